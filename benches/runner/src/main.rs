@@ -1,0 +1,50 @@
+//! `benches/run [--check] [ROW...]`: builds the contestants, measures them, and judges lua-safe.
+
+mod build;
+mod operations;
+mod process;
+mod report;
+mod rounds;
+mod rows;
+mod scripts;
+
+use report::Verdict;
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let mut wanted: Vec<String> = std::env::args().skip(1).collect();
+    let check = wanted.iter().any(|argument| argument == "--check");
+    wanted.retain(|argument| argument != "--check");
+
+    let all_scripts = scripts::names();
+    let row_names = rows::ROWS.iter().map(|row| row.name);
+    let known: Vec<&str> = (["operations", "scripts"].into_iter().chain(row_names))
+        .chain(all_scripts.iter().map(String::as_str))
+        .collect();
+    if let Some(unknown) = wanted.iter().find(|name| !known.contains(&name.as_str())) {
+        eprintln!("usage: benches/run [--check] [ROW...]");
+        eprintln!("no row is named {unknown}; there are: {}", known.join(" "));
+        return ExitCode::from(2);
+    }
+
+    let wants = |name: &str| wanted.is_empty() || wanted.iter().any(|other| other == name);
+    let rows: Vec<_> = rows::ROWS
+        .iter()
+        .filter(|row| wants("operations") || wants(row.name))
+        .collect();
+    let scripts: Vec<_> = all_scripts
+        .iter()
+        .filter(|name| wants("scripts") || wants(name))
+        .collect();
+
+    let mut verdict = Verdict::default();
+    if !rows.is_empty() {
+        operations::run(&rows, &mut verdict);
+    }
+    if !scripts.is_empty() {
+        scripts::run(&scripts, &mut verdict);
+    } else if wants("scripts") {
+        verdict.missing("benches/scripts", "it holds no .lua file");
+    }
+    verdict.conclude(check)
+}

@@ -1,0 +1,53 @@
+//! Runs a program to its end, and reads what it cost.
+
+use std::io;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, ExitStatus, Stdio};
+
+pub struct Finished {
+    pub output: String,
+    /// Processor time, in the program and in the kernel.
+    pub seconds: f64,
+    /// The peak of resident memory.
+    pub mebibytes: f64,
+}
+
+/// Fails unless the program exits with 0. Its standard error is ours.
+pub fn run(command: &mut Command) -> Result<Finished, String> {
+    let (status, finished) = wait(command).map_err(|error| error.to_string())?;
+    if status.success() {
+        Ok(finished)
+    } else {
+        Err(format!("it ended with {status}"))
+    }
+}
+
+fn wait(command: &mut Command) -> io::Result<(ExitStatus, Finished)> {
+    let mut child = command
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .spawn()?;
+    let output = io::read_to_string(child.stdout.take().expect("the output is piped"));
+
+    let mut status = 0;
+    // SAFETY: `rusage` is all integers, and both pointers are to locals.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        if libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage) < 0 {
+            return Err(io::Error::last_os_error());
+        }
+        usage
+    };
+    let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
+    let units_per_mebibyte = if cfg!(target_vendor = "apple") {
+        1 << 20
+    } else {
+        1 << 10
+    };
+    let finished = Finished {
+        output: output?,
+        seconds: seconds(usage.ru_utime) + seconds(usage.ru_stime),
+        mebibytes: usage.ru_maxrss as f64 / f64::from(units_per_mebibyte),
+    };
+    Ok((ExitStatus::from_raw(status), finished))
+}
