@@ -44,7 +44,8 @@ fn call_host(count: u32, clock: &mut Clock) -> Result<f64> {
 fn call_closure(count: u32, clock: &mut Clock) -> Result<f64> {
     let lua = open()?;
     let padding = black_box(1.0);
-    let measure = Function::wrap_raw(move |text: BorrowedStr| text.len() as f64 + padding);
+    // Copying a short string is quicker than mlua's `BorrowedStr`, which takes a reference slot.
+    let measure = Function::wrap_raw(move |text: String| text.len() as f64 + padding);
     lua.globals().set("measure", measure)?;
     let run: Function = lua.globals().get("call_closure")?;
     clock.time(|| run.call(count))
@@ -166,12 +167,12 @@ struct Vec2 {
     y: f64,
 }
 
-impl UserData for Vec2 {}
-
 fn construct(count: u32, clock: &mut Clock) -> Result<f64> {
     let lua = open()?;
-    lua.globals()
-        .set("Vec2", Function::wrap_raw(|x: f64, y: f64| Vec2 { x, y }))?;
+    lua.globals().set(
+        "Vec2",
+        lua.create_function(|lua, (x, y)| lua.create_any_userdata(Vec2 { x, y }))?,
+    )?;
     let run: Function = lua.globals().get("construct")?;
     let last: UserDataRef<Vec2> = clock.time(|| run.call(count))?;
     Ok(last.x + last.y)
