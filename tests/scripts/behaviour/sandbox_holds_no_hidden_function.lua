@@ -1,0 +1,11 @@
+-- The sandbox's libraries have just the listed fields, however they are reached.
+local expected = { os = "clock date difftime time", debug = "traceback", package = "config loaded loaders preload seeall" }
+for name, fields in pairs(expected) do
+  local found = {}
+  for field in pairs(require(name)) do found[#found + 1] = field end
+  table.sort(found)
+  assert(table.concat(found, " ") == fields and _G[name] == package.loaded[name], name)
+end
+assert(getfenv(require) == _G and getfenv(package.loaders[1]) == _G)
+assert(dofile == nil and loadfile == nil and io == nil and next(package.preload) == nil)
+print("ok")

@@ -1,0 +1,10 @@
+-- loadfile and dofile decode a file as the host does, so a byte order mark is skipped.
+local name = os.tmpname()
+local file = assert(io.open(name, "wb"))
+file:write("\239\187\191return 7")
+file:close()
+local chunk, message = loadfile(name)
+local ok, result = pcall(dofile, name)
+os.remove(name)
+assert(assert(chunk, message)() == 7 and ok and result == 7)
+print("ok")
