@@ -48,11 +48,7 @@ fn main() -> ExitCode {
             }
         }
         lua_close(l);
-        if is_ready {
-            ExitCode::SUCCESS
-        } else {
-            ExitCode::FAILURE
-        }
+        if is_ready { ExitCode::SUCCESS } else { ExitCode::FAILURE }
     }
 }
 
@@ -71,11 +67,7 @@ unsafe fn protect_with<T>(l: *mut lua_State, step: lua_CFunction, data: &mut T) 
             return true;
         }
         let is_text = lua_type(l, -1) == LUA_TSTRING;
-        let message = if is_text {
-            lua_tostring(l, -1)
-        } else {
-            luaL_typename(l, -1)
-        };
+        let message = if is_text { lua_tostring(l, -1) } else { luaL_typename(l, -1) };
         eprintln!("error: {}", CStr::from_ptr(message).to_string_lossy());
         lua_pop(l, 1);
         false
@@ -105,19 +97,11 @@ unsafe extern "C-unwind" fn set_up(l: *mut lua_State) -> c_int {
             lua_setglobal(l, name.as_ptr());
         }
 
-        lua_newuserdata(l, size_of::<u32>())
-            .cast::<u32>()
-            .write(2024);
+        lua_newuserdata(l, size_of::<u32>()).cast::<u32>().write(2024);
         lua_pushcclosure(l, randvelocity, 1);
         lua_setglobal(l, c"randvelocity".as_ptr());
 
-        if luaL_loadbuffer(
-            l,
-            SCRIPT.as_ptr().cast(),
-            SCRIPT.len(),
-            c"@box.lua".as_ptr(),
-        ) != 0
-        {
+        if luaL_loadbuffer(l, SCRIPT.as_ptr().cast(), SCRIPT.len(), c"@box.lua".as_ptr()) != 0 {
             return lua_error(l);
         }
         lua_call(l, 0, 0);

@@ -138,13 +138,7 @@ pub unsafe fn luaL_opt<T: Copy>(
     narg: c_int,
     def: T,
 ) -> T {
-    unsafe {
-        if lua_isnoneornil(L, narg) != 0 {
-            def
-        } else {
-            check(L, narg)
-        }
-    }
+    unsafe { if lua_isnoneornil(L, narg) != 0 { def } else { check(L, narg) } }
 }
 
 /// Appends one byte.

@@ -106,9 +106,6 @@ unsafe extern "C-unwind" {
 }
 
 pub unsafe fn lua_pushliteral(l: *mut lua_State, literal: &str) {
-    assert_eq!(
-        literal, "a\0b",
-        "C can only push the literal that it was compiled with"
-    );
+    assert_eq!(literal, "a\0b", "C can only push the literal that it was compiled with");
     unsafe { c_lua_pushliteral(l) }
 }

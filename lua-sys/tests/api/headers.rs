@@ -28,31 +28,19 @@ fn header_lines() -> Vec<String> {
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-        .filter(|word| !word.is_empty())
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
 /// The functions that the headers declare, under the names that are exported.
 fn functions() -> BTreeSet<String> {
     let lines = header_lines();
-    let declarations = lines
-        .iter()
-        .filter(|line| line.starts_with("LUA_API") || line.starts_with("LUALIB_API"));
+    let declarations =
+        lines.iter().filter(|line| line.starts_with("LUA_API") || line.starts_with("LUALIB_API"));
     let is_function = |word: &&str| {
-        word.starts_with("lua")
-            && !word
-                .split('_')
-                .nth(1)
-                .unwrap()
-                .starts_with(char::is_uppercase)
+        word.starts_with("lua") && !word.split('_').nth(1).unwrap().starts_with(char::is_uppercase)
     };
     declarations
-        .map(|line| {
-            words(line)
-                .find(is_function)
-                .unwrap()
-                .replace("luaI_", "luaL_")
-        })
+        .map(|line| words(line).find(is_function).unwrap().replace("luaI_", "luaL_"))
         .collect()
 }
 
@@ -63,10 +51,7 @@ fn defines() -> Vec<(String, bool)> {
     definitions
         .map(|rest| {
             let name = words(rest).next().unwrap();
-            (
-                name.to_owned(),
-                rest.trim_start()[name.len()..].starts_with('('),
-            )
+            (name.to_owned(), rest.trim_start()[name.len()..].starts_with('('))
         })
         // The include guards, and the switch for the libraries' internal assertions.
         .filter(|(name, _)| !name.ends_with("_h") && name != "lua_assert")
@@ -79,10 +64,7 @@ fn missing_in_rust<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<&'a str>
     let public: BTreeSet<&str> = lines
         .filter_map(|line| words(line.trim_start().strip_prefix("pub ")?).find(|w| !is_keyword(w)))
         .collect();
-    names
-        .into_iter()
-        .filter(|name| !public.contains(name))
-        .collect()
+    names.into_iter().filter(|name| !public.contains(name)).collect()
 }
 
 #[test]
@@ -90,10 +72,7 @@ fn all_123_functions_are_declared_and_link() {
     let functions = functions();
     assert_eq!(functions.len(), 123);
     let linked = mlua_sys_oracle::linked_functions();
-    assert_eq!(
-        functions,
-        linked.iter().map(|&name| name.to_owned()).collect()
-    );
+    assert_eq!(functions, linked.iter().map(|&name| name.to_owned()).collect());
 }
 
 #[test]
@@ -110,10 +89,7 @@ fn every_macro_with_parameters_has_a_twin_that_is_tested_against_c() {
 fn every_constant_and_alias_has_a_twin() {
     let defines = defines();
     assert!(defines.iter().any(|(name, _)| name == "LUA_LOADLIBNAME"));
-    assert_eq!(
-        missing_in_rust(defines.iter().map(|(name, _)| name.as_str())),
-        [""; 0]
-    );
+    assert_eq!(missing_in_rust(defines.iter().map(|(name, _)| name.as_str())), [""; 0]);
 }
 
 #[test]

@@ -106,23 +106,11 @@ cases! {
 
 const SCRIPTS: [&CStr; 4] = [c"", c"return 1, nil, 'x'", c"return (", c"error('no')"];
 
-const LENGTHS: [usize; 5] = [
-    0,
-    1,
-    LUAL_BUFFERSIZE,
-    LUAL_BUFFERSIZE + 1,
-    3 * LUAL_BUFFERSIZE + 7,
-];
+const LENGTHS: [usize; 5] = [0, 1, LUAL_BUFFERSIZE, LUAL_BUFFERSIZE + 1, 3 * LUAL_BUFFERSIZE + 7];
 
 const LIBRARY: [luaL_Reg; 2] = [
-    luaL_Reg {
-        name: c"first".as_ptr(),
-        func: Some(first_upvalue),
-    },
-    luaL_Reg {
-        name: ptr::null(),
-        func: None,
-    },
+    luaL_Reg { name: c"first".as_ptr(), func: Some(first_upvalue) },
+    luaL_Reg { name: ptr::null(), func: None },
 ];
 
 /// Every sample from both ends of the stack, and one index above them.
@@ -139,10 +127,7 @@ fn script_files() -> Vec<CString> {
         std::fs::write(&file, code.to_bytes()).unwrap();
         paths.push(file);
     }
-    paths
-        .into_iter()
-        .map(|path| CString::new(path).unwrap())
-        .collect()
+    paths.into_iter().map(|path| CString::new(path).unwrap()).collect()
 }
 
 fn bytes(count: usize) -> impl Iterator<Item = c_char> {
@@ -165,10 +150,7 @@ unsafe fn build(l: *mut lua_State, fill: impl Fn(*mut luaL_Buffer)) -> (c_int, i
     unsafe {
         luaL_buffinit(l, b);
         fill(b);
-        let pending = (
-            (*b).lvl,
-            (*b).p.offset_from((&raw const (*b).buffer).cast()),
-        );
+        let pending = ((*b).lvl, (*b).p.offset_from((&raw const (*b).buffer).cast()));
         luaL_pushresult(b);
         pending
     }

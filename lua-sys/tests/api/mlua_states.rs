@@ -16,13 +16,7 @@ fn a_raw_function_of_lua_sys_runs_in_an_mlua_state() -> LuaResult<()> {
     let lua = Lua::new();
     let double = unsafe { lua.create_c_function(double)? };
     assert_eq!(double.call::<f64>(21)?, 42.0);
-    assert!(
-        double
-            .call::<f64>("x")
-            .unwrap_err()
-            .to_string()
-            .contains("number expected")
-    );
+    assert!(double.call::<f64>("x").unwrap_err().to_string().contains("number expected"));
     Ok(())
 }
 
@@ -30,34 +24,14 @@ fn a_raw_function_of_lua_sys_runs_in_an_mlua_state() -> LuaResult<()> {
 fn script_errors_come_with_their_line_and_a_traceback() {
     let lua = Lua::new();
     let syntax = lua.load("return (").exec().unwrap_err();
-    assert!(
-        matches!(
-            syntax,
-            LuaError::SyntaxError {
-                incomplete_input: true,
-                ..
-            }
-        ),
-        "{syntax}"
-    );
+    assert!(matches!(syntax, LuaError::SyntaxError { incomplete_input: true, .. }), "{syntax}");
 
     let script = "local function hit(npc)\n  return npc.hp\nend\nhit(nil)";
-    let message = lua
-        .load(script)
-        .set_name("@npc.lua")
-        .exec()
-        .unwrap_err()
-        .to_string();
-    assert!(
-        message.contains("npc.lua:2: attempt to index local 'npc'"),
-        "{message}"
-    );
+    let message = lua.load(script).set_name("@npc.lua").exec().unwrap_err().to_string();
+    assert!(message.contains("npc.lua:2: attempt to index local 'npc'"), "{message}");
     assert!(message.contains("npc.lua:4: in main chunk"), "{message}");
 
-    let runaway = lua
-        .load("local function f() return 1 + f() end f()")
-        .exec()
-        .unwrap_err();
+    let runaway = lua.load("local function f() return 1 + f() end f()").exec().unwrap_err();
     assert!(runaway.to_string().contains("stack overflow"));
 }
 
@@ -78,15 +52,10 @@ fn a_host_error_and_a_panic_travel_through_lua() -> LuaResult<()> {
     let fail = lua.create_function(|_, ()| Err::<(), _>(LuaError::external(std::fmt::Error)))?;
     let crash =
         lua.create_function(|_, ()| -> LuaResult<()> { std::panic::resume_unwind(Box::new(7)) })?;
-    let rethrow = lua
-        .load("local ok, e = pcall(...) assert(not ok) error(e)")
-        .into_function()?;
+    let rethrow = lua.load("local ok, e = pcall(...) assert(not ok) error(e)").into_function()?;
 
     let error = rethrow.call::<()>(fail).unwrap_err();
-    assert!(
-        error.chain().any(|cause| cause.is::<std::fmt::Error>()),
-        "{error}"
-    );
+    assert!(error.chain().any(|cause| cause.is::<std::fmt::Error>()), "{error}");
     let payload = catch_unwind(AssertUnwindSafe(|| rethrow.call::<()>(crash))).unwrap_err();
     assert_eq!(payload.downcast_ref(), Some(&7));
     assert_eq!(lua.load("1 + 1").eval::<i32>()?, 2);
@@ -96,9 +65,7 @@ fn a_host_error_and_a_panic_travel_through_lua() -> LuaResult<()> {
 #[test]
 fn coroutines_yield_finish_and_fail() -> LuaResult<()> {
     let lua = Lua::new();
-    let body = lua
-        .load("local n = ... return n + coroutine.yield(n * 2)")
-        .into_function()?;
+    let body = lua.load("local n = ... return n + coroutine.yield(n * 2)").into_function()?;
 
     let thread = lua.create_thread(body.clone())?;
     assert_eq!(thread.resume::<i32>(5)?, 10);
@@ -108,13 +75,7 @@ fn coroutines_yield_finish_and_fail() -> LuaResult<()> {
 
     let thread = lua.create_thread(body)?;
     thread.resume::<i32>(5)?;
-    assert!(
-        thread
-            .resume::<i32>(())
-            .unwrap_err()
-            .to_string()
-            .contains("arithmetic")
-    );
+    assert!(thread.resume::<i32>(()).unwrap_err().to_string().contains("arithmetic"));
     assert!(thread.is_error());
     Ok(())
 }
@@ -142,19 +103,9 @@ fn userdata_is_dropped_by_the_collector_or_with_its_state() -> LuaResult<()> {
     let alive = Rc::new(());
     let lua = Lua::new();
     for name in ["kept", "lost"] {
-        lua.globals().set(
-            name,
-            Npc {
-                hp: 10,
-                _alive: alive.clone(),
-            },
-        )?;
+        lua.globals().set(name, Npc { hp: 10, _alive: alive.clone() })?;
     }
-    assert_eq!(
-        lua.load("kept:damage(3) lost = nil return kept.hp")
-            .eval::<i32>()?,
-        7
-    );
+    assert_eq!(lua.load("kept:damage(3) lost = nil return kept.hp").eval::<i32>()?, 7);
 
     lua.gc_collect()?;
     lua.gc_collect()?;
@@ -170,17 +121,10 @@ fn the_memory_limit_stops_a_script_and_the_state_goes_on() -> LuaResult<()> {
     let limit = lua.used_memory() + (1 << 20);
     lua.set_memory_limit(limit)?;
 
-    let error = lua
-        .load("local t = {} for i = 1, 1e6 do t[i] = { i } end")
-        .exec()
-        .unwrap_err();
+    let error = lua.load("local t = {} for i = 1, 1e6 do t[i] = { i } end").exec().unwrap_err();
     assert!(matches!(error, LuaError::MemoryError(_)), "{error}");
     lua.gc_collect()?;
-    assert!(
-        lua.used_memory() < limit / 2,
-        "{} bytes are still in use",
-        lua.used_memory()
-    );
+    assert!(lua.used_memory() < limit / 2, "{} bytes are still in use", lua.used_memory());
     assert_eq!(lua.load("#('x'):rep(1e4)").eval::<i32>()?, 10_000);
     Ok(())
 }
@@ -194,8 +138,7 @@ fn a_line_hook_sees_each_line() -> LuaResult<()> {
         seen.borrow_mut().extend(debug.current_line());
         Ok(VmState::Continue)
     })?;
-    lua.load("local n = 0\nwhile n < 2 do\n  n = n + 1\nend\nreturn n")
-        .exec()?;
+    lua.load("local n = 0\nwhile n < 2 do\n  n = n + 1\nend\nreturn n").exec()?;
     assert_eq!(*lines.borrow(), [1, 2, 3, 2, 3, 2, 5]);
     Ok(())
 }
@@ -204,17 +147,10 @@ fn a_line_hook_sees_each_line() -> LuaResult<()> {
 fn a_count_hook_stops_a_loop() -> LuaResult<()> {
     let lua = Lua::new();
     let calls = Cell::new(0);
-    lua.set_hook(
-        HookTriggers::new().every_nth_instruction(100),
-        move |_, _| {
-            calls.set(calls.get() + 1);
-            if calls.get() < 10 {
-                Ok(VmState::Continue)
-            } else {
-                Err(LuaError::runtime("enough"))
-            }
-        },
-    )?;
+    lua.set_hook(HookTriggers::new().every_nth_instruction(100), move |_, _| {
+        calls.set(calls.get() + 1);
+        if calls.get() < 10 { Ok(VmState::Continue) } else { Err(LuaError::runtime("enough")) }
+    })?;
     let error = lua.load("for _ = 1, 1e6 do end").exec().unwrap_err();
     assert!(error.to_string().contains("enough"), "{error}");
 

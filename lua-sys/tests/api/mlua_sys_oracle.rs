@@ -8,9 +8,7 @@ use std::mem::offset_of;
 /// A type's name without module paths, and with `isize` spelt as mlua-sys spells it.
 fn plain(name: &str) -> String {
     let pieces = name.split_inclusive([' ', '(', '<']);
-    let joined: String = pieces
-        .map(|piece| piece.rsplit("::").next().unwrap())
-        .collect();
+    let joined: String = pieces.map(|piece| piece.rsplit("::").next().unwrap()).collect();
     joined.replace("isize", &format!("i{}", isize::BITS))
 }
 

@@ -62,10 +62,7 @@ where
         }
     }
 
-    let mut job = Job::<F, R> {
-        action,
-        result: None,
-    };
+    let mut job = Job::<F, R> { action, result: None };
     // No macro is used here, so that a wrong one cannot hide its own fault.
     let state = unsafe {
         let l = luaL_newstate();
@@ -78,15 +75,10 @@ where
         let status = lua_pcall(l, 3, 1, 0);
         let mut len = 0;
         let bytes = lua_tolstring(l, -1, &mut len);
-        let state = std::slice::from_raw_parts(bytes.cast::<u8>(), len)
-            .escape_ascii()
-            .to_string();
+        let state = std::slice::from_raw_parts(bytes.cast::<u8>(), len).escape_ascii().to_string();
         assert_eq!(status, 0, "{state}");
         lua_close(l);
         state
     };
-    Outcome {
-        result: format!("{:?}", job.result),
-        state,
-    }
+    Outcome { result: format!("{:?}", job.result), state }
 }

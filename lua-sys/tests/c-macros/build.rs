@@ -3,8 +3,5 @@
 fn main() {
     println!("cargo::rerun-if-changed=macros.c");
     let headers = std::env::var_os("DEP_LUA51_INCLUDE").expect("lua-vendor names its headers");
-    cc::Build::new()
-        .include(headers)
-        .file("macros.c")
-        .compile("c_macros");
+    cc::Build::new().include(headers).file("macros.c").compile("c_macros");
 }

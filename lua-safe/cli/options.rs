@@ -1,0 +1,107 @@
+//! The command line.
+
+use clap::{CommandFactory, FromArgMatches, Parser};
+use std::ffi::OsString;
+use std::time::Duration;
+
+const EXIT_STATUS: &str = "Exit status:
+  0  success
+  1  a script failed
+  2  wrong usage
+  3  the time limit was hit
+  4  the memory limit was hit";
+
+/// Runs Lua 5.1 scripts, by default in a sandbox with no files, processes or native code.
+#[derive(Debug, Parser)]
+#[command(name = "lua-safe", version, after_help = EXIT_STATUS)]
+pub struct Options {
+    /// Also give scripts io, the rest of os, dofile and loadfile
+    #[arg(long, conflicts_with = "everything")]
+    trusted: bool,
+
+    /// Give scripts all of stock Lua: also debug, bytecode and native modules
+    #[arg(long = "unsafe")]
+    everything: bool,
+
+    /// Most memory that scripts may use, such as 64M (K, M and G are powers of 1024)
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    pub memory_limit: Option<usize>,
+
+    /// Most time that the run may take, and again its closing, such as 200ms or 1.5s
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    pub time_limit: Option<Duration>,
+
+    /// Run CODE first
+    #[arg(short = 'e', value_name = "CODE", allow_hyphen_values = true)]
+    code: Vec<OsString>,
+
+    /// Require MODULE first, from LUA_PATH
+    #[arg(short = 'l', value_name = "MODULE")]
+    module: Vec<OsString>,
+
+    /// The script, or - for standard input, and then its arguments
+    #[arg(value_names = ["SCRIPT", "ARGS"], num_args = 1.., trailing_var_arg = true)]
+    pub script: Vec<OsString>,
+
+    /// Each `-e` and `-l`, in the order in which they were given.
+    #[arg(skip)]
+    pub prelude: Vec<Prelude>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Prelude {
+    Code(OsString),
+    Module(OsString),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Level {
+    Sandbox,
+    Trusted,
+    Everything,
+}
+
+impl Options {
+    /// Exits with status 2 on wrong usage.
+    pub fn from_command_line() -> Options {
+        let matches = Options::command().get_matches();
+        let mut options = Options::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        let positions = |id| matches.indices_of(id).into_iter().flatten();
+        let code = positions("code").zip(options.code.drain(..).map(Prelude::Code));
+        let modules = positions("module").zip(options.module.drain(..).map(Prelude::Module));
+        let mut steps: Vec<_> = code.chain(modules).collect();
+        steps.sort_by_key(|(position, _)| *position);
+        options.prelude = steps.into_iter().map(|(_, step)| step).collect();
+        options
+    }
+
+    pub fn level(&self) -> Level {
+        match (self.everything, self.trusted) {
+            (true, _) => Level::Everything,
+            (_, true) => Level::Trusted,
+            _ => Level::Sandbox,
+        }
+    }
+}
+
+fn size(text: &str) -> Result<usize, String> {
+    let (number, unit) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    let factor = match unit.trim().to_ascii_uppercase().as_str() {
+        "" | "B" => Some(1_u64),
+        "K" | "KB" | "KIB" => Some(1 << 10),
+        "M" | "MB" | "MIB" => Some(1 << 20),
+        "G" | "GB" | "GIB" => Some(1 << 30),
+        _ => None,
+    };
+    match number.parse::<f64>().ok().zip(factor).map(|(number, factor)| number * factor as f64) {
+        Some(bytes) if bytes < isize::MAX as f64 => Ok(bytes as usize),
+        Some(_) => Err("that is more than this machine can address".to_owned()),
+        None => Err("expected a size such as 500000, 512K, 64M or 1.5G".to_owned()),
+    }
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    humantime::parse_duration(text)
+        .map_err(|_| "expected a time with its unit, such as 200ms, 1.5s or 2m".to_owned())
+}

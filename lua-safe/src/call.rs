@@ -1,0 +1,160 @@
+//! Running code, and calling functions.
+
+use crate::convert::{FromLuaMulti, ReadAll, ToLuaMulti};
+use crate::raw::{Peek, Place};
+use crate::{Chunk, Error, ErrorKind, Function, Handle, Local, Result, Scope, Table, Type};
+use std::path::Path;
+
+/// # Running code
+impl<'s> Scope<'s> {
+    /// Runs source text, given as a string, as bytes, or as a [`Chunk`] with a name or an
+    /// environment.
+    pub fn run<'c>(&mut self, chunk: impl Into<Chunk<'c>>) -> Result<()> {
+        self.eval(chunk)
+    }
+
+    /// Runs a file. For its results or an environment, use [`Chunk::file`].
+    pub fn run_file(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        self.run(Chunk::file(path.as_ref()))
+    }
+
+    /// Runs source text, and converts what it returns.
+    ///
+    /// ```
+    /// # let mut lua = lua_safe::Lua::new()?;
+    /// # let mut s = lua.scope();
+    /// let (sum, word): (i32, &str) = s.eval("return 1 + 2, 'three'")?;
+    /// assert_eq!((sum, word), (3, "three"));
+    /// # Ok::<(), lua_safe::Error>(())
+    /// ```
+    pub fn eval<'c, R: FromLuaMulti<'s>>(&mut self, chunk: impl Into<Chunk<'c>>) -> Result<R> {
+        let chunk = chunk.into();
+        self.as_one_call(|s| {
+            s.tidily(|s, start| {
+                chunk.push(&mut s.frame)?;
+                s.finish_call(start, ())
+            })
+        })
+    }
+
+    /// Compiles source text into a function, and runs nothing.
+    pub fn compile<'c>(&mut self, chunk: impl Into<Chunk<'c>>) -> Result<Local<'s, Function>> {
+        self.tidily(|s, _| {
+            chunk.into().push(&mut s.frame)?;
+            Ok(s.pin_top())
+        })
+    }
+
+    /// Calls a function, or a value with a `__call` metamethod.
+    ///
+    /// The arguments are one value, a tuple, or `()`; so are the results. Either may end in a
+    /// [`Variadic`](crate::Variadic). Missing results are `nil`, and surplus ones are dropped.
+    ///
+    /// ```
+    /// # use lua_safe::{Function, Local, Variadic};
+    /// # let mut lua = lua_safe::Lua::new()?;
+    /// # let mut s = lua.scope();
+    /// let select: Local<Function> = s.global("select")?;
+    /// let (first, rest): (i32, Variadic<i32>) = s.call(select, (2, Variadic(vec![5, 6, 7, 8])))?;
+    /// assert_eq!((first, rest.0), (6, vec![7, 8]));
+    /// # Ok::<(), lua_safe::Error>(())
+    /// ```
+    #[inline]
+    pub fn call<R: FromLuaMulti<'s>>(
+        &mut self,
+        function: impl Handle,
+        arguments: impl ToLuaMulti,
+    ) -> Result<R> {
+        let function = self.frame.place(function)?;
+        self.tidily(|s, start| {
+            s.frame.push_copy(function)?;
+            s.finish_call(start, arguments)
+        })
+    }
+
+    /// Calls a function by its global name or dotted path, such as `"update"` or `"ai.think"`.
+    #[inline(always)]
+    pub fn call_global<R: FromLuaMulti<'s>>(
+        &mut self,
+        path: &str,
+        arguments: impl ToLuaMulti,
+    ) -> Result<R> {
+        let start = self.frame.top();
+        let is_hit = self.frame.push_hit(Place::Globals, Peek::Bytes(path.as_bytes()), false)?;
+        if !is_hit || self.frame.type_of(Place::Slot(start)) != Type::Function {
+            self.frame.truncate(start);
+            self.push_callable(path).inspect_err(|_| self.frame.truncate(start))?;
+        }
+        let results = self.finish_call(start, arguments);
+        self.frame.truncate(start);
+        results
+    }
+
+    fn push_callable(&mut self, path: &str) -> Result<()> {
+        self.push_path(Place::Globals, path)?;
+        self.check_callable("global", path)
+    }
+
+    fn check_callable(&self, role: &str, name: &str) -> Result<()> {
+        let top = Place::Slot(self.frame.top() - 1);
+        match self.frame.type_of(top) {
+            Type::Function => Ok(()),
+            _ if self.frame.has_metatable(top) => Ok(()),
+            other => Err(Error::new(
+                ErrorKind::Runtime,
+                format!("attempt to call {role} '{name}' (a {other} value)"),
+            )),
+        }
+    }
+
+    /// Calls `object:name(arguments)`.
+    pub fn call_method<R: FromLuaMulti<'s>>(
+        &mut self,
+        object: impl Handle,
+        name: &str,
+        arguments: impl ToLuaMulti,
+    ) -> Result<R> {
+        let object = self.frame.place(object)?;
+        self.tidily(|s, start| {
+            s.push_field(object, Peek::Bytes(name.as_bytes()), false)?;
+            s.check_callable("method", name)?;
+            s.frame.push_copy(object)?;
+            s.finish_call(start, arguments)
+        })
+    }
+
+    /// Calls the value in slot `start`, with all above it and then `arguments`.
+    #[inline(always)]
+    fn finish_call<R: FromLuaMulti<'s>>(
+        &mut self,
+        start: u32,
+        arguments: impl ToLuaMulti,
+    ) -> Result<R> {
+        self.frame.push_all(arguments)?;
+        let count = self.frame.top() - start - 1;
+        self.frame.call(count, <R as ReadAll>::EXACT)?;
+        self.read_results(start)
+    }
+
+    /// The table in which a function written in Lua looks its globals up.
+    pub fn environment(
+        &mut self,
+        function: impl Handle<Kind = Function>,
+    ) -> Result<Local<'s, Table>> {
+        let function = self.frame.place(function)?;
+        self.tidily(|s, _| {
+            s.frame.push_environment(function)?;
+            Ok(s.pin_top())
+        })
+    }
+
+    /// Gives a function written in Lua another table for its globals, as `setfenv` does.
+    pub fn set_environment(
+        &mut self,
+        function: impl Handle<Kind = Function>,
+        table: impl Handle<Kind = Table>,
+    ) -> Result<()> {
+        let (function, table) = (self.frame.place(function)?, self.frame.place(table)?);
+        self.tidily(|s, _| s.frame.set_environment(function, table))
+    }
+}

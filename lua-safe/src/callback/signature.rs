@@ -1,0 +1,237 @@
+//! The shapes that a callback can have.
+//!
+//! Each shape bounds the closure twice. A plain `Fn` bound sees its parameters as they were
+//! written, which lets the compiler infer their types. `Apply` then takes them with the lifetime of one call.
+
+use super::arguments::{Hold, HoldAll};
+use super::returns::Answer;
+use crate::convert::for_each_tuple;
+use crate::raw::Exit;
+use crate::{Error, ErrorKind, Result, Scope};
+use std::cell::RefCell;
+use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
+use std::time::{Duration, Instant};
+
+/// Lets a closure that takes a [`Scope`] be `FnMut`. If a script calls it again while it runs,
+/// that inner call is an error.
+///
+/// ```
+/// # use lua_safe::{Lua, Scope, Stateful};
+/// # let mut lua = Lua::new()?;
+/// # let mut s = lua.scope();
+/// let mut calls = 0;
+/// s.register("tick", Stateful(move |s: &mut Scope| {
+///     calls += 1;
+///     s.set_global("ticks", calls)
+/// }))?;
+/// s.run("tick() tick() assert(ticks == 2)")?;
+/// # Ok::<(), lua_safe::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Stateful<F>(pub F);
+
+/// Lets a callback capture what is not `Send`, such as an `Rc`. Only a
+/// [`LocalLua`](crate::LocalLua) takes it; a [`Lua`](crate::Lua) gives an error.
+#[derive(Clone, Copy, Debug)]
+pub struct NotSend<F>(pub F);
+
+/// A method of a shared value as a callback: scripts call it as a plain function, with no `self`.
+///
+/// The value is locked for the length of each call. If it stays locked for a second, as it does
+/// when the host holds the lock while it runs the script, the call fails.
+///
+/// ```
+/// # use lua_safe::{Lua, callback::Method};
+/// # use std::sync::{Arc, Mutex};
+/// # let mut lua = Lua::new()?;
+/// # let mut s = lua.scope();
+/// let names = Arc::new(Mutex::new(Vec::<String>::new()));
+/// s.register("enrol", Method::new(&names, Vec::push))?;
+/// s.register("count", Method::new(&names, Vec::len))?;
+/// s.run("enrol('Ann') assert(count() == 1)")?;
+/// # Ok::<(), lua_safe::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Method<T, F> {
+    receiver: Arc<Mutex<T>>,
+    method: F,
+}
+
+const LOCK_PATIENCE: Duration = Duration::from_secs(1);
+
+impl<T, F> Method<T, F> {
+    /// `method` takes `&T` or `&mut T` first, and then the script's arguments.
+    pub fn new(receiver: &Arc<Mutex<T>>, method: F) -> Self {
+        Method { receiver: Arc::clone(receiver), method }
+    }
+
+    fn lock(&self, s: &mut Scope<'_>) -> Result<MutexGuard<'_, T>> {
+        let mut since = None;
+        let refusal = loop {
+            match self.receiver.try_lock() {
+                Ok(guard) => return Ok(guard),
+                Err(TryLockError::Poisoned(_)) => break "is poisoned by an earlier panic",
+                Err(_) if since.get_or_insert_with(Instant::now).elapsed() > LOCK_PATIENCE => {
+                    break "stays locked";
+                }
+                Err(_) => std::thread::sleep(Duration::from_micros(50)),
+            }
+            s.charge(10_000)?;
+        };
+        Err(Error::new(
+            ErrorKind::Borrow,
+            format!("the shared `{}` {refusal}", std::any::type_name::<T>()),
+        ))
+    }
+}
+
+/// A callback of any shape. `Sig` tells the shapes apart.
+pub trait Signature<Sig>: Sized + 'static {
+    fn call(this: &RefCell<Self>, s: &mut Scope<'_>) -> Result<Exit>;
+}
+
+/// What comes before the script's arguments.
+pub mod lead {
+    #[derive(Debug)]
+    pub enum Nothing {}
+    #[derive(Debug)]
+    pub struct Scope<'s>(std::marker::PhantomData<&'s ()>);
+    #[derive(Debug)]
+    pub struct Shared<'r>(std::marker::PhantomData<&'r ()>);
+    #[derive(Debug)]
+    pub struct Exclusive<'r>(std::marker::PhantomData<&'r ()>);
+}
+
+/// Calls a closure with a tuple. As a bound, it lets the result's type depend on the lifetimes.
+pub trait Apply<Items> {
+    type Output: Answer;
+    fn apply(&mut self, items: Items) -> Self::Output;
+}
+
+pub trait ApplyInScope<'a, Items> {
+    type Output: Answer;
+    fn apply(&self, s: &mut Scope<'a>, items: Items) -> Self::Output;
+}
+
+pub trait ApplyInScopeMut<'a, Items> {
+    type Output: Answer;
+    fn apply(&mut self, s: &mut Scope<'a>, items: Items) -> Self::Output;
+}
+
+pub trait ApplyTo<Receiver, Items> {
+    type Output: Answer;
+    fn apply(&self, receiver: Receiver, items: Items) -> Self::Output;
+}
+
+#[cold]
+fn reentered() -> Error {
+    Error::new(
+        ErrorKind::Borrow,
+        "this function has state, and cannot be called again while it is running",
+    )
+}
+
+/// Converts the arguments, then evaluates `$call` and pushes what it gives.
+macro_rules! answer {
+    ([$($T:ident $Marker:ident)*], $s:ident, |$items:ident| $call:expr) => {{
+        let mut held = <($($T,)*) as HoldAll<($($Marker,)*)>>::hold_all($s)?;
+        let mut frame = $s.frame.nested();
+        let $s = frame.view();
+        let $items = <($($T,)*) as HoldAll<($($Marker,)*)>>::items(&mut held, $s)?;
+        let output = $call;
+        Answer::give(output, &mut $s.frame)
+    }};
+}
+
+macro_rules! method {
+    ($Lead:ident [$($mutable:ident)?] $($T:ident $Marker:ident)*) => {
+        impl<'r, S: 'static, F, R, $($T, $Marker),*> Signature<(lead::$Lead<'r>, ($($T,)*), ($($Marker,)*))> for Method<S, F>
+        where
+            F: Fn(&'r $($mutable)? S, $($T),*) -> R + 'static,
+            $($T: Hold<$Marker>,)*
+            F: for<'a> ApplyTo<&'a $($mutable)? S, ($($T::Item<'a>,)*)>,
+        {
+            fn call(this: &RefCell<Self>, s: &mut Scope<'_>) -> Result<Exit> {
+                let this = this.borrow();
+                let $($mutable)? receiver = this.lock(s)?;
+                answer!([$($T $Marker)*], s, |items| ApplyTo::apply(&this.method, &$($mutable)? *receiver, items))
+            }
+        }
+    };
+}
+
+macro_rules! tuple {
+    ($(($T:ident $Marker:ident $value:ident $at:tt))*) => {
+        impl<F: FnMut($($T),*) -> R, R: Answer, $($T),*> Apply<($($T,)*)> for F {
+            type Output = R;
+            #[inline(always)]
+            fn apply(&mut self, ($($value,)*): ($($T,)*)) -> R {
+                self($($value),*)
+            }
+        }
+
+        impl<'a, F: Fn(&mut Scope<'a>, $($T),*) -> R, R: Answer, $($T),*> ApplyInScope<'a, ($($T,)*)> for F {
+            type Output = R;
+            #[inline(always)]
+            fn apply(&self, s: &mut Scope<'a>, ($($value,)*): ($($T,)*)) -> R {
+                self(s, $($value),*)
+            }
+        }
+
+        impl<'a, F: FnMut(&mut Scope<'a>, $($T),*) -> R, R: Answer, $($T),*> ApplyInScopeMut<'a, ($($T,)*)> for F {
+            type Output = R;
+            #[inline(always)]
+            fn apply(&mut self, s: &mut Scope<'a>, ($($value,)*): ($($T,)*)) -> R {
+                self(s, $($value),*)
+            }
+        }
+
+        impl<F: Fn(S, $($T),*) -> R, R: Answer, S, $($T),*> ApplyTo<S, ($($T,)*)> for F {
+            type Output = R;
+            #[inline(always)]
+            fn apply(&self, receiver: S, ($($value,)*): ($($T,)*)) -> R {
+                self(receiver, $($value),*)
+            }
+        }
+
+        impl<F, R, $($T, $Marker),*> Signature<(lead::Nothing, ($($T,)*), ($($Marker,)*))> for F
+        where
+            F: FnMut($($T),*) -> R + 'static,
+            $($T: Hold<$Marker>,)*
+            F: for<'a> Apply<($($T::Item<'a>,)*)>,
+        {
+            #[inline(always)]
+            fn call(this: &RefCell<Self>, s: &mut Scope<'_>) -> Result<Exit> {
+                answer!([$($T $Marker)*], s, |items| Apply::apply(&mut *this.try_borrow_mut().map_err(|_| reentered())?, items))
+            }
+        }
+
+        impl<'s, F, R, $($T, $Marker),*> Signature<(lead::Scope<'s>, ($($T,)*), ($($Marker,)*))> for F
+        where
+            F: FnMut(&mut Scope<'s>, $($T),*) -> R + 'static,
+            $($T: Hold<$Marker>,)*
+            F: for<'a> ApplyInScope<'a, ($($T::Item<'a>,)*)>,
+        {
+            #[inline(always)]
+            fn call(this: &RefCell<Self>, s: &mut Scope<'_>) -> Result<Exit> {
+                answer!([$($T $Marker)*], s, |items| ApplyInScope::apply(&*this.borrow(), s, items))
+            }
+        }
+
+        impl<'s, F, R, $($T, $Marker),*> Signature<(Stateful<lead::Scope<'s>>, ($($T,)*), ($($Marker,)*))> for Stateful<F>
+        where
+            F: FnMut(&mut Scope<'s>, $($T),*) -> R + 'static,
+            $($T: Hold<$Marker>,)*
+            F: for<'a> ApplyInScopeMut<'a, ($($T::Item<'a>,)*)>,
+        {
+            #[inline(always)]
+            fn call(this: &RefCell<Self>, s: &mut Scope<'_>) -> Result<Exit> {
+                answer!([$($T $Marker)*], s, |items| ApplyInScopeMut::apply(&mut this.try_borrow_mut().map_err(|_| reentered())?.0, s, items))
+            }
+        }
+
+        method!(Shared [] $($T $Marker)*);
+        method!(Exclusive [mut] $($T $Marker)*);
+    };
+}
+for_each_tuple!(tuple);

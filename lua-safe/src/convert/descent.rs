@@ -1,0 +1,94 @@
+//! The limits on reading a table as a tree. A table is a graph: it can hold itself, and a small
+//! one can share its parts so often that the tree would fill any memory.
+
+use crate::raw::Frame;
+use crate::{Error, ErrorKind, Handle, Local, Result, Scope, Table};
+use std::cell::{Cell, RefCell};
+
+/// How deep tables may be nested in a conversion.
+pub const MAX_DEPTH: usize = 128;
+
+const BASE_ALLOWANCE: usize = 32 << 20;
+const ALLOWANCE_PER_BYTE_IN_USE: usize = 4;
+/// What a table counts for, beside its items.
+const TABLE_SIZE: usize = 64;
+
+/// The conversion that is going on.
+#[derive(Default)]
+pub(crate) struct Descent {
+    /// The address of each table on the way down, and the call frame that is converting it.
+    open: RefCell<Vec<(usize, usize)>>,
+    /// How many more bytes it may make.
+    allowance: Cell<usize>,
+}
+
+/// A level of the conversion, which ends when this is dropped.
+pub(super) struct Level<'a>(&'a Descent);
+
+impl Drop for Level<'_> {
+    fn drop(&mut self) {
+        self.0.open.borrow_mut().pop();
+    }
+}
+
+fn refusal(message: String) -> Error {
+    Error::new(ErrorKind::Conversion, message)
+}
+
+impl<'s> Frame<'s> {
+    /// Goes down into the table at `address`, or with 0 into a list of values.
+    pub(super) fn open_level(&mut self, address: usize) -> Result<Level<'s>> {
+        let descent = &self.state().descent;
+        let entry = (address, self.identity().addr());
+        let mut open = descent.open.borrow_mut();
+        if open.is_empty() {
+            let in_use = self.memory_used().saturating_mul(ALLOWANCE_PER_BYTE_IN_USE);
+            descent.allowance.set(in_use.saturating_add(BASE_ALLOWANCE));
+        } else if address != 0 && open.contains(&entry) {
+            return Err(refusal("the table contains itself".to_owned()));
+        } else if open.len() >= MAX_DEPTH {
+            return Err(refusal(format!("tables are nested more than {MAX_DEPTH} deep")));
+        } else if !self.has_native_stack() {
+            return Err(refusal("tables are nested too deep for the native stack".to_owned()));
+        }
+        open.push(entry);
+        Ok(Level(descent))
+    }
+
+    /// Counts bytes that a conversion is about to make, against its size and against the budget.
+    #[inline]
+    pub(crate) fn count_copy(&mut self, bytes: usize) -> Result<()> {
+        let descent = &self.state().descent;
+        if !descent.open.borrow().is_empty() {
+            descent
+                .allowance
+                .set(descent.allowance.get().checked_sub(bytes).ok_or_else(too_large)?);
+        }
+        self.charge(bytes / 16)
+    }
+}
+
+#[cold]
+fn too_large() -> Error {
+    refusal(format!(
+        "the value is too large to copy: with each shared part counted every time, it takes more than \
+         {} MiB plus {ALLOWANCE_PER_BYTE_IN_USE} times the memory of the state",
+        BASE_ALLOWANCE >> 20
+    ))
+}
+
+impl<'s> Scope<'s> {
+    /// Runs `read` on a value that has to be a table, as one level of a conversion. This is what
+    /// keeps a recursive [`FromLua`](crate::FromLua) within the [limits](crate::convert#limits).
+    /// Fails if the value is no table, contains itself, or is too deep or too large.
+    pub fn descend<R>(
+        &mut self,
+        value: impl Handle,
+        read: impl FnOnce(&mut Self, Local<'s, Table>) -> Result<R>,
+    ) -> Result<R> {
+        let table: Local<Table> = self.read(value)?;
+        let _level = self.frame.open_level(self.address(table)?)?;
+        self.frame.count_copy(TABLE_SIZE.max(size_of::<R>()))?;
+        read(self, table)
+    }
+}

@@ -1,0 +1,169 @@
+//! Sequences, as arrays from 1.
+
+use super::{FromLua, Number, Step, ToLua, pushes};
+use crate::raw::{Frame, Peek, Place, Scalar};
+use crate::{Error, ErrorKind, Local, Result, Scope};
+use std::collections::VecDeque;
+
+/// An array may have holes, but its last index is at most so many times its number of items ...
+const MAX_SPREAD: usize = 16;
+/// ... and this much more.
+const SPREAD_SLACK: usize = 1024;
+
+/// `[-0, +1, e]` Writes the numbers and booleans that `list` starts with in bulk, and the rest one
+/// by one, as `items` gives them.
+fn push_list<T: ToLua, L: AsRef<[T]>, I: Iterator<Item = T>>(
+    frame: &mut Frame<'_>,
+    list: L,
+    items: impl FnOnce(L) -> I,
+) -> Result<()> {
+    if let Some(bytes) = T::__as_bytes(list.as_ref()) {
+        return frame.push_bytes(bytes);
+    }
+    frame.push_built(|frame| {
+        let len = list.as_ref().len();
+        let table = Place::Slot(frame.top());
+        frame.push_table(len, 0)?;
+        let scalars = list.as_ref().iter().map_while(|item| match T::__peek(item) {
+            Peek::Scalar(scalar) => Some(scalar),
+            _ => None,
+        });
+        let done = frame.write_scalars(table, scalars);
+        frame.spend(len);
+        if done < len {
+            for (item, index) in items(list).skip(done).zip(done + 1..) {
+                frame.view().set_at(table, index, item, true)?;
+            }
+        }
+        Ok(table)
+    })
+}
+
+impl<T: ToLua> ToLua for Vec<T> {
+    pushes!(|this, frame| push_list(frame, this, Self::into_iter));
+}
+
+impl<T: ToLua + Clone> ToLua for &[T] {
+    pushes!(|this, frame| push_list(frame, this, |list| list.iter().cloned()));
+
+    #[inline(always)]
+    fn __peek(this: &Self) -> Peek<'_> {
+        T::__as_bytes(this).map_or(Peek::Other, Peek::Bytes)
+    }
+}
+
+impl<T: ToLua + Clone> ToLua for &Vec<T> {
+    pushes!(|this, frame| frame.push(this.as_slice()));
+}
+
+impl<T: ToLua + Clone, const N: usize> ToLua for &[T; N] {
+    pushes!(|this, frame| frame.push(this.as_slice()));
+}
+
+impl<T: ToLua, const N: usize> ToLua for [T; N] {
+    pushes!(|this, frame| push_list(frame, this, Self::into_iter));
+}
+
+impl<T: ToLua> ToLua for Box<[T]> {
+    pushes!(|this, frame| frame.push(Vec::from(this)));
+}
+
+impl<T: ToLua> ToLua for VecDeque<T> {
+    pushes!(|this, frame| frame.push(Vec::from(this)));
+}
+
+impl Scope<'_> {
+    /// The last index of an array. Fails if the table has any other key, or is mostly holes.
+    pub(crate) fn array_len(&mut self, table: Place) -> Result<usize> {
+        let (dense, mut position) = self.frame.array_extent(table);
+        let (mut last, mut count) = (dense as f64, dense);
+        self.frame.spend(position as usize - dense);
+        self.tidily(|s, index| {
+            while s.frame.push_entry(table, &mut position)? {
+                match s.frame.peek(Place::Slot(index)) {
+                    Peek::Scalar(Scalar::Number(key)) if key >= 1.0 && key.fract() == 0.0 => {
+                        last = last.max(key)
+                    }
+                    Peek::Other => {
+                        return Err(stray(format_args!(
+                            "a key that is a {}",
+                            s.frame.type_of(Place::Slot(index))
+                        )));
+                    }
+                    key => {
+                        return Err(stray(format_args!(
+                            "the key {}",
+                            Step(key).to_string().trim_start_matches('.')
+                        )));
+                    }
+                }
+                count += 1;
+                s.frame.truncate(index);
+            }
+            Ok(())
+        })?;
+        if last > count.saturating_mul(MAX_SPREAD).saturating_add(SPREAD_SLACK) as f64 {
+            let message = format!(
+                "the array is too sparse: it has {count} items, and one is at index {}",
+                Number(last)
+            );
+            return Err(Error::new(ErrorKind::Conversion, message));
+        }
+        Ok(last as usize)
+    }
+}
+
+fn stray(key: std::fmt::Arguments<'_>) -> Error {
+    Error::mismatch("an array", format_args!("a table with {key}"))
+}
+
+/// Reads an array, with `nil` for the items that it lacks of `at_least`.
+fn read_list<'s, T: FromLua>(
+    value: Local<'s>,
+    s: &mut Scope<'s>,
+    at_least: usize,
+) -> Result<Vec<T>> {
+    let place = s.frame.place(value)?;
+    if let Some(size) =
+        s.frame.bytes(place).map(<[u8]>::len).filter(|_| T::__from_bytes(&[]).is_some())
+    {
+        s.frame.count_copy(size)?;
+        return Ok(s.frame.bytes(place).and_then(T::__from_bytes).unwrap_or_default());
+    }
+    s.descend(value, |s, _| {
+        let len = s.array_len(place)?.max(at_least);
+        s.frame.count_copy(len.saturating_mul(size_of::<T>().max(16)))?;
+        let mut items = Vec::new();
+        items.try_reserve_exact(len).map_err(|_| Error::out_of_memory())?;
+        s.frame.read_scalars(place, &mut items, T::__from_scalar);
+        while items.len() < len {
+            items.push(s.get_at(place, items.len() + 1, true)?);
+        }
+        Ok(items)
+    })
+}
+
+impl<T: FromLua> FromLua for Vec<T> {
+    fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
+        read_list(value, s, 0)
+    }
+}
+
+impl<T: FromLua> FromLua for Box<[T]> {
+    fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
+        read_list(value, s, 0).map(Self::from)
+    }
+}
+
+impl<T: FromLua> FromLua for VecDeque<T> {
+    fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
+        read_list(value, s, 0).map(Self::from)
+    }
+}
+
+impl<T: FromLua, const N: usize> FromLua for [T; N] {
+    fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
+        Self::try_from(read_list(value, s, N)?)
+            .map_err(|list| Error::mismatch(format_args!("{N} items"), list.len()))
+    }
+}

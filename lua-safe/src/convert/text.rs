@@ -1,0 +1,126 @@
+//! Strings. Lua's hold any bytes, so only the way to Rust's text can fail.
+
+use super::{FromLua, ToLua, borrowed, pushes};
+use crate::raw::{Frame, Peek, Place};
+use crate::{Error, Local, Result, Scope};
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+#[inline]
+fn utf8(bytes: &[u8]) -> Result<&str> {
+    // Most of a game's strings are a word or two, for which this is faster than the full check.
+    match crate::raw::ascii(bytes) {
+        Some(text) => Ok(text),
+        None => str::from_utf8(bytes).map_err(|fault| not_utf8(bytes, fault.valid_up_to())),
+    }
+}
+
+#[cold]
+fn not_utf8(bytes: &[u8], offset: usize) -> Error {
+    Error::mismatch(
+        "a string of UTF-8",
+        format_args!("the byte 0x{:02X} at offset {offset}", bytes[offset]),
+    )
+}
+
+borrowed! {
+    [] &[u8] => &'s [u8], |s, index| {
+        s.frame.pinned_bytes(index).ok_or_else(|| s.frame.unexpected("a string", Place::Slot(index)))
+    };
+    [] &str => &'s str, |s, index| {
+        let bytes = <&[u8]>::read(s, index, index + 1)?;
+        s.frame.spend(bytes.len() / 16);
+        utf8(bytes)
+    };
+}
+
+/// The bytes of a string that is about to be copied.
+fn to_copy<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<&'s [u8]> {
+    let bytes: &[u8] = s.read(value)?;
+    s.frame.count_copy(bytes.len())?;
+    Ok(bytes)
+}
+
+macro_rules! text_to_lua {
+    ($($Text:ty),*) => {$(
+        impl ToLua for $Text {
+            pushes!(|this, frame| frame.push_bytes(this.as_bytes()));
+
+            #[inline(always)]
+            fn __peek(this: &Self) -> Peek<'_> {
+                Peek::Bytes(this.as_bytes())
+            }
+        }
+    )*};
+}
+text_to_lua!(&str, &&str, String, &String, Box<str>, Cow<'_, str>, Arc<str>);
+
+macro_rules! text_from_lua {
+    ($($Text:ty),*) => {$(
+        impl FromLua for $Text {
+            fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
+                Ok(utf8(to_copy(value, s)?)?.to_owned().into())
+            }
+        }
+    )*};
+}
+text_from_lua!(String, Box<str>, Cow<'_, str>, Arc<str>);
+
+impl ToLua for char {
+    pushes!(|this, frame| frame.push_bytes(this.encode_utf8(&mut [0; 4]).as_bytes()));
+}
+
+impl FromLua for char {
+    fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
+        let text: &str = s.read(value)?;
+        text.parse()
+            .map_err(|_| Error::mismatch("one character", format_args!("{}", text.chars().count())))
+    }
+}
+
+/// On Unix a path is any bytes, as a Lua string is.
+#[cfg(unix)]
+mod paths {
+    use super::*;
+    use std::os::unix::ffi::OsStrExt;
+
+    pub(crate) fn path_from_bytes(bytes: &[u8]) -> Result<PathBuf> {
+        Ok(std::ffi::OsStr::from_bytes(bytes).into())
+    }
+
+    pub(super) fn path_bytes(path: &Path) -> Result<&[u8]> {
+        Ok(path.as_os_str().as_bytes())
+    }
+}
+
+/// Elsewhere scripts write paths in UTF-8.
+#[cfg(not(unix))]
+mod paths {
+    use super::*;
+
+    pub(crate) fn path_from_bytes(bytes: &[u8]) -> Result<PathBuf> {
+        utf8(bytes).map(PathBuf::from)
+    }
+
+    pub(super) fn path_bytes(path: &Path) -> Result<&[u8]> {
+        path.to_str()
+            .map(str::as_bytes)
+            .ok_or_else(|| Error::mismatch("a path in Unicode", path.display()))
+    }
+}
+pub(crate) use paths::path_from_bytes;
+
+impl ToLua for &Path {
+    pushes!(|this, frame| frame.push_bytes(paths::path_bytes(this)?));
+}
+
+impl ToLua for PathBuf {
+    pushes!(|this, frame| frame.push(this.as_path()));
+}
+
+impl FromLua for PathBuf {
+    fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
+        path_from_bytes(to_copy(value, s)?)
+    }
+}

@@ -1,0 +1,135 @@
+//! Handles to values on the stack, and the kinds of value that a handle can promise.
+
+use crate::raw::{Frame, Place};
+use crate::{Error, Result, Type};
+use std::fmt;
+use std::marker::PhantomData;
+
+pub(crate) mod sealed {
+    use super::*;
+
+    pub trait Kind: 'static {
+        /// Fails unless the value is of this kind.
+        fn check(frame: &Frame<'_>, place: Place) -> Result<()>;
+    }
+
+    pub trait Handle {
+        /// Where the value is, unless the handle is of no use in `frame`.
+        fn place(this: &Self, frame: &Frame<'_>) -> Result<Place>;
+    }
+}
+
+/// What a handle knows of its value's type. This trait is sealed.
+pub trait Kind: sealed::Kind {}
+
+/// The kind of a value of any type.
+#[derive(Debug)]
+pub enum Any {}
+
+impl Kind for Any {}
+impl sealed::Kind for Any {
+    #[inline(always)]
+    fn check(_: &Frame<'_>, _: Place) -> Result<()> {
+        Ok(())
+    }
+}
+
+macro_rules! kinds {
+    ($($Kind:ident: $Type:ident $described:literal,)*) => {$(
+        #[doc = concat!("The kind of ", $described, ".")]
+        #[derive(Debug)]
+        pub enum $Kind {}
+
+        impl Kind for $Kind {}
+        impl sealed::Kind for $Kind {
+            #[inline(always)]
+            fn check(frame: &Frame<'_>, place: Place) -> Result<()> {
+                match frame.type_of(place) {
+                    Type::$Type => Ok(()),
+                    other => Err(Error::mismatch($described, other)),
+                }
+            }
+        }
+    )*};
+}
+kinds! {
+    Table: Table "a table",
+    Function: Function "a function",
+    Thread: Thread "a thread",
+    LuaString: String "a string",
+}
+
+/// A value that a scope can use: a [`Local`], or a reference to an [`Owned`](crate::Owned).
+/// This trait is sealed.
+pub trait Handle: sealed::Handle + Copy {
+    /// What the handle knows of the value's type.
+    type Kind: Kind;
+}
+
+/// A value in a slot of the Lua stack, which the guard of `'s` keeps there.
+///
+/// It is usable in that guard's scope and in those nested in it. In another state, coroutine or
+/// callback it gives an error.
+pub struct Local<'s, K = Any> {
+    frame: *const (),
+    pub(crate) index: u32,
+    marker: PhantomData<(&'s (), K)>,
+}
+
+impl<'s, K> Local<'s, K> {
+    /// The slot must be pinned for `'s`, and hold a value of kind `K`.
+    #[inline(always)]
+    pub(crate) fn at(frame: &Frame<'s>, index: u32) -> Self {
+        debug_assert!(index < frame.floor());
+        Local { frame: frame.identity(), index, marker: PhantomData }
+    }
+
+    /// The same value, with its kind forgotten. [`Scope::read`](crate::Scope::read) goes back.
+    #[inline(always)]
+    pub fn any(self) -> Local<'s> {
+        Local { frame: self.frame, index: self.index, marker: PhantomData }
+    }
+}
+
+impl<K> Clone for Local<'_, K> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<K> Copy for Local<'_, K> {}
+
+impl<K> fmt::Debug for Local<'_, K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Local").field("slot", &self.index).finish_non_exhaustive()
+    }
+}
+
+impl<K: Kind> Handle for Local<'_, K> {
+    type Kind = K;
+}
+
+impl<K> sealed::Handle for Local<'_, K> {
+    #[inline(always)]
+    fn place(this: &Self, frame: &Frame<'_>) -> Result<Place> {
+        if this.frame == frame.identity() {
+            Ok(Place::Slot(this.index))
+        } else {
+            Err(foreign_local())
+        }
+    }
+}
+
+#[cold]
+fn foreign_local() -> Error {
+    Error::misuse(
+        "this `Local` belongs to another state or call; `keep` a value to carry it between calls",
+    )
+}
+
+impl Frame<'_> {
+    #[inline(always)]
+    pub(crate) fn place(&self, handle: impl sealed::Handle) -> Result<Place> {
+        sealed::Handle::place(&handle, self)
+    }
+}

@@ -1,0 +1,95 @@
+//! Lending the host's values to callbacks.
+
+use crate::{Context, Ref, RefMut, Result, Scope};
+
+/// # Lending
+impl<'s> Scope<'s> {
+    /// Lends `value` to every callback that runs during `calls`, where they reach it by its type
+    /// with [`host`](Self::host). To lend several values, nest the calls. An inner loan of the same
+    /// type hides the outer one.
+    ///
+    /// ```
+    /// use lua_safe::{Lua, Scope};
+    ///
+    /// struct World { gold: u32 }
+    ///
+    /// let mut lua = Lua::new()?;
+    /// let mut s = lua.scope();
+    /// s.register("earn", |s: &mut Scope, gold: u32| {
+    ///     s.host::<World>()?.gold += gold;
+    ///     Ok(())
+    /// })?;
+    ///
+    /// let mut world = World { gold: 0 };
+    /// s.lend(&mut world, |s| s.run("earn(5)"))?;
+    /// assert_eq!(world.gold, 5);
+    /// assert!(s.run("earn(5)").is_err());
+    /// # Ok::<(), lua_safe::Error>(())
+    /// ```
+    #[inline]
+    pub fn lend<T: 'static, R>(
+        &mut self,
+        value: &mut T,
+        calls: impl FnOnce(&mut Scope<'_>) -> R,
+    ) -> R {
+        self.frame.lend(value, |frame| calls(frame.view()))
+    }
+
+    /// Borrows the lent `T` exclusively. Fails if none is lent, or if it is borrowed already: drop
+    /// the borrow before calling a script that needs it too.
+    #[inline]
+    pub fn host<T: 'static>(&self) -> Result<RefMut<'s, T>> {
+        self.frame.lent_mut()
+    }
+
+    /// Borrows the lent `T` for reading. Fails if none is lent, or if it is borrowed exclusively.
+    #[inline]
+    pub fn host_ref<T: 'static>(&self) -> Result<Ref<'s, T>> {
+        self.frame.lent()
+    }
+
+    /// Lends a value that holds references, which callbacks reach with
+    /// [`with_context`](Self::with_context).
+    ///
+    /// ```
+    /// use lua_safe::{Context, Lua, Scope};
+    ///
+    /// struct Frame<'a> { said: &'a mut Vec<String> }
+    ///
+    /// impl Context for Frame<'_> {
+    ///     type With<'a> = Frame<'a>;
+    /// }
+    ///
+    /// let mut lua = Lua::new()?;
+    /// let mut s = lua.scope();
+    /// s.register("say", |s: &mut Scope, line: String| {
+    ///     s.with_context::<Frame, _>(|_, frame| frame.said.push(line))
+    /// })?;
+    ///
+    /// let mut said = Vec::new();
+    /// s.lend_context(&mut Frame { said: &mut said }, |s| s.run("say('hello')"))?;
+    /// assert_eq!(said, ["hello"]);
+    /// # Ok::<(), lua_safe::Error>(())
+    /// ```
+    #[inline]
+    pub fn lend_context<'a, C, R>(
+        &mut self,
+        context: &mut C,
+        calls: impl FnOnce(&mut Scope<'_>) -> R,
+    ) -> R
+    where
+        C: Context<With<'static>: Context<With<'a> = C> + 'static>,
+    {
+        self.frame.lend_context(context, |frame| calls(frame.view()))
+    }
+
+    /// Borrows the lent context `C` exclusively for the length of `body`. Fails if none is lent, or
+    /// if it is borrowed already.
+    #[inline]
+    pub fn with_context<C: Context + 'static, R>(
+        &mut self,
+        body: impl for<'a> FnOnce(&mut Scope<'s>, &mut C::With<'a>) -> R,
+    ) -> Result<R> {
+        self.frame.with_context::<C, R>(|frame, context| body(frame.view(), context))
+    }
+}

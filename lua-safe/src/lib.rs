@@ -1,0 +1,79 @@
+//! Script a Rust program, above all a game, in Lua 5.1.
+//!
+//! ```
+//! use lua_safe::Lua;
+//!
+//! let mut lua = Lua::new()?;
+//! let mut s = lua.scope();
+//! s.set_global("speed", 2.5)?;
+//! s.register("shout", |words: &str| words.to_uppercase())?;
+//! s.run("function update(dt) return speed * dt, shout('moving') end")?;
+//!
+//! let (distance, words): (f64, String) = s.call_global("update", 2.0)?;
+//! assert_eq!((distance, words.as_str()), (5.0, "MOVING"));
+//! # Ok::<(), lua_safe::Error>(())
+//! ```
+//!
+//! # The model
+//!
+//! A [`Lua`] owns a state. All work on it goes through a *guard*, which owns one region of the
+//! Lua stack and gives it back when it is dropped. A nested guard borrows its parent, so the stack
+//! is balanced on every path: `?`, early return and panic. A guard has one of two views:
+//!
+//! - [`Scope`] only appends. Its values are [`Local`]s: `Copy` handles that cost no allocation.
+//!   Nearly the whole API is here.
+//! - [`Stack`] pushes and pops, for code that comes from the C API.
+//!
+//! A result that Rust owns (`f64`, `String`) leaves nothing on the stack. One that borrows
+//! (`&str`, `Local`) keeps its slot until the guard ends, so a long loop opens a
+//! [nested scope](Scope::scope) for each round. To hold a value beyond any guard,
+//! [keep](Scope::keep) it as an [`Owned`].
+//!
+//! | To | See |
+//! |---|---|
+//! | let scripts call Rust | [`callback`] |
+//! | convert your own types | [`convert`] |
+//! | reach the frame's `&mut World` from callbacks | [`Scope::lend`] |
+//! | bound time, memory and the native stack | [`limits`] |
+//! | choose the libraries | [`Builder`] |
+//! | use the C API | [`sys`], [`Stack::with_raw`], [`Scope::raw_function`] |
+
+mod call;
+pub mod callback;
+mod chunk;
+mod collector;
+pub mod convert;
+mod error;
+mod handle;
+mod lend;
+pub mod limits;
+mod lua;
+mod modules;
+mod owned;
+mod print;
+mod raw;
+mod scope;
+mod stack;
+mod state;
+mod table;
+mod thread;
+mod value;
+
+/// The C API of the same core.
+pub use lua_sys as sys;
+
+pub use callback::{Callback, NotSend, Reply, Stateful, Suspend, Yield};
+pub use chunk::Chunk;
+pub use convert::{FromLua, Nil, ToLua, Variadic};
+pub use error::{Error, ErrorKind, Result};
+pub use handle::{Any, Function, Handle, Kind, Local, LuaString, Table, Thread};
+pub use limits::Budget;
+pub use lua::{Builder, LocalLua, Lua};
+pub use modules::{ModuleSource, SearchPath};
+pub use owned::Owned;
+pub use raw::{Context, Ref, RefMut, Scope, Stack};
+pub use scope::ScopeGuard;
+pub use stack::StackGuard;
+pub use table::Entries;
+pub use thread::{Resumed, ThreadStatus};
+pub use value::{Type, Value};

@@ -1,0 +1,125 @@
+//! The budget, and interrupts.
+
+use super::{Entry, Verdict};
+use crate::error::check_not_aborting;
+use crate::raw::Frame;
+use crate::{Result, Scope};
+use std::cell::Cell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+/// How much one call from the host may do, with all its coroutines, callbacks and finalizers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Budget {
+    /// Time on the wall clock. It starts to run after the call's first 512 units of work, so that
+    /// a short call does not read the clock at all.
+    Time(Duration),
+    /// Units of work, each about one simple instruction. The same script on the same input stops
+    /// at the same place on every run of one build, as replays and tests need.
+    Work(u64),
+}
+
+/// Stops a state's running call, from any thread or from a signal handler.
+#[derive(Clone, Debug)]
+pub struct Interrupter(Arc<AtomicBool>);
+
+impl Interrupter {
+    /// Makes the running call fail with [`Interrupted`](crate::ErrorKind::Interrupted). If none is
+    /// running, it is the next one that fails.
+    pub fn interrupt(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// Takes back an interrupt that has not yet stopped a call.
+    pub fn clear(&self) {
+        self.0.store(false, Ordering::Relaxed);
+    }
+}
+
+/// # Time
+impl Scope<'_> {
+    /// Sets the budget that each call from the host gets, from the next call on. Closing the state
+    /// counts as a call.
+    pub fn set_budget(&mut self, budget: impl Into<Option<Budget>>) {
+        self.frame.state().meter.set_budget(budget.into());
+    }
+
+    /// The budget that each call from the host gets.
+    pub fn budget(&self) -> Option<Budget> {
+        self.frame.state().meter.budget()
+    }
+
+    /// A handle that stops this state's calls.
+    pub fn interrupter(&self) -> Interrupter {
+        Interrupter(Arc::clone(&self.frame.state().meter.interrupt))
+    }
+
+    /// Runs `calls` under one budget, however many calls it makes. In a callback, that is so anyway.
+    ///
+    /// ```
+    /// # use lua_safe::{Budget, Lua};
+    /// let mut lua = Lua::builder().budget(Budget::Work(100_000)).build()?;
+    /// let mut s = lua.scope();
+    /// s.run("function think() for i = 1, 1000 do end end")?;
+    /// let frame = s.as_one_call(|s| (0..1000).try_for_each(|_| s.call_global("think", ())));
+    /// assert!(frame.is_err());
+    /// # Ok::<(), lua_safe::Error>(())
+    /// ```
+    #[inline]
+    pub fn as_one_call<R>(&mut self, calls: impl FnOnce(&mut Self) -> R) -> R {
+        struct Group<'a>(&'a Cell<bool>, bool);
+        impl Drop for Group<'_> {
+            #[inline]
+            fn drop(&mut self) {
+                self.0.set(self.1);
+            }
+        }
+        self.frame.enter(Entry::Script);
+        let is_grouped = &self.frame.state().meter.is_grouped;
+        let _group = Group(is_grouped, is_grouped.replace(true));
+        calls(self)
+    }
+
+    /// Counts a callback's own work against the budget, in units of about one simple instruction.
+    /// Fails if the budget is used up or the call was interrupted; the callback should then return.
+    /// Outside any call it does nothing.
+    ///
+    /// ```
+    /// # use lua_safe::{Budget, Lua, Scope};
+    /// let mut lua = Lua::builder().budget(Budget::Work(100_000)).build()?;
+    /// let mut s = lua.scope();
+    /// s.register("simulate", |s: &mut Scope, steps: u64| (0..steps).try_for_each(|_| s.charge(50)))?;
+    /// assert!(s.run("simulate(1e15)").is_err());
+    /// # Ok::<(), lua_safe::Error>(())
+    /// ```
+    #[inline]
+    pub fn charge(&mut self, units: usize) -> Result<()> {
+        self.frame.charge(units)
+    }
+}
+
+impl Frame<'_> {
+    #[inline]
+    pub(crate) fn charge(&mut self, units: usize) -> Result<()> {
+        self.spend(units);
+        if self.fuel() < 0 { self.refuel() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn refuel(&mut self) -> Result<()> {
+        let state = self.state();
+        if self.is_outermost() && !state.meter.is_grouped.get() {
+            self.set_fuel(i64::MAX / 2);
+        } else if !self.is_aborting() {
+            let (verdict, fuel) = state.meter.poll(self.fuel(), false, || true);
+            self.set_fuel(fuel);
+            if let Verdict::Stop = verdict {
+                self.set_aborting(true);
+                state.failures.note(self.calls(), true);
+            }
+        }
+        check_not_aborting(self)
+    }
+}

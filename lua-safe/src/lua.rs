@@ -1,0 +1,170 @@
+//! The owners of a state, and how one is set up.
+
+use crate::limits::DEFAULT_NATIVE_STACK;
+use crate::raw::{BoundVm, Level, MovableVm};
+use crate::{Budget, Result, Scope, ScopeGuard, StackGuard};
+
+/// A Lua state. It is `Send`, so all that it holds is `Send` too.
+///
+/// Dropping it runs the scripts' finalizers under the budget, then drops every callback and object.
+#[derive(Debug)]
+pub struct Lua(MovableVm);
+
+/// A Lua state that stays on its thread, and so also takes [`NotSend`](crate::NotSend) callbacks.
+#[derive(Debug)]
+pub struct LocalLua(BoundVm);
+
+macro_rules! owner {
+    ($Owner:ident, $build:ident) => {
+        impl $Owner {
+            /// A state with the sandbox's libraries and no limits. For others, see [`Builder`].
+            pub fn new() -> Result<Self> {
+                Builder::new().$build()
+            }
+
+            /// Opens a guard with the append-only view.
+            #[inline]
+            pub fn scope(&mut self) -> ScopeGuard<'_> {
+                ScopeGuard(self.0.open())
+            }
+
+            /// Opens a guard with the classic view.
+            #[inline]
+            pub fn stack(&mut self) -> StackGuard<'_> {
+                StackGuard(self.0.open())
+            }
+
+            /// Closes the state as dropping it does, but tells of a limit that the finalizers
+            /// hit, or else of the first finalizer error that has not been taken.
+            pub fn close(mut self) -> Result<()> {
+                close(&mut self.scope())
+            }
+        }
+    };
+}
+owner!(Lua, build);
+owner!(LocalLua, build_local);
+
+impl Lua {
+    /// Starts to describe a state.
+    pub fn builder() -> Builder {
+        Builder::new()
+    }
+}
+
+fn close(s: &mut Scope<'_>) -> Result<()> {
+    s.frame.finalize_all();
+    crate::error::check_not_aborting(&mut s.frame)?;
+    let errors = s.take_finalizer_errors();
+    let first =
+        errors.iter().find(|error| error.kind() == crate::ErrorKind::Memory).or(errors.first());
+    first.cloned().map_or(Ok(()), Err)
+}
+
+/// Describes a state: its libraries and its limits.
+///
+/// | Level | Scripts get |
+/// |---|---|
+/// | sandbox, the default | base without `dofile` and `loadfile`; `coroutine`, `string`, `table`, `math`; `os.time`, `clock`, `date` and `difftime`; `debug.traceback`; `require` from the [host's sources](Scope::add_module_source) |
+/// | [`trusted`](Self::trusted) | also `io`, the rest of `os`, `dofile`, `loadfile`, and `require` from `package.path` |
+/// | [`everything`](Self::everything) | also `debug`, bytecode, native modules and `os.setlocale` |
+///
+/// ```
+/// use lua_safe::{Budget, ErrorKind, Lua};
+///
+/// let mut lua = Lua::builder().memory_limit(16 << 20).budget(Budget::Work(1_000_000)).build()?;
+/// let error = lua.scope().run("while true do end").unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::TimeLimit);
+/// # Ok::<(), lua_safe::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Builder {
+    pub(crate) level: Level,
+    memory_limit: Option<usize>,
+    budget: Option<Budget>,
+    native_stack: usize,
+    hash_seed: u64,
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Builder {
+    /// The sandbox, with no limit on memory or time.
+    pub fn new() -> Builder {
+        Builder {
+            level: Level::Sandbox,
+            memory_limit: None,
+            budget: None,
+            native_stack: DEFAULT_NATIVE_STACK,
+            hash_seed: 0,
+        }
+    }
+
+    /// Gives scripts files, processes and the environment, as far as the host itself has them.
+    #[must_use]
+    pub fn trusted(mut self) -> Builder {
+        self.level = Level::Trusted;
+        self
+    }
+
+    /// See [`Scope::set_memory_limit`].
+    #[must_use]
+    pub fn memory_limit(mut self, bytes: impl Into<Option<usize>>) -> Builder {
+        self.memory_limit = bytes.into();
+        self
+    }
+
+    /// See [`Scope::set_budget`].
+    #[must_use]
+    pub fn budget(mut self, budget: impl Into<Option<Budget>>) -> Builder {
+        self.budget = budget.into();
+        self
+    }
+
+    /// See [`Scope::set_native_stack_limit`].
+    #[must_use]
+    pub fn native_stack_limit(mut self, bytes: usize) -> Builder {
+        self.native_stack = bytes;
+        self
+    }
+
+    /// Sets the seed of the hashes, and with it the order of `pairs`. The default is 0, so that
+    /// the order is the same on every run. A server whose tables take keys from strangers should
+    /// pick a secret one.
+    #[must_use]
+    pub fn hash_seed(mut self, seed: u64) -> Builder {
+        self.hash_seed = seed;
+        self
+    }
+
+    /// Makes the state.
+    pub fn build(&self) -> Result<Lua> {
+        let mut lua = Lua(MovableVm::new(self.level, self.hash_seed)?);
+        self.set_up(&mut lua.scope())?;
+        Ok(lua)
+    }
+
+    /// Makes a state that stays on this thread.
+    pub fn build_local(&self) -> Result<LocalLua> {
+        let mut lua = LocalLua(BoundVm::new(self.level, self.hash_seed)?);
+        self.set_up(&mut lua.scope())?;
+        Ok(lua)
+    }
+
+    fn set_up(&self, s: &mut Scope<'_>) -> Result<()> {
+        if !matches!(self.level, Level::Everything(_)) {
+            crate::print::install(s, self.level == Level::Trusted)?;
+        }
+        if self.level == Level::Trusted {
+            crate::modules::install_package_path(s)?;
+        }
+        s.set_native_stack_limit(self.native_stack);
+        s.set_memory_limit(self.memory_limit);
+        s.set_budget(self.budget);
+        Ok(())
+    }
+}

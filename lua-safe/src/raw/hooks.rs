@@ -1,0 +1,77 @@
+//! What the core calls in the host. None of these can unwind: a panic in them ends the process.
+
+use super::ffi::{self, Host};
+use super::frame::state_of;
+use super::layout::Header;
+use super::{Calls, Exit, Frame, Place, Status, callback, slots};
+use crate::limits::Verdict;
+use crate::state::State;
+use lua_sys::{self as sys, lua_State};
+use std::ffi::{CStr, c_char, c_int, c_void};
+
+pub static HOST: Host = Host { poll, on_error, on_finalizer_error, on_free, load_file };
+
+unsafe extern "C" fn poll(l: *mut lua_State, can_preempt: c_int) -> c_int {
+    // SAFETY: the core gives a live thread, and waits. Only the shared fields are written.
+    unsafe {
+        let shared = slots::shared(l);
+        let in_script = || Calls::new(l).exists(0);
+        let (verdict, fuel) = state_of(l).meter.poll((*shared).fuel, can_preempt != 0, in_script);
+        (*shared).fuel = fuel;
+        match verdict {
+            Verdict::GoOn => ffi::GO_ON,
+            Verdict::Preempt => ffi::PREEMPT,
+            Verdict::Stop => {
+                (*shared).aborting = true;
+                ffi::STOP
+            }
+        }
+    }
+}
+
+unsafe extern "C" fn on_error(l: *mut lua_State, _status: c_int) {
+    // SAFETY: the core gives a live thread whose frames are whole, and waits.
+    unsafe { state_of(l).failures.note(Calls::new(l), (*slots::shared(l)).aborting) }
+}
+
+unsafe extern "C" fn on_finalizer_error(l: *mut lua_State, status: c_int) {
+    // SAFETY: the core gives a live thread, and waits. The frame is only read.
+    let frame = unsafe { Frame::new(l, std::ptr::null()) };
+    let value = Place::Slot(frame.top().wrapping_sub(1));
+    frame.state().failures.note_finalizer(&frame, value, Status::from_code(status));
+}
+
+unsafe extern "C" fn on_free(state: *mut c_void, object: *mut Header) -> usize {
+    // SAFETY: the `State` outlives the core, and the object is one that this crate watched.
+    unsafe {
+        let state = &*state.cast::<State>();
+        let size = match c_int::from((*object).tag) {
+            sys::LUA_TSTRING => state.string_freed(object.addr()),
+            _ => {
+                let (closure, size) = callback::release(object);
+                state.drop_later(closure);
+                size
+            }
+        };
+        state.unreserve(size)
+    }
+}
+
+unsafe extern "C" fn load_file(l: *mut lua_State, path: *const c_char) -> c_int {
+    // SAFETY: a C function of the running thread gives null or a C string, and room for a result.
+    unsafe {
+        let path = (!path.is_null()).then(|| CStr::from_ptr(path).to_bytes());
+        let top = slots::top(l);
+        let mut status = sys::LUA_ERRMEM;
+        let answer = callback::run(l, None, |s| {
+            status = crate::chunk::load_for_script(s, path);
+            Ok(Exit::Return(1))
+        });
+        if answer < 0 || slots::top(l) != top + 1 {
+            slots::truncate(l, top);
+            ffi::lsafe_push_memory_message(l);
+            return sys::LUA_ERRMEM;
+        }
+        status
+    }
+}

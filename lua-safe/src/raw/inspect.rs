@@ -1,0 +1,107 @@
+//! Reading the call frames of a thread.
+
+use super::{Frame, Place, ffi};
+use lua_sys::{self as sys, lua_Debug, lua_State};
+use std::ffi::{CStr, c_char, c_int};
+use std::marker::PhantomData;
+
+/// The calls of a thread that stands still for `'a`. Level 0 is the innermost.
+#[derive(Clone, Copy)]
+pub(crate) struct Calls<'a> {
+    l: *mut lua_State,
+    still: PhantomData<&'a ()>,
+}
+
+/// What the core knows of one call.
+pub(crate) struct Call<'a> {
+    record: lua_Debug,
+    calls: Calls<'a>,
+}
+
+impl<'a> Calls<'a> {
+    /// The thread must be alive, and its state must not run or allocate, during `'a`.
+    pub(super) unsafe fn new(l: *mut lua_State) -> Self {
+        Calls { l, still: PhantomData }
+    }
+
+    fn record(self, level: u32) -> Option<lua_Debug> {
+        let level = c_int::try_from(level).ok()?;
+        // SAFETY: all zeros is a valid record, and finding a level never raises.
+        unsafe {
+            let mut record = std::mem::zeroed();
+            (sys::lua_getstack(self.l, level, &mut record) != 0).then_some(record)
+        }
+    }
+
+    pub(crate) fn exists(self, level: u32) -> bool {
+        self.record(level).is_some()
+    }
+
+    pub(crate) fn at(self, level: u32) -> Option<Call<'a>> {
+        let mut record = self.record(level)?;
+        // SAFETY: the record is fresh, and these options neither push nor raise.
+        unsafe { sys::lua_getinfo(self.l, c"Sl".as_ptr(), &mut record) };
+        Some(Call { record, calls: self })
+    }
+
+    /// The calls of the coroutine that this thread was running when both were suspended.
+    pub(crate) fn inner(self) -> Option<Calls<'a>> {
+        // SAFETY: it only reads the thread, which keeps the inner one alive.
+        let l = unsafe { ffi::lsafe_inner(self.l) };
+        (!l.is_null()).then_some(Calls { l, ..self })
+    }
+}
+
+impl<'a> Call<'a> {
+    fn text(pointer: *const c_char) -> &'a [u8] {
+        // SAFETY: the core gives null, a literal, or a string that the frame keeps alive.
+        if pointer.is_null() { &[] } else { unsafe { CStr::from_ptr(pointer).to_bytes() } }
+    }
+
+    /// The chunk's name as messages show it.
+    pub(crate) fn short_source(&self) -> &[u8] {
+        Self::text(self.record.short_src.as_ptr())
+    }
+
+    /// The chunk's whole name, unless that is its text.
+    pub(crate) fn file(&self) -> &[u8] {
+        // SAFETY: "S" gives a C string, so it has a first byte.
+        match unsafe { *self.record.source } as u8 {
+            b'@' | b'=' => &Self::text(self.record.source)[1..],
+            _ => self.short_source(),
+        }
+    }
+
+    pub(crate) fn line(&self) -> Option<u32> {
+        u32::try_from(self.record.currentline).ok().filter(|line| *line > 0)
+    }
+
+    pub(crate) fn line_defined(&self) -> u32 {
+        self.record.linedefined.max(0) as u32
+    }
+
+    /// `Lua`, `C`, `main` or `tail`.
+    pub(crate) fn what(&self) -> &'a [u8] {
+        Self::text(self.record.what)
+    }
+
+    /// The name that the caller used, and whether it was called as a method.
+    pub(crate) fn name(&mut self) -> Option<(&'a [u8], bool)> {
+        // SAFETY: the record names a live frame, and this option neither pushes nor raises.
+        unsafe { sys::lua_getinfo(self.calls.l, c"n".as_ptr(), &mut self.record) };
+        let kind = Self::text(self.record.namewhat);
+        (!kind.is_empty()).then(|| (Self::text(self.record.name), kind == b"method"))
+    }
+}
+
+impl Frame<'_> {
+    pub(crate) fn calls(&self) -> Calls<'_> {
+        // SAFETY: the state stands still while `self` is borrowed.
+        unsafe { Calls::new(self.l) }
+    }
+
+    pub(crate) fn calls_of(&self, thread: Place) -> Calls<'_> {
+        // SAFETY: the state stands still while `self` is borrowed.
+        unsafe { Calls::new(self.thread(thread)) }
+    }
+}

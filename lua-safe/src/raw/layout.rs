@@ -1,0 +1,156 @@
+//! Mirrors of the core's structs. Most hold only the leading fields, so they are reached through
+//! raw pointers, field by field, and never copied or borrowed whole.
+
+use super::ffi;
+use std::ffi::{c_int, c_void};
+use std::mem::{offset_of, size_of};
+use std::sync::Once;
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub union Payload {
+    pub object: *mut Header,
+    pub pointer: *mut c_void,
+    pub number: f64,
+    pub boolean: c_int,
+}
+
+/// A `TValue`. The tag says which field of the payload is set.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Slot {
+    pub payload: Payload,
+    pub tag: c_int,
+}
+
+/// What every collectable object starts with, and the two bytes that its type may use.
+#[repr(C)]
+pub struct Header {
+    next: *mut Header,
+    pub hash: u32,
+    pub tag: u8,
+    pub marked: u8,
+    own: [u8; 2],
+}
+
+/// The bytes follow it.
+#[repr(C)]
+pub struct Text {
+    pub header: Header,
+    pub length: usize,
+    align: [f64; 0],
+}
+
+#[repr(C)]
+pub struct Table {
+    header: Header,
+    pub metatable: *mut Table,
+    pub array: *mut Slot,
+    pub nodes: *mut Node,
+    gray_link: *mut Header,
+    pub array_size: c_int,
+    pub node_mask: u32,
+}
+
+#[repr(C)]
+pub struct Node {
+    pub value: Slot,
+    pub key: Payload,
+    pub key_tag: c_int,
+    /// The distance to the next node of the chain, or 0.
+    pub next: c_int,
+}
+
+/// The payload follows it.
+#[repr(C)]
+pub struct UserData {
+    header: Header,
+    pub metatable: *mut Table,
+    environment: *mut Table,
+    size: usize,
+    align: [f64; 0],
+}
+
+#[repr(C)]
+pub struct Closure {
+    header: Header,
+    gray_link: *mut Header,
+    environment: *mut Table,
+    function: *const c_void,
+    pub first_upvalue: Slot,
+}
+
+#[repr(C)]
+pub struct CallInfo {
+    base: *mut Slot,
+    function: *mut Slot,
+    pub limit: *mut Slot,
+}
+
+#[repr(C)]
+pub struct Thread {
+    header: Header,
+    flags: [u8; 3],
+    pub top: *mut Slot,
+    pub base: *mut Slot,
+    pub shared: *mut Shared,
+    pub call: *mut CallInfo,
+    pub globals: Slot,
+}
+
+#[repr(C)]
+pub struct Shared {
+    pub fuel: i64,
+    host: *const ffi::Host,
+    pub host_data: *mut c_void,
+    pub memory_limit: usize,
+    pub stack_floor: usize,
+    pub hash_seed: u64,
+    pub aborting: bool,
+    pub allow_bytecode: bool,
+}
+
+/// In the order of `vendor/src/layout.c`.
+const MIRRORED: &[usize] = &[
+    size_of::<Slot>(),
+    offset_of!(Slot, tag),
+    offset_of!(Header, hash),
+    offset_of!(Header, tag),
+    offset_of!(Header, marked),
+    offset_of!(Text, length),
+    size_of::<Text>(),
+    offset_of!(Table, metatable),
+    offset_of!(Table, array),
+    offset_of!(Table, nodes),
+    offset_of!(Table, array_size),
+    offset_of!(Table, node_mask),
+    size_of::<Node>(),
+    offset_of!(Node, key),
+    offset_of!(Node, key_tag),
+    offset_of!(Node, next),
+    offset_of!(UserData, metatable),
+    size_of::<UserData>(),
+    offset_of!(Closure, first_upvalue),
+    offset_of!(CallInfo, limit),
+    offset_of!(Thread, top),
+    offset_of!(Thread, base),
+    offset_of!(Thread, shared),
+    offset_of!(Thread, call),
+    offset_of!(Thread, globals),
+    0,
+    offset_of!(Shared, memory_limit),
+    offset_of!(Shared, hash_seed),
+    offset_of!(Shared, allow_bytecode),
+    size_of::<ffi::Host>(),
+];
+
+/// Panics unless the C compiler laid the structs out as these mirrors say.
+pub fn assert_matches_core() {
+    static CHECKED: Once = Once::new();
+    CHECKED.call_once(|| {
+        let mut count = 0;
+        // SAFETY: the function returns a static array, and stores its length.
+        let core = unsafe { std::slice::from_raw_parts(ffi::lsafe_layout(&mut count), count) };
+        assert_eq!(core, MIRRORED, "lua-safe and its C core disagree on the layout of a struct");
+    });
+}

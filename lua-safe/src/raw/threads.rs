@@ -1,0 +1,122 @@
+//! Coroutines, as the host drives them.
+
+use super::ffi::{self, Operands};
+use super::layout::{Payload, Slot};
+use super::{Frame, Place, slots};
+use crate::limits::Entry;
+use crate::{Result, ThreadStatus};
+use lua_sys::{self as sys, LUA_TTHREAD, lua_State};
+use std::cell::Cell;
+use std::ffi::{CStr, c_int};
+use std::ptr;
+
+/// How a resume ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Outcome {
+    Returned,
+    Yielded,
+    Suspended,
+    Preempted,
+    Blocked,
+    NotResumable,
+}
+
+/// Why the running callback cannot suspend its caller.
+pub(crate) enum Blocker {
+    NotResumedByHost,
+    /// With the name of the function in the way, if it has one.
+    NativeCall(Option<String>),
+}
+
+/// The thread of the innermost resume by the host that is still going on.
+#[derive(Debug, Default)]
+pub(crate) struct Resuming(Cell<Option<*mut lua_State>>);
+
+impl Frame<'_> {
+    #[inline(always)]
+    pub(super) fn thread(&self, place: Place) -> *mut lua_State {
+        self.value(place).object(LUA_TTHREAD).expect("operand is no thread")
+    }
+
+    /// `[-1, +1, m]` Replaces a function by a coroutine that will run it.
+    pub(crate) fn wrap_in_thread(&mut self) -> Result<()> {
+        let operands = &mut Operands::numbers(0, 0);
+        // SAFETY: it takes any value.
+        unsafe { self.protect(Entry::Chore, ffi::lsafe_op_thread, operands, (1, 1)) }
+    }
+
+    /// `[-arguments, +?, e]` The thread is in the slot below the arguments, and stays there.
+    #[inline]
+    pub(crate) fn resume(&mut self, arguments: u32) -> Result<Outcome> {
+        let thread = self.thread(Place::Slot(self.operands(arguments.saturating_add(1))));
+        self.ensure(1)?;
+        self.enter(Entry::Script);
+        let resuming = &self.state().resuming.0;
+        let outer = resuming.replace(Some(thread));
+        // SAFETY: the thread is anchored and the arguments are not pinned. The core checks the
+        // thread's status, and never raises.
+        let status = unsafe { ffi::lsafe_resume(self.l, thread, arguments as c_int) };
+        resuming.set(outer);
+        let (outcome, status) = match status {
+            0 => (Outcome::Returned, 0),
+            sys::LUA_YIELD => (Outcome::Yielded, 0),
+            ffi::SUSPENDED => (Outcome::Suspended, 0),
+            ffi::PREEMPTED => (Outcome::Preempted, 0),
+            ffi::BLOCKED => (Outcome::Blocked, 0),
+            ffi::NOT_RESUMABLE => (Outcome::NotResumable, 0),
+            failed => {
+                // SAFETY: the thread is anchored, and keeps the frames in which it failed.
+                self.state()
+                    .failures
+                    .note(unsafe { super::Calls::new(thread) }, self.is_aborting());
+                (Outcome::Returned, failed)
+            }
+        };
+        self.leave(status).map(|()| outcome)
+    }
+
+    /// `[-0, +1, m]` Pushes the thread that a suspension would reach.
+    pub(crate) fn push_suspendable(&mut self) -> Result<Option<Blocker>> {
+        self.ensure(1)?;
+        let mut name = ptr::null();
+        // SAFETY: it only reads frames, and a name is a C string that they keep alive. A thread
+        // that is being resumed is anchored, and there is room.
+        unsafe {
+            Ok(match (ffi::lsafe_blocker(self.l, &mut name), self.state().resuming.0.get()) {
+                (0, Some(thread)) => {
+                    let payload = Payload { object: thread.cast() };
+                    slots::push(self.l, Slot { payload, tag: LUA_TTHREAD });
+                    None
+                }
+                (2, Some(_)) => Some(Blocker::NativeCall(
+                    (!name.is_null()).then(|| CStr::from_ptr(name).to_string_lossy().into_owned()),
+                )),
+                _ => Some(Blocker::NotResumedByHost),
+            })
+        }
+    }
+
+    pub(crate) fn thread_status(&self, thread: Place) -> ThreadStatus {
+        // SAFETY: it only reads the two threads.
+        match unsafe { ffi::lsafe_thread_status(self.l, self.thread(thread)) } {
+            0 => ThreadStatus::Suspended,
+            1 => ThreadStatus::Running,
+            2 => ThreadStatus::Normal,
+            _ => ThreadStatus::Dead,
+        }
+    }
+
+    pub(crate) fn claim(&mut self, thread: Place) {
+        // SAFETY: it only sets a flag.
+        unsafe { ffi::lsafe_claim(self.thread(thread)) }
+    }
+
+    pub(crate) fn cancel(&mut self, thread: Place) -> bool {
+        // A thread with a host frame on it is running or normal, and never cancelled.
+        match self.thread_status(thread) {
+            ThreadStatus::Running | ThreadStatus::Normal => false,
+            // SAFETY: never raises, and no frame of the host is on the thread.
+            _ => unsafe { ffi::lsafe_cancel(self.thread(thread)) != 0 },
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! Opening scopes, and what a scope does with single values.
+
+use crate::convert::{FromSlot, Read};
+use crate::raw::{Guard, Place};
+use crate::{Handle, Kind, Local, Owned, Result, Scope, StackGuard, ToLua, Type};
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+
+/// Owns a region of the Lua stack, and derefs to its [`Scope`]. Dropping it frees the region.
+/// Forgetting it leaks those slots to its parent, and nothing else.
+#[derive(Debug)]
+#[must_use = "a guard does nothing until its scope is used"]
+pub struct ScopeGuard<'s>(pub(crate) Guard<'s>);
+
+impl<'s> Deref for ScopeGuard<'s> {
+    type Target = Scope<'s>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Scope<'s> {
+        self.0.view_ref()
+    }
+}
+
+impl<'s> DerefMut for ScopeGuard<'s> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Scope<'s> {
+        self.0.view()
+    }
+}
+
+impl fmt::Debug for Scope<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scope").field("top", &self.frame.top()).finish_non_exhaustive()
+    }
+}
+
+/// # Guards and values
+impl<'s> Scope<'s> {
+    /// Opens a nested scope. Its handles are freed when it ends, and this scope's stay usable in it.
+    ///
+    /// ```
+    /// # let mut lua = lua_safe::Lua::new()?;
+    /// let mut s = lua.scope();
+    /// let list = s.create_table()?;
+    /// for i in 1..=1000 {
+    ///     let mut s = s.scope();
+    ///     let item = s.create_table()?;
+    ///     s.set(list, i, item)?;
+    /// }
+    /// # Ok::<(), lua_safe::Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn scope(&mut self) -> ScopeGuard<'_> {
+        ScopeGuard(self.frame.open())
+    }
+
+    /// Opens a nested guard with the classic view.
+    #[inline(always)]
+    pub fn stack(&mut self) -> StackGuard<'_> {
+        StackGuard(self.frame.open())
+    }
+
+    /// Runs `build` in a nested scope, and carries the value that it returns out into this one.
+    ///
+    /// ```
+    /// # let mut lua = lua_safe::Lua::new()?;
+    /// # let mut s = lua.scope();
+    /// let outer = s.escape(|s| {
+    ///     let (outer, inner) = (s.create_table()?, s.create_table()?);
+    ///     s.set(outer, "inner", inner)?;
+    ///     Ok(outer)
+    /// })?;
+    /// # Ok::<(), lua_safe::Error>(())
+    /// ```
+    #[inline]
+    pub fn escape<K: Kind>(
+        &mut self,
+        build: impl for<'n> FnOnce(&mut Scope<'n>) -> Result<Local<'n, K>>,
+    ) -> Result<Local<'s, K>> {
+        self.frame.push_built(|frame| {
+            let value = build(frame.view())?;
+            frame.place(value)
+        })?;
+        Ok(self.pin_top())
+    }
+
+    /// A handle to the top value, which must be of kind `K`.
+    #[inline(always)]
+    pub(crate) fn pin_top<K>(&mut self) -> Local<'s, K> {
+        let index = self.frame.top() - 1;
+        self.frame.pin(index);
+        Local::at(&self.frame, index)
+    }
+
+    /// Runs `work`, then pops all that it has pushed and not pinned.
+    #[inline(always)]
+    pub(crate) fn tidily<R>(
+        &mut self,
+        work: impl FnOnce(&mut Self, u32) -> Result<R>,
+    ) -> Result<R> {
+        /// Pops on a panic too, since a caller may catch it and go on with the same guard.
+        struct Restore<'a, 's>(&'a mut Scope<'s>, u32);
+        impl Drop for Restore<'_, '_> {
+            #[inline(always)]
+            fn drop(&mut self) {
+                self.0.frame.truncate(self.1);
+            }
+        }
+        let start = self.frame.top();
+        let restore = Restore(self, start);
+        work(restore.0, start)
+    }
+
+    /// Converts a Rust value, and gives a handle to the result.
+    #[inline]
+    pub fn create(&mut self, value: impl ToLua) -> Result<Local<'s>> {
+        self.frame.push(value)?;
+        Ok(self.pin_top())
+    }
+
+    /// Converts a Lua value to `T`, which may also be a handle of another kind.
+    ///
+    /// ```
+    /// # use lua_safe::{Local, Table};
+    /// # let mut lua = lua_safe::Lua::new()?;
+    /// # let mut s = lua.scope();
+    /// let value = s.create([3, 4])?;
+    /// let table: Local<Table> = s.read(value)?;
+    /// assert_eq!(s.read::<Vec<i32>>(table)?, [3, 4]);
+    /// assert!(s.read::<String>(table).is_err());
+    /// # Ok::<(), lua_safe::Error>(())
+    /// ```
+    #[inline]
+    pub fn read<T: FromSlot<'s>>(&mut self, value: impl Handle) -> Result<T> {
+        match self.frame.place(value)? {
+            Place::Slot(index) => T::read(self, index, index + 1),
+            place => self.tidily(|s, index| {
+                s.frame.push_copy(place)?;
+                <T as Read>::read(s, index, index + 1)
+            }),
+        }
+    }
+
+    /// Keeps a value beyond this guard. There is no limit on how many but memory.
+    pub fn keep<H: Handle>(&mut self, value: H) -> Result<Owned<H::Kind>> {
+        let place = self.frame.place(value)?;
+        self.frame.keep(place)
+    }
+
+    /// The type of a value.
+    #[inline]
+    pub fn type_of(&self, value: impl Handle) -> Result<Type> {
+        Ok(self.frame.type_of(self.frame.place(value)?))
+    }
+
+    /// A number that no other table, function, userdata, thread or string has while this one is
+    /// alive, for use as a key in Rust. It is 0 for `nil`, booleans and numbers, and differs from
+    /// run to run.
+    pub fn address(&self, value: impl Handle) -> Result<usize> {
+        Ok(self.frame.address(self.frame.place(value)?))
+    }
+
+    /// What `tostring` gives, by way of `__tostring` if there is one. Bytes that are not UTF-8
+    /// are replaced.
+    pub fn to_string(&mut self, value: impl ToLua) -> Result<String> {
+        self.tidily(|s, index| {
+            s.frame.push(value)?;
+            s.frame.stringify()?;
+            Ok(String::from_utf8_lossy(s.frame.bytes(Place::Slot(index)).unwrap_or_default())
+                .into_owned())
+        })
+    }
+
+    /// Lua's `==`, with `__eq`.
+    pub fn equal(&mut self, left: impl ToLua, right: impl ToLua) -> Result<bool> {
+        self.compare(left, right, false)
+    }
+
+    /// Lua's `<`, with `__lt`.
+    pub fn less_than(&mut self, left: impl ToLua, right: impl ToLua) -> Result<bool> {
+        self.compare(left, right, true)
+    }
+
+    fn compare(&mut self, left: impl ToLua, right: impl ToLua, by_order: bool) -> Result<bool> {
+        self.tidily(|s, _| {
+            s.frame.push(left)?;
+            s.frame.push(right)?;
+            s.frame.compare(by_order)
+        })
+    }
+
+    /// Lua's `rawequal`.
+    pub fn raw_equal(&self, left: impl Handle, right: impl Handle) -> Result<bool> {
+        Ok(self.frame.raw_equal(self.frame.place(left)?, self.frame.place(right)?))
+    }
+
+    /// Restarts this state's `math.random`. A seed gives the same numbers on every platform.
+    pub fn seed_random(&mut self, seed: u64) {
+        self.frame.seed_random(seed);
+    }
+}
