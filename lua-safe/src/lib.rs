@@ -43,6 +43,8 @@ pub mod callback;
 mod chunk;
 mod collector;
 pub mod convert;
+#[cfg(feature = "engine")]
+pub mod engine;
 mod error;
 mod handle;
 mod lend;

@@ -1,0 +1,4 @@
+//! The engine layer, through its public API.
+
+mod failures;
+mod sink;
