@@ -35,6 +35,7 @@
 //! | convert your own types | [`convert`] |
 //! | reach the frame's `&mut World` from callbacks | [`Scope::lend`] |
 //! | bound time, memory and the native stack | [`limits`] |
+//! | keep mods apart | [`Scope::create_environment`] |
 //! | choose the libraries | [`Builder`] |
 //! | use the C API | [`sys`], [`Stack::with_raw`], [`Scope::raw_function`] |
 
@@ -50,6 +51,9 @@ mod handle;
 mod lend;
 pub mod limits;
 mod lua;
+#[cfg(doctest)]
+mod manual;
+mod mods;
 mod modules;
 mod owned;
 mod print;

@@ -1,6 +1,8 @@
 //! Where `require` finds modules.
 
-use crate::{Callback, Chunk, Error, ErrorKind, Function, Local, Reply, Result, Scope, Table};
+use crate::{
+    Callback, Chunk, Error, ErrorKind, Function, Handle, Local, Reply, Result, Scope, Table,
+};
 use std::path::{Component, MAIN_SEPARATOR_STR, Path};
 
 /// A place of the host's in which `require` looks.
@@ -76,6 +78,7 @@ fn search(templates: &str, relative: &str, tried: &mut Vec<String>) -> Option<Ch
 fn load(
     s: &mut Scope<'_>,
     name: &[u8],
+    environment: Option<Local<'_, Table>>,
     find: impl FnOnce(&str, &mut Vec<String>) -> Result<Option<Chunk<'static>>>,
 ) -> Result<Reply> {
     let Some(name) = str::from_utf8(name).ok().filter(|name| name.len() <= LONGEST_NAME) else {
@@ -93,6 +96,9 @@ fn load(
         }
         _ => error,
     })?;
+    if let Some(environment) = environment {
+        s.set_environment(function, environment)?;
+    }
     s.reply(function)
 }
 
@@ -102,7 +108,7 @@ pub(crate) fn install_package_path(s: &mut Scope<'_>) -> Result<()> {
     let searcher = s.function_with(package, |s: &mut Scope, name: &[u8]| {
         let package: Local<Table> = s.captured(0)?;
         let templates: &str = s.get(package, "path").map_err(|error| error.at(".package"))?;
-        load(s, name, |name, tried| {
+        load(s, name, None, |name, tried| {
             Ok(search(templates, &name.replace('.', MAIN_SEPARATOR_STR), tried))
         })
     })?;
@@ -112,7 +118,7 @@ pub(crate) fn install_package_path(s: &mut Scope<'_>) -> Result<()> {
 /// # Modules
 impl<'s> Scope<'s> {
     /// The `package` table, also if a script has replaced the global.
-    fn package(&mut self) -> Result<Local<'s, Table>> {
+    pub(crate) fn package(&mut self) -> Result<Local<'s, Table>> {
         self.escape(|s| {
             let registry = s.registry()?;
             s.get_path(registry, "_LOADED.package")
@@ -131,9 +137,25 @@ impl<'s> Scope<'s> {
     pub fn add_module_source(&mut self, source: impl ModuleSource) -> Result<()> {
         let mut s = self.scope();
         let searcher = s.function(move |s: &mut Scope, name: &[u8]| {
-            load(s, name, |name, tried| source.find(name, tried))
+            load(s, name, None, |name, tried| source.find(name, tried))
         })?;
         s.add_searcher(searcher)
+    }
+
+    /// Lets the `require` of one [mod's environment](Self::create_environment) look in `source`.
+    pub fn add_module_source_in(
+        &mut self,
+        environment: impl Handle<Kind = Table>,
+        source: impl ModuleSource,
+    ) -> Result<()> {
+        let mut s = self.scope();
+        let environment: Local<Table> = s.read(environment)?;
+        let searcher = s.function_with(environment, move |s: &mut Scope, name: &[u8]| {
+            let environment = s.captured(0)?;
+            load(s, name, Some(environment), |name, tried| source.find(name, tried))
+        })?;
+        let loaders: Local<Table> = s.get_path(environment, "package.loaders")?;
+        s.append(loaders, searcher)
     }
 
     /// Makes a module of what `open` returns. It is called the first time that a script requires

@@ -19,8 +19,7 @@ impl<'s> Scope<'s> {
         Ok(self.pin_top())
     }
 
-    /// A table that only the host and native modules can reach. Keys that do not start with a
-    /// name of your own may be in use.
+    /// The table that only this crate and native modules can reach.
     pub(crate) fn registry(&mut self) -> Result<Local<'s, Table>> {
         self.frame.push_registry()?;
         Ok(self.pin_top())

@@ -1,0 +1,13 @@
+//! Makes every Rust block of the manual a test.
+
+macro_rules! pages {
+    ($($(#[$condition:meta])* $name:ident: $path:literal,)*) => {$(
+        $(#[$condition])*
+        #[doc = include_str!($path)]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    differences: "../../docs/differences.md",
+}
