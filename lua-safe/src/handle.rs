@@ -1,5 +1,6 @@
 //! Handles to values on the stack, and the kinds of value that a handle can promise.
 
+use crate::api::{Api, LuaType};
 use crate::raw::{Frame, Place};
 use crate::{Error, Result, Type};
 use std::fmt;
@@ -9,6 +10,10 @@ pub(crate) mod sealed {
     use super::*;
 
     pub trait Kind: 'static {
+        fn lua_type(_: &mut Api) -> LuaType {
+            LuaType::Any
+        }
+
         /// Fails unless the value is of this kind.
         fn check(frame: &Frame<'_>, place: Place) -> Result<()>;
     }
@@ -42,6 +47,10 @@ macro_rules! kinds {
 
         impl Kind for $Kind {}
         impl sealed::Kind for $Kind {
+            fn lua_type(_: &mut Api) -> LuaType {
+                LuaType::$Type
+            }
+
             #[inline(always)]
             fn check(frame: &Frame<'_>, place: Place) -> Result<()> {
                 match frame.type_of(place) {

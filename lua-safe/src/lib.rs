@@ -36,9 +36,14 @@
 //! | reach the frame's `&mut World` from callbacks | [`Scope::lend`] |
 //! | bound time, memory and the native stack | [`limits`] |
 //! | keep mods apart | [`Scope::create_environment`] |
+//! | give script authors editor support and a reference | [`api`] |
 //! | choose the libraries | [`Builder`] |
 //! | use the C API | [`sys`], [`Stack::with_raw`], [`Scope::raw_function`] |
 
+// The macros say `::lua_safe`, here too.
+extern crate self as lua_safe;
+
+pub mod api;
 mod call;
 pub mod callback;
 mod chunk;
@@ -55,6 +60,7 @@ mod lua;
 mod manual;
 mod mods;
 mod modules;
+mod nearest;
 mod owned;
 mod print;
 mod raw;

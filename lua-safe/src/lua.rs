@@ -84,6 +84,7 @@ pub struct Builder {
     budget: Option<Budget>,
     native_stack: usize,
     hash_seed: u64,
+    records_api: bool,
 }
 
 impl Default for Builder {
@@ -101,6 +102,7 @@ impl Builder {
             budget: None,
             native_stack: DEFAULT_NATIVE_STACK,
             hash_seed: 0,
+            records_api: false,
         }
     }
 
@@ -141,6 +143,13 @@ impl Builder {
         self
     }
 
+    /// Makes the state note all that is registered, for [`Scope::api`].
+    #[must_use]
+    pub fn record_api(mut self) -> Builder {
+        self.records_api = true;
+        self
+    }
+
     /// Makes the state.
     pub fn build(&self) -> Result<Lua> {
         let mut lua = Lua(MovableVm::new(self.level, self.hash_seed)?);
@@ -161,6 +170,9 @@ impl Builder {
         }
         if self.level == Level::Trusted {
             crate::modules::install_package_path(s)?;
+        }
+        if self.records_api {
+            s.frame.state().recording.get_or_init(Box::default);
         }
         s.set_native_stack_limit(self.native_stack);
         s.set_memory_limit(self.memory_limit);

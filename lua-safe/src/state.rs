@@ -1,12 +1,13 @@
 //! The host's side of a state, which the core's hooks and every frame share.
 
+use crate::api::Recording;
 use crate::convert::Descent;
 use crate::error::Failures;
 use crate::limits::{DEFAULT_NATIVE_STACK, Meter};
 use crate::owned::Kept;
 use crate::raw::{Binding, Frame, Loans, Resuming, STACK_MARGIN};
 use std::any::Any;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
@@ -25,6 +26,8 @@ pub(crate) struct State {
     pub(crate) resuming: Resuming,
     pub(crate) failures: Failures,
     pub(crate) descent: Descent,
+    /// Set if the state records its API.
+    pub(crate) recording: OnceCell<Box<RefCell<Recording>>>,
     /// Whether `dead` or `panic` holds something.
     unsettled: Cell<bool>,
     /// What the collector has let go of. Its `Drop` is a user's code, so it runs later.
@@ -45,6 +48,7 @@ impl State {
             resuming: Resuming::default(),
             failures: Failures::default(),
             descent: Descent::default(),
+            recording: OnceCell::new(),
             unsettled: Cell::new(false),
             dead: RefCell::default(),
             panic: Cell::new(None),

@@ -3,6 +3,7 @@
 //! This takes two steps, so that a parameter can be a reference into something that is held for
 //! just the length of the call: first every parameter *holds* what it needs, then each is made.
 
+use crate::api::{Api, LuaType};
 use crate::convert::{Read, count_fixed, for_each_tuple};
 use crate::{Result, Scope};
 
@@ -14,6 +15,10 @@ mod sealed {
         /// The implementing type with its lifetime replaced.
         type Item<'a>;
         const IS_REST: bool = false;
+
+        fn lua_type(_: &mut Api) -> LuaType {
+            LuaType::Any
+        }
 
         fn hold<'s>(s: &mut Scope<'s>, index: u32) -> Result<Self::Held<'s>>;
         fn item<'a>(
@@ -27,6 +32,7 @@ mod sealed {
         type Held<'s>;
         type Items<'a>;
 
+        fn lua_types(api: &mut Api) -> Vec<LuaType>;
         fn hold_all<'s>(s: &mut Scope<'s>) -> Result<Self::Held<'s>>;
         fn items<'a>(held: &'a mut Self::Held<'_>, s: &mut Scope<'a>) -> Result<Self::Items<'a>>;
     }
@@ -50,6 +56,10 @@ impl<T: Read> Hold<sealed::ByValue> for T {
     type Item<'a> = T::At<'a>;
     const IS_REST: bool = T::IS_REST;
 
+    fn lua_type(api: &mut Api) -> LuaType {
+        T::lua_type(api)
+    }
+
     #[inline(always)]
     fn hold(_: &mut Scope<'_>, _: u32) -> Result<()> {
         Ok(())
@@ -68,6 +78,10 @@ macro_rules! tuple {
         impl<$($T: Hold<$Marker>, $Marker),*> HoldAll<($($Marker,)*)> for ($($T,)*) {
             type Held<'s> = ($($T::Held<'s>,)*);
             type Items<'a> = ($($T::Item<'a>,)*);
+
+            fn lua_types(api: &mut Api) -> Vec<LuaType> {
+                vec![$($T::lua_type(api)),*]
+            }
 
             #[inline(always)]
             fn hold_all<'s>(s: &mut Scope<'s>) -> Result<Self::Held<'s>> {

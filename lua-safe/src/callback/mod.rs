@@ -61,6 +61,7 @@ pub use arguments::Argument;
 pub use returns::{Reply, Returns, Suspend, Then, Yield};
 pub use signature::{Method, NotSend, Stateful};
 
+use crate::api::{self, Api};
 use crate::convert::{FromSlot, ToLuaMulti};
 use crate::raw::Frame;
 use crate::{Function, Handle, Local, Result, Scope, Table};
@@ -71,6 +72,8 @@ pub(crate) mod sealed {
     use super::*;
 
     pub trait Push<Sig> {
+        fn signature(api: &mut Api) -> api::Signature;
+
         /// `[-captures, +1, m]` Errors of its arguments will say `name`.
         fn push(this: Self, frame: &mut Frame<'_>, name: Option<&str>, captures: u32)
         -> Result<()>;
@@ -91,6 +94,10 @@ pub trait Callback<Sig>: Push<Sig> {}
 impl<Sig, F: Push<Sig>> Callback<Sig> for F {}
 
 impl<Sig, F: Signature<Sig> + Send> Push<(Sig,)> for F {
+    fn signature(api: &mut Api) -> api::Signature {
+        F::describe(api)
+    }
+
     fn push(this: Self, frame: &mut Frame<'_>, name: Option<&str>, captures: u32) -> Result<()> {
         let cell = RefCell::new(this);
         frame.push_callback(name, captures, move |s| F::call(&cell, s))
@@ -98,10 +105,18 @@ impl<Sig, F: Signature<Sig> + Send> Push<(Sig,)> for F {
 }
 
 impl<Sig, F: Signature<Sig>> Push<NotSend<Sig>> for NotSend<F> {
+    fn signature(api: &mut Api) -> api::Signature {
+        F::describe(api)
+    }
+
     fn push(this: Self, frame: &mut Frame<'_>, name: Option<&str>, captures: u32) -> Result<()> {
         let cell = RefCell::new(this.0);
         frame.push_bound_callback(name, captures, move |s| F::call(&cell, s))
     }
+}
+
+fn describer<Sig, F: Push<Sig>>(_: &F) -> fn(&mut Api) -> api::Signature {
+    F::signature
 }
 
 /// # Callbacks
@@ -122,9 +137,11 @@ impl<'s> Scope<'s> {
         callback: impl Callback<Sig>,
     ) -> Result<()> {
         let mut s = self.scope();
+        let signature = describer(&callback);
         Push::push(callback, &mut s.frame, Some(name), 0)?;
         let function: Local<Function> = s.pin_top();
-        s.set_path(table, name, function)
+        s.set_path(table, name, function)?;
+        s.record_function(table, name, signature)
     }
 
     /// Makes a [callback](crate::callback) a Lua function with no name.

@@ -1,6 +1,7 @@
 //! What a callback can return.
 
 use super::{Callback, Push};
+use crate::api::{Api, LuaType};
 use crate::convert::ToLuaMulti;
 use crate::raw::{Exit, Frame, Place};
 use crate::{Error, Nil, Result, Scope};
@@ -11,6 +12,11 @@ mod sealed {
     use super::*;
 
     pub trait Answer {
+        /// Unless a type says otherwise, the script can get anything.
+        fn lua_types(_: &mut Api) -> Vec<LuaType> {
+            vec![LuaType::Any.variadic()]
+        }
+
         /// `[-0, +?, e]`
         fn give(this: Self, frame: &mut Frame<'_>) -> Result<Exit>;
     }
@@ -27,6 +33,10 @@ pub trait Returns: Answer {}
 impl<T: Answer> Returns for T {}
 
 impl<T: ToLuaMulti> Answer for T {
+    fn lua_types(api: &mut Api) -> Vec<LuaType> {
+        T::lua_types(api)
+    }
+
     #[inline(always)]
     fn give(this: Self, frame: &mut Frame<'_>) -> Result<Exit> {
         let start = frame.top();
@@ -37,6 +47,10 @@ impl<T: ToLuaMulti> Answer for T {
 
 // The only `Result`: with a second error type, a closure's `Ok(x)` would need an annotation.
 impl<T: Answer> Answer for Result<T> {
+    fn lua_types(api: &mut Api) -> Vec<LuaType> {
+        T::lua_types(api)
+    }
+
     #[inline(always)]
     fn give(this: Self, frame: &mut Frame<'_>) -> Result<Exit> {
         T::give(this?, frame)
@@ -102,6 +116,10 @@ macro_rules! pauses {
         }
 
         impl<T: ToLuaMulti, F: Callback<Sig>, Sig> Answer for Then<$Pause<T>, F, Sig> {
+            fn lua_types(api: &mut Api) -> Vec<LuaType> {
+                F::signature(api).results
+            }
+
             fn give(this: Self, frame: &mut Frame<'_>) -> Result<Exit> {
                 let start = frame.top();
                 Push::push(this.continuation, frame, None, 0)?;

@@ -5,6 +5,7 @@
 
 use super::arguments::{Hold, HoldAll};
 use super::returns::Answer;
+use crate::api::{self, Api};
 use crate::convert::for_each_tuple;
 use crate::raw::Exit;
 use crate::{Error, ErrorKind, Result, Scope};
@@ -87,6 +88,7 @@ impl<T, F> Method<T, F> {
 
 /// A callback of any shape. `Sig` tells the shapes apart.
 pub trait Signature<Sig>: Sized + 'static {
+    fn describe(api: &mut Api) -> api::Signature;
     fn call(this: &RefCell<Self>, s: &mut Scope<'_>) -> Result<Exit>;
 }
 
@@ -143,6 +145,16 @@ macro_rules! answer {
     }};
 }
 
+/// Writes `describe` for a shape whose call goes through `$Apply`.
+macro_rules! describe {
+    ([$($T:ident $Marker:ident)*], $Apply:path) => {
+        fn describe(api: &mut Api) -> api::Signature {
+            let parameters = <($($T,)*) as HoldAll<($($Marker,)*)>>::lua_types(api);
+            api::Signature::new(parameters, <<F as $Apply>::Output as Answer>::lua_types(api))
+        }
+    };
+}
+
 macro_rules! method {
     ($Lead:ident [$($mutable:ident)?] $($T:ident $Marker:ident)*) => {
         impl<'r, S: 'static, F, R, $($T, $Marker),*> Signature<(lead::$Lead<'r>, ($($T,)*), ($($Marker,)*))> for Method<S, F>
@@ -151,6 +163,8 @@ macro_rules! method {
             $($T: Hold<$Marker>,)*
             F: for<'a> ApplyTo<&'a $($mutable)? S, ($($T::Item<'a>,)*)>,
         {
+            describe!([$($T $Marker)*], ApplyTo<&'static $($mutable)? S, ($($T::Item<'static>,)*)>);
+
             fn call(this: &RefCell<Self>, s: &mut Scope<'_>) -> Result<Exit> {
                 let this = this.borrow();
                 let $($mutable)? receiver = this.lock(s)?;
@@ -200,6 +214,8 @@ macro_rules! tuple {
             $($T: Hold<$Marker>,)*
             F: for<'a> Apply<($($T::Item<'a>,)*)>,
         {
+            describe!([$($T $Marker)*], Apply<($($T::Item<'static>,)*)>);
+
             #[inline(always)]
             fn call(this: &RefCell<Self>, s: &mut Scope<'_>) -> Result<Exit> {
                 answer!([$($T $Marker)*], s, |items| Apply::apply(&mut *this.try_borrow_mut().map_err(|_| reentered())?, items))
@@ -212,6 +228,8 @@ macro_rules! tuple {
             $($T: Hold<$Marker>,)*
             F: for<'a> ApplyInScope<'a, ($($T::Item<'a>,)*)>,
         {
+            describe!([$($T $Marker)*], ApplyInScope<'static, ($($T::Item<'static>,)*)>);
+
             #[inline(always)]
             fn call(this: &RefCell<Self>, s: &mut Scope<'_>) -> Result<Exit> {
                 answer!([$($T $Marker)*], s, |items| ApplyInScope::apply(&*this.borrow(), s, items))
@@ -224,6 +242,8 @@ macro_rules! tuple {
             $($T: Hold<$Marker>,)*
             F: for<'a> ApplyInScopeMut<'a, ($($T::Item<'a>,)*)>,
         {
+            describe!([$($T $Marker)*], ApplyInScopeMut<'static, ($($T::Item<'static>,)*)>);
+
             #[inline(always)]
             fn call(this: &RefCell<Self>, s: &mut Scope<'_>) -> Result<Exit> {
                 answer!([$($T $Marker)*], s, |items| ApplyInScopeMut::apply(&mut this.try_borrow_mut().map_err(|_| reentered())?.0, s, items))

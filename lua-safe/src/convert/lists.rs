@@ -1,6 +1,7 @@
 //! Sequences, as arrays from 1.
 
 use super::{FromLua, Number, Step, ToLua, pushes};
+use crate::api::{Api, LuaType};
 use crate::raw::{Frame, Peek, Place, Scalar};
 use crate::{Error, ErrorKind, Local, Result, Scope};
 use std::collections::VecDeque;
@@ -39,11 +40,23 @@ fn push_list<T: ToLua, L: AsRef<[T]>, I: Iterator<Item = T>>(
     })
 }
 
+fn pushed_list<T: ToLua>(api: &mut Api) -> LuaType {
+    if T::__as_bytes(&[]).is_some() { LuaType::String } else { T::lua_type(api).array() }
+}
+
 impl<T: ToLua> ToLua for Vec<T> {
+    fn lua_type(api: &mut Api) -> LuaType {
+        pushed_list::<T>(api)
+    }
+
     pushes!(|this, frame| push_list(frame, this, Self::into_iter));
 }
 
 impl<T: ToLua + Clone> ToLua for &[T] {
+    fn lua_type(api: &mut Api) -> LuaType {
+        pushed_list::<T>(api)
+    }
+
     pushes!(|this, frame| push_list(frame, this, |list| list.iter().cloned()));
 
     #[inline(always)]
@@ -53,22 +66,42 @@ impl<T: ToLua + Clone> ToLua for &[T] {
 }
 
 impl<T: ToLua + Clone> ToLua for &Vec<T> {
+    fn lua_type(api: &mut Api) -> LuaType {
+        pushed_list::<T>(api)
+    }
+
     pushes!(|this, frame| frame.push(this.as_slice()));
 }
 
 impl<T: ToLua + Clone, const N: usize> ToLua for &[T; N] {
+    fn lua_type(api: &mut Api) -> LuaType {
+        pushed_list::<T>(api)
+    }
+
     pushes!(|this, frame| frame.push(this.as_slice()));
 }
 
 impl<T: ToLua, const N: usize> ToLua for [T; N] {
+    fn lua_type(api: &mut Api) -> LuaType {
+        pushed_list::<T>(api)
+    }
+
     pushes!(|this, frame| push_list(frame, this, Self::into_iter));
 }
 
 impl<T: ToLua> ToLua for Box<[T]> {
+    fn lua_type(api: &mut Api) -> LuaType {
+        pushed_list::<T>(api)
+    }
+
     pushes!(|this, frame| frame.push(Vec::from(this)));
 }
 
 impl<T: ToLua> ToLua for VecDeque<T> {
+    fn lua_type(api: &mut Api) -> LuaType {
+        pushed_list::<T>(api)
+    }
+
     pushes!(|this, frame| frame.push(Vec::from(this)));
 }
 
@@ -143,25 +176,50 @@ fn read_list<'s, T: FromLua>(
     })
 }
 
+fn readable_list<T: FromLua>(api: &mut Api) -> LuaType {
+    let array = T::lua_type(api).array();
+    if T::__from_bytes(&[]).is_some() {
+        LuaType::Union(vec![LuaType::String, array])
+    } else {
+        array
+    }
+}
+
 impl<T: FromLua> FromLua for Vec<T> {
+    fn lua_type(api: &mut Api) -> LuaType {
+        readable_list::<T>(api)
+    }
+
     fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
         read_list(value, s, 0)
     }
 }
 
 impl<T: FromLua> FromLua for Box<[T]> {
+    fn lua_type(api: &mut Api) -> LuaType {
+        readable_list::<T>(api)
+    }
+
     fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
         read_list(value, s, 0).map(Self::from)
     }
 }
 
 impl<T: FromLua> FromLua for VecDeque<T> {
+    fn lua_type(api: &mut Api) -> LuaType {
+        readable_list::<T>(api)
+    }
+
     fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
         read_list(value, s, 0).map(Self::from)
     }
 }
 
 impl<T: FromLua, const N: usize> FromLua for [T; N] {
+    fn lua_type(api: &mut Api) -> LuaType {
+        readable_list::<T>(api)
+    }
+
     fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
         Self::try_from(read_list(value, s, N)?)
             .map_err(|list| Error::mismatch(format_args!("{N} items"), list.len()))

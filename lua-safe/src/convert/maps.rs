@@ -1,6 +1,7 @@
 //! Maps and sets, as tables. No entry is dropped without an error.
 
 use super::{FromLua, Step, ToLua};
+use crate::api::{Api, LuaType};
 use crate::raw::Place;
 use crate::{Error, ErrorKind, Local, Result, Scope};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -54,18 +55,30 @@ fn read_entries<'s, K: FromLua, V: FromLua>(
 macro_rules! maps {
     ($([$($Hasher:ident)?] $Map:ty, $Set:ty, [$($Key:tt)*];)*) => {$(
         impl<K: ToLua, V: ToLua, $($Hasher)?> ToLua for $Map {
+            fn lua_type(api: &mut Api) -> LuaType {
+                K::lua_type(api).map_to(V::lua_type(api))
+            }
+
             fn to_lua<'s>(self, s: &mut Scope<'s>) -> Result<Local<'s>> {
                 write_entries(s, self.into_iter())
             }
         }
 
         impl<K: ToLua + Clone, V: ToLua + Clone, $($Hasher)?> ToLua for &$Map {
+            fn lua_type(api: &mut Api) -> LuaType {
+                K::lua_type(api).map_to(V::lua_type(api))
+            }
+
             fn to_lua<'s>(self, s: &mut Scope<'s>) -> Result<Local<'s>> {
                 write_entries(s, self.iter().map(|(key, value)| (key.clone(), value.clone())))
             }
         }
 
         impl<K: FromLua + $($Key)*, V: FromLua, $($Hasher: BuildHasher + Default)?> FromLua for $Map {
+            fn lua_type(api: &mut Api) -> LuaType {
+                K::lua_type(api).map_to(V::lua_type(api))
+            }
+
             fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
                 let mut map = Self::default();
                 read_entries(value, s, |key, value| map.insert(key, value).is_none())?;
@@ -74,12 +87,20 @@ macro_rules! maps {
         }
 
         impl<K: ToLua, $($Hasher)?> ToLua for $Set {
+            fn lua_type(api: &mut Api) -> LuaType {
+                K::lua_type(api).map_to(LuaType::Boolean)
+            }
+
             fn to_lua<'s>(self, s: &mut Scope<'s>) -> Result<Local<'s>> {
                 write_entries(s, self.into_iter().map(|key| (key, true)))
             }
         }
 
         impl<K: ToLua + Clone, $($Hasher)?> ToLua for &$Set {
+            fn lua_type(api: &mut Api) -> LuaType {
+                K::lua_type(api).map_to(LuaType::Boolean)
+            }
+
             fn to_lua<'s>(self, s: &mut Scope<'s>) -> Result<Local<'s>> {
                 write_entries(s, self.iter().map(|key| (key.clone(), true)))
             }
@@ -87,6 +108,10 @@ macro_rules! maps {
 
         /// A key whose value is `false` is not in the set.
         impl<K: FromLua + $($Key)*, $($Hasher: BuildHasher + Default)?> FromLua for $Set {
+            fn lua_type(api: &mut Api) -> LuaType {
+                K::lua_type(api).map_to(LuaType::Boolean)
+            }
+
             fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
                 let mut set = Self::default();
                 read_entries(value, s, |key, is_in: bool| !is_in || set.insert(key))?;

@@ -80,6 +80,7 @@ pub(crate) use step::Step;
 pub(crate) use text::path_from_bytes;
 pub use wrappers::{Coerced, Id, Truncated, Truthy};
 
+use crate::api::{Api, LuaType};
 use crate::raw::{Frame, Peek, Place, Scalar};
 use crate::{Error, Kind, Local, Owned, Result, Scope};
 
@@ -91,6 +92,11 @@ use crate::{Error, Kind, Local, Owned, Result, Scope};
 pub trait ToLua: Sized {
     /// Makes the Lua value. Other handles that this makes on the way are freed by the caller.
     fn to_lua<'s>(self, s: &mut Scope<'s>) -> Result<Local<'s>>;
+
+    /// What scripts see this type as, for the [description of the API](crate::api).
+    fn lua_type(_api: &mut Api) -> LuaType {
+        LuaType::Any
+    }
 
     #[doc(hidden)]
     #[inline(always)]
@@ -126,6 +132,11 @@ pub trait FromLua: Sized {
     /// into a table.
     fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self>;
 
+    /// What scripts see this type as, for the [description of the API](crate::api).
+    fn lua_type(_api: &mut Api) -> LuaType {
+        LuaType::Any
+    }
+
     /// The fast path. With `None`, `from_lua` decides.
     #[doc(hidden)]
     #[inline(always)]
@@ -150,6 +161,10 @@ mod sealed {
         /// Whether this takes all the remaining values of a list.
         const IS_REST: bool = false;
 
+        fn lua_type(_: &mut Api) -> LuaType {
+            LuaType::Any
+        }
+
         fn from_scalar<'s>(_scalar: Scalar) -> Option<Self::At<'s>> {
             None
         }
@@ -171,6 +186,10 @@ impl<'s, T: Read<At<'s> = T>> FromSlot<'s> for T {}
 
 impl<T: FromLua> Read for T {
     type At<'s> = T;
+
+    fn lua_type(api: &mut Api) -> LuaType {
+        T::lua_type(api)
+    }
 
     #[inline(always)]
     fn from_scalar<'s>(scalar: Scalar) -> Option<Self::At<'s>> {
@@ -194,9 +213,12 @@ fn read_slowly<T: FromLua>(s: &mut Scope<'_>, index: u32) -> Result<T> {
 
 /// Implements `Read` for a type that borrows its slot, and for an `Option` of it.
 macro_rules! borrowed {
-    ($([$($generics:tt)*] $Type:ty => $At:ty, |$s:ident, $index:ident| $read:expr;)*) => {$(
+    ($([$($generics:tt)*] $Type:ty => $At:ty, $lua_type:expr, |$s:ident, $index:ident| $read:expr;)*) => {$(
         impl<$($generics)*> $crate::convert::Read for $Type {
             type At<'s> = $At;
+
+ fn lua_type(api: &mut Api) -> LuaType { $lua_type(api) }
+
 
             #[inline(always)]
             fn read<'s>($s: &mut Scope<'s>, $index: u32, _: u32) -> Result<$At> {
@@ -206,6 +228,9 @@ macro_rules! borrowed {
 
         impl<$($generics)*> $crate::convert::Read for Option<$Type> {
             type At<'s> = Option<$At>;
+
+ fn lua_type(api: &mut Api) -> LuaType { $lua_type(api).optional() }
+
 
             #[inline]
             fn read<'s>(s: &mut Scope<'s>, index: u32, end: u32) -> Result<Option<$At>> {
@@ -220,7 +245,7 @@ macro_rules! borrowed {
 use borrowed;
 
 borrowed! {
-    [K: Kind] Local<'_, K> => Local<'s, K>, |s, index| {
+    [K: Kind] Local<'_, K> => Local<'s, K>, K::lua_type, |s, index| {
         K::check(&s.frame, Place::Slot(index))?;
         s.frame.pin(index);
         Ok(Local::at(&s.frame, index))
@@ -266,18 +291,34 @@ impl ToLua for Peek<'_> {
 }
 
 impl<K: Kind> ToLua for Local<'_, K> {
+    fn lua_type(api: &mut Api) -> LuaType {
+        K::lua_type(api)
+    }
+
     pushes!(|this, frame| frame.push_copy(frame.place(this)?));
 }
 
 impl<K: Kind> ToLua for &Owned<K> {
+    fn lua_type(api: &mut Api) -> LuaType {
+        K::lua_type(api)
+    }
+
     pushes!(|this, frame| frame.push_copy(frame.place(this)?));
 }
 
 impl<K: Kind> ToLua for Owned<K> {
+    fn lua_type(api: &mut Api) -> LuaType {
+        K::lua_type(api)
+    }
+
     pushes!(|this, frame| frame.push(&this));
 }
 
 impl<K: Kind> FromLua for Owned<K> {
+    fn lua_type(api: &mut Api) -> LuaType {
+        K::lua_type(api)
+    }
+
     fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
         let place = s.frame.place(value)?;
         K::check(&s.frame, place)?;
@@ -290,6 +331,10 @@ impl<K: Kind> FromLua for Owned<K> {
 pub struct Nil;
 
 impl ToLua for Nil {
+    fn lua_type(_: &mut Api) -> LuaType {
+        LuaType::Nil
+    }
+
     pushes!(|_, frame| frame.push_scalar(Scalar::Nil));
 
     #[inline(always)]
@@ -299,6 +344,10 @@ impl ToLua for Nil {
 }
 
 impl ToLua for bool {
+    fn lua_type(_: &mut Api) -> LuaType {
+        LuaType::Boolean
+    }
+
     pushes!(|this, frame| frame.push_scalar(Scalar::Boolean(this)));
 
     #[inline(always)]
@@ -308,6 +357,10 @@ impl ToLua for bool {
 }
 
 impl FromLua for bool {
+    fn lua_type(_: &mut Api) -> LuaType {
+        LuaType::Boolean
+    }
+
     fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
         let place = s.frame.place(value)?;
         s.frame
@@ -323,6 +376,10 @@ impl FromLua for bool {
 }
 
 impl<T: ToLua> ToLua for Option<T> {
+    fn lua_type(api: &mut Api) -> LuaType {
+        T::lua_type(api).optional()
+    }
+
     pushes!(|this, frame| match this {
         Some(value) => frame.push(value),
         None => frame.push(Nil),
@@ -335,6 +392,10 @@ impl<T: ToLua> ToLua for Option<T> {
 }
 
 impl<T: FromLua> FromLua for Option<T> {
+    fn lua_type(api: &mut Api) -> LuaType {
+        T::lua_type(api).optional()
+    }
+
     fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
         if s.type_of(value)? == crate::Type::Nil {
             Ok(None)
@@ -350,12 +411,20 @@ impl<T: FromLua> FromLua for Option<T> {
 }
 
 impl<T: ToLua> ToLua for Box<T> {
+    fn lua_type(api: &mut Api) -> LuaType {
+        T::lua_type(api)
+    }
+
     fn to_lua<'s>(self, s: &mut Scope<'s>) -> Result<Local<'s>> {
         T::to_lua(*self, s)
     }
 }
 
 impl<T: FromLua> FromLua for Box<T> {
+    fn lua_type(api: &mut Api) -> LuaType {
+        T::lua_type(api)
+    }
+
     fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
         T::from_lua(value, s).map(Box::new)
     }

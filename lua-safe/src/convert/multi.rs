@@ -1,6 +1,7 @@
 //! Lists of values: the arguments and the results of a call.
 
 use super::{Read, ToLua};
+use crate::api::{Api, LuaType};
 use crate::raw::{Frame, Scalar};
 use crate::{Result, Scope};
 use std::ops::{Deref, DerefMut};
@@ -48,6 +49,10 @@ impl<T: Read> Read for Variadic<T> {
     type At<'s> = Variadic<T::At<'s>>;
     const IS_REST: bool = true;
 
+    fn lua_type(api: &mut Api) -> LuaType {
+        T::lua_type(api).variadic()
+    }
+
     fn read<'s>(s: &mut Scope<'s>, first: u32, end: u32) -> Result<Self::At<'s>> {
         // One long string, passed thousands of times, is a shared part too.
         let _level = s.frame.open_level(0)?;
@@ -62,6 +67,8 @@ mod sealed {
     use super::*;
 
     pub trait PushAll {
+        fn lua_types(api: &mut Api) -> Vec<LuaType>;
+
         /// `[-0, +?, e]` On failure it may have pushed some.
         fn push_all(this: Self, frame: &mut Frame<'_>) -> Result<()>;
     }
@@ -101,6 +108,10 @@ pub trait FromLuaMulti<'s>: ReadAll<At<'s> = Self> + Sized {}
 impl<'s, T: ReadAll<At<'s> = T>> FromLuaMulti<'s> for T {}
 
 impl<T: ToLua> PushAll for T {
+    fn lua_types(api: &mut Api) -> Vec<LuaType> {
+        vec![T::lua_type(api)]
+    }
+
     #[inline(always)]
     fn push_all(this: Self, frame: &mut Frame<'_>) -> Result<()> {
         frame.push(this)
@@ -108,6 +119,10 @@ impl<T: ToLua> PushAll for T {
 }
 
 impl<T: ToLua> PushAll for Variadic<T> {
+    fn lua_types(api: &mut Api) -> Vec<LuaType> {
+        vec![T::lua_type(api).variadic()]
+    }
+
     fn push_all(this: Self, frame: &mut Frame<'_>) -> Result<()> {
         frame.ensure(u32::try_from(this.len()).unwrap_or(u32::MAX))?;
         frame.spend(this.len());
@@ -147,6 +162,10 @@ macro_rules! tuple {
     ($(($T:ident $Marker:ident $value:ident $at:tt))*) => {
         #[allow(unused_variables, reason = "the empty tuple uses none")]
         impl<$($T: PushAll),*> PushAll for ($($T,)*) {
+            fn lua_types(api: &mut Api) -> Vec<LuaType> {
+                <[Vec<LuaType>]>::concat(&[$($T::lua_types(api)),*])
+            }
+
             #[inline(always)]
             fn push_all(this: Self, frame: &mut Frame<'_>) -> Result<()> {
                 $($T::push_all(this.$at, frame)?;)*

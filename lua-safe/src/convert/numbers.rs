@@ -1,6 +1,7 @@
 //! Numbers. Lua has doubles only, and no conversion rounds an integer.
 
 use super::{FromLua, ToLua, pushes};
+use crate::api::{Api, LuaType};
 use crate::raw::{Frame, Peek, Scalar};
 use crate::{Error, ErrorKind, Local, Result, Scope};
 use std::fmt::{self, Display};
@@ -38,6 +39,10 @@ fn inexact(value: impl Display) -> Error {
 macro_rules! integers {
     ($($Int:ty $({ $($to_lua:item)* } { $($from_lua:item)* })?,)*) => {$(
         impl ToLua for $Int {
+            fn lua_type(_: &mut Api) -> LuaType {
+                LuaType::Integer
+            }
+
             pushes!(|this, frame| match Self::__peek(&this) {
                 Peek::Scalar(number) => frame.push_scalar(number),
                 _ => Err(inexact(this)),
@@ -55,6 +60,10 @@ macro_rules! integers {
         }
 
         impl FromLua for $Int {
+            fn lua_type(_: &mut Api) -> LuaType {
+                LuaType::Integer
+            }
+
             fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
                 let number = number(value, s, "an integer")?;
                 Self::__from_scalar(Scalar::Number(number)).ok_or_else(|| {
@@ -91,6 +100,10 @@ integers! {
 macro_rules! floats {
     ($($Float:ty),*) => {$(
         impl ToLua for $Float {
+            fn lua_type(_: &mut Api) -> LuaType {
+                LuaType::Number
+            }
+
             pushes!(|this, frame| frame.push_scalar(Scalar::Number(this.into())));
 
             #[inline(always)]
@@ -100,6 +113,10 @@ macro_rules! floats {
         }
 
         impl FromLua for $Float {
+            fn lua_type(_: &mut Api) -> LuaType {
+                LuaType::Number
+            }
+
             fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
                 let number = number(value, s, "a number")?;
                 Self::__from_scalar(Scalar::Number(number)).ok_or_else(|| {
@@ -122,6 +139,10 @@ floats!(f32, f64);
 macro_rules! by_reference {
     ($($Plain:ty),*) => {$(
         impl ToLua for &$Plain {
+            fn lua_type(api: &mut Api) -> LuaType {
+                <$Plain as ToLua>::lua_type(api)
+            }
+
             pushes!(|this, frame| frame.push(*this));
 
             #[inline(always)]
@@ -134,10 +155,18 @@ macro_rules! by_reference {
 by_reference!(bool, f32, f64, i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize);
 
 impl ToLua for Duration {
+    fn lua_type(_: &mut Api) -> LuaType {
+        LuaType::Number
+    }
+
     pushes!(|this, frame| frame.push(this.as_secs_f64()));
 }
 
 impl FromLua for Duration {
+    fn lua_type(_: &mut Api) -> LuaType {
+        LuaType::Number
+    }
+
     fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
         let seconds = number(value, s, "a number of seconds")?;
         Duration::try_from_secs_f64(seconds)

@@ -1,6 +1,7 @@
 //! Strings. Lua's hold any bytes, so only the way to Rust's text can fail.
 
 use super::{FromLua, ToLua, borrowed, pushes};
+use crate::api::{Api, LuaType};
 use crate::raw::{Frame, Peek, Place};
 use crate::{Error, Local, Result, Scope};
 use std::borrow::Cow;
@@ -25,10 +26,10 @@ fn not_utf8(bytes: &[u8], offset: usize) -> Error {
 }
 
 borrowed! {
-    [] &[u8] => &'s [u8], |s, index| {
+    [] &[u8] => &'s [u8], <String as FromLua>::lua_type, |s, index| {
         s.frame.pinned_bytes(index).ok_or_else(|| s.frame.unexpected("a string", Place::Slot(index)))
     };
-    [] &str => &'s str, |s, index| {
+    [] &str => &'s str, <String as FromLua>::lua_type, |s, index| {
         let bytes = <&[u8]>::read(s, index, index + 1)?;
         s.frame.spend(bytes.len() / 16);
         utf8(bytes)
@@ -45,6 +46,10 @@ fn to_copy<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<&'s [u8]> {
 macro_rules! text_to_lua {
     ($($Text:ty),*) => {$(
         impl ToLua for $Text {
+            fn lua_type(_: &mut Api) -> LuaType {
+                LuaType::String
+            }
+
             pushes!(|this, frame| frame.push_bytes(this.as_bytes()));
 
             #[inline(always)]
@@ -59,6 +64,10 @@ text_to_lua!(&str, &&str, String, &String, Box<str>, Cow<'_, str>, Arc<str>);
 macro_rules! text_from_lua {
     ($($Text:ty),*) => {$(
         impl FromLua for $Text {
+            fn lua_type(_: &mut Api) -> LuaType {
+                LuaType::String
+            }
+
             fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
                 Ok(utf8(to_copy(value, s)?)?.to_owned().into())
             }
@@ -68,10 +77,18 @@ macro_rules! text_from_lua {
 text_from_lua!(String, Box<str>, Cow<'_, str>, Arc<str>);
 
 impl ToLua for char {
+    fn lua_type(_: &mut Api) -> LuaType {
+        LuaType::String
+    }
+
     pushes!(|this, frame| frame.push_bytes(this.encode_utf8(&mut [0; 4]).as_bytes()));
 }
 
 impl FromLua for char {
+    fn lua_type(_: &mut Api) -> LuaType {
+        LuaType::String
+    }
+
     fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
         let text: &str = s.read(value)?;
         text.parse()
@@ -112,14 +129,26 @@ mod paths {
 pub(crate) use paths::path_from_bytes;
 
 impl ToLua for &Path {
+    fn lua_type(_: &mut Api) -> LuaType {
+        LuaType::String
+    }
+
     pushes!(|this, frame| frame.push_bytes(paths::path_bytes(this)?));
 }
 
 impl ToLua for PathBuf {
+    fn lua_type(_: &mut Api) -> LuaType {
+        LuaType::String
+    }
+
     pushes!(|this, frame| frame.push(this.as_path()));
 }
 
 impl FromLua for PathBuf {
+    fn lua_type(_: &mut Api) -> LuaType {
+        LuaType::String
+    }
+
     fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
         path_from_bytes(to_copy(value, s)?)
     }

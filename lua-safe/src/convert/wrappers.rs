@@ -2,6 +2,7 @@
 
 use super::numbers::number;
 use super::{FromLua, ToLua};
+use crate::api::{Api, LuaType};
 use crate::raw::{Place, Scalar};
 use crate::{Error, Local, Result, Scope, Type};
 
@@ -10,6 +11,10 @@ use crate::{Error, Local, Result, Scope, Type};
 pub struct Truthy(pub bool);
 
 impl FromLua for Truthy {
+    fn lua_type(_: &mut Api) -> LuaType {
+        LuaType::Any.optional()
+    }
+
     fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
         Ok(s.frame
             .scalar(s.frame.place(value)?)
@@ -28,6 +33,10 @@ impl FromLua for Truthy {
 pub struct Truncated<T>(pub T);
 
 impl<T: FromLua> FromLua for Truncated<T> {
+    fn lua_type(_: &mut Api) -> LuaType {
+        LuaType::Number
+    }
+
     fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
         let whole = s.create(number(value, s, "a number")?.trunc())?;
         s.read(whole).map(Truncated)
@@ -39,6 +48,15 @@ impl<T: FromLua> FromLua for Truncated<T> {
 pub struct Coerced<T>(pub T);
 
 impl<T: FromLua> FromLua for Coerced<T> {
+    fn lua_type(api: &mut Api) -> LuaType {
+        match T::lua_type(api) {
+            LuaType::Integer | LuaType::Number | LuaType::String => {
+                LuaType::Union(vec![LuaType::Number, LuaType::String])
+            }
+            other => LuaType::Union(vec![other, LuaType::Number, LuaType::String]),
+        }
+    }
+
     fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
         let refusal = match s.read(value) {
             Err(error) if error.kind() == crate::ErrorKind::Conversion => error,
@@ -82,12 +100,20 @@ pub struct Id<T = u64>(pub T);
 macro_rules! ids {
     ($($Int:ty),*) => {$(
         impl ToLua for Id<$Int> {
+            fn lua_type(_: &mut Api) -> LuaType {
+                LuaType::String
+            }
+
             fn to_lua<'s>(self, s: &mut Scope<'s>) -> Result<Local<'s>> {
                 s.create(self.0.to_string())
             }
         }
 
         impl FromLua for Id<$Int> {
+            fn lua_type(_: &mut Api) -> LuaType {
+                LuaType::String
+            }
+
             fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
                 const EXPECTED: &str = "an id (a string of digits)";
                 let place = s.frame.place(value)?;

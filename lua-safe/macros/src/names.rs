@@ -1,0 +1,90 @@
+//! The names that scripts see.
+
+use crate::options::Options;
+use heck::{ToKebabCase, ToLowerCamelCase, ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
+use proc_macro2::Span;
+use syn::ext::IdentExt;
+use syn::{Error, FnArg, Ident, Pat, Result, Signature, Type};
+
+/// A convention of `rename_all`. The default leaves a name as it is.
+#[derive(Clone, Copy)]
+pub struct Case(fn(&str) -> String);
+
+const CASES: [(&str, Case); 7] = [
+    ("lowercase", Case(str::to_lowercase)),
+    ("UPPERCASE", Case(str::to_uppercase)),
+    ("PascalCase", Case(str::to_upper_camel_case)),
+    ("camelCase", Case(str::to_lower_camel_case)),
+    ("snake_case", Case(str::to_snake_case)),
+    ("SCREAMING_SNAKE_CASE", Case(str::to_shouty_snake_case)),
+    ("kebab-case", Case(str::to_kebab_case)),
+];
+
+impl Default for Case {
+    fn default() -> Case {
+        Case(str::to_owned)
+    }
+}
+
+impl Case {
+    /// What `rename_all` asks for.
+    pub fn of(options: &Options) -> Result<Case> {
+        let Some(given) = options.text("rename_all") else { return Ok(Case::default()) };
+        let found = CASES.iter().find(|(name, _)| *name == given.value());
+        found.map(|(_, case)| *case).ok_or_else(|| {
+            let names = CASES.map(|(name, _)| name).join("\", \"");
+            Error::new(given.span(), format!("`rename_all` takes one of \"{names}\""))
+        })
+    }
+
+    pub fn apply(self, name: &str) -> String {
+        self.0(name)
+    }
+
+    /// The name of an item: its `rename`, or else its own in this convention.
+    pub fn name(self, ident: &Ident, options: &Options) -> String {
+        let renamed = options.text("rename").map(|name| name.value());
+        renamed.unwrap_or_else(|| self.apply(&ident.unraw().to_string()))
+    }
+}
+
+/// Fails at the second of two items that have the same name.
+pub fn check_distinct<'a>(names: impl IntoIterator<Item = (&'a str, Span)>) -> Result<()> {
+    let mut seen = std::collections::HashSet::new();
+    match names.into_iter().find(|(name, _)| !seen.insert(*name)) {
+        Some((name, span)) => Err(Error::new(
+            span,
+            format!(
+                "the Lua name `{name}` is taken; choose another with `#[lua(rename = \"...\")]`"
+            ),
+        )),
+        None => Ok(()),
+    }
+}
+
+/// Whether a parameter's type is `&mut Scope`, which is no argument of the script's.
+pub fn is_scope(ty: &Type) -> bool {
+    match ty {
+        Type::Group(group) => is_scope(&group.elem),
+        Type::Reference(reference) => matches!(&*reference.elem, Type::Path(path)
+            if path.path.segments.last().is_some_and(|last| last.ident == "Scope")),
+        _ => false,
+    }
+}
+
+/// The names of the script's arguments: not `self`, nor the scope. A pattern has an empty name.
+pub fn parameter_names(signature: &Signature) -> Vec<String> {
+    let typed = signature.inputs.iter().filter_map(|input| match input {
+        FnArg::Typed(typed) if !is_scope(&typed.ty) => Some(&*typed.pat),
+        _ => None,
+    });
+    typed.map(pattern_name).collect()
+}
+
+fn pattern_name(pattern: &Pat) -> String {
+    match pattern {
+        Pat::Ident(name) => name.ident.unraw().to_string().trim_start_matches('_').to_owned(),
+        Pat::TupleStruct(wrapper) if wrapper.elems.len() == 1 => pattern_name(&wrapper.elems[0]),
+        _ => String::new(),
+    }
+}
