@@ -31,4 +31,17 @@ for _, change in ipairs(changes) do
   until collectgarbage("step", 3)
   check(t)
 end
+
+-- In a table that is nearly full, new keys push old ones into nodes that are marked already.
+local crowded, added = {}, 0
+for i = 1, 3700 do crowded[i + 0.5] = new(i) end
+collectgarbage()
+collectgarbage("stop")
+repeat
+  for _ = 1, added < 390 and 4 or 0 do
+    added = added + 1
+    crowded[-added] = crowded[1.5]
+  end
+until collectgarbage("step", 3)
+check(crowded)
 print("ok")

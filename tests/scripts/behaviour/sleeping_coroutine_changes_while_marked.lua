@@ -15,9 +15,11 @@ end
 local sleepers, setters = {}, {}
 for i = 1, 900 do
   sleepers[i] = coroutine.wrap(function()
-    local kept
-    setters[i] = function(value) kept = value end
-    while true do kept = coroutine.yield() or new() or kept end
+    local shared
+    setters[i] = function(value) shared = value end
+    local own = coroutine.yield() or new()
+    coroutine.yield()
+    return own, shared
   end)
   sleepers[i]()
 end
@@ -28,8 +30,8 @@ local touched = 0
 repeat
   if touched < #sleepers then
     touched = touched + 1
-    local way = touched % 3
-    if way == 0 then setters[touched](new()) else sleepers[touched](way == 1 and new()) end
+    local way, i = touched % 3, touched * 7 % #sleepers + 1
+    if way == 0 then setters[i](new()) else sleepers[i](way == 1 and new()) end
   end
 until collectgarbage("step")
 assert(touched > 100 and count() == touched)
