@@ -2,6 +2,10 @@
 
 #![forbid(unsafe_code)]
 
+mod resources;
 mod sink;
 
+#[cfg(feature = "zip")]
+pub use resources::ZipPackage;
+pub use resources::{Embedded, Folder, PendingCall, Resource, Resources, ScriptFunction, Source};
 pub use sink::{ErrorSink, Failure};

@@ -1,0 +1,54 @@
+//! `require` from the resources.
+
+use super::{Resources, name};
+use crate::{Chunk, Error, ErrorKind, Function, Local, Reply, Result, Scope, Table};
+
+/// Adds an entry to `package.loaders` of `environment`.
+pub(super) fn install(
+    resources: &Resources,
+    s: &mut Scope<'_>,
+    environment: Local<'_, Table>,
+) -> Result<()> {
+    let loaders: Option<Local<Table>> = s.get_path(environment, "package.loaders")?;
+    let loaders = loaders.ok_or_else(|| {
+        Error::new(
+            ErrorKind::Misuse,
+            "the environment has no 'package.loaders' to add resources to",
+        )
+    })?;
+    let alias: Local<Function> =
+        s.eval(Chunk::new(include_str!("require.lua")).name("[resources]"))?;
+    let resources = resources.clone();
+    let searcher = s.function_with((environment, alias), move |s: &mut Scope, asked: &[u8]| {
+        search(&resources, s, asked)
+    })?;
+    s.append(loaders, searcher)
+}
+
+/// Answers with a loader, or with where it has looked.
+fn search(resources: &Resources, s: &mut Scope<'_>, asked: &[u8]) -> Result<Reply> {
+    let module = match str::from_utf8(asked).map_or(Err("it is not UTF-8"), name::of_module) {
+        Ok(module) => module,
+        Err(reason) => return s.reply(format!("\n\tno resource can have this name: {reason}")),
+    };
+    let environment: Local<Table> = s.captured(0)?;
+    let stem = module.replace('.', "/");
+    let candidates = [format!("{stem}.lua"), format!("{stem}/init.lua")];
+    for candidate in &candidates {
+        let Some(found) = resources.search.find(s, candidate)? else { continue };
+        if module.as_bytes() != asked {
+            let alias: Local<Function> = s.captured(1)?;
+            let loader: Local<Function> = s.call(alias, module)?;
+            s.set_environment(loader, environment)?;
+            return s.reply(loader);
+        }
+        let file = resources.search.resource(candidate)?.read(s, found)?;
+        let loader = resources.compile(s, environment, file, Some(&module))?;
+        return s.reply(loader);
+    }
+    let mut misses = String::new();
+    for candidate in &candidates {
+        misses += &resources.search.misses(s, candidate)?;
+    }
+    s.reply(misses)
+}
