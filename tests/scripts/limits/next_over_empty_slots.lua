@@ -1,6 +1,9 @@
 -- expect: time
--- Looking for the first key of a big table that has been emptied is charged.
+-- Walking a big table that has been emptied is charged for its slots.
 local t = {}
-for i = 1, 2^20 do t[i] = true end
-for i = 1, 2^20 do t[i] = nil end
-while true do next(t) end
+for i = 1, 500000 do t[i] = i end
+for i = 1, 500000 do t[i] = nil end
+while true do
+  for _ in pairs(t) do end
+  next(t)
+end

@@ -1,0 +1,11 @@
+-- A file run by dofile can yield, and all its results come back.
+local path = os.tmpname()
+local file = assert(io.open(path, "w"))
+file:write("return coroutine.yield('waiting'), 'second'")
+file:close()
+local thread = coroutine.wrap(function() return dofile(path) end)
+local state = thread()
+os.remove(path)
+local first, second = thread("first")
+assert(state == "waiting" and first == "first" and second == "second")
+print("ok")
