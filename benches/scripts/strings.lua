@@ -4,7 +4,7 @@ for round = 1, 30 do
   local lines = {}
   for i = 1, 5000 do
     local name = "item" .. i .. ":" .. round
-    lines[i] = string.format("%s=%d (%.2f)", name:upper(), i * round, i / 8)
+    lines[i] = string.format("%s=%d (%.2f)", name:upper(), i * round, i / 4)
   end
   local text = table.concat(lines, "\n")
   for i = 1, #text, 3 do sum = (sum * 31 + text:byte(i)) % 1000003 end
