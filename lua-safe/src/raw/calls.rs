@@ -126,6 +126,7 @@ impl Frame<'_> {
 
     /// The number that the string at `place` spells, if it spells one.
     pub(crate) fn numeral(&mut self, place: Place) -> Result<Option<f64>> {
+        self.spend(self.bytes(place).map_or(0, <[u8]>::len));
         self.push_copy(place)?;
         let mut operands = Operands::numbers(0, 0);
         // SAFETY: it takes any value.

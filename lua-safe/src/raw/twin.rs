@@ -180,14 +180,14 @@ proptest! {
                     plain.push(value);
                     prop_assert_eq!(see(&s.frame, s.frame.top() - 1), plain.see(plain.top() - 2));
                 }
-                Step::Pop => s.frame.truncate(s.frame.top() - 1),
+                Step::Pop => s.frame.truncate(plain.top() - 1),
                 Step::SetInline(key, value) => {
                     let (key, peek) = (&keys[*key], value.peek());
                     let is_stored = match peek {
                         Peek::Scalar(scalar) => s.frame.set_scalar_hit(table, key.peek(), scalar, true),
                         _ => {
                             s.frame.push(peek)?;
-                            let is_stored = s.frame.set_hit(table, key.peek(), Place::Slot(s.frame.top() - 1), true);
+                            let is_stored = s.frame.set_hit(table, key.peek(), Place::Slot(plain.top() - 1), true);
                             s.frame.pop(1);
                             is_stored
                         }

@@ -1,0 +1,50 @@
+//! The binding, through its public API.
+
+mod allocation_sweep;
+mod callback_lifetimes;
+mod callbacks;
+mod conversions;
+mod coroutines;
+mod errors;
+mod guard_model;
+mod guards;
+mod lending;
+mod limits;
+mod mods;
+mod scripts;
+mod sources;
+mod tables;
+
+use proptest::test_runner::{Config, RngSeed};
+
+/// Makes a property test repeatable and quick.
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(51), failure_persistence: None, ..Config::default() }
+}
+
+/// The message of a result that has to be an error.
+#[track_caller]
+fn message<T: std::fmt::Debug>(result: lua_safe::Result<T>) -> String {
+    result.expect_err("this should have failed").to_string()
+}
+
+/// The kind of a result that has to be an error.
+#[track_caller]
+fn kind<T: std::fmt::Debug>(result: lua_safe::Result<T>) -> lua_safe::ErrorKind {
+    result.expect_err("this should have failed").kind()
+}
+
+/// Asserts that a result is an error whose message has each of these parts.
+#[track_caller]
+fn assert_fails<T: std::fmt::Debug>(result: lua_safe::Result<T>, parts: &[&str]) {
+    let message = message(result);
+    for part in parts {
+        assert!(message.contains(part), "{message:?} does not contain {part:?}");
+    }
+}
+
+/// The height of the real stack.
+fn height(l: *mut lua_safe::sys::lua_State) -> i32 {
+    // SAFETY: the tests give a live state, and this only reads.
+    unsafe { lua_safe::sys::lua_gettop(l) }
+}

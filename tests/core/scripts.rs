@@ -1,0 +1,88 @@
+//! Runs every script of `tests/scripts/`, whose README gives the conventions.
+//! `SCRIPTS=text` runs only those with `text` in their path.
+
+use lua_safe::{Budget, Builder, Chunk, ErrorKind, Lua, Result};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+const MEMORY: usize = 64 << 20;
+/// For a script that has to be stopped.
+const TIGHT: Budget = Budget::Work(20_000_000);
+/// For the others, so that one which hangs is a failure too.
+const AMPLE: Budget = Budget::Work(20_000_000_000);
+
+fn run_folder(folder: &str, builder: &Builder) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scripts").join(folder);
+    let mut paths: Vec<PathBuf> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert!(!paths.is_empty(), "{} is empty", folder.display());
+    let filter = std::env::var("SCRIPTS").unwrap_or_default();
+    paths.retain(|path| path.to_string_lossy().contains(&filter));
+    paths.sort();
+    let failures: Vec<String> = paths
+        .iter()
+        .filter_map(|path| {
+            let small_thread = std::thread::Builder::new().stack_size(1 << 20).name(path.display().to_string());
+            let outcome = std::thread::scope(|scope| small_thread.spawn_scoped(scope, || check(path, builder)).unwrap().join());
+            outcome.unwrap().err().map(|error| format!("{}: {error:#}", path.display()))
+        })
+        .collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+}
+
+fn check(path: &Path, builder: &Builder) -> Result<()> {
+    let text = std::fs::read(path)?;
+    let (expected, budget) = match text.split(|byte| *byte == b'\n').next().map(<[u8]>::trim_ascii) {
+        Some(b"-- expect: time") => (Some(ErrorKind::TimeLimit), TIGHT),
+        Some(b"-- expect: memory") => (Some(ErrorKind::Memory), AMPLE),
+        _ => (None, AMPLE),
+    };
+    let mut lua = builder.clone().memory_limit(MEMORY).budget(budget).build()?;
+    let last_line = Arc::new(Mutex::new(Vec::new()));
+    let sink = Arc::clone(&last_line);
+    lua.scope().set_print(move |line| {
+        *sink.lock().unwrap() = line.to_vec();
+        Ok(())
+    })?;
+
+    let ran = lua.scope().run(Chunk::file(path));
+    check_still_works(&mut lua)?;
+    let closed = lua.close().err().filter(|error| matches!(error.kind(), ErrorKind::TimeLimit | ErrorKind::Memory));
+    match (ran.err().or(closed), expected) {
+        (Some(error), _) if Some(error.kind()) != expected => Err(error),
+        (None, Some(kind)) => Err(format!("ended without a {kind:?} error").into()),
+        (None, None) if *last_line.lock().unwrap() != b"ok" => Err("did not print ok last".into()),
+        _ => Ok(()),
+    }
+}
+
+fn check_still_works(lua: &mut Lua) -> Result<()> {
+    let mut s = lua.scope();
+    // A script may have left the collector at a crawl, the heap full, or a finalizer that loops.
+    s.set_collector_running(false);
+    s.set_memory_limit(2 * MEMORY);
+    let plain = "local t = {} for i = 1, 100 do t[i] = function() return 'n' .. i end end return #t, t[7]()";
+    let result: (i32, String) = s.eval(plain)?;
+    s.set_memory_limit(MEMORY);
+    if result == (100, "n7".to_owned()) { Ok(()) } else { Err(format!("a plain script then gave {result:?}").into()) }
+}
+
+#[test]
+fn scripts_behave_in_the_sandbox() {
+    run_folder("behaviour", &Builder::new());
+}
+
+#[test]
+fn scripts_are_stopped_by_their_limits() {
+    run_folder("limits", &Builder::new());
+}
+
+#[test]
+fn trusted_scripts_behave() {
+    run_folder("trusted", &Builder::new().trusted());
+}
+
+#[test]
+fn scripts_with_all_of_stock_lua_behave() {
+    // SAFETY: these scripts are ours.
+    run_folder("everything", &unsafe { Builder::new().everything() });
+}
