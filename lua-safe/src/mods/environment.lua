@@ -25,6 +25,9 @@ local LIBRARIES = {
 --- under keys of their own, whose loaders are here for as long as a call needs them.
 ---@type table<string, function>
 local pending = setmetatable({}, { __mode = "v" })
+--- The loaders that have run. A task that was waiting for one still has to find it.
+---@type table<function, true>
+local finished = setmetatable({}, { __mode = "k" })
 setmetatable(package.preload, { __index = pending })
 local host_loaded, host_loaders, host_preload = package.loaded, package.loaders, package.preload
 local count = 0
@@ -170,7 +173,7 @@ local function add_modules(env, loaded, set_own)
     if loaded[name] then return loaded[name] end
     local key = name .. suffix
     local open = pending[key]
-    if not open then
+    if not open or finished[open] then
       local chunk = search(name)
       function open()
         if loaded[name] then return end
@@ -180,7 +183,7 @@ local function add_modules(env, loaded, set_own)
       pending[key] = open
     end
     require(key)
-    host_loaded[key], pending[key] = nil, nil
+    host_loaded[key], finished[open] = nil, true
     return loaded[name]
   end
 
