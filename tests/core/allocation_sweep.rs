@@ -3,7 +3,10 @@
 use crate::height;
 use lua_safe::convert::Coerced;
 use lua_safe::limits::Reservation;
-use lua_safe::{Chunk, Error, ErrorKind, Function, Local, Lua, Owned, Result, Resumed, Scope, Suspend, Table, Value, Variadic, Yield, sys};
+use lua_safe::{
+    Chunk, Error, ErrorKind, Function, Local, Lua, Owned, Result, Resumed, Scope, Suspend, Table,
+    Value, Variadic, Yield, sys,
+};
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
@@ -19,7 +22,12 @@ struct Failing {
     balance: Cell<isize>,
 }
 
-unsafe extern "C" fn allocate(data: *mut c_void, block: *mut c_void, old: usize, new: usize) -> *mut c_void {
+unsafe extern "C" fn allocate(
+    data: *mut c_void,
+    block: *mut c_void,
+    old: usize,
+    new: usize,
+) -> *mut c_void {
     // SAFETY: `data` is the `Failing`, which outlives the state.
     let this = unsafe { &*data.cast::<Failing>() };
     let (from, to) = this.failing.get();
@@ -66,14 +74,20 @@ fn workload(s: &mut Scope, token: &Arc<()>) -> Result<()> {
     s.set_metatable(&kept[0], &kept[1])?;
     s.append(&kept[0], 1.5)?;
     assert_eq!(s.get::<Coerced<String>>(&kept[0], 1)?.0, "1.5");
-    assert_eq!(s.call_global::<Variadic<u32>>("select", (1, (0..100).collect::<Variadic<_>>()))?.len(), 100);
+    assert_eq!(
+        s.call_global::<Variadic<u32>>("select", (1, (0..100).collect::<Variadic<_>>()))?.len(),
+        100
+    );
 
-    let thrown = s.run("error(setmetatable({}, { __tostring = function() return 'thrown' .. 1 end }))").unwrap_err();
+    let thrown = s
+        .run("error(setmetatable({}, { __tostring = function() return 'thrown' .. 1 end }))")
+        .unwrap_err();
     if !matches!(thrown.thrown(), Some(Value::Table(_))) {
         return Err(thrown);
     }
 
-    let body: Local<Function> = s.eval("return function() return coroutine.wrap(function() return game.wait() end)() end")?;
+    let body: Local<Function> =
+        s.eval("return function() return coroutine.wrap(function() return game.wait() end)() end")?;
     let thread = s.create_thread(body)?;
     assert_eq!(s.resume(thread, ())?, Resumed::Suspended("waiting"));
     assert_eq!(s.resume(thread, "woken")?, Resumed::Returned("woken"));
@@ -96,14 +110,22 @@ fn workload(s: &mut Scope, token: &Arc<()>) -> Result<()> {
 
 /// Gives the outcome, the number of allocations, and the bytes by which closing freed more than
 /// was allocated.
-fn run_failing(failing: Range<usize>, work: impl Fn(&mut Scope, &Arc<()>) -> Result<()>) -> (Result<()>, usize, isize) {
+fn run_failing(
+    failing: Range<usize>,
+    work: impl Fn(&mut Scope, &Arc<()>) -> Result<()>,
+) -> (Result<()>, usize, isize) {
     let token = Arc::new(());
     let mut lua = Lua::new().unwrap();
     let l = lua.scope().raw_state();
     let mut data = std::ptr::null_mut();
     // SAFETY: it only reads.
     let inner = (unsafe { sys::lua_getallocf(l, &mut data) }, data);
-    let allocator = Failing { inner, failing: Cell::new((failing.start, failing.end)), count: Cell::new(0), balance: Cell::new(0) };
+    let allocator = Failing {
+        inner,
+        failing: Cell::new((failing.start, failing.end)),
+        count: Cell::new(0),
+        balance: Cell::new(0),
+    };
     // SAFETY: the wrapper passes on what it does not fail, and the state is closed before it goes.
     unsafe { sys::lua_setallocf(l, allocate, std::ptr::from_ref(&allocator).cast_mut().cast()) };
 

@@ -30,7 +30,10 @@ fn tracked(s: &mut Scope, id: usize, log: &Log) -> Result<Owned<Function>> {
 enum Op {
     /// Makes a new callback, and keeps it in this slot of the host's.
     Make(usize),
-    Give { host: usize, script: usize },
+    Give {
+        host: usize,
+        script: usize,
+    },
     DropInHost(usize),
     DropInScript(usize),
     /// Leaves a script's slot to a finalizer, which puts its function back.

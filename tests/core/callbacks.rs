@@ -2,7 +2,10 @@
 
 use crate::{assert_fails, kind, message};
 use lua_safe::callback::Method;
-use lua_safe::{Chunk, ErrorKind, Function, Local, LocalLua, Lua, NotSend, Result, Scope, Stateful, Table, Variadic};
+use lua_safe::{
+    Chunk, ErrorKind, Function, Local, LocalLua, Lua, NotSend, Result, Scope, Stateful, Table,
+    Variadic,
+};
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};
 
@@ -26,7 +29,20 @@ fn parameters_and_results_need_no_annotation_beyond_their_types() -> Result<()> 
     s.register("range", |n: u32| (1..=n).collect::<Variadic<_>>())?;
     s.register("fine", |x: f64| Ok(x))?;
     #[allow(clippy::too_many_arguments)]
-    fn twelve(a: u8, _: u8, _: u8, _: u8, _: u8, _: u8, _: u8, _: u8, _: u8, _: u8, _: u8, l: Option<u8>) -> (u8, Option<u8>) {
+    fn twelve(
+        a: u8,
+        _: u8,
+        _: u8,
+        _: u8,
+        _: u8,
+        _: u8,
+        _: u8,
+        _: u8,
+        _: u8,
+        _: u8,
+        _: u8,
+        l: Option<u8>,
+    ) -> (u8, Option<u8>) {
         (a, l)
     }
     s.register("twelve", twelve)?;
@@ -44,9 +60,18 @@ fn an_argument_error_names_the_function_and_the_argument() -> Result<()> {
     let mut s = lua.scope();
     s.register("npc.hit", |_: Local<Table>, _: f64, _: Variadic<bool>| ())?;
     let mut fails = |code: &str| message(s.run(Chunk::new(code).name("a.lua")));
-    assert_eq!(fails("npc.hit({})"), "a.lua:1: bad argument #2 to 'npc.hit' (expected a number, got nil)");
-    assert_eq!(fails("npc:hit(1, true, 0)"), "a.lua:1: bad argument #3 to 'npc.hit' (expected a boolean, got number)");
-    assert_eq!(fails("assert(pcall(npc.hit, 1))"), "a.lua:1: bad argument #1 to 'npc.hit' (expected a table, got number)");
+    assert_eq!(
+        fails("npc.hit({})"),
+        "a.lua:1: bad argument #2 to 'npc.hit' (expected a number, got nil)"
+    );
+    assert_eq!(
+        fails("npc:hit(1, true, 0)"),
+        "a.lua:1: bad argument #3 to 'npc.hit' (expected a boolean, got number)"
+    );
+    assert_eq!(
+        fails("assert(pcall(npc.hit, 1))"),
+        "a.lua:1: bad argument #1 to 'npc.hit' (expected a table, got number)"
+    );
     Ok(())
 }
 
@@ -56,11 +81,17 @@ fn a_plain_callback_can_be_reentered_and_a_stateful_one_cannot() -> Result<()> {
     let mut s = lua.scope();
     s.register("apply", |s: &mut Scope, f: Local<Function>| s.call::<i32>(f, ()))?;
     let mut calls = 0;
-    s.register("count", Stateful(move |s: &mut Scope, f: Local<Function>| {
-        calls += 1;
-        s.call::<()>(f, ()).map(|()| calls)
-    }))?;
-    assert_eq!(s.eval::<i32>("return apply(function() return apply(function() return 5 end) end)")?, 5);
+    s.register(
+        "count",
+        Stateful(move |s: &mut Scope, f: Local<Function>| {
+            calls += 1;
+            s.call::<()>(f, ()).map(|()| calls)
+        }),
+    )?;
+    assert_eq!(
+        s.eval::<i32>("return apply(function() return apply(function() return 5 end) end)")?,
+        5
+    );
     assert_eq!(kind(s.run("count(function() count(os.time) end)")), ErrorKind::Borrow);
     assert_eq!(s.eval::<i32>("return count(os.time)")?, 2);
     Ok(())
@@ -83,7 +114,10 @@ fn methods_share_their_value_and_do_not_deadlock() -> Result<()> {
 fn only_a_local_state_takes_what_is_not_send() -> Result<()> {
     let shared = Rc::new(7);
     let callback = |shared: Rc<i32>| NotSend(move || *shared);
-    assert_fails(Lua::new()?.scope().register("seven", callback(Rc::clone(&shared))), &["LocalLua"]);
+    assert_fails(
+        Lua::new()?.scope().register("seven", callback(Rc::clone(&shared))),
+        &["LocalLua"],
+    );
     let mut lua = LocalLua::new()?;
     lua.scope().register("seven", callback(Rc::clone(&shared)))?;
     assert_eq!(lua.scope().eval::<i32>("return seven()")?, 7);
@@ -114,7 +148,10 @@ fn captures_are_limited_and_exist_only_in_their_callback() -> Result<()> {
     let values = |count: u32| (0..count).collect::<Variadic<_>>();
     let pick = |s: &mut Scope, index: usize| s.captured::<Option<u32>>(index);
     let most = s.function_with(values(254), pick)?;
-    assert_eq!((s.call(most, 253)?, s.call(most, 254)?, s.call(most, u32::MAX)?), (Some(253), None::<u32>, None::<u32>));
+    assert_eq!(
+        (s.call(most, 253)?, s.call(most, 254)?, s.call(most, u32::MAX)?),
+        (Some(253), None::<u32>, None::<u32>)
+    );
     assert_fails(s.function_with(values(255), pick), &["at most 254"]);
     assert_eq!(kind(s.captured::<Local>(0)), ErrorKind::Misuse);
     Ok(())

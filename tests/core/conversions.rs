@@ -37,7 +37,10 @@ impl FromLua for Tree {
 
 #[test]
 fn an_integer_is_never_rounded_or_wrapped() {
-    assert_eq!(message(from::<i32>("2.5")), "expected an integer from -2147483648 to 2147483647, got 2.5");
+    assert_eq!(
+        message(from::<i32>("2.5")),
+        "expected an integer from -2147483648 to 2147483647, got 2.5"
+    );
     assert_eq!(message(from::<u8>("300")), "expected an integer from 0 to 255, got 300");
     assert_fails(from::<u32>("-1"), &["0 to 4294967295", "got -1"]);
     assert_fails(from::<i64>("0/0"), &["NaN"]);
@@ -57,7 +60,10 @@ fn types_are_not_coerced_unless_asked_for() -> Result<()> {
     assert_eq!(from::<Coerced<String>>("3.5")?.0, "3.5");
     assert_eq!(from::<Coerced<Truncated<i32>>>("'-2.9'")?.0.0, -2);
     assert!(from::<Coerced<f64>>("'three'").is_err() && from::<Truncated<u8>>("256.5").is_err());
-    assert_eq!([from::<Truthy>("nil")?, from("false")?, from("0")?, from("''")?], [false, false, true, true].map(Truthy));
+    assert_eq!(
+        [from::<Truthy>("nil")?, from("false")?, from("0")?, from("''")?],
+        [false, false, true, true].map(Truthy)
+    );
     Ok(())
 }
 
@@ -73,8 +79,11 @@ fn an_integer_that_a_double_cannot_hold_stays_out_of_lua() {
 fn an_id_is_carried_whole() -> Result<()> {
     let mut lua = Lua::new()?;
     let mut s = lua.scope();
-    let check = s.compile("local a, same, next = ...; return a == same, a == next, ({ [a] = 1 })[same], tostring(a)")?;
-    let seen: (bool, bool, i32, String) = s.call(check, (Id(u64::MAX - 1), Id(u64::MAX - 1), Id(u64::MAX)))?;
+    let check = s.compile(
+        "local a, same, next = ...; return a == same, a == next, ({ [a] = 1 })[same], tostring(a)",
+    )?;
+    let seen: (bool, bool, i32, String) =
+        s.call(check, (Id(u64::MAX - 1), Id(u64::MAX - 1), Id(u64::MAX)))?;
     assert_eq!(seen, (true, false, 1, "18446744073709551614".to_owned()));
     assert!(from::<Id>("5").is_err() && from::<Id>("'05'").is_err() && from::<Id>("'-1'").is_err());
     Ok(())
@@ -90,7 +99,10 @@ fn numbers_are_shown_with_all_their_digits() -> Result<()> {
 
 #[test]
 fn negative_zero_keeps_its_sign() -> Result<()> {
-    assert!(there_and_back(-0.0_f64)?.is_sign_negative() && there_and_back(vec![-0.0_f32])?[0].is_sign_negative());
+    assert!(
+        there_and_back(-0.0_f64)?.is_sign_negative()
+            && there_and_back(vec![-0.0_f32])?[0].is_sign_negative()
+    );
     Ok(())
 }
 
@@ -98,7 +110,10 @@ fn negative_zero_keeps_its_sign() -> Result<()> {
 fn bytes_that_are_not_text_are_kept_or_located() -> Result<()> {
     assert_eq!(from::<Vec<u8>>(r"'a\0\255'")?, b"a\0\xFF");
     assert_eq!(from::<Vec<u8>>("{ 1, 255 }")?, [1, 255]);
-    assert_eq!(message(from::<String>(r"'ab\255'")), "expected a string of UTF-8, got the byte 0xFF at offset 2");
+    assert_eq!(
+        message(from::<String>(r"'ab\255'")),
+        "expected a string of UTF-8, got the byte 0xFF at offset 2"
+    );
     Ok(())
 }
 
@@ -108,18 +123,30 @@ fn holes_are_options_or_errors() -> Result<()> {
     assert_eq!(from::<Vec<Option<String>>>("{ 'a', nil, 'c' }")?, [some("a"), None, some("c")]);
     assert_eq!(from::<Vec<Option<i32>>>("{ [3] = 1 }")?, [None, None, Some(1)]);
     assert_eq!(from::<[Option<i32>; 2]>("{ 1 }")?, [Some(1), None]);
-    assert_eq!(message(from::<Vec<String>>("{ 'a', nil, 'c' }")), "at [2]: expected a string, got nil");
+    assert_eq!(
+        message(from::<Vec<String>>("{ 'a', nil, 'c' }")),
+        "at [2]: expected a string, got nil"
+    );
     assert_eq!(message(from::<[i32; 2]>("{ 1, 2, 3 }")), "expected 2 items, got 3");
     Ok(())
 }
 
 #[test]
 fn no_entry_is_dropped() {
-    assert_eq!(message(from::<Vec<i32>>("{ 1, 2, x = 3 }")), "expected an array, got a table with the key x");
+    assert_eq!(
+        message(from::<Vec<i32>>("{ 1, 2, x = 3 }")),
+        "expected an array, got a table with the key x"
+    );
     assert_fails(from::<Vec<i32>>("{ 1, [0] = 3 }"), &["[0]"]);
     assert_fails(from::<Vec<i32>>("{ 1, [1.5] = 3 }"), &["[1.5]"]);
-    assert_fails(from::<HashMap<String, String>>("{ [1] = 'n', ['1'] = 's' }"), &["at [1]: bad key"]);
-    assert_fails(from::<HashMap<Coerced<String>, String>>("{ [1] = 'n', ['1'] = 's' }"), &["two keys"]);
+    assert_fails(
+        from::<HashMap<String, String>>("{ [1] = 'n', ['1'] = 's' }"),
+        &["at [1]: bad key"],
+    );
+    assert_fails(
+        from::<HashMap<Coerced<String>, String>>("{ [1] = 'n', ['1'] = 's' }"),
+        &["two keys"],
+    );
     assert_fails(from::<HashSet<String>>("{ 'a' }"), &["at [1]"]);
 }
 
@@ -131,7 +158,8 @@ fn a_sparse_array_is_refused_before_anything_is_allocated() {
 
 #[test]
 fn a_tree_is_bounded_in_depth_and_size() -> Result<()> {
-    let built = |body: &str| from::<Tree>(&format!("(function() local t = {{}} {body} return t end)()"));
+    let built =
+        |body: &str| from::<Tree>(&format!("(function() local t = {{}} {body} return t end)()"));
     assert_eq!(message(built("t[1] = { {}, t }")), "at [1][2]: the table contains itself");
     assert_eq!(built(&format!("for i = 2, {MAX_DEPTH} do t = {{ t }} end"))?.0.len(), 1);
     assert_fails(built("for i = 1, 1e5 do t = { t } end"), &["at [1][1][1]", "more than 128 deep"]);
@@ -156,7 +184,8 @@ fn a_wrong_value_deep_in_an_argument_is_found_by_its_path() -> Result<()> {
     let mut lua = Lua::new()?;
     let mut s = lua.scope();
     s.register("spawn", |_: &str, _: HashMap<String, Vec<BTreeMap<String, i32>>>| ())?;
-    let script = Chunk::new("\nspawn('orc', { loot = { {}, {}, { count = 2.5 } } })").name("npc.lua");
+    let script =
+        Chunk::new("\nspawn('orc', { loot = { {}, {}, { count = 2.5 } } })").name("npc.lua");
     assert_eq!(
         message(s.run(script)),
         "npc.lua:2: bad argument #2 to 'spawn' (at loot[3].count: expected an integer from -2147483648 to 2147483647, got 2.5)"

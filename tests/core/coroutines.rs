@@ -1,7 +1,10 @@
 //! Coroutines that the host drives, and callbacks that yield.
 
 use crate::{assert_fails, message};
-use lua_safe::{Budget, Chunk, Function, Local, Lua, Reply, Result, Resumed, Scope, Suspend, Thread, ThreadStatus, Yield};
+use lua_safe::{
+    Budget, Chunk, Function, Local, Lua, Reply, Result, Resumed, Scope, Suspend, Thread,
+    ThreadStatus, Yield,
+};
 
 fn thread<'s>(s: &mut Scope<'s>, code: &str) -> Result<Local<'s, Thread>> {
     let body = s.compile(Chunk::new(code).name("co.lua"))?;
@@ -17,7 +20,10 @@ fn a_coroutine_goes_through_its_statuses() -> Result<()> {
         assert!(s.cancel_thread(co).is_err());
         Ok(format!("{:?}", s.thread_status(co)?))
     })?;
-    let co = thread(&mut s, "local me = ... coroutine.yield(status(me)) return coroutine.wrap(function() return status(me) end)()")?;
+    let co = thread(
+        &mut s,
+        "local me = ... coroutine.yield(status(me)) return coroutine.wrap(function() return status(me) end)()",
+    )?;
     assert_eq!(s.thread_status(co)?, ThreadStatus::Suspended);
     assert_eq!(s.resume(co, co)?, Resumed::Yielded("Running"));
     assert_eq!(s.resume(co, ())?, Resumed::Returned("Normal"));
@@ -30,7 +36,8 @@ fn a_coroutine_goes_through_its_statuses() -> Result<()> {
 fn a_failed_coroutine_gives_its_own_traceback() -> Result<()> {
     let mut lua = Lua::new()?;
     let mut s = lua.scope();
-    let co = thread(&mut s, "local function fall()\n error('ouch') end\n coroutine.yield() fall()")?;
+    let co =
+        thread(&mut s, "local function fall()\n error('ouch') end\n coroutine.yield() fall()")?;
     s.resume::<()>(co, ())?;
     assert_eq!(s.thread_position(co)?, Some(("co.lua".to_owned(), 3)));
     let error = s.resume::<()>(co, ()).unwrap_err();
@@ -65,7 +72,10 @@ fn a_yield_where_none_is_possible_is_the_stock_error() -> Result<()> {
     s.register("pause", || Yield(()))?;
     s.register("through", |s: &mut Scope, f: Local<Function>| s.call::<()>(f, ()))?;
     assert_fails(s.run("pause()"), &["attempt to yield across"]);
-    assert_fails(s.run("coroutine.wrap(function() through(pause) end)()"), &["attempt to yield across"]);
+    assert_fails(
+        s.run("coroutine.wrap(function() through(pause) end)()"),
+        &["attempt to yield across"],
+    );
     Ok(())
 }
 
@@ -74,7 +84,8 @@ fn a_suspension_passes_through_the_scripts_own_coroutines() -> Result<()> {
     let mut lua = Lua::new()?;
     let mut s = lua.scope();
     s.register("wait", |s: &mut Scope, n: i32| s.suspendable().map(|_| Suspend(n)))?;
-    let co = thread(&mut s, "return coroutine.wrap(function() coroutine.yield(wait(1) + 1) end)()")?;
+    let co =
+        thread(&mut s, "return coroutine.wrap(function() coroutine.yield(wait(1) + 1) end)()")?;
     assert_eq!(s.resume(co, ())?, Resumed::Suspended(1));
     assert_eq!(s.resume(co, 41)?, Resumed::Returned(42));
     assert_fails(s.run("wait(1)"), &["not in a coroutine that the host has resumed"]);
@@ -87,7 +98,10 @@ fn a_suspension_passes_through_the_scripts_own_coroutines() -> Result<()> {
 fn a_turn_preempts_and_the_coroutine_goes_on_unharmed() -> Result<()> {
     let mut lua = Lua::new()?;
     let mut s = lua.scope();
-    let co = thread(&mut s, "local n = 0 for i = 1, 1e4 do pcall(function() n = n + #('x'):rep(i) end) end return n")?;
+    let co = thread(
+        &mut s,
+        "local n = 0 for i = 1, 1e4 do pcall(function() n = n + #('x'):rep(i) end) end return n",
+    )?;
     let mut turns = 0;
     let total = loop {
         match s.resume_for::<f64>(Budget::Work(5_000), co, ())? {

@@ -38,8 +38,13 @@ fn the_error_type_can_be_sent_and_boxed() {
 
 #[test]
 fn a_script_error_has_its_file_line_and_traceback() {
-    let error = fails("local function inner()\n  return nil + 1\nend\nfunction outer() inner() end\nouter()");
-    assert_eq!((error.kind(), error.file(), error.line()), (ErrorKind::Runtime, Some("quest.lua"), Some(2)));
+    let error = fails(
+        "local function inner()\n  return nil + 1\nend\nfunction outer() inner() end\nouter()",
+    );
+    assert_eq!(
+        (error.kind(), error.file(), error.line()),
+        (ErrorKind::Runtime, Some("quest.lua"), Some(2))
+    );
     assert_eq!(
         format!("{error:#}"),
         "quest.lua:2: attempt to perform arithmetic on a nil value\nstack traceback:\n\
@@ -51,7 +56,10 @@ fn a_script_error_has_its_file_line_and_traceback() {
 #[test]
 fn a_syntax_error_has_its_file_and_line() -> Result<()> {
     let error = fails("x = 1\nx = = 2");
-    assert_eq!((error.kind(), error.file(), error.line()), (ErrorKind::Syntax, Some("quest.lua"), Some(2)));
+    assert_eq!(
+        (error.kind(), error.file(), error.line()),
+        (ErrorKind::Syntax, Some("quest.lua"), Some(2))
+    );
     assert_eq!(Lua::new()?.scope().run("x = ':7:'\n\n=").unwrap_err().line(), Some(3));
     Ok(())
 }
@@ -59,7 +67,10 @@ fn a_syntax_error_has_its_file_and_line() -> Result<()> {
 #[test]
 fn the_traceback_of_an_overflow_is_short() {
     let error = fails("local function f() return 1 + f() end f()");
-    assert!(error.to_string().contains("stack overflow") && error.traceback().unwrap().lines().count() < 30);
+    assert!(
+        error.to_string().contains("stack overflow")
+            && error.traceback().unwrap().lines().count() < 30
+    );
 }
 
 #[test]
@@ -79,7 +90,11 @@ fn a_host_error_that_comes_back_unchanged_is_typed_again() {
         "local _, e = pcall(function() open(3) end) for i = 4, 5000 do pcall(open, i) end collectgarbage() error(e, 0)",
     ] {
         let error = fails(code);
-        assert_eq!((error.kind(), error.downcast_ref(), error.line()), (ErrorKind::Host, Some(&Locked(3)), Some(1)), "{code}");
+        assert_eq!(
+            (error.kind(), error.downcast_ref(), error.line()),
+            (ErrorKind::Host, Some(&Locked(3)), Some(1)),
+            "{code}"
+        );
         assert!(error.traceback().is_some());
     }
     assert_eq!(fails("error(select(2, pcall(open, 3)) .. '!', 0)").kind(), ErrorKind::Runtime);
@@ -89,7 +104,9 @@ fn a_host_error_that_comes_back_unchanged_is_typed_again() {
 fn a_thrown_table_stays_the_same_table() -> Result<()> {
     let mut lua = state()?;
     let mut s = lua.scope();
-    s.run("t = {} function throw() through(function() through(function()\n error(t) end) end) end")?;
+    s.run(
+        "t = {} function throw() through(function() through(function()\n error(t) end) end) end",
+    )?;
     s.run("assert(select(2, pcall(throw)) == t)")?;
     let error = s.call_global::<()>("throw", ()).unwrap_err();
     assert!(matches!(error.thrown(), Some(Value::Table(_))) && error.line() == Some(2));
@@ -107,8 +124,14 @@ fn any_error_value_is_readable_and_has_a_traceback() {
         ("{ message = 'no key' }", "no key"),
         ("setmetatable({ message = 'no key' }, {})", "no key"),
         ("setmetatable({}, { __tostring = function() return 'custom' end })", "custom"),
-        ("setmetatable({}, { __tostring = function(self) error(self) end })", "(error object is a table value)"),
-        ("setmetatable({}, { __tostring = function() return {} end })", "(error object is a table value)"),
+        (
+            "setmetatable({}, { __tostring = function(self) error(self) end })",
+            "(error object is a table value)",
+        ),
+        (
+            "setmetatable({}, { __tostring = function() return {} end })",
+            "(error object is a table value)",
+        ),
     ] {
         let error = fails(&format!("error({value})"));
         assert_eq!((error.to_string().as_str(), error.line()), (expected, Some(1)));
@@ -140,9 +163,14 @@ fn no_script_can_catch_a_panic() -> Result<()> {
         "table.sort({ 1, 2 }, explode)",
     ] {
         let mut s = lua.scope();
-        let panic = catch_unwind(AssertUnwindSafe(|| s.run(format!("{code} went_on = true")))).expect_err(code);
+        let panic = catch_unwind(AssertUnwindSafe(|| s.run(format!("{code} went_on = true"))))
+            .expect_err(code);
         assert_eq!(panic.downcast_ref(), Some(&Locked(0)));
-        assert_eq!((height(s.raw_state()), s.eval::<Option<bool>>("return went_on")?), (0, None), "{code}");
+        assert_eq!(
+            (height(s.raw_state()), s.eval::<Option<bool>>("return went_on")?),
+            (0, None),
+            "{code}"
+        );
     }
     Ok(())
 }
@@ -151,7 +179,9 @@ fn no_script_can_catch_a_panic() -> Result<()> {
 fn a_callback_can_catch_the_panic_of_one_that_it_calls() -> Result<()> {
     let mut lua = state()?;
     let mut s = lua.scope();
-    s.register("shield", |s: &mut Scope, f: Local<Function>| catch_unwind(AssertUnwindSafe(|| s.call::<()>(f, ()))).is_err())?;
+    s.register("shield", |s: &mut Scope, f: Local<Function>| {
+        catch_unwind(AssertUnwindSafe(|| s.call::<()>(f, ()))).is_err()
+    })?;
     s.run("assert(shield(function() pcall(explode) end)) for i = 1, 1e5 do end")
 }
 
@@ -167,11 +197,15 @@ fn a_panic_in_a_finalizer_at_close_reaches_the_host() -> Result<()> {
 fn a_finalizer_error_goes_to_the_host_and_not_to_other_code() -> Result<()> {
     let mut lua = Lua::new()?;
     let mut s = lua.scope();
-    let litter = "function litter() getmetatable(newproxy(true)).__gc = function() error('late') end end";
+    let litter =
+        "function litter() getmetatable(newproxy(true)).__gc = function() error('late') end end";
     s.run(Chunk::new(litter).name("gc.lua"))?;
     s.run("for i = 1, 500 do litter() end for i = 1, 2e5 do local _ = {} end")?;
     let errors = s.take_finalizer_errors();
-    assert_eq!((errors.len(), errors[0].to_string().as_str(), errors[0].line()), (64, "gc.lua:1: late", Some(1)));
+    assert_eq!(
+        (errors.len(), errors[0].to_string().as_str(), errors[0].line()),
+        (64, "gc.lua:1: late", Some(1))
+    );
     s.run("litter()")?;
     assert_fails(s.collect_garbage(), &["late"]);
     s.run("collectgarbage('stop') litter()")?;

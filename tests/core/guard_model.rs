@@ -29,11 +29,18 @@ enum Op {
     Fail,
     ScriptFails,
     Panic,
-    Guard { as_stack: bool, forget: bool, ops: Vec<Op> },
+    Guard {
+        as_stack: bool,
+        forget: bool,
+        ops: Vec<Op>,
+    },
     /// Runs in a guard, and swallows an error or a panic.
     Catch(Vec<Op>),
     /// Runs in a callback, which a script reaches by one of `ROUTES`.
-    Callback { route: usize, ops: Arc<[Op]> },
+    Callback {
+        route: usize,
+        ops: Arc<[Op]>,
+    },
 }
 
 const ROUTES: [&str; 5] = [
@@ -56,7 +63,9 @@ fn real_stack(l: *mut sys::lua_State) -> Vec<Slot> {
     let slot = |index| unsafe {
         match sys::lua_type(l, index) {
             sys::LUA_TNUMBER => Slot::Number(sys::lua_tonumber(l, index) as i32),
-            sys::LUA_TSTRING => Slot::Text(std::ffi::CStr::from_ptr(sys::lua_tostring(l, index)).to_string_lossy().into()),
+            sys::LUA_TSTRING => Slot::Text(
+                std::ffi::CStr::from_ptr(sys::lua_tostring(l, index)).to_string_lossy().into(),
+            ),
             _ => Slot::Other,
         }
     };
@@ -89,7 +98,13 @@ fn run(view: &mut View, ops: &[Op], model: &mut Vec<Slot>) -> Result<()> {
     })
 }
 
-fn in_guard(view: &mut View, as_stack: bool, forget: bool, ops: &[Op], model: &mut Vec<Slot>) -> Result<()> {
+fn in_guard(
+    view: &mut View,
+    as_stack: bool,
+    forget: bool,
+    ops: &[Op],
+    model: &mut Vec<Slot>,
+) -> Result<()> {
     let mut inner = model.clone();
     macro_rules! open {
         ($parent:ident, $view:ident, $View:ident) => {{
@@ -129,7 +144,9 @@ fn apply(view: &mut View, op: &Op, model: &mut Vec<Slot>, base: usize) -> Result
             }
             model.push(slot.clone());
         }
-        (Op::ReadOwned, view) => assert_eq!(view.with_scope(|s| s.global::<String>("word"))?, "global"),
+        (Op::ReadOwned, view) => {
+            assert_eq!(view.with_scope(|s| s.global::<String>("word"))?, "global")
+        }
         (Op::ReadBorrowed, view) => {
             match view {
                 View::Scope(s) => assert_eq!(s.global::<&str>("word")?, "global"),
@@ -137,7 +154,9 @@ fn apply(view: &mut View, op: &Op, model: &mut Vec<Slot>, base: usize) -> Result
             }
             model.push(Slot::Text("global".to_owned()));
         }
-        (Op::ReadWrongly, view) => assert!(view.with_scope(|s| s.global::<Vec<Value>>("math")).is_err()),
+        (Op::ReadWrongly, view) => {
+            assert!(view.with_scope(|s| s.global::<Vec<Value>>("math")).is_err())
+        }
         (Op::Pop(count), View::Stack(stack)) => {
             assert_eq!(stack.pop(*count).is_ok(), *count <= len);
             model.truncate(base + len.checked_sub(*count).unwrap_or(len));
@@ -153,11 +172,17 @@ fn apply(view: &mut View, op: &Op, model: &mut Vec<Slot>, base: usize) -> Result
         (Op::Pop(_) | Op::Insert(_) | Op::Remove(_), View::Scope(_)) => {}
         (Op::Collect, view) => view.with_scope(|s| s.collect_garbage())?,
         (Op::Fail, _) => return Err(Error::host("planned")),
-        (Op::ScriptFails, view) => view.with_scope(|s| s.run("local a, b = {}, 'x'; error({ a, b })"))?,
+        (Op::ScriptFails, view) => {
+            view.with_scope(|s| s.run("local a, b = {}, 'x'; error({ a, b })"))?
+        }
         (Op::Panic, _) => resume_unwind(Box::new(Planned)),
-        (Op::Guard { as_stack, forget, ops }, view) => in_guard(view, *as_stack, *forget, ops, model)?,
+        (Op::Guard { as_stack, forget, ops }, view) => {
+            in_guard(view, *as_stack, *forget, ops, model)?
+        }
         (Op::Catch(ops), view) => catch(|| in_guard(view, false, false, ops, model)),
-        (Op::Callback { route, ops }, view) => view.with_scope(|s| call_back(s, ROUTES[*route], Arc::clone(ops)))?,
+        (Op::Callback { route, ops }, view) => {
+            view.with_scope(|s| call_back(s, ROUTES[*route], Arc::clone(ops)))?
+        }
     }
     Ok(())
 }
@@ -185,7 +210,11 @@ fn call_back(s: &mut Scope, route: &str, ops: Arc<[Op]>) -> Result<()> {
 }
 
 fn program() -> impl Strategy<Value = Vec<Op>> {
-    let slot = prop_oneof![any::<i32>().prop_map(Slot::Number), "[a-z]{0,50}".prop_map(Slot::Text), Just(Slot::Other)];
+    let slot = prop_oneof![
+        any::<i32>().prop_map(Slot::Number),
+        "[a-z]{0,50}".prop_map(Slot::Text),
+        Just(Slot::Other)
+    ];
     let index = prop_oneof![8 => -4..5, 1 => Just(sys::LUA_REGISTRYINDEX), 1 => Just(i32::MIN)];
     let leaf = prop_oneof![
         12 => slot.prop_map(Op::Push),

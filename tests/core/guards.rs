@@ -1,7 +1,9 @@
 //! Guards, handles, kept values and the raw door.
 
 use crate::{assert_fails, height, kind, message};
-use lua_safe::{ErrorKind, Function, Local, Lua, Owned, Result, Scope, Table, Type, Value, Variadic, sys};
+use lua_safe::{
+    ErrorKind, Function, Local, Lua, Owned, Result, Scope, Table, Type, Value, Variadic, sys,
+};
 use std::cell::Cell;
 
 #[test]
@@ -128,7 +130,8 @@ fn the_host_can_keep_a_million_values() -> Result<()> {
     let mut lua = Lua::new()?;
     let mut s = lua.scope();
     let keep = |s: &mut Scope, i: u32| s.create([i]).and_then(|table| s.keep(table));
-    let kept: Vec<Owned> = (0..1_000_000).map(|i| keep(&mut s.scope(), i)).collect::<Result<_>>()?;
+    let kept: Vec<Owned> =
+        (0..1_000_000).map(|i| keep(&mut s.scope(), i)).collect::<Result<_>>()?;
     s.collect_garbage()?;
     let full = s.memory_used();
     assert_eq!((s.get(&kept[0], 1)?, s.get(&kept[999_999], 1)?), (0, 999_999));
@@ -164,7 +167,8 @@ fn a_kept_value_is_harmless_after_its_state_and_an_error_in_another() -> Result<
 #[test]
 fn a_state_moves_between_threads() -> Result<()> {
     let mut lua = Lua::new()?;
-    lua.scope().run("co = coroutine.wrap(function() for i = 1, 3 do coroutine.yield(i) end end) co()")?;
+    lua.scope()
+        .run("co = coroutine.wrap(function() for i = 1, 3 do coroutine.yield(i) end end) co()")?;
     let next = std::thread::spawn(move || lua.scope().call_global::<i32>("co", ()));
     assert_eq!(next.join().unwrap()?, 2);
     Ok(())
@@ -178,7 +182,10 @@ fn a_call_takes_and_gives_any_number_of_values() -> Result<()> {
     let many: Variadic<u32> = (0..100_000).collect();
     assert_eq!(s.call::<Variadic<u32>>(echo, many.clone())?, many);
     assert_eq!(s.call::<(i32, Option<i32>, Variadic<i32>)>(echo, 1)?, (1, None, Variadic(vec![])));
-    assert_eq!(message(s.call::<(i32, Variadic<i32>)>(echo, (1, 2, "x"))), "bad result #3 (expected an integer, got string)");
+    assert_eq!(
+        message(s.call::<(i32, Variadic<i32>)>(echo, (1, 2, "x"))),
+        "bad result #3 (expected an integer, got string)"
+    );
     assert_eq!(height(s.raw_state()), 1);
     Ok(())
 }

@@ -39,7 +39,9 @@ fn state() -> Result<Lua> {
 #[test]
 fn several_values_can_be_lent_at_once() -> Result<()> {
     let (mut lua, mut world, mut log) = (state()?, World(1), Vec::new());
-    lua.scope().lend(&mut world, |s| s.lend_context(&mut Frame { log: &mut log }, |s| s.run("log() add(2) log()")))?;
+    lua.scope().lend(&mut world, |s| {
+        s.lend_context(&mut Frame { log: &mut log }, |s| s.run("log() add(2) log()"))
+    })?;
     assert_eq!((world.0, log), (3, vec![1, 3]));
     Ok(())
 }
@@ -69,7 +71,8 @@ fn conflicting_borrows_are_errors_and_end_with_their_call() -> Result<()> {
 fn a_loan_ends_with_a_panic_and_a_forgotten_borrow_ends_with_its_loan() -> Result<()> {
     let (mut lua, mut world) = (state()?, World(0));
     let mut s = lua.scope();
-    let panicked = catch_unwind(AssertUnwindSafe(|| s.lend(&mut world, |_| resume_unwind(Box::new(())))));
+    let panicked =
+        catch_unwind(AssertUnwindSafe(|| s.lend(&mut world, |_| resume_unwind(Box::new(())))));
     assert!(panicked.is_err());
     assert_fails(s.run("add(1)"), &["no `", "World` is lent"]);
     s.lend(&mut world, |s| s.host::<World>().map(std::mem::forget))?;
@@ -91,6 +94,8 @@ fn lending_is_per_resume() -> Result<()> {
 #[test]
 fn a_context_cannot_be_had_as_a_static_value() -> Result<()> {
     let mut log = Vec::new();
-    state()?.scope().lend_context(&mut Frame { log: &mut log }, |s| assert!(s.host::<Frame<'static>>().is_err()));
+    state()?.scope().lend_context(&mut Frame { log: &mut log }, |s| {
+        assert!(s.host::<Frame<'static>>().is_err())
+    });
     Ok(())
 }

@@ -11,9 +11,15 @@ const WORK: Budget = Budget::Work(200_000);
 fn a_budget_of_work_stops_at_the_same_place_each_time_and_says_where() -> Result<()> {
     let mut lua = Lua::builder().budget(WORK).build()?;
     let mut s = lua.scope();
-    let spin = s.compile(Chunk::new("n = 0\nlocal function spin()\n while true do n = n + 1 end\nend\npcall(spin)").name("a.lua"))?;
+    let spin = s.compile(
+        Chunk::new("n = 0\nlocal function spin()\n while true do n = n + 1 end\nend\npcall(spin)")
+            .name("a.lua"),
+    )?;
     let error = s.call::<()>(spin, ()).unwrap_err();
-    assert_eq!((error.kind(), error.to_string().as_str()), (ErrorKind::TimeLimit, "a.lua:3: time limit exceeded"));
+    assert_eq!(
+        (error.kind(), error.to_string().as_str()),
+        (ErrorKind::TimeLimit, "a.lua:3: time limit exceeded")
+    );
     assert!(error.traceback().unwrap().contains("a.lua:5: in main chunk"));
     let rounds: u32 = s.global("n")?;
     assert_eq!(kind(s.call::<()>(spin, ())), ErrorKind::TimeLimit);
@@ -34,7 +40,10 @@ fn a_callback_cannot_swallow_the_end_of_the_budget() -> Result<()> {
     let mut lua = Lua::builder().budget(WORK).build()?;
     let mut s = lua.scope();
     s.register("swallow", |s: &mut Scope, f: Local<Function>| s.call::<()>(f, ()).is_ok())?;
-    assert_eq!(kind(s.run("swallow(function() while true do end end) went_on = true")), ErrorKind::TimeLimit);
+    assert_eq!(
+        kind(s.run("swallow(function() while true do end end) went_on = true")),
+        ErrorKind::TimeLimit
+    );
     assert_eq!(s.global::<Option<bool>>("went_on")?, None);
     Ok(())
 }
@@ -59,7 +68,10 @@ fn an_interrupt_from_another_thread_stops_one_call() -> Result<()> {
     let (interrupter, (started, has_started)) = (s.interrupter(), std::sync::mpsc::channel());
     s.register("started", move || started.send(()).is_ok())?;
     let watchdog = std::thread::spawn(move || has_started.recv().map(|()| interrupter.interrupt()));
-    assert_eq!(kind(s.run("started() while true do pcall(function() while true do end end) end")), ErrorKind::Interrupted);
+    assert_eq!(
+        kind(s.run("started() while true do pcall(function() while true do end end) end")),
+        ErrorKind::Interrupted
+    );
     watchdog.join().unwrap().unwrap();
     s.run("for i = 1, 1e6 do end")?;
 
@@ -75,7 +87,12 @@ fn the_budget_works_beside_a_debuggers_hook() -> Result<()> {
     // SAFETY: the script is ours.
     let mut lua = unsafe { Lua::builder().everything() }.budget(WORK).build()?;
     let mut s = lua.scope();
-    assert_eq!(kind(s.run("lines = 0 debug.sethook(function() lines = lines + 1 end, 'l') while true do end")), ErrorKind::TimeLimit);
+    assert_eq!(
+        kind(s.run(
+            "lines = 0 debug.sethook(function() lines = lines + 1 end, 'l') while true do end"
+        )),
+        ErrorKind::TimeLimit
+    );
     assert!(s.global::<u32>("lines")? > 100);
     Ok(())
 }
@@ -111,7 +128,9 @@ fn what_the_binding_holds_for_a_script_counts_and_is_given_back() -> Result<()> 
     let before = s.memory_used();
     for (make, most) in [("closure()", 420), ("select(2, pcall(fail, i))", 2100)] {
         s.run(format!("for i = 1, 20000 do local _ = {make} end"))?;
-        let hoard = format!("local kept = {{}} for i = 1, 1e9 do kept[i], count = {make}, i; assert(kept[i] ~= 'not enough memory', kept[i]) end");
+        let hoard = format!(
+            "local kept = {{}} for i = 1, 1e9 do kept[i], count = {make}, i; assert(kept[i] ~= 'not enough memory', kept[i]) end"
+        );
         assert_fails(s.run(hoard), &["not enough memory"]);
         assert!((most / 2..most).contains(&s.global::<u32>("count")?));
     }
@@ -161,7 +180,8 @@ fn the_host_can_hold_the_collector_and_step_it() -> Result<()> {
     s.set_collector_running(false);
     s.run("collectgarbage('restart') for i = 1, 1e5 do local _ = {} end")?;
     assert!(s.memory_used() > 5 << 20);
-    let steps = (1..).find(|_| s.collect_garbage_for(Duration::ZERO).unwrap() && s.memory_used() < 1 << 20);
+    let steps =
+        (1..).find(|_| s.collect_garbage_for(Duration::ZERO).unwrap() && s.memory_used() < 1 << 20);
     assert!(steps > Some(5));
     assert_eq!((s.set_collector_pause(150)?, s.set_collector_pause(200)?), (200, 150));
     Ok(())

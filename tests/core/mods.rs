@@ -23,7 +23,8 @@ fn nothing_that_a_mod_can_reach_belongs_to_the_host_or_another_mod() -> Result<(
     s.run("secret = 'host' function host_function(f) return (f()) end")?;
     let (first, second) = (s.create_environment()?, s.create_environment()?);
     run(&mut s, first, "secret = 'first' function exported(f) return (f()) end")?;
-    let (of_host, of_first): (Local, Local) = (s.global("host_function")?, s.get(first, "exported")?);
+    let (of_host, of_first): (Local, Local) =
+        (s.global("host_function")?, s.get(first, "exported")?);
     s.set(second, "foreign", [of_host, of_first])?;
     let crawl = "
         local seen = {}
@@ -63,11 +64,21 @@ fn a_mods_libraries_are_read_only() -> Result<()> {
     let mut lua = Lua::new()?;
     let mut s = lua.scope();
     let env = s.create_environment()?;
-    for code in ["string.rep = nil", "math.tau = 6", "rawset(table, 'x', 1)", "getmetatable('').__index = {}", "getmetatable('').__index.len = 1"] {
+    for code in [
+        "string.rep = nil",
+        "math.tau = 6",
+        "rawset(table, 'x', 1)",
+        "getmetatable('').__index = {}",
+        "getmetatable('').__index.len = 1",
+    ] {
         assert_fails(run(&mut s, env, code), &["mod.lua:1:", "read-only"]);
     }
     assert!(run(&mut s, env, "setmetatable(string, {})").is_err());
-    run(&mut s, env, "select(2, pairs(math)).pi = 3 assert(math.pi > 3.1) string = nil assert(('a'):rep(2) == 'aa')")?;
+    run(
+        &mut s,
+        env,
+        "select(2, pairs(math)).pi = 3 assert(math.pi > 3.1) string = nil assert(('a'):rep(2) == 'aa')",
+    )?;
     run(&mut s, env, "collectgarbage('setpause', 1e6)")?;
     s.run("assert(string.rep and collectgarbage('setpause', 200) == 200)")
 }
@@ -78,11 +89,28 @@ fn a_mod_can_use_environments_and_modules_of_its_own() -> Result<()> {
     let mut s = lua.scope();
     s.add_module_source(OneModule("counter", "loads = (loads or 0) + 1 return { n = 0 }"))?;
     let (first, second) = (s.create_environment()?, s.create_environment()?);
-    s.add_module_source_in(first, OneModule("old.style", "module(..., package.seeall) function kind() return type(loads) end"))?;
-    run(&mut s, first, "require('counter').n = 5 assert(require('counter').n == 5 and loads == 1)")?;
-    run(&mut s, first, "assert(require('old.style').kind() == 'number' and old.style._PACKAGE == 'old.' and kind == nil)")?;
+    s.add_module_source_in(
+        first,
+        OneModule(
+            "old.style",
+            "module(..., package.seeall) function kind() return type(loads) end",
+        ),
+    )?;
+    run(
+        &mut s,
+        first,
+        "require('counter').n = 5 assert(require('counter').n == 5 and loads == 1)",
+    )?;
+    run(
+        &mut s,
+        first,
+        "assert(require('old.style').kind() == 'number' and old.style._PACKAGE == 'old.' and kind == nil)",
+    )?;
     run(&mut s, second, "assert(require('counter').n == 0)")?;
-    assert_fails(run(&mut s, second, "require 'old.style'"), &["mod.lua:1: module 'old.style' not found"]);
+    assert_fails(
+        run(&mut s, second, "require 'old.style'"),
+        &["mod.lua:1: module 'old.style' not found"],
+    );
     run(
         &mut s,
         second,
@@ -103,11 +131,18 @@ fn a_mods_module_can_wait_while_it_loads() -> Result<()> {
     s.register_in(env, "wait", || Suspend(()))?;
     s.add_module_source_in(env, OneModule("slow", "wait() loads = (loads or 0) + 1 return loads"))?;
     let body = s.compile(Chunk::new("return require 'slow'").environment(env))?;
-    let [first, second, third] = [s.create_thread(body)?, s.create_thread(body)?, s.create_thread(body)?];
+    let [first, second, third] =
+        [s.create_thread(body)?, s.create_thread(body)?, s.create_thread(body)?];
     assert_eq!(s.resume(first, ())?, Resumed::Suspended(()));
-    assert_eq!((s.resume::<()>(second, ())?, s.resume::<()>(third, ())?), (Resumed::Blocked, Resumed::Blocked));
+    assert_eq!(
+        (s.resume::<()>(second, ())?, s.resume::<()>(third, ())?),
+        (Resumed::Blocked, Resumed::Blocked)
+    );
     s.cancel_thread(first)?;
     assert_eq!(s.resume(second, ())?, Resumed::Suspended(()));
-    assert_eq!((s.resume(second, ())?, s.resume(third, ())?), (Resumed::Returned(1), Resumed::Returned(1)));
+    assert_eq!(
+        (s.resume(second, ())?, s.resume(third, ())?),
+        (Resumed::Returned(1), Resumed::Returned(1))
+    );
     Ok(())
 }

@@ -13,7 +13,8 @@ const AMPLE: Budget = Budget::Work(20_000_000_000);
 
 fn run_folder(folder: &str, builder: &Builder) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scripts").join(folder);
-    let mut paths: Vec<PathBuf> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut paths: Vec<PathBuf> =
+        folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     assert!(!paths.is_empty(), "{} is empty", folder.display());
     let filter = std::env::var("SCRIPTS").unwrap_or_default();
     paths.retain(|path| path.to_string_lossy().contains(&filter));
@@ -21,8 +22,11 @@ fn run_folder(folder: &str, builder: &Builder) {
     let failures: Vec<String> = paths
         .iter()
         .filter_map(|path| {
-            let small_thread = std::thread::Builder::new().stack_size(1 << 20).name(path.display().to_string());
-            let outcome = std::thread::scope(|scope| small_thread.spawn_scoped(scope, || check(path, builder)).unwrap().join());
+            let small_thread =
+                std::thread::Builder::new().stack_size(1 << 20).name(path.display().to_string());
+            let outcome = std::thread::scope(|scope| {
+                small_thread.spawn_scoped(scope, || check(path, builder)).unwrap().join()
+            });
             outcome.unwrap().err().map(|error| format!("{}: {error:#}", path.display()))
         })
         .collect();
@@ -31,7 +35,8 @@ fn run_folder(folder: &str, builder: &Builder) {
 
 fn check(path: &Path, builder: &Builder) -> Result<()> {
     let text = std::fs::read(path)?;
-    let (expected, budget) = match text.split(|byte| *byte == b'\n').next().map(<[u8]>::trim_ascii) {
+    let (expected, budget) = match text.split(|byte| *byte == b'\n').next().map(<[u8]>::trim_ascii)
+    {
         Some(b"-- expect: time") => (Some(ErrorKind::TimeLimit), TIGHT),
         Some(b"-- expect: memory") => (Some(ErrorKind::Memory), AMPLE),
         _ => (None, AMPLE),
@@ -46,7 +51,10 @@ fn check(path: &Path, builder: &Builder) -> Result<()> {
 
     let ran = lua.scope().run(Chunk::file(path));
     check_still_works(&mut lua)?;
-    let closed = lua.close().err().filter(|error| matches!(error.kind(), ErrorKind::TimeLimit | ErrorKind::Memory));
+    let closed = lua
+        .close()
+        .err()
+        .filter(|error| matches!(error.kind(), ErrorKind::TimeLimit | ErrorKind::Memory));
     match (ran.err().or(closed), expected) {
         (Some(error), _) if Some(error.kind()) != expected => Err(error),
         (None, Some(kind)) => Err(format!("ended without a {kind:?} error").into()),
@@ -63,7 +71,11 @@ fn check_still_works(lua: &mut Lua) -> Result<()> {
     let plain = "local t = {} for i = 1, 100 do t[i] = function() return 'n' .. i end end return #t, t[7]()";
     let result: (i32, String) = s.eval(plain)?;
     s.set_memory_limit(MEMORY);
-    if result == (100, "n7".to_owned()) { Ok(()) } else { Err(format!("a plain script then gave {result:?}").into()) }
+    if result == (100, "n7".to_owned()) {
+        Ok(())
+    } else {
+        Err(format!("a plain script then gave {result:?}").into())
+    }
 }
 
 #[test]

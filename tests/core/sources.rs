@@ -74,15 +74,22 @@ fn latin_1_bytes_are_kept() {
 #[test]
 fn typographic_characters_in_code_are_named_with_their_line() {
     for (code, name) in [("\nx = “a”", "U+201C"), ("\nx =\u{A0}1", "U+00A0")] {
-        load_every_way("typographic", code.as_bytes()).into_iter().for_each(|result| assert_fails(result, &["script.lua:2:", name]));
+        load_every_way("typographic", code.as_bytes())
+            .into_iter()
+            .for_each(|result| assert_fails(result, &["script.lua:2:", name]));
     }
 }
 
 #[test]
 fn broken_utf_16_is_refused_with_its_line() {
     let half_a_pair = [utf16("\r\n\nx = '", u16::to_le_bytes), vec![0, 0xD8, b'\'', 0]].concat();
-    load_every_way("surrogate", &half_a_pair).into_iter().for_each(|result| assert_fails(result, &["script.lua:3:", "surrogate"]));
-    assert_fails(Lua::new().unwrap().scope().run(&utf16("x = 1", u16::to_le_bytes)[2..]), &["UTF-16"]);
+    load_every_way("surrogate", &half_a_pair)
+        .into_iter()
+        .for_each(|result| assert_fails(result, &["script.lua:3:", "surrogate"]));
+    assert_fails(
+        Lua::new().unwrap().scope().run(&utf16("x = 1", u16::to_le_bytes)[2..]),
+        &["UTF-16"],
+    );
 }
 
 #[test]
@@ -96,10 +103,13 @@ fn an_empty_file_returns_nothing() {
 
 #[test]
 fn bytecode_is_refused_unless_it_was_opted_into() -> Result<()> {
-    let bytecode: Vec<u8> = Lua::new()?.scope().eval("return string.dump(function() return 7 end)")?;
+    let bytecode: Vec<u8> =
+        Lua::new()?.scope().eval("return string.dump(function() return 7 end)")?;
     let after_shebang = [b"#!lua\n", &bytecode[..]].concat();
     for bytes in [&bytecode, &after_shebang] {
-        load_every_way("bytecode", bytes).into_iter().for_each(|result| assert_fails(result, &["bytecode"]));
+        load_every_way("bytecode", bytes)
+            .into_iter()
+            .for_each(|result| assert_fails(result, &["bytecode"]));
         // SAFETY: the bytecode is the compiler's.
         assert_eq!(unsafe { Lua::builder().everything() }.build()?.scope().eval::<i32>(bytes)?, 7);
     }
@@ -111,7 +121,10 @@ fn a_long_path_keeps_its_file_name() {
     for result in load_every_way(&"long".repeat(30), b"\nerror('here')") {
         let error = result.unwrap_err();
         assert!(error.to_string().ends_with("script.lua:2: here"), "{error}");
-        assert!(error.file().is_some_and(|file| file == "script.lua" || Path::new(file).is_file()), "{error:?}");
+        assert!(
+            error.file().is_some_and(|file| file == "script.lua" || Path::new(file).is_file()),
+            "{error:?}"
+        );
     }
 }
 
@@ -120,7 +133,8 @@ fn a_missing_file_or_a_folder_gives_the_path_and_the_reason() -> Result<()> {
     let mut lua = Lua::builder().trusted().build()?;
     let mut s = lua.scope();
     for path in [folder("missing").join("nothing.lua"), folder("missing")] {
-        let (shown, reason) = (path.display().to_string(), std::fs::read(&path).unwrap_err().to_string());
+        let (shown, reason) =
+            (path.display().to_string(), std::fs::read(&path).unwrap_err().to_string());
         assert_eq!(kind(s.run_file(&path)), ErrorKind::Io);
         assert_fails(s.run_file(&path), &[&shown, &reason]);
         assert_fails(s.call_global::<()>("dofile", path), &[&shown, &reason]);
@@ -130,7 +144,9 @@ fn a_missing_file_or_a_folder_gives_the_path_and_the_reason() -> Result<()> {
 
 #[test]
 fn loadstring_takes_its_text_as_it_is() -> Result<()> {
-    Lua::new()?.scope().run(r"assert(not loadstring('\239\187\191return 1') and not loadstring('#!lua\nreturn 1'))")
+    Lua::new()?.scope().run(
+        r"assert(not loadstring('\239\187\191return 1') and not loadstring('#!lua\nreturn 1'))",
+    )
 }
 
 #[test]
@@ -140,7 +156,9 @@ fn no_module_name_leads_out_of_the_search_path() -> Result<()> {
     let mut lua = Lua::new()?;
     let mut s = lua.scope();
     s.add_module_source(SearchPath::new(format!("?.lua;{}/?.lua", inside.display())))?;
-    for name in ["../secret", "..\\secret", &outside.join("secret").display().to_string(), "", "a\0b"] {
+    for name in
+        ["../secret", "..\\secret", &outside.join("secret").display().to_string(), "", "a\0b"]
+    {
         assert_fails(s.call_global::<()>("require", name), &["not found"]);
     }
     assert_fails(s.run("require 'a.b'"), &["inside", "b.lua'"]);
@@ -156,7 +174,8 @@ fn a_preloaded_module_is_opened_once_when_it_is_required() -> Result<()> {
         s.register_in(module, "roll", || 4)?;
         s.reply(module)
     })?;
-    let (first, second): (Local, Local) = s.eval("assert(require('dice').roll() == 4) return require 'dice', require 'dice'")?;
+    let (first, second): (Local, Local) =
+        s.eval("assert(require('dice').roll() == 4) return require 'dice', require 'dice'")?;
     assert!(s.raw_equal(first, second)?);
     Ok(())
 }

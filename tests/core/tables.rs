@@ -89,7 +89,9 @@ fn iteration_allows_removal_and_reads_number_keys_unchanged() -> Result<()> {
     let mut s = lua.scope();
     let table: Local<Table> = s.eval("return { 'a', 'b', [2.5] = 'c', [100] = 'd' }")?;
     let (mut entries, mut seen) = (s.entries(table), Vec::new());
-    while let Some((lua_safe::convert::Coerced::<String>(key), value)) = s.next::<_, String>(&mut entries)? {
+    while let Some((lua_safe::convert::Coerced::<String>(key), value)) =
+        s.next::<_, String>(&mut entries)?
+    {
         s.set(table, key.parse::<f64>().unwrap(), Nil)?;
         s.collect_garbage()?;
         seen.push(key + &value);
@@ -109,9 +111,18 @@ fn paths_make_what_is_missing_and_never_overwrite() -> Result<()> {
     s.register("game.ai.think", |n: i32| n + 1)?;
     s.set_path(globals, "game.level", 3)?;
     assert_eq!(s.call_global::<i32>("game.ai.think", 1)?, 2);
-    assert_eq!(message(s.ensure_table(globals, "game.level.x")), "at game.level: expected a table, got number");
-    assert_eq!(message(s.get_path::<i32>(globals, "game.level.x")), "at game.level: expected a table, got number");
-    assert_eq!(message(s.call_global::<()>("game.nothing", ())), "attempt to call global 'game.nothing' (a nil value)");
+    assert_eq!(
+        message(s.ensure_table(globals, "game.level.x")),
+        "at game.level: expected a table, got number"
+    );
+    assert_eq!(
+        message(s.get_path::<i32>(globals, "game.level.x")),
+        "at game.level: expected a table, got number"
+    );
+    assert_eq!(
+        message(s.call_global::<()>("game.nothing", ())),
+        "attempt to call global 'game.nothing' (a nil value)"
+    );
     assert_fails(s.set_path(globals, "a..b", 1), &["empty name"]);
     Ok(())
 }
@@ -120,7 +131,8 @@ fn paths_make_what_is_missing_and_never_overwrite() -> Result<()> {
 fn methods_get_their_object_first() -> Result<()> {
     let mut lua = Lua::new()?;
     let mut s = lua.scope();
-    let counter: Local<Table> = s.eval("return { n = 1, add = function(self, n) return self.n + n end }")?;
+    let counter: Local<Table> =
+        s.eval("return { n = 1, add = function(self, n) return self.n + n end }")?;
     assert_eq!(s.call_method::<i32>(counter, "add", 2)?, 3);
     assert_fails(s.call_method::<()>(counter, "sub", 2), &["method 'sub'"]);
     Ok(())
@@ -137,7 +149,11 @@ fn only_script_functions_have_environments() -> Result<()> {
     let found = s.environment(read)?;
     assert!(s.raw_equal(found, second)? && s.call::<i32>(read, ())? == 2);
     let (write, file): (Local<Function>, Local) = s.eval("return io.write, io.stdout")?;
-    assert!(s.set_environment(write, first).is_err() && s.environment(write).is_err() && s.metatable(file).is_err());
+    assert!(
+        s.set_environment(write, first).is_err()
+            && s.environment(write).is_err()
+            && s.metatable(file).is_err()
+    );
     Ok(())
 }
 
