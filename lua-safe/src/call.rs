@@ -136,6 +136,15 @@ impl<'s> Scope<'s> {
         self.read_results(start)
     }
 
+    /// The source, as messages show it, and the line at which a function written in Lua begins.
+    pub fn function_position(
+        &mut self,
+        function: impl Handle<Kind = Function>,
+    ) -> Result<Option<(String, u32)>> {
+        let function = self.frame.place(function)?;
+        self.frame.function_position(function)
+    }
+
     /// The table in which a function written in Lua looks its globals up.
     pub fn environment(
         &mut self,

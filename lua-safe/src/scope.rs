@@ -1,6 +1,6 @@
 //! Opening scopes, and what a scope does with single values.
 
-use crate::convert::{FromSlot, Read};
+use crate::convert::{FromSlot, Read, ToLuaMulti, Variadic};
 use crate::raw::{Guard, Place};
 use crate::{Handle, Kind, Local, Owned, Result, Scope, StackGuard, ToLua, Type};
 use std::fmt;
@@ -116,6 +116,14 @@ impl<'s> Scope<'s> {
     pub fn create(&mut self, value: impl ToLua) -> Result<Local<'s>> {
         self.frame.push(value)?;
         Ok(self.pin_top())
+    }
+
+    /// Converts a list of Rust values, such as a call's arguments, and gives a handle to each.
+    pub fn create_all(&mut self, values: impl ToLuaMulti) -> Result<Vec<Local<'s>>> {
+        self.tidily(|s, start| {
+            s.frame.push_all(values)?;
+            s.read_results(start).map(|all: Variadic<Local>| all.0)
+        })
     }
 
     /// Converts a Lua value to `T`, which may also be a handle of another kind.

@@ -182,7 +182,8 @@ impl<'s> Scope<'s> {
                 format!("it is under a call of '{name}', which cannot be suspended")
             }
             Some(Blocker::NativeCall(None)) => {
-                "it is under a native call, which cannot be suspended".to_owned()
+                "it is under a native call, such as table.sort, gsub or a host callback, which cannot be suspended"
+                    .to_owned()
             }
         };
         Err(Error::new(ErrorKind::Runtime, reason))

@@ -2,3 +2,4 @@
 
 mod failures;
 mod sink;
+mod tasks;

@@ -179,6 +179,11 @@ impl<'s> Scope<'s> {
         })
     }
 
+    /// Whether this scope is a callback's, so that a script is waiting for it to return.
+    pub fn is_in_callback(&self) -> bool {
+        !self.frame.is_outermost()
+    }
+
     /// In a callback made by [`function_with`](Self::function_with): one of its values, counted
     /// from 0. Past the last it is `nil`.
     pub fn captured<T: FromSlot<'s>>(&mut self, index: usize) -> Result<T> {

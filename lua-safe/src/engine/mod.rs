@@ -4,8 +4,10 @@
 
 mod resources;
 mod sink;
+mod tasks;
 
 #[cfg(feature = "zip")]
 pub use resources::ZipPackage;
 pub use resources::{Embedded, Folder, PendingCall, Resource, Resources, ScriptFunction, Source};
 pub use sink::{ErrorSink, Failure};
+pub use tasks::{Task, TaskInfo, TaskStatus, Tasks, Waiting};

@@ -215,6 +215,13 @@ impl Error {
         self.at(format_args!("[{index}]"))
     }
 
+    /// Says what was going on: the message becomes "`context`: message". All else stays.
+    #[must_use]
+    #[cold]
+    pub fn context(self, context: impl Display) -> Error {
+        self.introduced(format_args!("{context}: "))
+    }
+
     fn is_open_conversion(&self) -> bool {
         !self.0.is_final
             && matches!(self.0.kind, ErrorKind::Conversion | ErrorKind::Host | ErrorKind::Borrow)

@@ -42,6 +42,8 @@ impl Reservation {
         }
         if let Some(less) = self.bytes.checked_sub(bytes) {
             s.frame.release(less);
+            // What was dropped with these bytes goes now too, not at the end of the host's call.
+            s.frame.collect_mail();
         } else if s.frame.reserve(bytes - self.bytes).is_err() {
             // The collection may have let go of values that hold reservations.
             s.frame.tidy();

@@ -51,6 +51,11 @@ impl Scope<'_> {
         self.frame.state().meter.budget()
     }
 
+    /// The units of work that the host's current call has done so far, with or without a budget.
+    pub fn work_done(&self) -> u64 {
+        self.frame.state().meter.work_done(self.frame.fuel()).try_into().unwrap_or(0)
+    }
+
     /// A handle that stops this state's calls.
     pub fn interrupter(&self) -> Interrupter {
         Interrupter(Arc::clone(&self.frame.state().meter.interrupt))

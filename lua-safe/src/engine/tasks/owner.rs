@@ -1,0 +1,72 @@
+//! Tasks that belong to an object, and end with it.
+
+use super::schedule::Owner;
+use super::{Task, TaskStatus, Tasks};
+use crate::convert::ToLuaMulti;
+use crate::{Error, Function, Handle, Local, Result, Scope};
+use std::sync::Arc;
+
+/// Scripts choose the names of their classes.
+const MAX_NAME: usize = 100;
+
+fn owner(s: &mut Scope<'_>, object: Local<'_>, name: Option<&[u8]>) -> Result<Arc<Owner>> {
+    let name = name.map(|name| String::from_utf8_lossy(&name[..name.len().min(MAX_NAME)]).into());
+    match s.address(object)? {
+        0 => Err(Error::mismatch("an object to own the task", s.type_of(object)?)),
+        address => Ok(Arc::new(Owner { address, name, _object: s.keep(object)? })),
+    }
+}
+
+/// # Owners
+///
+/// A task can belong to a table or an object, and so does every task that it starts.
+impl Tasks {
+    /// Starts a task that belongs to `object`, and runs it to its first wait.
+    pub fn start_owned(
+        &self,
+        s: &mut Scope<'_>,
+        object: impl Handle,
+        function: impl Handle<Kind = Function>,
+        arguments: impl ToLuaMulti,
+    ) -> Result<Task> {
+        let mut s = s.scope();
+        let object = s.read(object)?;
+        let owner = owner(&mut s, object, None)?;
+        self.launch(&mut s, function, arguments, None, Some(owner))
+    }
+
+    /// Cancels the tasks that belong to `object`, as [`cancel`](Self::cancel) does.
+    pub fn cancel_owned(&self, s: &mut Scope<'_>, object: impl Handle) -> Result<()> {
+        let address = s.address(object)?;
+        let owned = self.with(|schedule| schedule.owned_by(address));
+        owned.into_iter().try_for_each(|id| self.forget(s, id, TaskStatus::Cancelled))
+    }
+
+    /// Sets the function that says whom a task belongs to when it is not a task that starts it. It
+    /// returns the object whose code is running and, if it likes, a name for reports; or `nil`.
+    pub fn set_owner_source(
+        &self,
+        s: &mut Scope<'_>,
+        source: impl Handle<Kind = Function>,
+    ) -> Result<()> {
+        let source = s.keep(source)?;
+        self.with(|schedule| schedule.owner_source = Some(source));
+        Ok(())
+    }
+
+    /// Whom a task that starts now belongs to.
+    pub(super) fn current_owner(
+        &self,
+        s: &mut Scope<'_>,
+        is_started_by_task: bool,
+    ) -> Result<Option<Arc<Owner>>> {
+        let source = self.with(|schedule| schedule.owner_source.clone());
+        if let Some(source) = source.filter(|_| !is_started_by_task) {
+            let mut s = s.scope();
+            if let (Some(object), name) = s.call::<(Option<Local>, Option<&[u8]>)>(&source, ())? {
+                return owner(&mut s, object, name).map(Some);
+            }
+        }
+        Ok(self.with(|schedule| schedule.current()?.owner.clone()))
+    }
+}

@@ -1,0 +1,282 @@
+//! Which tasks there are, and what each waits for. Nothing here touches Lua.
+//!
+//! Every list is a B-tree whose keys end in the order of arrival, so an entry can be taken out of
+//! the middle, and the memory follows the number of tasks.
+
+use super::clock::{Clock, Due, Stopwatch};
+use super::signal::{Key, Name, Queued, Values};
+use super::{Task, TaskStatus};
+use crate::limits::Reservation;
+use crate::{Budget, Function, Owned, Thread};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+use std::hash::{BuildHasherDefault, Hasher};
+use std::mem;
+use std::sync::Arc;
+
+/// What a task costs the host: its record, its ticket, its kept values, and its entries in lists
+/// whose nodes are half empty.
+pub(super) const TASK_BYTES: usize = size_of::<Record>() + 400;
+
+/// Stands for the frame of a task that was about to run when a call was cut short.
+const OVERDUE: u64 = 0;
+
+pub(super) type Id = u64;
+
+/// The object that a task goes with.
+#[derive(Debug)]
+pub(super) struct Owner {
+    pub(super) address: usize,
+    pub(super) name: Option<String>,
+    /// Keeps the address taken.
+    pub(super) _object: Owned,
+}
+
+/// What a task is waiting for, which is also which lists it is in.
+#[derive(Debug)]
+pub(super) enum Wait {
+    /// It runs, or a dispatch is about to run it.
+    Nothing,
+    Time(Option<Due>),
+    Signal(Name, Option<Due>),
+    Frame(u64),
+    /// It could go on, but not before this frame.
+    Turn(u64),
+    Module,
+}
+
+/// What a task gets when it goes on.
+#[derive(Debug, Default)]
+pub(super) enum Input {
+    #[default]
+    Nothing,
+    Values(Values),
+    Signal(Values),
+    TimedOut,
+}
+
+#[derive(Debug)]
+pub(super) struct Record {
+    pub(super) task: Task,
+    pub(super) thread: Owned<Thread>,
+    pub(super) name: Box<str>,
+    pub(super) owner: Option<Arc<Owner>>,
+    pub(super) wait: Wait,
+    /// When the wait began, among all waits.
+    pub(super) order: u64,
+    pub(super) input: Input,
+    /// The host's signals that are held back until it waits.
+    pub(super) raised: Vec<Queued>,
+    /// How many tasks are in the middle of starting it.
+    pub(super) nesting: u32,
+    /// Runs from when it woke until it next waits.
+    pub(super) stopwatch: Option<Stopwatch>,
+    pub(super) held: Reservation,
+}
+
+/// What a task asks for as it suspends itself.
+#[derive(Debug)]
+pub(super) enum Request {
+    Wait(Wait),
+    /// To go on with these values once the new task has reached its first wait.
+    Start(Id, Values),
+    /// To go on once those who wait for this signal have run.
+    Signal(Name, Values),
+}
+
+/// A task whose coroutine is being resumed.
+#[derive(Debug)]
+pub(super) struct Running {
+    pub(super) id: Id,
+    pub(super) thread: Owned<Thread>,
+    pub(super) request: Option<Request>,
+}
+
+/// Ids are serial numbers, which no script chooses.
+#[derive(Default)]
+pub(super) struct IdHasher(u64);
+
+impl Hasher for IdHasher {
+    fn write(&mut self, bytes: &[u8]) {
+        bytes.iter().for_each(|byte| self.write_u64(u64::from(*byte)));
+    }
+
+    fn write_u64(&mut self, id: u64) {
+        self.0 = (self.0 ^ id).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(26);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Schedule {
+    pub(super) clock: Clock,
+    pub(super) turn: Option<Budget>,
+    pub(super) owner_source: Option<Owned<Function>>,
+    pub(super) records: HashMap<Id, Box<Record>, BuildHasherDefault<IdHasher>>,
+    /// Innermost last.
+    pub(super) running: Vec<Running>,
+    /// How many dispatches are going on, one inside another.
+    pub(super) dispatches: u32,
+    /// Signals for the end of the outermost dispatch.
+    pub(super) released: VecDeque<Queued>,
+    /// Signals for the next frame.
+    pub(super) queued: VecDeque<Queued>,
+    serial: u64,
+    timers: BTreeMap<(Due, u64), Id>,
+    frames: BTreeMap<(u64, u64), Id>,
+    signals: BTreeMap<(Key, u64), Id>,
+    blocked: BTreeMap<u64, Id>,
+    owned: BTreeSet<(usize, Id)>,
+}
+
+/// A wait, by its order and its task. It is stale once that task has another order.
+pub(super) type Waiter = (u64, Id);
+
+impl Schedule {
+    pub(super) fn next_serial(&mut self) -> u64 {
+        self.serial += 1;
+        self.serial
+    }
+
+    pub(super) fn add(&mut self, record: Record) {
+        let id = record.task.id();
+        self.owned.extend(record.owner.as_ref().map(|owner| (owner.address, id)));
+        self.records.insert(id, Box::new(record));
+    }
+
+    pub(super) fn remove(&mut self, id: Id, status: TaskStatus) -> Option<Box<Record>> {
+        self.unlist(id);
+        let mut record = self.records.remove(&id)?;
+        if self.records.capacity() > 64 + 4 * self.records.len() {
+            self.records.shrink_to(2 * self.records.len());
+        }
+        if let Some(owner) = &record.owner {
+            self.owned.remove(&(owner.address, id));
+        }
+        self.release(mem::take(&mut record.raised));
+        record.task.set_status(status);
+        Some(record)
+    }
+
+    pub(super) fn release(&mut self, signals: Vec<Queued>) {
+        let list = if self.dispatches > 0 { &mut self.released } else { &mut self.queued };
+        list.extend(signals);
+    }
+
+    /// Puts a task that is in no list into those for `wait`.
+    pub(super) fn enlist(&mut self, id: Id, wait: Wait) {
+        let order = self.next_serial();
+        let Some(record) = self.records.get_mut(&id) else { return };
+        if let Wait::Time(Some(due)) | Wait::Signal(_, Some(due)) = wait {
+            self.timers.insert((due, order), id);
+        }
+        match &wait {
+            Wait::Signal(name, _) => self.signals.insert((name.key, order), id),
+            Wait::Frame(frame) | Wait::Turn(frame) => self.frames.insert((*frame, order), id),
+            Wait::Module => self.blocked.insert(order, id),
+            Wait::Nothing | Wait::Time(_) => None,
+        };
+        (record.wait, record.order, record.nesting, record.stopwatch) = (wait, order, 0, None);
+        record.task.set_status(TaskStatus::Waiting);
+    }
+
+    /// Takes a task out of its lists, and gives what it was waiting for.
+    fn unlist(&mut self, id: Id) -> Option<(&mut Record, Wait)> {
+        let record = self.records.get_mut(&id)?;
+        let (wait, order) = (mem::replace(&mut record.wait, Wait::Nothing), record.order);
+        record.order = 0;
+        if let Wait::Time(Some(due)) | Wait::Signal(_, Some(due)) = wait {
+            self.timers.remove(&(due, order));
+        }
+        match &wait {
+            Wait::Signal(name, _) => self.signals.remove(&(name.key, order)),
+            Wait::Frame(frame) | Wait::Turn(frame) => self.frames.remove(&(*frame, order)),
+            Wait::Module => self.blocked.remove(&order),
+            Wait::Nothing | Wait::Time(_) => None,
+        };
+        Some((record, wait))
+    }
+
+    /// Ends a wait without a signal. Gives whether it was still going on.
+    pub(super) fn end_wait(&mut self, (order, id): Waiter) -> bool {
+        let is_current = self.records.get(&id).is_some_and(|record| record.order == order);
+        if is_current && let Some((record, Wait::Signal(..))) = self.unlist(id) {
+            record.input = Input::TimedOut;
+        }
+        is_current
+    }
+
+    fn waiting_for(&self, key: Key) -> impl DoubleEndedIterator<Item = Id> {
+        self.signals.range((key, 0)..=(key, u64::MAX)).map(|(_, id)| *id)
+    }
+
+    pub(super) fn is_awaited(&self, key: Key) -> bool {
+        self.waiting_for(key).next().is_some()
+    }
+
+    /// Ends every wait for a signal, and puts the tasks on `stack` with the oldest on top.
+    pub(super) fn deliver(&mut self, key: Key, values: &Values, stack: &mut Vec<Id>) {
+        let first = stack.len();
+        stack.extend(self.waiting_for(key).rev());
+        for id in &stack[first..] {
+            if let Some((record, _)) = self.unlist(*id) {
+                record.input = Input::Signal(values.clone());
+            }
+        }
+    }
+
+    /// Keeps a task that a dispatch could not run. One that was woken comes first in the next
+    /// frame, and one that has had a go comes last.
+    pub(super) fn carry_over(&mut self, id: Id) {
+        let has_run = self.records.get(&id).is_some_and(|record| record.stopwatch.is_some());
+        self.enlist(id, Wait::Turn(if has_run { self.clock.frame + 1 } else { OVERDUE }));
+    }
+
+    pub(super) fn overdue(&self) -> Vec<Waiter> {
+        self.frames.range(..(OVERDUE + 1, 0)).map(|((_, order), id)| (*order, *id)).collect()
+    }
+
+    /// The waits that are over, by due time and then by age.
+    pub(super) fn due(&self) -> Vec<Waiter> {
+        let (now, frame) = (self.clock.now(), self.clock.frame);
+        let horizon = self.clock.horizon();
+        let timers = self.timers.iter().take_while(|((due, _), _)| *due <= horizon);
+        let frames = self.frames.iter().take_while(|((at, _), _)| *at <= frame);
+        let mut due: Vec<_> = frames
+            .map(|((at, order), id)| (if *at < frame { 0 } else { now }, *order, *id))
+            .chain(timers.map(|((due, order), id)| (*due, *order, *id)))
+            .collect();
+        due.sort();
+        due.into_iter().map(|(_, order, id)| (order, id)).collect()
+    }
+
+    pub(super) fn blocked(&self) -> Vec<Waiter> {
+        self.blocked.iter().map(|(order, id)| (*order, *id)).collect()
+    }
+
+    pub(super) fn has_blocked(&self) -> bool {
+        !self.blocked.is_empty()
+    }
+
+    pub(super) fn has_timers(&self) -> bool {
+        !self.timers.is_empty() || !self.frames.is_empty()
+    }
+
+    pub(super) fn owned_by(&self, address: usize) -> Vec<Id> {
+        self.owned.range((address, 0)..=(address, Id::MAX)).map(|(_, id)| *id).collect()
+    }
+
+    /// Oldest first.
+    pub(super) fn ids(&self) -> Vec<Id> {
+        let mut ids: Vec<Id> = self.records.keys().copied().collect();
+        ids.sort_unstable();
+        ids
+    }
+
+    /// The innermost running task, unless it has been cancelled.
+    pub(super) fn current(&mut self) -> Option<&mut Record> {
+        self.records.get_mut(&self.running.last()?.id).map(|record| &mut **record)
+    }
+}

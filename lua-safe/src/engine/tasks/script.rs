@@ -1,0 +1,169 @@
+//! The functions that scripts call.
+
+use super::schedule::{Request, Schedule, Wait};
+use super::signal::{Key, Name, Values};
+use super::{Task, TaskStatus, Tasks};
+use crate::{
+    Error, ErrorKind, Function, Handle, Local, Reply, Result, Scope, Suspend, Table, Variadic,
+};
+
+fn check_number(number: f64, what: &str, argument: u32) -> Result<f64> {
+    match number.is_nan() {
+        true => Err(Error::mismatch(what, "NaN").in_argument(argument)),
+        false => Ok(number),
+    }
+}
+
+impl Tasks {
+    /// Puts `runProcess`, `waitSignal`, `waitSeconds`, `waitFrames`, `signal` and
+    /// `wakeUpWaitingThreads` into the globals or a mod's environment. All the tables that get them
+    /// share one clock and one set of signals.
+    pub fn install(&self, s: &mut Scope<'_>, table: impl Handle<Kind = Table>) -> Result<()> {
+        let tasks = self.clone();
+        s.register_in(
+            table,
+            "runProcess",
+            move |s: &mut Scope, function: Local<Function>, arguments: Variadic<Local>| {
+                tasks.run_process(s, function, &arguments)
+            },
+        )?;
+        let tasks = self.clone();
+        s.register_in(
+            table,
+            "waitSignal",
+            move |s: &mut Scope, name: Local, limit: Option<f64>| {
+                let name = Name::keep(s, name).map_err(|error| error.in_argument(1))?;
+                let limit = check_number(limit.unwrap_or(f64::INFINITY), "a number of seconds", 2)?;
+                tasks.wait(s, "waitSignal", |schedule| {
+                    Wait::Signal(name, schedule.clock.after(limit))
+                })
+            },
+        )?;
+        let tasks = self.clone();
+        s.register_in(table, "waitSeconds", move |s: &mut Scope, seconds: f64| {
+            let seconds = check_number(seconds, "a number of seconds", 1)?;
+            tasks.wait(s, "waitSeconds", |schedule| Wait::Time(schedule.clock.after(seconds)))
+        })?;
+        let tasks = self.clone();
+        s.register_in(table, "waitFrames", move |s: &mut Scope, frames: Option<f64>| {
+            let frames = check_number(frames.unwrap_or(1.0), "a number of frames", 1)?;
+            tasks.wait(s, "waitFrames", |schedule| {
+                match schedule.clock.frame.saturating_add((frames.ceil() as u64).max(1)) {
+                    u64::MAX => Wait::Time(None),
+                    frame => Wait::Frame(frame),
+                }
+            })
+        })?;
+        let tasks = self.clone();
+        s.register_in(
+            table,
+            "signal",
+            move |s: &mut Scope, name: Local, values: Variadic<Local>| {
+                tasks.signal_for_script(s, name, &values)
+            },
+        )?;
+        let tasks = self.clone();
+        s.register_in(table, "wakeUpWaitingThreads", move |s: &mut Scope, seconds: f64| {
+            tasks.wake(s, seconds).map_err(|error| match error.kind() {
+                ErrorKind::Conversion => error.in_argument(1),
+                _ => error,
+            })
+        })
+    }
+
+    /// Fails with the reason why the running callback cannot suspend a task.
+    fn check_suspendable(&self, s: &mut Scope<'_>) -> Result<()> {
+        let refuse = |reason| Err(Error::new(ErrorKind::Runtime, reason));
+        let running = |schedule: &mut Schedule| Some(s.address(&schedule.running.last()?.thread));
+        let Some(task) = self.with(running).transpose()? else {
+            return refuse("it is outside a task; start one with runProcess");
+        };
+        let thread = s.suspendable()?;
+        match s.address(thread)? == task {
+            true => Ok(()),
+            false => refuse("it is in a coroutine that a host callback has resumed"),
+        }
+    }
+
+    /// Whether the running callback was called by a task, with no native call in between.
+    pub(super) fn can_suspend(&self, s: &mut Scope<'_>) -> bool {
+        self.depth() > 0 && self.check_suspendable(s).is_ok()
+    }
+
+    fn suspend(&self, request: impl FnOnce(&Schedule) -> Request) -> Suspend<()> {
+        self.with(|schedule| {
+            let request = request(schedule);
+            if let Some(running) = schedule.running.last_mut() {
+                running.request = Some(request);
+            }
+        });
+        Suspend(())
+    }
+
+    fn wait(
+        &self,
+        s: &mut Scope<'_>,
+        call: &str,
+        wait: impl FnOnce(&Schedule) -> Wait,
+    ) -> Result<Suspend<()>> {
+        self.check_suspendable(s)
+            .map_err(|reason| reason.context(format_args!("{call} cannot wait here")))?;
+        Ok(self.suspend(|schedule| Request::Wait(wait(schedule))))
+    }
+
+    fn run_process(
+        &self,
+        s: &mut Scope<'_>,
+        function: Local<'_, Function>,
+        arguments: &[Local<'_>],
+    ) -> Result<Reply> {
+        let can_suspend = self.can_suspend(s);
+        if can_suspend && self.with(|schedule| schedule.current().is_none()) {
+            // A task that has been cancelled leaves nothing behind.
+            return s.reply(Suspend(()));
+        }
+        let owner = self.current_owner(s, can_suspend)?;
+        let task = self.create(s, function, arguments, None, owner)?;
+        let handle = self.script_handle(s, &task).and_then(|handle| Ok((handle, s.keep(handle)?)));
+        let (handle, kept) = match handle {
+            Ok(both) => both,
+            Err(error) => return self.forget(s, task.id(), TaskStatus::Failed).and(Err(error)),
+        };
+        if can_suspend {
+            return s.reply(self.suspend(|_| Request::Start(task.id(), Values::One(kept))));
+        }
+        drop(kept);
+        self.dispatch(s, |dispatch, s| dispatch.run(s, task.id()))?;
+        s.reply(handle)
+    }
+
+    fn signal_for_script(
+        &self,
+        s: &mut Scope<'_>,
+        name: Local<'_>,
+        values: &[Local<'_>],
+    ) -> Result<Reply> {
+        let key = Key::of(s, name).map_err(|error| error.in_argument(1))?;
+        if self.with(|schedule| schedule.is_awaited(key)) {
+            let values = Values::keep(s, values)?;
+            if self.can_suspend(s) {
+                let name = Name::keep(s, name)?;
+                return s.reply(self.suspend(|_| Request::Signal(name, values)));
+            }
+            self.dispatch(s, |dispatch, s| dispatch.signal(s, key, &values))?;
+        }
+        s.reply(())
+    }
+
+    pub(super) fn cancel_for_script(&self, s: &mut Scope<'_>, task: &Task) -> Result<Reply> {
+        self.cancel(s, task)?;
+        if self.can_suspend(s) && self.with(|schedule| schedule.current().is_none()) {
+            return s.reply(Suspend(()));
+        }
+        // It may have been loading a module that others are waiting for.
+        if self.with(|schedule| schedule.dispatches == 0 && schedule.has_blocked()) {
+            self.dispatch(s, |_, _| Ok(()))?;
+        }
+        s.reply(())
+    }
+}

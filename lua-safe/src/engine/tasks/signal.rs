@@ -1,0 +1,96 @@
+//! The names and the values of signals.
+
+use crate::limits::Reservation;
+use crate::{Error, Local, Owned, Result, Scope, Table, Type, Variadic};
+
+/// What a queued signal costs the host: itself in a list that doubles, and two kept values.
+const QUEUED_BYTES: usize = 2 * size_of::<Queued>() + 96;
+
+/// Tells names apart as a table tells its keys apart. One with an address means something only
+/// while its value is alive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Key {
+    Boolean(bool),
+    Number(u64),
+    Address(usize),
+}
+
+impl Key {
+    pub(super) fn of(s: &mut Scope<'_>, name: Local<'_>) -> Result<Key> {
+        let refuse = |got| Err(Error::mismatch("the name of a signal", got));
+        match s.type_of(name)? {
+            Type::Nil => refuse("nil"),
+            Type::Boolean => s.read(name).map(Key::Boolean),
+            Type::Number => match s.read::<f64>(name)? {
+                number if number.is_nan() => refuse("NaN"),
+                number => Ok(Key::Number((number + 0.0).to_bits())),
+            },
+            _ => s.address(name).map(Key::Address),
+        }
+    }
+}
+
+/// A name that stays valid.
+#[derive(Debug)]
+pub(super) struct Name {
+    pub(super) key: Key,
+    pub(super) value: Owned,
+}
+
+impl Name {
+    pub(super) fn keep(s: &mut Scope<'_>, name: Local<'_>) -> Result<Name> {
+        Ok(Name { key: Key::of(s, name)?, value: s.keep(name)? })
+    }
+}
+
+/// A list of values, kept on the Lua side, where the memory limit counts them.
+#[derive(Clone, Debug, Default)]
+pub(super) enum Values {
+    #[default]
+    None,
+    One(Owned),
+    Several(Owned<Table>, usize),
+}
+
+impl Values {
+    pub(super) fn keep(s: &mut Scope<'_>, values: &[Local<'_>]) -> Result<Values> {
+        match values {
+            [] => Ok(Values::None),
+            [value] => s.keep(*value).map(Values::One),
+            _ => {
+                let mut s = s.scope();
+                let table = s.create_table_with_capacity(values.len(), 0)?;
+                for (index, value) in (1..).zip(values) {
+                    s.raw_set(table, index, *value)?;
+                }
+                Ok(Values::Several(s.keep(table)?, values.len()))
+            }
+        }
+    }
+
+    pub(super) fn unpack<'s>(&self, s: &mut Scope<'s>) -> Result<Variadic<Local<'s>>> {
+        match self {
+            Values::None => Ok(Variadic::default()),
+            Values::One(value) => Ok(Variadic(vec![s.read(value)?])),
+            Values::Several(table, count) => {
+                (1..=*count).map(|index| s.raw_get(table, index)).collect()
+            }
+        }
+    }
+}
+
+/// A signal that the host has raised, and that is yet to be delivered.
+#[derive(Debug)]
+pub(super) struct Queued {
+    pub(super) name: Name,
+    pub(super) values: Values,
+    _held: Reservation,
+}
+
+impl Queued {
+    pub(super) fn new(s: &mut Scope<'_>, name: Local<'_>, values: &[Local<'_>]) -> Result<Queued> {
+        let mut held = Reservation::default();
+        held.resize(s, QUEUED_BYTES)?;
+        Ok(Queued { name: Name::keep(s, name)?, values: Values::keep(s, values)?, _held: held })
+    }
+}
