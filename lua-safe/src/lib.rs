@@ -43,6 +43,9 @@
 // The macros say `::lua_safe`, here too.
 extern crate self as lua_safe;
 
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
 pub mod api;
 mod call;
 pub mod callback;
@@ -81,6 +84,8 @@ pub use error::{Error, ErrorKind, Result};
 pub use handle::{Any, Function, Handle, Kind, Local, LuaString, Table, Thread};
 pub use limits::Budget;
 pub use lua::{Builder, LocalLua, Lua};
+#[cfg(feature = "derive")]
+pub use lua_safe_macros::{FromLua, ToLua, export};
 pub use modules::{ModuleSource, SearchPath};
 pub use owned::Owned;
 pub use raw::{Context, Ref, RefMut, Scope, Stack};

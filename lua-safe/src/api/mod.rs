@@ -21,9 +21,14 @@
 //! [`FromLua::lua_type`](crate::FromLua::lua_type), which the derives write for you. For what a
 //! state cannot see, such as functions written in Lua, use [`Scope::describe`](crate::Scope::describe).
 
+mod definitions;
+pub(crate) mod exported;
 mod items;
+mod notation;
 mod record;
+mod reference;
 mod types;
+mod written;
 
 pub use items::{Class, Definition, Field, Function, Operator, Signature};
 pub(crate) use record::Recording;
@@ -93,7 +98,8 @@ impl Api {
     }
 
     fn claim(&mut self, key: &'static str, wanted: &str) -> String {
-        let mut name = wanted.to_owned();
+        let wanted = notation::type_name(wanted);
+        let mut name = wanted.clone();
         for number in 2.. {
             if !self.names.values().any(|taken| *taken == name) {
                 break;

@@ -1,11 +1,11 @@
 //! How a state records its API.
 
+use super::notation::quoted;
 use super::{Api, Class, Definition, Field, Function, Signature};
 use crate::convert::Number;
 use crate::raw::{Peek, Place, Scalar};
 use crate::{Error, Handle, Local, Owned, Result, Scope, Table, ToLua, Type, nearest};
 use std::collections::{HashMap, VecDeque};
-use std::fmt::Write;
 
 /// How many tables deep a table that has functions is looked for.
 const SEARCH_DEPTH: usize = 4;
@@ -178,17 +178,4 @@ pub(crate) fn literal(value: Peek<'_>) -> Option<String> {
         Peek::Bytes(bytes) => str::from_utf8(bytes).ok().map(quoted),
         _ => None,
     }
-}
-
-/// A string as Lua source.
-pub(super) fn quoted(text: &str) -> String {
-    let mut source = String::from('"');
-    for letter in text.chars() {
-        let _ = match letter {
-            '"' | '\\' => write!(source, "\\{letter}"),
-            _ if letter.is_ascii_control() => write!(source, "\\{:03}", u32::from(letter)),
-            _ => write!(source, "{letter}"),
-        };
-    }
-    source + "\""
 }

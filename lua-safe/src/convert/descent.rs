@@ -8,6 +8,9 @@ use std::cell::{Cell, RefCell};
 /// How deep tables may be nested in a conversion.
 pub const MAX_DEPTH: usize = 128;
 
+/// Newtypes and options add no table, but a type can be recursive through them alone.
+const MAX_WRAPPERS: usize = 3 * MAX_DEPTH;
+
 const BASE_ALLOWANCE: usize = 32 << 20;
 const ALLOWANCE_PER_BYTE_IN_USE: usize = 4;
 /// What a table counts for, beside its items.
@@ -20,6 +23,8 @@ pub(crate) struct Descent {
     open: RefCell<Vec<(usize, usize)>>,
     /// How many more bytes it may make.
     allowance: Cell<usize>,
+    /// How many wrappers it is inside.
+    wrappers: Cell<usize>,
 }
 
 /// A level of the conversion, which ends when this is dropped.
@@ -31,12 +36,21 @@ impl Drop for Level<'_> {
     }
 }
 
+/// A newtype or an option that the conversion is inside, until this is dropped.
+pub(super) struct Wrapper<'a>(&'a Descent);
+
+impl Drop for Wrapper<'_> {
+    fn drop(&mut self) {
+        self.0.wrappers.set(self.0.wrappers.get() - 1);
+    }
+}
+
 fn refusal(message: String) -> Error {
     Error::new(ErrorKind::Conversion, message)
 }
 
 impl<'s> Frame<'s> {
-    /// Goes down into the table at `address`, or with 0 into a list of values.
+    /// Goes down into the table at `address`, or with 0 into a new table or a list of values.
     pub(super) fn open_level(&mut self, address: usize) -> Result<Level<'s>> {
         let descent = &self.state().descent;
         let entry = (address, self.identity().addr());
@@ -53,6 +67,20 @@ impl<'s> Frame<'s> {
         }
         open.push(entry);
         Ok(Level(descent))
+    }
+
+    /// Goes down into what a newtype or an option holds.
+    pub(super) fn open_wrapper(&mut self) -> Result<Wrapper<'s>> {
+        let descent = &self.state().descent;
+        if descent.wrappers.get() >= MAX_WRAPPERS {
+            return Err(refusal(format!(
+                "newtypes and options are nested more than {MAX_WRAPPERS} deep"
+            )));
+        } else if !self.has_native_stack() {
+            return Err(refusal("values are nested too deep for the native stack".to_owned()));
+        }
+        descent.wrappers.set(descent.wrappers.get() + 1);
+        Ok(Wrapper(descent))
     }
 
     /// Counts bytes that a conversion is about to make, against its size and against the budget.

@@ -32,6 +32,7 @@ fn push_list<T: ToLua, L: AsRef<[T]>, I: Iterator<Item = T>>(
         let done = frame.write_scalars(table, scalars);
         frame.spend(len);
         if done < len {
+            let _level = frame.open_level(0)?;
             for (item, index) in items(list).skip(done).zip(done + 1..) {
                 frame.view().set_at(table, index, item, true)?;
             }

@@ -11,6 +11,7 @@ fn write_entries<'s, K: ToLua, V: ToLua>(
     s: &mut Scope<'s>,
     entries: impl ExactSizeIterator<Item = (K, V)>,
 ) -> Result<Local<'s>> {
+    let _level = s.frame.open_level(0)?;
     let table = s.create_table_with_capacity(0, entries.len())?;
     for (key, value) in entries {
         let mut s = s.scope();
@@ -26,7 +27,7 @@ fn write_entries<'s, K: ToLua, V: ToLua>(
     Ok(table.any())
 }
 
-fn same_key() -> Error {
+pub(super) fn same_key() -> Error {
     Error::new(ErrorKind::Conversion, "two keys convert to the same one")
 }
 

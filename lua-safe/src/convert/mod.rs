@@ -24,6 +24,9 @@
 //!
 //! # Your own types
 //!
+//! With the `derive` feature, `#[derive(ToLua, FromLua)]` converts structs and enums. With the
+//! `serde` feature, the wrapper `Serde` converts whatever serde can. By hand it goes like this:
+//!
 //! ```
 //! use lua_safe::{FromLua, Local, Lua, Result, Scope, ToLua};
 //!
@@ -61,11 +64,14 @@
 //! | the size of one conversion, where a part that is shared counts each time | 32 MiB more than four times the state's memory |
 //! | the last index of an array | 1,024 more than 16 times the number of its items |
 
+pub(crate) mod derived;
 mod descent;
 mod lists;
 mod maps;
 mod multi;
 mod numbers;
+#[cfg(feature = "serde")]
+mod serde;
 mod step;
 mod text;
 mod wrappers;
@@ -76,6 +82,8 @@ pub use multi::{FromLuaMulti, ToLuaMulti, Variadic};
 pub(crate) use multi::{ReadAll, count_fixed, for_each_tuple};
 pub(crate) use numbers::Number;
 pub(crate) use sealed::Read;
+#[cfg(feature = "serde")]
+pub use serde::Serde;
 pub(crate) use step::Step;
 pub(crate) use text::path_from_bytes;
 pub use wrappers::{Coerced, Id, Truncated, Truthy};

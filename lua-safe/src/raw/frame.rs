@@ -10,6 +10,7 @@ use std::ptr;
 
 /// A value that the collector knows nothing of.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs, reason = "only the macros name it")]
 pub enum Scalar {
     Nil,
     Boolean(bool),
@@ -18,6 +19,7 @@ pub enum Scalar {
 
 /// What a Rust value will be in Lua, where that is plain to see.
 #[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "only the macros name it")]
 pub enum Peek<'a> {
     Scalar(Scalar),
     Bytes(&'a [u8]),

@@ -1,0 +1,164 @@
+//! The parts of a table, for a `Visitor`.
+
+use super::fault::{Fault, Outcome};
+use super::read::Reader;
+use super::shapes::Shapes;
+use crate::convert::Step;
+use crate::raw::Place;
+use crate::{Entries, Error, Local, Scope, Table, Type};
+use serde::de::{
+    DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor,
+};
+
+pub(super) struct Items<'a, 's> {
+    array: Reader<'a, 's>,
+    done: usize,
+    len: usize,
+}
+
+impl<'a, 's> Items<'a, 's> {
+    pub(super) fn visit<'de, V: Visitor<'de>>(
+        array: Reader<'a, 's>,
+        len: usize,
+        visitor: V,
+    ) -> Outcome<V::Value> {
+        let mut items = Items { array, done: 0, len };
+        let value = visitor.visit_seq(&mut items)?;
+        if items.done < len {
+            return Err(Error::mismatch(format_args!("{} items", items.done), len).into());
+        }
+        Ok(value)
+    }
+}
+
+impl<'de> SeqAccess<'de> for Items<'_, '_> {
+    type Error = Fault;
+
+    fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Outcome<Option<T::Value>> {
+        if self.done == self.len {
+            return Ok(None);
+        }
+        self.done += 1;
+        let mut s = self.array.s.scope();
+        let value = s.get_at(Place::Slot(self.array.value.index), self.done, true)?;
+        let item = Reader {
+            s: &mut s,
+            value,
+            shapes: self.array.shapes,
+            key: self.array.key.wrapping_add(1),
+        };
+        item.read(seed).map(Some).map_err(|fault| fault.map(|error| error.at_index(self.done)))
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.len - self.done)
+    }
+}
+
+pub(super) struct Fields<'a, 's> {
+    table: Reader<'a, 's>,
+    is_struct: bool,
+    /// Before the entry whose key was given last, and after it.
+    before: Entries<Local<'s, Table>>,
+    after: Entries<Local<'s, Table>>,
+}
+
+impl<'a, 's> Fields<'a, 's> {
+    pub(super) fn visit<'de, V: Visitor<'de>>(
+        reader: Reader<'a, 's>,
+        table: Local<'s, Table>,
+        is_struct: bool,
+        visitor: V,
+    ) -> Outcome<V::Value> {
+        let start = reader.s.entries(table);
+        visitor.visit_map(Fields { table: reader, is_struct, before: start.clone(), after: start })
+    }
+}
+
+fn step(s: &Scope<'_>, key: Local<'_>) -> String {
+    Step(s.frame.peek(Place::Slot(key.index))).to_string()
+}
+
+impl<'de> MapAccess<'de> for Fields<'_, '_> {
+    type Error = Fault;
+
+    fn next_key_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Outcome<Option<T::Value>> {
+        let mut s = self.table.s.scope();
+        self.before = self.after.clone();
+        let Some((key, _)) = s.next::<Local, Local>(&mut self.after)? else { return Ok(None) };
+        // Serde would take a number for the field at that position.
+        if self.is_struct && s.type_of(key)? != Type::String {
+            let got = format!("the key {}", step(&s, key));
+            return Err(Error::mismatch("a table of named fields", got).into());
+        }
+        // A key is no progress, or a list would always seem to get further when read as a map.
+        match seed.deserialize(Reader::root(&mut s, key, &mut Shapes::default())) {
+            Err(fault) if !self.is_struct => {
+                Err(fault.map(|error| error.about("bad key").at(step(&s, key))))
+            }
+            outcome => outcome.map(Some),
+        }
+    }
+
+    fn next_value_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Outcome<T::Value> {
+        let mut s = self.table.s.scope();
+        let Some((name, value)) = s.next::<Local, Local>(&mut self.before.clone())? else {
+            return Err(Error::misuse("a `Deserialize` asked for a value past the last key").into());
+        };
+        let key = match s.address(name)? {
+            0 => self.table.key.wrapping_add(1),
+            address => address,
+        };
+        let outcome = Reader { s: &mut s, value, shapes: self.table.shapes, key }.read(seed);
+        outcome.map_err(|fault| fault.map(|error| error.at(step(&s, name))))
+    }
+}
+
+/// A variant's name, and its data or `nil`.
+pub(super) struct Variant<'a, 's> {
+    pub(super) name: Local<'s>,
+    pub(super) data: Reader<'a, 's>,
+}
+
+impl<'s> Variant<'_, 's> {
+    fn data<T>(self, read: impl FnOnce(Reader<'_, 's>) -> Outcome<T>) -> Outcome<T> {
+        let Reader { s, value, shapes, key } = self.data;
+        let _wrapper = s.frame.open_wrapper()?;
+        let outcome = Reader { s, value, shapes, key }.counted(read);
+        outcome.map_err(|fault| fault.map(|error| error.at(step(s, self.name))))
+    }
+}
+
+impl<'de> EnumAccess<'de> for Variant<'_, '_> {
+    type Error = Fault;
+    type Variant = Self;
+
+    fn variant_seed<T: DeserializeSeed<'de>>(self, seed: T) -> Outcome<(T::Value, Self)> {
+        let variant = seed.deserialize(Reader::root(self.data.s, self.name, self.data.shapes))?;
+        Ok((variant, self))
+    }
+}
+
+impl<'de> VariantAccess<'de> for Variant<'_, '_> {
+    type Error = Fault;
+
+    fn unit_variant(self) -> Outcome<()> {
+        self.data(|data| serde::Deserialize::deserialize(data))
+    }
+
+    fn newtype_variant_seed<T: DeserializeSeed<'de>>(self, seed: T) -> Outcome<T::Value> {
+        self.data(|data| seed.deserialize(data))
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Outcome<V::Value> {
+        self.data(|data| data.deserialize_tuple(len, visitor))
+    }
+
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        names: &'static [&'static str],
+        visitor: V,
+    ) -> Outcome<V::Value> {
+        self.data(|data| data.deserialize_struct("", names, visitor))
+    }
+}

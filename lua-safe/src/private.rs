@@ -1,0 +1,5 @@
+//! What the macros' code calls. None of it is part of the API.
+
+pub use crate::api::exported::*;
+pub use crate::convert::derived::*;
+pub use crate::raw::{Peek, Scalar};
