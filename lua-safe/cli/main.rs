@@ -1,5 +1,6 @@
 //! The `lua-safe` command: runs scripts in the sandbox, or at one of the other two levels.
 
+mod frames;
 mod options;
 mod output;
 mod process;
@@ -20,14 +21,12 @@ fn main() -> ExitCode {
     process::end_on_closed_pipe();
     let options = Options::from_command_line();
     let output = Output::new();
-    let mut report = Report::new(&output);
+    let report = Report::new(&output);
     match open(&options, &output) {
         Ok(mut lua) => {
-            let mut s = lua.scope();
-            let result = s.as_one_call(|s| run(s, &options));
-            report.finalizers(s.take_finalizer_errors());
+            let result = run_with_frames(&mut lua.scope(), &options, &report);
+            report.finalizers(lua.scope().take_finalizer_errors());
             report.outcome(result);
-            drop(s);
             report.finalizers(lua.close().err());
         }
         Err(error) => report.outcome(Err(error)),
@@ -53,6 +52,14 @@ fn open(options: &Options, output: &Output) -> Result<Lua> {
     s.set_memory_limit(options.memory_limit);
     drop(s);
     Ok(lua)
+}
+
+fn run_with_frames(s: &mut Scope<'_>, options: &Options, report: &Report) -> Result<()> {
+    let Some(count) = options.frames else { return s.as_one_call(|s| run(s, options)) };
+    let engine = frames::install(s, options.script.first().map(AsRef::as_ref), report)?;
+    s.as_one_call(|s| run(s, options))?;
+    frames::run(s, &engine, count, report);
+    Ok(())
 }
 
 fn run(s: &mut Scope<'_>, options: &Options) -> Result<()> {

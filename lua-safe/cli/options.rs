@@ -6,7 +6,7 @@ use std::time::Duration;
 
 const EXIT_STATUS: &str = "Exit status:
   0  success
-  1  a script failed
+  1  a script, a task or a handler failed
   2  wrong usage
   3  the time limit was hit
   4  the memory limit was hit";
@@ -27,9 +27,13 @@ pub struct Options {
     #[arg(long, value_name = "SIZE", value_parser = size)]
     pub memory_limit: Option<usize>,
 
-    /// Most time that the run may take, and again its closing, such as 200ms or 1.5s
+    /// Most time that the run may take, and again each frame and the closing, such as 200ms or 1.5s
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     pub time_limit: Option<Duration>,
+
+    /// Install the engine layer, run the script, then step N frames of 1/60 s
+    #[arg(long, value_name = "N")]
+    pub frames: Option<u64>,
 
     /// Run CODE first
     #[arg(short = 'e', value_name = "CODE", allow_hyphen_values = true)]

@@ -136,6 +136,37 @@ impl<'s> Scope<'s> {
         self.read_results(start)
     }
 
+    /// Makes a function that works as `pcall` does, and first shows `on_error` each error with its
+    /// traceback. With it, a loop written in Lua can call many handlers and report those that fail.
+    ///
+    /// As with a message handler, `on_error` is not called when memory has run out.
+    ///
+    /// ```
+    /// # use lua_safe::{Chunk, Lua};
+    /// # let mut lua = Lua::new()?;
+    /// # let mut s = lua.scope();
+    /// let (sender, errors) = std::sync::mpsc::channel();
+    /// let attempt = s.pcall_with(move |error| drop(sender.send(error)))?;
+    /// s.set_global("attempt", attempt)?;
+    /// s.run(Chunk::new("assert(not attempt(error, 'no key'))").name("door.lua"))?;
+    /// assert_eq!(errors.try_recv().unwrap().file(), Some("door.lua"));
+    /// # Ok::<(), lua_safe::Error>(())
+    /// ```
+    pub fn pcall_with(
+        &mut self,
+        on_error: impl Fn(Error) + Send + 'static,
+    ) -> Result<Local<'s, Function>> {
+        self.escape(|s| {
+            let handler = s.function(move |s: &mut Scope, value: Local| {
+                on_error(crate::error::intercept(s, value.index)?);
+                s.reply(value)
+            })?;
+            s.frame.push(handler)?;
+            s.frame.wrap_in_pcall()?;
+            Ok(s.pin_top())
+        })
+    }
+
     /// The source, as messages show it, and the line at which a function written in Lua begins.
     pub fn function_position(
         &mut self,

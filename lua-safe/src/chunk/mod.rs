@@ -33,6 +33,7 @@ pub struct Chunk<'a> {
     source: Source<'a>,
     name: Option<Cow<'a, str>>,
     environment: Option<Environment<'a>>,
+    has_lines: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -63,7 +64,7 @@ impl<'a> From<&'a Owned<Table>> for Environment<'a> {
 
 impl<'a> Chunk<'a> {
     fn of(source: Source<'a>) -> Self {
-        Chunk { source, name: None, environment: None }
+        Chunk { source, name: None, environment: None, has_lines: true }
     }
 
     /// Text in memory: a string or bytes, borrowed or owned.
@@ -85,6 +86,13 @@ impl<'a> Chunk<'a> {
     /// Makes the code look its globals up in a table: a `Local<Table>` or an `&Owned<Table>`.
     pub fn environment(mut self, table: impl Into<Environment<'a>>) -> Self {
         self.environment = Some(table.into());
+        self
+    }
+
+    /// Leaves the line numbers out, for the parts of a host's own API that are written in Lua. No
+    /// error is then placed in this code, also by `error(message, 2)`, and no debugger steps into it.
+    pub fn without_lines(mut self) -> Self {
+        self.has_lines = false;
         self
     }
 
@@ -123,7 +131,7 @@ impl<'a> Chunk<'a> {
             label.insert(0, b' ');
         }
         if let Compiled::Message(status) =
-            frame.compile(&text, &CString::new(label).unwrap_or_default())?
+            frame.compile(&text, &CString::new(label).unwrap_or_default(), self.has_lines)?
         {
             let error = crate::error::catch(frame.view(), status);
             return Err(if status == Status::Syntax { error.in_file(file) } else { error });

@@ -1,11 +1,51 @@
 //! What a game builds on a binding: tasks, hooks, events, script objects and script files.
+//!
+//! An [`Engine`] holds all parts for one state, and [steps](Engine::step) them through a frame. It
+//! knows nothing of rendering, physics or scene graphs: a *node* is any object of the host's.
+//!
+//! ```
+//! use lua_safe::Lua;
+//! use lua_safe::engine::{Engine, ErrorSink};
+//!
+//! let mut lua = Lua::new()?;
+//! let mut s = lua.scope();
+//! let engine = Engine::new(&mut s, ErrorSink::default())?;
+//! s.run("Fuse = ScriptObject()
+//!        function Fuse:Start() runProcess(function() waitSeconds(1); Hooks:Call('Bang') end) end
+//!        Hooks:Add('Bang', 'ears', function() is_ringing = true end)
+//!        CreateScriptObject('Fuse')")?;
+//!
+//! for _ in 0..60 {
+//!     engine.step(&mut s, 1.0 / 60.0)?;
+//! }
+//! assert!(s.global::<bool>("is_ringing")?);
+//! engine.shut_down(&mut s)?;
+//! # Ok::<(), lua_safe::Error>(())
+//! ```
+//!
+//! # Rules for all parts
+//!
+//! - The host enters Lua once for a phase, however many handlers run.
+//! - A handler's error goes to the [`ErrorSink`], and the other handlers run. A time limit, an
+//!   interrupt or a panic ends the call. A handler that ran away is named and switched off.
+//! - The order is defined, and the same on every run.
+//! - During a dispatch, what is added waits for the next one, what is removed does not run, and what
+//!   is replaced runs in its new form and its old place.
+//! - What belongs to an object goes with it.
 
 #![forbid(unsafe_code)]
 
+mod dispatch;
+mod frame;
+mod parts;
 mod resources;
 mod sink;
 mod tasks;
 
+pub use dispatch::{
+    DrawBuffer, DrawCommand, Events, Hooks, ObjectInfo, ScriptClass, ScriptObjects, Subscription,
+};
+pub use parts::Engine;
 #[cfg(feature = "zip")]
 pub use resources::ZipPackage;
 pub use resources::{Embedded, Folder, PendingCall, Resource, Resources, ScriptFunction, Source};

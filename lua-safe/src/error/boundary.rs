@@ -167,6 +167,13 @@ pub(crate) fn catch(s: &mut Scope<'_>, status: Status) -> Error {
     caught.unwrap_or_else(|error| error)
 }
 
+/// In a message handler: the error that its argument, in slot `index`, stands for.
+pub(crate) fn intercept(s: &mut Scope<'_>, index: u32) -> Result<Error> {
+    s.frame.spend(TRACE_COST);
+    let trace = Trace::of(s.frame.calls()).map(Trace::without_innermost);
+    s.tidily(|s, _| from_value(s, index, ErrorKind::Runtime, trace))
+}
+
 fn from_value(
     s: &mut Scope<'_>,
     index: u32,

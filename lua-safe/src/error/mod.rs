@@ -3,7 +3,7 @@
 mod boundary;
 mod trace;
 
-pub(crate) use boundary::{Failures, Raised, catch, check_not_aborting, raise};
+pub(crate) use boundary::{Failures, Raised, catch, check_not_aborting, intercept, raise};
 pub(crate) use trace::Trace;
 
 use crate::Value;

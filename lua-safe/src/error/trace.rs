@@ -25,6 +25,15 @@ impl Trace {
         (depths > 0).then_some(trace)
     }
 
+    /// Leaves out the innermost call, which is a native one.
+    pub(crate) fn without_innermost(mut self) -> Trace {
+        let mut breaks = self.text.match_indices('\n').map(|(at, _)| at);
+        if let (Some(start), Some(end)) = (breaks.next(), breaks.next()) {
+            self.text.replace_range(start..end, "");
+        }
+        self
+    }
+
     fn add_thread(&mut self, calls: Calls<'_>) -> u32 {
         let depth = depth(calls);
         let head = depth.min(SHOWN_AT_EACH_END);

@@ -144,6 +144,18 @@ impl Meter {
         self.granted.get().saturating_sub(fuel)
     }
 
+    pub(super) fn share_used(&self, fuel: i64) -> f64 {
+        match self.budget.get() {
+            None => 0.0,
+            Some(Budget::Work(units)) => self.work_done(fuel) as f64 / units.max(1) as f64,
+            Some(Budget::Time(time)) => {
+                let call = self.call.get().filter(|_| self.has_polled.get());
+                let started = call.and_then(|call| call.started);
+                started.map_or(0.0, |started| started.elapsed().div_duration_f64(time))
+            }
+        }
+    }
+
     /// Starts a turn, or with `None` sets aside the one in force. Gives the former turn, and the
     /// fuel to go on with.
     pub(crate) fn begin_turn(&self, budget: Option<Budget>, fuel: i64) -> (Option<Allowance>, i64) {

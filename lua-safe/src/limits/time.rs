@@ -56,6 +56,12 @@ impl Scope<'_> {
         self.frame.state().meter.work_done(self.frame.fuel()).try_into().unwrap_or(0)
     }
 
+    /// How much of its budget the host's current call has used, from 0 to about 1. With no budget
+    /// it is 0.
+    pub fn budget_used(&self) -> f64 {
+        self.frame.state().meter.share_used(self.frame.fuel())
+    }
+
     /// A handle that stops this state's calls.
     pub fn interrupter(&self) -> Interrupter {
         Interrupter(Arc::clone(&self.frame.state().meter.interrupt))

@@ -137,14 +137,29 @@ impl Frame<'_> {
     }
 
     /// `[-0, +1, m]` The core itself refuses bytecode, unless the state was made to take it.
-    pub(crate) fn compile(&mut self, text: &[u8], name: &CStr) -> Result<Compiled> {
-        let mut operands = Operands { name: name.as_ptr(), ..Operands::bytes(text, 0) };
+    pub(crate) fn compile(
+        &mut self,
+        text: &[u8],
+        name: &CStr,
+        has_lines: bool,
+    ) -> Result<Compiled> {
+        let mut operands =
+            Operands { name: name.as_ptr(), ..Operands::bytes(text, (!has_lines).into()) };
         // SAFETY: the operands describe a live slice and a C string.
         unsafe { self.protect(Entry::Script, ffi::lsafe_op_load, &mut operands, (0, 1)) }?;
         Ok(match operands.second {
             0 if !self.is_aborting() => Compiled::Function,
             code => Compiled::Message(Status::from_code(code)),
         })
+    }
+
+    /// `[-1, +1, m]` Replaces a message handler by a `pcall` that uses it.
+    pub(crate) fn wrap_in_pcall(&mut self) -> Result<()> {
+        let function: sys::lua_CFunction = ffi::lsafe_pcall_with_handler;
+        let mut operands = Operands::numbers(1, 0);
+        operands.pointer = std::ptr::from_ref(&function).cast();
+        // SAFETY: the function takes any value as its upvalue, and any arguments.
+        unsafe { self.protect(Entry::Chore, ffi::lsafe_op_closure, &mut operands, (1, 1)) }
     }
 
     pub(crate) fn allows_bytecode(&self) -> bool {

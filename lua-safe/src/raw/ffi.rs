@@ -107,4 +107,5 @@ unsafe extern "C" {
 
 unsafe extern "C-unwind" {
     pub fn lsafe_trampoline(l: *mut lua_State) -> c_int;
+    pub fn lsafe_pcall_with_handler(l: *mut lua_State) -> c_int;
 }

@@ -42,8 +42,9 @@ impl Tasks {
         owned.into_iter().try_for_each(|id| self.forget(s, id, TaskStatus::Cancelled))
     }
 
-    /// Sets the function that says whom a task belongs to when it is not a task that starts it. It
-    /// returns the object whose code is running and, if it likes, a name for reports; or `nil`.
+    /// Sets the function that says whom a new task belongs to. It is told whether a task is starting
+    /// it, and returns the object whose code is running and, if it likes, a name for reports. With
+    /// `nil`, the new task has the owner of the one that is running.
     pub fn set_owner_source(
         &self,
         s: &mut Scope<'_>,
@@ -61,9 +62,10 @@ impl Tasks {
         is_started_by_task: bool,
     ) -> Result<Option<Arc<Owner>>> {
         let source = self.with(|schedule| schedule.owner_source.clone());
-        if let Some(source) = source.filter(|_| !is_started_by_task) {
+        if let Some(source) = source {
             let mut s = s.scope();
-            if let (Some(object), name) = s.call::<(Option<Local>, Option<&[u8]>)>(&source, ())? {
+            let answer: (Option<Local>, Option<&[u8]>) = s.call(&source, is_started_by_task)?;
+            if let (Some(object), name) = answer {
                 return owner(&mut s, object, name).map(Some);
             }
         }

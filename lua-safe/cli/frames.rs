@@ -1,0 +1,32 @@
+//! `--frames`: the engine layer, and a game loop with no game.
+
+use crate::report::Report;
+use lua_safe::engine::{Engine, ErrorSink, Failure, Folder};
+use lua_safe::{Result, Scope};
+use std::ffi::OsStr;
+use std::path::Path;
+
+const FRAME: f64 = 1.0 / 60.0;
+
+/// Installs the engine, with the script's folder as its source of resources.
+pub fn install(s: &mut Scope<'_>, script: Option<&OsStr>, report: &Report) -> Result<Engine> {
+    let report = report.clone();
+    let engine = Engine::new(s, ErrorSink::new(move |failure| report.failure(failure)))?;
+    let folder = script.and_then(|script| Path::new(script).parent()).unwrap_or(Path::new(""));
+    // If the folder is missing, so is the script, and that makes the better message.
+    if let Ok(folder) = Folder::new(folder) {
+        engine.resources().add(folder);
+    }
+    Ok(engine)
+}
+
+/// Each frame gets the time limit anew, and one that hits it does not keep the next from running.
+pub fn run(s: &mut Scope<'_>, engine: &Engine, frames: u64, report: &Report) {
+    for _ in 0..frames {
+        if let Err(error) = engine.step(s, FRAME) {
+            engine.sink().report(Failure::new("a frame", error));
+        }
+        report.finalizers(s.take_finalizer_errors());
+    }
+    report.outcome(engine.shut_down(s));
+}

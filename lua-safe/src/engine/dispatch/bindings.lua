@@ -1,0 +1,179 @@
+-- Adding and removing hooks and subscriptions, and the records of the objects that own them.
+
+---@type Host, table
+local host, modules = ...
+local lists = modules.lists
+
+local next, type = next, type
+local open, put, take = lists.open, lists.put, lists.take
+
+--- What the engine knows of a script object, or of a host object that something belongs to.
+---@class Record
+---@field next Record|Shelf
+---@field previous Record|Shelf
+---@field serial integer
+---@field value any the object
+---@field state integer
+---@field owned table|false the chain of its hooks and subscriptions
+---@field children table|false the chain of the script objects whose node it is
+---@field sent Shelf|false the subscriptions that name it as sender
+---@field hooks table|false
+---@field class ClassRecord? only a script object has this and what follows
+---@field name string
+---@field file string|false
+---@field mod Mod
+---@field node Record|false
+---@field later table|false
+---@field earlier table|false
+---@field origin Origin?
+---@field ordinal integer?
+
+--- An environment that the engine is installed in. It is also a receiver of events.
+---@class Mod
+---@field environment table
+---@field owned table
+---@field origins table<string, Origin>
+---@field files table<string, true>
+
+local LIVE, GONE = 2, 5
+local records = lists.shelf(false, false)
+
+local bindings = {
+  UNSTARTED = 1, LIVE = LIVE, ENDING = 3, STOPPED = 4, GONE = GONE,
+  records = records,
+  --- The key that marks the metatable of a script object.
+  INSTANCE = {},
+  ---@type table<table, Mod>
+  mods = {},
+  --- While changes are staged: what they were, to undo them by.
+  ---@type table[]|false
+  journal = false,
+  --- Tells which file's top level is running, once the host has asked for reloading.
+  ---@type (fun(mod: Mod): Origin?)|false
+  origin = false,
+}
+
+---@param environment table
+---@return Mod
+function bindings.mod(environment)
+  local mod = bindings.mods[environment]
+  if not mod then
+    mod = { environment = environment, owned = lists.chain(), origins = {}, files = {} }
+    bindings.mods[environment] = mod
+  end
+  return mod
+end
+
+--- Whether a value that has no record was an object once.
+---@param value any
+---@return boolean
+local function has_ended(value)
+  if type(value) == "userdata" then return not host.is_alive(value) end
+  return host.hidden(value, bindings.INSTANCE) == true
+end
+bindings.has_ended = has_ended
+
+--- The record of a table or a userdata, made if it is missing. An object that has ended gets none.
+---@param value table|userdata
+---@return Record?
+function bindings.record(value)
+  local record = records.items[value]
+  if record or has_ended(value) then return record end
+  record = { value = value, state = LIVE, owned = false, children = false, sent = false, hooks = false }
+  return put(records, value, record)
+end
+
+--- Lets go of a host object that nothing belongs to any more.
+---@param record Record?
+local function forget_if_idle(record)
+  if not record or record.class or record.state ~= LIVE or record.hooks then return end
+  local owned, children, sent = record.owned, record.children, record.sent
+  if (owned and owned.later ~= owned) or (children and children.later ~= children) then return end
+  if sent and sent.count > 0 then return end
+  record.state = GONE
+  take(records, record.value)
+end
+bindings.forget_if_idle = forget_if_idle
+
+--- Sets an entry's handler, and the file whose top level did so.
+---@param entry Entry
+---@param handler function|false
+---@param origin Origin?
+---@param is_first boolean? whether the entry is new
+local function assign(entry, handler, origin, is_first)
+  local journal, former = bindings.journal, entry.origin
+  if journal then
+    local change = { entry = entry, handler = entry.handler, origin = former, is_first = is_first }
+    journal[#journal + 1] = change
+  end
+  if origin ~= former then
+    if origin then put(origin.entries, entry, true) end
+    entry.origin = origin
+    if former then take(former.entries, entry) end
+  end
+  if entry.previous then entry.handler = handler end
+end
+bindings.assign = assign
+
+--- Adds an entry, or gives the one that is there a new handler. Gives its ring.
+---@param root Shelf
+---@param event any
+---@param group Mod|false keeps one mod's keys apart from another's
+---@param key any
+---@param owner Record|Mod|nil
+---@param handler function
+---@param origin Origin?
+---@return Shelf?
+function bindings.add(root, event, group, key, owner, handler, origin)
+  if owner and not owner.owned then
+    local chain = lists.chain()
+    owner.owned = owner.owned or chain
+  end
+  local chain, newest = owner and owner.owned or false, lists.serial
+  while root.peak and not (owner and (owner.state == GONE or chain.is_closed)) do
+    local ring = open(root, event)
+    local shelf = ring and (not group and ring or open(ring, group))
+    local entry = shelf and lists.entry(ring, shelf, key, chain)
+    if entry then
+      assign(entry, handler, origin, entry.serial > newest)
+      return ring
+    end
+  end
+  return nil
+end
+
+--- Removes an entry for good.
+---@param entry Entry
+local function discard(entry)
+  local changed = lists.remove(entry)
+  if not changed then return end
+  if entry.origin then take(entry.origin.entries, entry) end
+  if not changed.parent then forget_if_idle(changed.key) end
+  forget_if_idle(records.items[entry.key])
+end
+bindings.discard = discard
+
+--- Removes an entry in a way that staging can undo.
+---@param entry Entry?
+function bindings.remove(entry)
+  if not entry then return end
+  if bindings.journal then assign(entry, false, entry.origin) else discard(entry) end
+end
+
+--- Removes all that is under a root, and closes it.
+---@param root Shelf
+function bindings.close(root)
+  root.peak = false
+  for _, ring in next, root.items do
+    while ring.next ~= ring do discard(ring.next) end
+  end
+end
+
+--- Names a script object for a report.
+---@param record Record?
+---@return string?, integer?
+function bindings.describe(record)
+  if record and record.class then return record.name, record.serial end
+end
+
+return bindings

@@ -1,0 +1,134 @@
+-- Calling the scripts' code: who is running, who has failed, and who has run away.
+
+---@type Host
+local host = ...
+
+local error, pcall, rawget, type = error, pcall, rawget, type
+local running, gmatch = coroutine.running, string.gmatch
+local budget_used, report = host.budget_used, host.report
+
+--- What `host.rs` gives these modules.
+---@alias Host table<string, function>
+
+--- The handlers that one thread is in, outermost first. Each takes three slots: its kind, its
+--- subject, and how much of the budget was used when it began.
+---@class Stack
+---@field top integer
+---@field [integer] any
+
+--- What one sort of handler answers about a subject.
+---@class Kind
+---@field owner fun(subject: any): Record?
+---@field describe fun(subject: any): string, any, any, integer? a word, a name, and whose it is
+---@field switch_off fun(subject: any, share: number): boolean
+
+--- A handler that used less of the budget than this was only the last straw.
+local RUNAWAY_SHARE = 0.1
+
+---@type Stack
+local main = { top = 0 }
+---@type table<thread, Stack>
+local stacks = setmetatable({}, { __mode = "k" })
+
+local calls = { main = main, protected = host.protected }
+
+--- A handler may wait, so each thread has a stack of its own.
+---@return Stack
+function calls.stack()
+  local thread = running()
+  if not thread then return main end
+  local stack = stacks[thread]
+  if not stack then
+    stack = { top = 0 }
+    stacks[thread] = stack
+  end
+  return stack
+end
+
+--- The object whose code is running. Inside a task it gives nothing, unless the task has called a handler.
+---@param is_in_task boolean
+---@return Record?
+function calls.owner(is_in_task)
+  local thread = running()
+  local stack = thread and stacks[thread]
+  if not (stack and stack.top > 0) then
+    if is_in_task then return nil end
+    stack = main
+  end
+  local top = stack.top
+  return top > 0 and stack[top - 2].owner(stack[top - 1]) or nil
+end
+
+---@param value any what was thrown
+---@param kind Kind
+---@param subject any
+function calls.report(value, kind, subject)
+  report(value, kind.describe(subject))
+end
+
+--- Runs one handler, and gives `true` or else `false` and what it threw.
+---@param kind Kind
+---@param subject any
+---@param handler function
+---@return boolean, any
+function calls.run(kind, subject, handler, ...)
+  local stack = calls.stack()
+  local top = stack.top
+  stack[top + 1], stack[top + 2], stack[top + 3] = kind, subject, budget_used()
+  stack.top = top + 3
+  local ok, value = calls.protected(handler, ...)
+  stack.top, stack[top + 2] = top, false
+  return ok, value
+end
+
+--- After the host's call was cut short: forgets the handlers that it was in. If that was for want of
+--- time, switches off the innermost one that took a good share of it, and describes that one.
+---@param is_overrun boolean
+---@return string?, any, any, integer?
+function calls.recover(is_overrun)
+  local top, kind, subject = main.top, nil, nil
+  for at = top, 3, -3 do
+    local share = is_overrun and main[at - 1] and 1 - main[at]
+    if not kind and share and share >= RUNAWAY_SHARE and main[at - 2].switch_off(main[at - 1], share) then
+      kind, subject = main[at - 2], main[at - 1]
+    end
+    main.top, main[at - 1] = at - 3, false
+  end
+  if kind then return kind.describe(subject) end
+end
+
+--- Raises an error that blames the nearest line of a script. These modules have no lines.
+---@param message string
+function calls.raise(message)
+  for level = 3, 12 do
+    local _, position = pcall(error, "", level)
+    if position ~= "" then error(position .. message, 0) end
+  end
+  error(message, 0)
+end
+
+---@param number integer
+---@param name string
+---@param expected string
+---@param value any
+function calls.bad_argument(number, name, expected, value)
+  local got = type(value) == "number" and value ~= value and "NaN" or type(value)
+  calls.raise("bad argument #" .. number .. " to '" .. name .. "' (expected " .. expected .. ", got " .. got .. ")")
+end
+
+--- The value of `Name`, `a.b` or `Class:Fn` in an environment.
+---@param environment table
+---@param name string
+---@return any
+function calls.look_up(environment, name)
+  local value = rawget(environment, name)
+  if value ~= nil or name == "" then return value end
+  value = environment
+  for part in gmatch(name .. ".", "([^.:]*)[.:]") do
+    if type(value) ~= "table" and type(value) ~= "userdata" then return nil end
+    value = value[part]
+  end
+  return value
+end
+
+return calls

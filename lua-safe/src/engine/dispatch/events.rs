@@ -1,0 +1,108 @@
+//! Events, as the host uses them.
+
+use super::Dispatcher;
+use super::hooks::object;
+use crate::{Callback, Handle, Local, Owned, Result, Scope, Table, ToLua};
+
+/// The events of an [`Engine`](crate::engine::Engine). A name is a string or a `StringHash`, and
+/// data is a handle to a `VariantMap`, or [`Nil`](crate::Nil).
+///
+/// ```
+/// use lua_safe::engine::{Engine, ErrorSink};
+/// use lua_safe::{Local, Lua, Scope};
+///
+/// let mut lua = Lua::new()?;
+/// let mut s = lua.scope();
+/// let engine = Engine::new(&mut s, ErrorSink::default())?;
+/// engine.events().subscribe(&mut s, "AskTime", |s: &mut Scope, _: Local, data: Local| {
+///     s.set(data, "Hour", 9)
+/// })?;
+/// s.run("local data = VariantMap(); SendEvent('AskTime', data); hour = data.Hour:GetInt()")?;
+/// assert_eq!(s.global::<i32>("hour")?, 9);
+/// # Ok::<(), lua_safe::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Events(pub(in crate::engine) Dispatcher);
+
+/// A subscription of the host's, which is a receiver of its own. It lasts until it is
+/// [ended](Events::unsubscribe) or its sender is, also if this is dropped.
+#[derive(Clone, Debug)]
+pub struct Subscription(Owned<Table>);
+
+impl Events {
+    /// Gives `SubscribeToEvent`, `SendEvent` and their kin to `environment`, which is the globals or
+    /// a mod's.
+    pub fn install(&self, s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
+        let s = &mut *s.scope();
+        let environment: Local = s.read(environment)?;
+        self.0.call(s, ("events", "install"), environment)
+    }
+
+    /// Sends an event with no sender. What handlers write into `data` is there afterwards.
+    pub fn send(&self, s: &mut Scope<'_>, name: impl ToLua, data: impl ToLua) -> Result<()> {
+        self.0.call(&mut s.scope(), ("events", "send"), (name, data))
+    }
+
+    /// Sends an event from a host object or a script object.
+    pub fn send_from(
+        &self,
+        s: &mut Scope<'_>,
+        sender: impl ToLua,
+        name: impl ToLua,
+        data: impl ToLua,
+    ) -> Result<()> {
+        let s = &mut *s.scope();
+        let sender = object(s, sender)?;
+        self.0.call(s, ("events", "send"), (sender, name, data))
+    }
+
+    /// Subscribes a [callback](crate::callback), which gets the event's type and its data.
+    pub fn subscribe<Sig>(
+        &self,
+        s: &mut Scope<'_>,
+        name: impl ToLua,
+        handler: impl Callback<Sig>,
+    ) -> Result<Subscription> {
+        let s = &mut *s.scope();
+        let handler = s.function(handler)?;
+        self.0.call(s, ("events", "subscribe"), (name, handler)).map(Subscription)
+    }
+
+    /// Subscribes a callback to the events of one sender.
+    pub fn subscribe_to<Sig>(
+        &self,
+        s: &mut Scope<'_>,
+        sender: impl ToLua,
+        name: impl ToLua,
+        handler: impl Callback<Sig>,
+    ) -> Result<Subscription> {
+        let s = &mut *s.scope();
+        let (sender, handler) = (object(s, sender)?, s.function(handler)?);
+        self.0.call(s, ("events", "subscribe"), (sender, name, handler)).map(Subscription)
+    }
+
+    /// Ends a subscription. One that has ended stays so.
+    pub fn unsubscribe(&self, s: &mut Scope<'_>, subscription: &Subscription) -> Result<()> {
+        self.0.call(&mut s.scope(), ("events", "unsubscribe"), &subscription.0)
+    }
+}
+
+/// What `events.lua` needs to know of names and data.
+pub(super) fn add_host_functions(s: &mut Scope<'_>, host: Local<'_, Table>) -> Result<()> {
+    let hash_of = |s: &mut Scope, name: Local| {
+        let sdbm = |hash: u32, byte: &u8| hash.wrapping_mul(65599).wrapping_add(u32::from(*byte));
+        s.read::<&[u8]>(name).ok().map(|name| name.iter().fold(0, sdbm))
+    };
+    let new_map = |s: &mut Scope, time_step: Option<f64>| {
+        let map = s.create_table()?;
+        s.set(map, "TimeStep", time_step)?;
+        s.reply(map)
+    };
+    let functions = [
+        ("hash_of", s.function(hash_of)?),
+        ("new_hash", s.function(|hash: u32| hash)?),
+        ("new_map", s.function(new_map)?),
+        ("is_map", s.function(|| true)?),
+    ];
+    functions.into_iter().try_for_each(|(name, function)| s.raw_set(host, name, function))
+}

@@ -1,0 +1,57 @@
+-- The phases of a frame. The host enters each of these once.
+
+---@type Host, table
+local _, modules = ...
+local calls, bindings = modules.calls, modules.bindings
+local hooks, events, phases, objects = modules.hooks, modules.events, modules.phases, modules.objects
+
+local frame = {}
+
+---@param record Record
+local function delayed_start(record) objects.notify(record, "DelayedStart") end
+
+---@param dt number
+function frame.update(dt)
+  -- A call that the host made by itself may have been cut short inside a handler.
+  calls.recover(false)
+  objects.sweep()
+  -- What a `DelayedStart` creates has had none, so it gets no `Update` yet either.
+  local newest = phases.serial
+  phases.each_new(delayed_start, newest)
+  phases.run("Update", dt, newest)
+  events.send_time_step("Update", dt)
+  hooks.call("Update", dt)
+end
+
+---@param dt number
+function frame.fixed_update(dt) phases.run("FixedUpdate", dt) end
+
+---@param dt number
+function frame.fixed_post_update(dt) phases.run("FixedPostUpdate", dt) end
+
+---@param dt number
+function frame.post_update(dt)
+  phases.run("PostUpdate", dt)
+  events.send_time_step("PostUpdate", dt)
+  hooks.call("PostUpdate", dt)
+end
+
+--- After the host's call was cut short. Describes the handler that ran away, if one did.
+---@param is_overrun boolean
+---@return string?, any, any, integer?
+function frame.recover(is_overrun)
+  local word, name, owner, serial = calls.recover(is_overrun)
+  phases.recover()
+  return word, name, owner, serial
+end
+
+--- The script object that a new task belongs to, and its name.
+---@param is_in_task boolean
+---@return table?, string?
+function frame.owner(is_in_task)
+  local record = calls.owner(is_in_task)
+  if not record or record.state == bindings.GONE then return nil end
+  return record.value, record.class and record.name .. " #" .. record.serial or nil
+end
+
+return frame

@@ -1,0 +1,231 @@
+-- Sets of hooks. A set is an empty table; what it holds is in its metatable, out of the scripts' reach.
+
+---@type Host, table
+local host, modules = ...
+local lists, calls, bindings = modules.lists, modules.calls, modules.bindings
+
+local getmetatable, newproxy, rawequal, setmetatable, type = getmetatable, newproxy, rawequal, setmetatable, type
+local bad_argument, protected, budget_used = calls.bad_argument, calls.protected, host.budget_used
+local hidden, records = host.hidden, bindings.records
+
+local hooks = {}
+local methods = {}
+
+--- Only these modules have this key, under which a set's metatable has its contents.
+local CONTENTS = {}
+
+---@class Contents
+---@field root Shelf|false
+---@field mod Mod|false who is taken to use it, where the caller cannot be told
+---@field is_private boolean? whether only that mod has it
+
+--- Most objects never use their hooks, so until then their sets share one metatable.
+local UNUSED = { __index = methods, __metatable = false, [CONTENTS] = { root = false, mod = false } }
+
+--- What every environment's `Hooks` is a view of.
+local shared = lists.shelf(false, false)
+local HOST, mod_count, only_mod = { origins = {} }, 0, nil
+
+---@type Kind
+local HOOK = {
+  owner = function(entry) return records.items[entry.key] end,
+  describe = function(entry)
+    local name, serial = bindings.describe(records.items[entry.key])
+    return "hook", entry.shelf.parent.key, name or entry.key, serial
+  end,
+  switch_off = function(entry)
+    entry.handler = false
+    return true
+  end,
+}
+
+---@param root Shelf|false
+---@param event any
+local function dispatch(root, event, ...)
+  local ring = root and root.items[event]
+  if not ring then return end
+  local stack, newest = calls.stack(), lists.serial
+  local top, entry = stack.top, ring.next
+  stack[top + 1], stack[top + 2], stack[top + 3] = HOOK, false, 0
+  while entry.serial <= newest do
+    local handler = entry.handler
+    if handler then
+      stack[top + 2], stack[top + 3] = entry, budget_used()
+      stack.top = top + 3
+      local ok, value = protected(handler, entry.key, ...)
+      stack.top = top
+      if not ok then calls.report(value, HOOK, entry) end
+    end
+    entry = entry.next
+  end
+  stack[top + 2] = false
+end
+
+---@param set any
+---@param method string
+---@return Contents
+local function contents_of(set, method)
+  local contents = hidden(set, CONTENTS)
+  if not contents then
+    calls.raise("calling '" .. method .. "' on bad self (expected a set of hooks, got " .. type(set)
+      .. "; write ':" .. method .. "')")
+  end
+  return contents
+end
+
+--- Mods can share a set, such as a host object's. Each has its own hooks in it.
+---@param contents Contents
+---@return Mod
+local function acting_mod(contents)
+  if contents.is_private then return contents.mod --[[@as Mod]] end
+  if mod_count <= 1 then return only_mod or HOST end
+  return host.calling_mod(bindings.mods) or contents.mod or HOST
+end
+
+---@param method string
+---@param event any
+---@param context any
+local function check_key(method, event, context)
+  if event == nil or (type(event) == "number" and event ~= event) then
+    bad_argument(1, method, "an event's name", event)
+  elseif context == nil or (type(context) == "number" and context ~= context) then
+    bad_argument(2, method, "a context", context)
+  end
+end
+
+---@param set table
+---@param root Shelf
+---@param mod Mod
+---@param is_private boolean
+---@return Contents
+local function fill(set, root, mod, is_private)
+  local contents = { root = root, mod = mod, is_private = is_private }
+  local metatable = { __index = methods, __metatable = false, [CONTENTS] = contents }
+  return host.replace_metatable(set, UNUSED, metatable)[CONTENTS]
+end
+
+---@return table
+function methods.new()
+  return setmetatable({}, UNUSED)
+end
+hooks.new = methods.new
+
+---@param root Shelf
+---@param event any
+---@param mod Mod
+---@param context any
+---@param handler function
+---@param origin Origin?
+function hooks.add(root, event, mod, context, handler, origin)
+  local owner = records.items[context]
+  if not owner then
+    local kind = type(context)
+    if (kind == "table" or kind == "userdata") and bindings.has_ended(context) then return end
+    if kind == "userdata" then owner = bindings.record(context) end
+  end
+  bindings.add(root, event, mod, context, owner, handler, origin)
+end
+
+function methods:Add(event, context, handler)
+  local contents = contents_of(self, "Add")
+  check_key("Add", event, context)
+  if type(handler) ~= "function" then bad_argument(3, "Add", "a function", handler) end
+  local mod = acting_mod(contents)
+  if not contents.root then contents = fill(self, lists.shelf(false, false), mod, false) end
+  hooks.add(contents.root, event, mod, context, handler, bindings.origin and bindings.origin(mod) or nil)
+end
+
+function methods:Remove(event, context)
+  local contents = contents_of(self, "Remove")
+  local mod = acting_mod(contents)
+  local ring = contents.root and contents.root.items[event]
+  local shelf = ring and ring.items[mod]
+  if shelf then bindings.remove(shelf.items[context]) end
+end
+
+function methods:Call(event, ...)
+  local contents = contents_of(self, "Call")
+  if event == nil then bad_argument(1, "Call", "an event's name", event) end
+  dispatch(contents.root, event, ...)
+end
+
+---@param environment table
+function hooks.install(environment)
+  local mod = bindings.mod(environment)
+  if not mod.hooks then
+    mod.hooks = methods.new()
+    fill(mod.hooks, shared, mod, true)
+    mod_count, only_mod = mod_count + 1, only_mod or mod
+  end
+  environment.Hooks = mod.hooks
+end
+
+--- Calls the hooks that all environments share.
+---@param event any
+function hooks.call(event, ...)
+  dispatch(shared, event, ...)
+end
+
+--- Calls the hooks of one object, if it has any.
+---@param object any
+---@param event any
+local function call_on(object, event, ...)
+  local record = records.items[object]
+  if record and record.hooks then dispatch(hidden(record.hooks, CONTENTS).root, event, ...) end
+end
+hooks.call_on = call_on
+
+---@param object table|userdata
+---@return table
+function hooks.of(object)
+  local set, record = methods.new(), bindings.record(object)
+  if not record then return set end
+  record.hooks = record.hooks or set
+  return record.hooks
+end
+
+---@param set table
+function hooks.close(set)
+  local root = hidden(set, CONTENTS).root
+  if root then bindings.close(root) end
+end
+
+---@param batch any[] for each collision, its two objects and its data
+---@param count integer
+function hooks.collide(batch, count)
+  for at = 1, count * 3, 3 do
+    local a, b, data = batch[at], batch[at + 1], batch[at + 2]
+    call_on(a, "Collision", b, data)
+    if not rawequal(a, b) then call_on(b, "Collision", a, data) end
+  end
+end
+
+---@param event string
+---@param objects any[]
+---@param count integer
+function hooks.announce(event, objects, count)
+  for at = 1, count do dispatch(shared, event, objects[at]) end
+end
+
+--- Runs the three layers of drawing, and tells the host where each ends.
+---@param buffer userdata
+---@param end_layer function
+function hooks.draw(buffer, end_layer)
+  dispatch(shared, "Draw", buffer)
+  end_layer()
+  dispatch(shared, "PostDraw", buffer)
+  end_layer()
+  dispatch(shared, "GUIDraw", buffer)
+end
+
+--- What scripts get to draw with. No script can change it for the others.
+---@param add function
+---@return userdata
+function hooks.draw_buffer(add)
+  local buffer = newproxy(true)
+  local metatable = getmetatable(buffer)
+  metatable.__index, metatable.__metatable = { Add = add }, false
+  return buffer
+end
+
+return hooks

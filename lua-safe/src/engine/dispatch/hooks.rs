@@ -1,0 +1,114 @@
+//! Hooks, as the host uses them.
+
+use super::Dispatcher;
+use crate::convert::ToLuaMulti;
+use crate::{Error, Handle, Local, Result, Scope, Table, ToLua, Type};
+
+/// The hooks of an [`Engine`](crate::engine::Engine): those that all scripts share, and each
+/// object's own. Every method enters Lua once, and a hook's error goes to the sink.
+///
+/// ```
+/// use lua_safe::Lua;
+/// use lua_safe::engine::{Engine, ErrorSink};
+///
+/// let mut lua = Lua::new()?;
+/// let mut s = lua.scope();
+/// let engine = Engine::new(&mut s, ErrorSink::default())?;
+/// s.run("Hooks:Add('Rain', 'garden', function(_, litres) water = litres end)")?;
+/// engine.hooks().call(&mut s, "Rain", 12)?;
+/// assert_eq!(s.global::<i32>("water")?, 12);
+/// # Ok::<(), lua_safe::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Hooks(pub(in crate::engine) Dispatcher);
+
+/// Converts a value that has to have an identity.
+pub(super) fn object<'s>(s: &mut Scope<'s>, value: impl ToLua) -> Result<Local<'s>> {
+    let value = s.create(value)?;
+    match s.type_of(value)? {
+        Type::Table | Type::UserData => Ok(value),
+        other => Err(Error::mismatch("a host object or a script object", other)),
+    }
+}
+
+/// An array of objects, and its length.
+pub(super) fn objects<'s, T: ToLua + Clone>(
+    s: &mut Scope<'s>,
+    values: &[T],
+) -> Result<(Local<'s, Table>, usize)> {
+    let array = s.create_table_with_capacity(values.len(), 0)?;
+    for (value, index) in values.iter().zip(1..) {
+        let s = &mut *s.scope();
+        let value = object(s, value.clone()).map_err(|error| error.at_index(index))?;
+        s.raw_set(array, index, value)?;
+    }
+    Ok((array, values.len()))
+}
+
+impl Hooks {
+    /// Gives `Hooks` to `environment`, which is the globals or a mod's.
+    pub fn install(&self, s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
+        let s = &mut *s.scope();
+        let environment: Local = s.read(environment)?;
+        self.0.call(s, ("hooks", "install"), environment)
+    }
+
+    /// Does what `Hooks:Call(event, arguments)` does.
+    pub fn call(&self, s: &mut Scope<'_>, event: &str, arguments: impl ToLuaMulti) -> Result<()> {
+        self.0.call(&mut s.scope(), ("hooks", "call"), (event, arguments))
+    }
+
+    /// Does what `object.hooks:Call(event, arguments)` does, if the object has hooks.
+    pub fn call_on(
+        &self,
+        s: &mut Scope<'_>,
+        object: impl ToLua,
+        event: &str,
+        arguments: impl ToLuaMulti,
+    ) -> Result<()> {
+        self.0.call(&mut s.scope(), ("hooks", "call_on"), (object, event, arguments))
+    }
+
+    /// An object's own set of hooks, made if it has none. A host object hands this to scripts as its
+    /// `.hooks`. The engine then holds the object until it is [destroyed](Self::objects_destroyed).
+    pub fn of<'s>(&self, s: &mut Scope<'s>, object: impl ToLua) -> Result<Local<'s, Table>> {
+        s.escape(|s| {
+            let object = self::object(s, object)?;
+            self.0.call(s, ("hooks", "of"), object)
+        })
+    }
+
+    /// For each `(a, b, data)`, calls `Collision` on the hooks of `a` with `b, data`, and then on
+    /// those of `b` with `a, data`.
+    pub fn collide<A, B, D>(&self, s: &mut Scope<'_>, collisions: &[(A, B, D)]) -> Result<()>
+    where
+        A: ToLua + Clone,
+        B: ToLua + Clone,
+        D: ToLua + Clone,
+    {
+        let s = &mut *s.scope();
+        let batch = s.create_table_with_capacity(collisions.len().saturating_mul(3), 0)?;
+        for ((a, b, data), index) in collisions.iter().zip((1_usize..).step_by(3)) {
+            s.raw_set(batch, index, a.clone())?;
+            s.raw_set(batch, index + 1, b.clone())?;
+            s.raw_set(batch, index + 2, data.clone())?;
+        }
+        self.0.call(s, ("hooks", "collide"), (batch, collisions.len()))
+    }
+
+    /// Calls the hook `ObjectCreated` with each of the host's new objects.
+    pub fn objects_created<T: ToLua + Clone>(&self, s: &mut Scope<'_>, new: &[T]) -> Result<()> {
+        let s = &mut *s.scope();
+        let batch = objects(s, new)?;
+        self.0.call(s, ("hooks", "announce"), ("ObjectCreated", batch))
+    }
+
+    /// For each of these objects, calls the hook `ObjectDestroyed`, and then ends all that belongs
+    /// to it: the script objects whose node it is, its hooks and tasks, and the subscriptions that
+    /// name it as sender. Call it while scripts can still use the objects.
+    pub fn objects_destroyed<T: ToLua + Clone>(&self, s: &mut Scope<'_>, old: &[T]) -> Result<()> {
+        let s = &mut *s.scope();
+        let batch = objects(s, old)?;
+        self.0.call(s, ("objects", "destroyed"), batch)
+    }
+}

@@ -1,0 +1,168 @@
+//! What the Lua side asks of Rust.
+
+use crate::engine::{ErrorSink, Failure, Resources, Tasks};
+use crate::{Error, ErrorKind, Function, Local, Nil, Reply, Result, Scope, Table, Type, Variadic};
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// Scripts choose the names in a report.
+const MAX_NAME: usize = 100;
+
+fn clipped(name: &[u8]) -> String {
+    String::from_utf8_lossy(&name[..name.len().min(MAX_NAME)]).into_owned()
+}
+
+/// A string or a number as text. It runs no script.
+fn label(s: &mut Scope<'_>, value: Local<'_>) -> Result<Option<String>> {
+    Ok(match s.type_of(value)? {
+        Type::String => Some(clipped(s.read(value)?)),
+        Type::Number => Some(s.read::<f64>(value)?.to_string()),
+        _ => None,
+    })
+}
+
+/// A handler, as a `Kind` of `calls.lua` describes it.
+pub(super) struct Culprit {
+    event: String,
+    object: Option<String>,
+}
+
+impl Culprit {
+    pub(super) fn new(
+        s: &mut Scope<'_>,
+        word: &[u8],
+        name: Local<'_>,
+        owner: Local<'_>,
+        serial: Option<u64>,
+    ) -> Result<Culprit> {
+        let word = clipped(word);
+        let event = label(s, name)?.map_or(word.clone(), |name| format!("{word} '{name}'"));
+        let object = label(s, owner)?.map(|owner| match serial {
+            Some(serial) => format!("{owner} #{serial}"),
+            None => format!("'{owner}'"),
+        });
+        Ok(Culprit { event, object })
+    }
+
+    pub(super) fn failure(self, error: Error) -> Failure {
+        let failure = Failure::new(self.event, error);
+        match self.object {
+            Some(object) => failure.of(object),
+            None => failure,
+        }
+    }
+
+    pub(super) fn as_runaway(&self) -> String {
+        let object = self.object.as_ref().map(|object| format!(" of {object}")).unwrap_or_default();
+        format!("{}{object} ran away, and is switched off", self.event)
+    }
+}
+
+/// The last error that a handler raised, with its traceback.
+#[derive(Clone, Default)]
+struct Caught(Arc<Mutex<Option<Error>>>);
+
+impl Caught {
+    fn replace(&self, error: Option<Error>) -> Option<Error> {
+        std::mem::replace(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner), error)
+    }
+
+    /// The error that `thrown` stands for. Some kinds pass no message handler.
+    fn take(&self, s: &mut Scope<'_>, thrown: Local<'_>) -> Error {
+        match (self.replace(None), s.read::<&[u8]>(thrown)) {
+            (_, Ok(text @ b"not enough memory")) => Error::new(ErrorKind::Memory, text),
+            (Some(error), _) => error,
+            (None, text) => Error::new(ErrorKind::Runtime, text.unwrap_or(b"unknown error")),
+        }
+    }
+}
+
+/// The table that the modules know as `host`.
+pub(super) fn functions<'s>(
+    s: &mut Scope<'s>,
+    sink: &ErrorSink,
+    tasks: &Tasks,
+    resources: &Resources,
+) -> Result<Local<'s, Table>> {
+    let host = s.create_table()?;
+    add_errors(s, host, sink)?;
+    add_tasks(s, host, tasks)?;
+    let resources = resources.clone();
+    let run_file = move |s: &mut Scope, environment: Local<Table>, file: &str| {
+        resources.eval_in::<()>(s, environment, file)
+    };
+    let functions = [
+        ("run_file", s.function(run_file)?),
+        ("budget_used", s.function(|s: &mut Scope| s.budget_used())?),
+        ("hidden", s.function(hidden)?),
+        ("replace_metatable", s.function(replace_metatable)?),
+        ("is_alive", s.function(|| true)?),
+        ("calling_mod", s.function(|| Nil)?),
+        ("top_level_file", s.function(|| Nil)?),
+    ];
+    functions.into_iter().try_for_each(|(name, function)| s.raw_set(host, name, function))?;
+    super::events::add_host_functions(s, host)?;
+    Ok(host)
+}
+
+fn add_errors(s: &mut Scope<'_>, host: Local<'_, Table>, sink: &ErrorSink) -> Result<()> {
+    let caught = Caught::default();
+    let last = caught.clone();
+    let protected = s.pcall_with(move |error| drop(last.replace(Some(error))))?;
+    s.raw_set(host, "protected", protected)?;
+
+    let (last, sink) = (caught.clone(), sink.clone());
+    let report = s.function(
+        move |s: &mut Scope,
+              thrown: Local,
+              word: &[u8],
+              name: Local,
+              owner: Local,
+              serial: Option<u64>| {
+            let error = last.take(s, thrown);
+            s.charge(error.message_bytes().len() / 8)?;
+            sink.report(Culprit::new(s, word, name, owner, serial)?.failure(error));
+            Ok(())
+        },
+    )?;
+    s.raw_set(host, "report", report)?;
+
+    let rethrow = move |s: &mut Scope, thrown: Local| Err::<(), _>(caught.take(s, thrown));
+    let rethrow = s.function(rethrow)?;
+    s.raw_set(host, "rethrow", rethrow)
+}
+
+fn add_tasks(s: &mut Scope<'_>, host: Local<'_, Table>, tasks: &Tasks) -> Result<()> {
+    let scheduler = tasks.clone();
+    let cancel = s.function(move |s: &mut Scope, owner: Local| scheduler.cancel_owned(s, owner))?;
+    s.raw_set(host, "cancel_tasks", cancel)?;
+
+    let tasks = tasks.clone();
+    let start = s.function(
+        move |s: &mut Scope, owner: Local, body: Local<Function>, arguments: Variadic<Local>| {
+            let task = tasks.start_owned(s, owner, body, arguments)?;
+            let handle = tasks.script_handle(s, &task)?;
+            s.reply(handle)
+        },
+    )?;
+    s.raw_set(host, "start_task", start)
+}
+
+/// What a table's metatable has under `key`, even if scripts cannot get that metatable.
+fn hidden(s: &mut Scope<'_>, value: Local<'_>, key: Local<'_>) -> Result<Reply> {
+    let metatable = if s.type_of(value)? == Type::Table { s.metatable(value)? } else { None };
+    let found = metatable.map(|metatable| s.raw_get::<Local>(metatable, key)).transpose()?;
+    s.reply(found)
+}
+
+/// Gives a table the metatable `new` if it still has `expected`, and gives the one that it ends up with.
+fn replace_metatable(
+    s: &mut Scope<'_>,
+    table: Local<'_, Table>,
+    expected: Local<'_, Table>,
+    new: Local<'_, Table>,
+) -> Result<Reply> {
+    match s.metatable(table)? {
+        Some(current) if !s.raw_equal(current, expected)? => s.reply(current),
+        _ => s.set_metatable(table, new).and_then(|()| s.reply(new)),
+    }
+}

@@ -1,0 +1,104 @@
+//! Changes that are all or nothing, for restoring and reloading.
+
+use super::{Dispatcher, ScriptObjects};
+use crate::convert::ToLuaMulti;
+use crate::{Handle, Local, Owned, Result, Scope, Table};
+
+/// One level of staging. Unless it is committed, the Lua side has to undo it.
+struct Level<'a> {
+    dispatcher: &'a Dispatcher,
+    is_committed: bool,
+}
+
+impl Drop for Level<'_> {
+    fn drop(&mut self) {
+        let mut progress = self.dispatcher.progress();
+        progress.staged -= 1;
+        progress.owes_undo |= !self.is_committed;
+    }
+}
+
+impl Dispatcher {
+    pub(super) fn undo(&self, s: &mut Scope<'_>) -> Result<()> {
+        // A `Stop` that this runs may call the host, and the host the engine.
+        let mut progress = self.progress();
+        progress.owes_undo = false;
+        let depth = progress.staged;
+        drop(progress);
+        self.call_plainly(&mut s.scope(), ("staging", "undo"), depth)
+            .inspect_err(|_| self.progress().owes_undo = true)
+    }
+
+    /// `work` has to commit, as the last thing that it does.
+    fn stage<R>(
+        &self,
+        s: &mut Scope<'_>,
+        (begin, arguments): (&str, impl ToLuaMulti),
+        work: impl FnOnce(&mut Scope<'_>) -> Result<R>,
+    ) -> Result<R> {
+        self.enter(s, |_| Ok(()))?;
+        self.progress().staged += 1;
+        let mut level = Level { dispatcher: self, is_committed: false };
+        let begun = self.call(&mut s.scope(), ("staging", begin), arguments);
+        let result = begun.and_then(|()| work(&mut s.scope()));
+        level.is_committed = result.is_ok();
+        drop(level);
+        if result.is_err() {
+            // With no time left for it now, the engine's next call does it first.
+            let _ = self.enter(s, |_| Ok(()));
+        }
+        result
+    }
+
+    /// Runs `work`. If it fails, hooks and subscriptions are as they were, and the script objects
+    /// that it has created are destroyed. What it has destroyed stays so.
+    pub(in crate::engine) fn all_or_nothing<R>(
+        &self,
+        s: &mut Scope<'_>,
+        work: impl FnOnce(&mut Scope<'_>) -> Result<R>,
+    ) -> Result<R> {
+        self.stage(s, ("begin", ()), |s| {
+            let result = work(s)?;
+            self.call(s, ("staging", "commit"), ()).map(|()| result)
+        })
+    }
+
+    /// From now on, notes what each file's top level makes, which [`reload`](Self::reload) needs.
+    pub(in crate::engine) fn track_top_levels(&self, s: &mut Scope<'_>) -> Result<()> {
+        self.call(&mut s.scope(), ("staging", "track"), ())
+    }
+
+    /// `run` runs the new text of the chunk `file`, and gives a table that maps each fresh table of
+    /// that run to the old one that stays. What the top level hooks and subscribes takes the place
+    /// of what it did before, it gets back the objects that it created then, and `OnReload` runs.
+    /// If `run` fails, all is undone.
+    pub(in crate::engine) fn reload(
+        &self,
+        s: &mut Scope<'_>,
+        environment: impl Handle<Kind = Table>,
+        file: &str,
+        run: impl FnOnce(&mut Scope<'_>) -> Result<Owned<Table>>,
+    ) -> Result<()> {
+        let s = &mut *s.scope();
+        let environment: Local = s.read(environment)?;
+        let reloaded: Owned = self.stage(s, ("begin_reload", (environment, file)), |s| {
+            let kept = run(s)?;
+            self.call(s, ("staging", "commit_reload"), kept)
+        })?;
+        self.sink().reset();
+        self.call(s, ("staging", "announce_reload"), reloaded)
+    }
+}
+
+impl ScriptObjects {
+    /// Runs the `Start` of an object that was [added](Self::add) without, and returns its error.
+    pub(in crate::engine) fn start(
+        &self,
+        s: &mut Scope<'_>,
+        object: impl Handle<Kind = Table>,
+    ) -> Result<()> {
+        let s = &mut *s.scope();
+        let object: Local = s.read(object)?;
+        self.0.call(s, ("objects", "start"), object)
+    }
+}

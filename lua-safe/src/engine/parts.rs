@@ -1,0 +1,106 @@
+//! The handle that holds all parts together.
+
+use super::dispatch::Dispatcher;
+use super::frame::Frames;
+use super::{ErrorSink, Events, Hooks, Resources, ScriptObjects, Tasks};
+use crate::{Handle, Result, Scope, Table};
+use std::fmt;
+use std::sync::Arc;
+
+/// All parts of the engine layer, for one state: see the [module](super). Clones share them, so a
+/// callback can hold one.
+#[derive(Clone)]
+pub struct Engine(pub(super) Arc<Parts>);
+
+pub(super) struct Parts {
+    sink: ErrorSink,
+    tasks: Tasks,
+    resources: Resources,
+    hooks: Hooks,
+    events: Events,
+    objects: ScriptObjects,
+    pub(super) frames: Frames,
+}
+
+impl Engine {
+    /// Makes the engine, and installs all of it among the globals. Do so before any script runs: it
+    /// takes the library functions that it needs now, and scripts may replace them afterwards.
+    pub fn new(s: &mut Scope<'_>, sink: ErrorSink) -> Result<Engine> {
+        let s = &mut *s.scope();
+        let (engine, globals) = (Engine::uninstalled(s, sink)?, s.globals()?);
+        engine.install(s, globals)?;
+        Ok(engine)
+    }
+
+    /// Makes the engine, and gives scripts nothing yet. Each part has an `install` of its own.
+    pub fn uninstalled(s: &mut Scope<'_>, sink: ErrorSink) -> Result<Engine> {
+        let (tasks, resources) = (Tasks::new(s, &sink)?, Resources::new());
+        let dispatcher = Dispatcher::new(s, &sink, &tasks, &resources)?;
+        Ok(Engine(Arc::new(Parts {
+            sink,
+            tasks,
+            resources,
+            hooks: Hooks(dispatcher.clone()),
+            events: Events(dispatcher.clone()),
+            objects: ScriptObjects(dispatcher),
+            frames: Frames::default(),
+        })))
+    }
+
+    /// Gives all parts to `environment`, which is the globals or
+    /// [a mod's](Scope::create_environment).
+    pub fn install(&self, s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
+        self.tasks().install(s, environment)?;
+        self.resources().install(s, environment)?;
+        self.hooks().install(s, environment)?;
+        self.events().install(s, environment)?;
+        self.objects().install(s, environment)
+    }
+
+    /// Stops and destroys every script object, oldest first, and cancels every task. If a time limit
+    /// ends this, calling it again goes on with the rest. Closing the state alone runs no `Stop`.
+    pub fn shut_down(&self, s: &mut Scope<'_>) -> Result<()> {
+        self.dispatcher().call::<()>(&mut s.scope(), ("objects", "shut_down"), ())?;
+        self.tasks().cancel_all(s)
+    }
+
+    /// Where errors go that do not stop a frame.
+    pub fn sink(&self) -> &ErrorSink {
+        &self.0.sink
+    }
+
+    /// The scheduler.
+    pub fn tasks(&self) -> &Tasks {
+        &self.0.tasks
+    }
+
+    /// The sources of script files.
+    pub fn resources(&self) -> &Resources {
+        &self.0.resources
+    }
+
+    /// The hooks.
+    pub fn hooks(&self) -> &Hooks {
+        &self.0.hooks
+    }
+
+    /// The events.
+    pub fn events(&self) -> &Events {
+        &self.0.events
+    }
+
+    /// The script objects.
+    pub fn objects(&self) -> &ScriptObjects {
+        &self.0.objects
+    }
+
+    pub(super) fn dispatcher(&self) -> &Dispatcher {
+        &self.0.objects.0
+    }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Engine").finish_non_exhaustive()
+    }
+}
