@@ -37,6 +37,7 @@
 //! | bound time, memory and the native stack | [`limits`] |
 //! | keep mods apart | [`Scope::create_environment`] |
 //! | give script authors editor support and a reference | [`api`] |
+//! | stop at a line, and read frames and variables | [`debug`] |
 //! | choose the libraries | [`Builder`] |
 //! | use the C API | [`sys`], [`Stack::with_raw`], [`Scope::raw_function`] |
 
@@ -52,6 +53,7 @@ pub mod callback;
 mod chunk;
 mod collector;
 pub mod convert;
+pub mod debug;
 #[cfg(feature = "engine")]
 pub mod engine;
 mod error;

@@ -1,5 +1,10 @@
 //! The engine layer, through its public API.
 
+mod debugging;
 mod failures;
+mod game_folder;
+mod reload_files;
+mod reload_values;
+mod resources;
 mod sink;
 mod tasks;

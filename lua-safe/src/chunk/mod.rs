@@ -34,6 +34,7 @@ pub struct Chunk<'a> {
     name: Option<Cow<'a, str>>,
     environment: Option<Environment<'a>>,
     has_lines: bool,
+    notes_locals: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -64,7 +65,7 @@ impl<'a> From<&'a Owned<Table>> for Environment<'a> {
 
 impl<'a> Chunk<'a> {
     fn of(source: Source<'a>) -> Self {
-        Chunk { source, name: None, environment: None, has_lines: true }
+        Chunk { source, name: None, environment: None, has_lines: true, notes_locals: false }
     }
 
     /// Text in memory: a string or bytes, borrowed or owned.
@@ -93,6 +94,12 @@ impl<'a> Chunk<'a> {
     /// error is then placed in this code, also by `error(message, 2)`, and no debugger steps into it.
     pub fn without_lines(mut self) -> Self {
         self.has_lines = false;
+        self
+    }
+
+    /// Makes the code keep its top-level locals when it returns, for [`Scope::products`].
+    pub fn noting_locals(mut self) -> Self {
+        self.notes_locals = true;
         self
     }
 
@@ -130,9 +137,10 @@ impl<'a> Chunk<'a> {
         if name.is_none() && matches!(label.first(), Some(b'@' | b'=')) {
             label.insert(0, b' ');
         }
-        if let Compiled::Message(status) =
-            frame.compile(&text, &CString::new(label).unwrap_or_default(), self.has_lines)?
-        {
+        let label = CString::new(label).unwrap_or_default();
+        if let Compiled::Message(status) = frame.noting_locals(self.notes_locals, |frame| {
+            frame.compile(&text, &label, self.has_lines)
+        })? {
             let error = crate::error::catch(frame.view(), status);
             return Err(if status == Status::Syntax { error.in_file(file) } else { error });
         }

@@ -38,6 +38,7 @@
 mod dispatch;
 mod frame;
 mod parts;
+mod reload;
 mod resources;
 mod sink;
 mod tasks;
@@ -46,6 +47,9 @@ pub use dispatch::{
     DrawBuffer, DrawCommand, Events, Hooks, ObjectInfo, ScriptClass, ScriptObjects, Subscription,
 };
 pub use parts::Engine;
+pub use reload::Reloader;
+#[cfg(feature = "watch")]
+pub use reload::Watcher;
 #[cfg(feature = "zip")]
 pub use resources::ZipPackage;
 pub use resources::{Embedded, Folder, PendingCall, Resource, Resources, ScriptFunction, Source};

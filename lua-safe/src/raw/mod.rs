@@ -27,6 +27,7 @@ mod tables;
 mod threads;
 #[cfg(test)]
 mod twin;
+mod variables;
 mod view;
 mod vm;
 

@@ -18,12 +18,13 @@ pub use package::ZipPackage;
 pub(super) use search::{Loaded, Origin, Place};
 pub use source::{Resource, Source};
 
+use super::Reloader;
 use crate::convert::FromLuaMulti;
-use crate::{Chunk, Function, Handle, Local, Owned, Result, Scope, Table};
+use crate::{Function, Handle, Local, Owned, Result, Scope, Table};
 use search::Search;
 use std::fmt;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// An ordered list of [`Source`]s, in which the host and `require` find files by name. Clones share
 /// the list.
@@ -53,6 +54,7 @@ use std::sync::Arc;
 #[derive(Clone, Default)]
 pub struct Resources {
     search: Search,
+    reloader: Arc<Mutex<Option<Reloader>>>,
 }
 
 impl Resources {
@@ -76,6 +78,12 @@ impl Resources {
     /// one that does not fit under the state's memory limit, is refused before it is unpacked.
     pub fn set_size_limit(&self, bytes: usize) {
         self.search.settings().size_limit = bytes;
+    }
+
+    /// Tells `reloader` of every file that is run or required from now on. That ties these
+    /// resources to its state.
+    pub fn set_reloader(&self, reloader: &Reloader) {
+        *self.reloader.lock().unwrap_or_else(PoisonError::into_inner) = Some(reloader.clone());
     }
 
     /// Gives `environment`, which is the globals or a mod's, `GetFile` and a `require` that looks
@@ -148,10 +156,13 @@ impl Resources {
         s: &mut Scope<'s>,
         environment: Local<'_, Table>,
         file: Loaded,
-        _module: Option<&str>,
+        module: Option<&str>,
     ) -> Result<Local<'s, Function>> {
-        let _ = (&file.origin, &file.path);
-        s.compile(Chunk::new(&file.contents.bytes).name(&file.label).environment(environment))
+        let reloader = self.reloader.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        match reloader {
+            Some(reloader) => reloader.track(s, environment, &file, module),
+            None => s.compile(file.chunk().environment(environment)),
+        }
     }
 }
 

@@ -17,7 +17,7 @@ pub(super) fn install(
         )
     })?;
     let alias: Local<Function> =
-        s.eval(Chunk::new(include_str!("require.lua")).name("[resources]"))?;
+        s.eval(Chunk::new(include_str!("require.lua")).name("[engine require]"))?;
     let resources = resources.clone();
     let searcher = s.function_with((environment, alias), move |s: &mut Scope, asked: &[u8]| {
         search(&resources, s, asked)

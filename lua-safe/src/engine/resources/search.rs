@@ -2,7 +2,7 @@
 
 use super::source::Contents;
 use super::{Resource, Source, name};
-use crate::{Error, ErrorKind, Result, Scope};
+use crate::{Chunk, Error, ErrorKind, Result, Scope};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -50,6 +50,12 @@ pub(in crate::engine) struct Loaded {
     pub(in crate::engine) label: String,
     pub(in crate::engine) path: Option<PathBuf>,
     pub(in crate::engine) contents: Contents,
+}
+
+impl Loaded {
+    pub(in crate::engine) fn chunk(&self) -> Chunk<'_> {
+        Chunk::new(&self.contents.bytes).name(&self.label)
+    }
 }
 
 impl Search {

@@ -1,0 +1,131 @@
+//! The calls that are going on, and their locals.
+
+use crate::convert::Read;
+use crate::raw::{Calls, Place};
+use crate::{Function, Handle, Local, Owned, Result, Scope, Thread};
+
+/// What kind of code a [`CallFrame`] runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum CallKind {
+    /// The top level of a file or a string.
+    Chunk,
+    /// A function written in Lua.
+    Function,
+    /// A function of the host or of a library.
+    Native,
+    /// One that has ended in a tail call. Nothing is left to know of it.
+    TailCall,
+}
+
+/// One call that is going on. It stands for a depth in its thread, so its variables are to be read
+/// before that thread runs on.
+#[derive(Clone, Debug)]
+pub struct CallFrame {
+    thread: Option<Owned<Thread>>,
+    /// As the core counts.
+    level: u32,
+    kind: CallKind,
+    file: String,
+    line: Option<u32>,
+    name: Option<String>,
+}
+
+/// A local variable.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Variable<'s> {
+    /// Its name in the source.
+    pub name: String,
+    /// The value that it had when it was read.
+    pub value: Local<'s>,
+}
+
+impl CallFrame {
+    fn at(calls: Calls<'_>, level: u32) -> Option<CallFrame> {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let mut call = calls.at(level)?;
+        let kind = match call.what() {
+            b"main" => CallKind::Chunk,
+            b"Lua" => CallKind::Function,
+            b"C" => CallKind::Native,
+            _ => CallKind::TailCall,
+        };
+        let name = call.name().map(|(name, _)| text(name));
+        Some(CallFrame {
+            thread: None,
+            level,
+            kind,
+            file: text(call.file()),
+            line: call.line(),
+            name,
+        })
+    }
+
+    /// What kind of code it runs.
+    pub fn kind(&self) -> CallKind {
+        self.kind
+    }
+
+    /// The whole path or name of its chunk.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// The line that it is at, from 1, if it is written in Lua.
+    pub fn line(&self) -> Option<u32> {
+        self.line
+    }
+
+    /// The name by which its caller knows the function, if that can be told.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+}
+
+/// # Frames
+impl<'s> Scope<'s> {
+    /// A call of the running coroutine. Level 0 is the function that the line hook has stopped, or
+    /// that has called this callback; level 1 is its caller. Past the outermost it is `None`.
+    pub fn call_frame(&self, level: u32) -> Option<CallFrame> {
+        CallFrame::at(self.frame.calls(), level.checked_add(1)?)
+    }
+
+    /// A call of another coroutine, such as one that is suspended or has failed. Level 0 is the
+    /// innermost.
+    pub fn call_frame_of(
+        &mut self,
+        thread: impl Handle<Kind = Thread>,
+        level: u32,
+    ) -> Result<Option<CallFrame>> {
+        let found = CallFrame::at(self.frame.calls_of(self.frame.place(thread)?), level);
+        found.map(|frame| Ok(CallFrame { thread: Some(self.keep(thread)?), ..frame })).transpose()
+    }
+
+    fn thread_of(&self, frame: &CallFrame) -> Result<Option<Place>> {
+        frame.thread.as_ref().map(|thread| self.frame.place(thread)).transpose()
+    }
+
+    /// The parameters and locals that are in scope in a frame, in the order of their declaration.
+    pub fn locals(&mut self, frame: &CallFrame) -> Result<Vec<Variable<'s>>> {
+        let thread = self.thread_of(frame)?;
+        let mut locals = Vec::new();
+        for index in 0.. {
+            match self.frame.push_local(thread, frame.level, index)? {
+                None => break,
+                Some(name) if name.starts_with('(') => self.frame.pop(1),
+                Some(name) => locals.push(Variable { name, value: self.pin_top() }),
+            }
+        }
+        Ok(locals)
+    }
+
+    /// The function that a frame runs, if it is written in Lua.
+    pub fn function_of(&mut self, frame: &CallFrame) -> Result<Option<Local<'s, Function>>> {
+        let thread = self.thread_of(frame)?;
+        self.tidily(|s, index| {
+            s.frame.push_frame_function(thread, frame.level)?;
+            <Option<Local<Function>>>::read(s, index, index + 1)
+        })
+    }
+}

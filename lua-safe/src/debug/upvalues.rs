@@ -1,0 +1,80 @@
+//! What a function written in Lua holds, and where it is from.
+
+use crate::raw::Place;
+use crate::{Error, Function, Handle, Local, Result, Scope, ToLua};
+
+/// A local of an enclosing function that a closure uses.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Upvalue<'s> {
+    /// Its name in the source.
+    pub name: String,
+    /// The value that it had when it was read.
+    pub value: Local<'s>,
+    /// The same for all closures that share the variable, and for no other while it lives.
+    pub id: usize,
+}
+
+/// # Upvalues
+impl<'s> Scope<'s> {
+    /// The path or name of the chunk in which a function is written, and its first line, which is
+    /// 0 for the top level. A chunk with no name is called `[string]`. `None` for a function of the
+    /// host or of a library.
+    pub fn defined_at(
+        &self,
+        function: impl Handle<Kind = Function>,
+    ) -> Result<Option<(String, u32)>> {
+        let source = self.frame.function_source(self.frame.place(function)?);
+        Ok(source.map(|(source, line)| match source {
+            [b'@' | b'=', name @ ..] => (String::from_utf8_lossy(name).into_owned(), line),
+            _ => ("[string]".to_owned(), line),
+        }))
+    }
+
+    /// The upvalues of a function written in Lua. Any other function has none to show.
+    pub fn upvalues(&mut self, function: impl Handle<Kind = Function>) -> Result<Vec<Upvalue<'s>>> {
+        let function = self.frame.place(function)?;
+        let mut upvalues = Vec::new();
+        while let Some((id, name)) = self.frame.push_upvalue(function, upvalues.len() as u32)? {
+            upvalues.push(Upvalue { name, value: self.pin_top(), id });
+        }
+        Ok(upvalues)
+    }
+
+    /// Assigns to the variable at `index` of [`upvalues`](Self::upvalues). Fails if there is none.
+    pub fn set_upvalue(
+        &mut self,
+        function: impl Handle<Kind = Function>,
+        index: usize,
+        value: impl ToLua,
+    ) -> Result<()> {
+        let function = self.frame.place(function)?;
+        self.tidily(|s, slot| {
+            s.frame.push(value)?;
+            let is_set = s.frame.set_upvalue(function, narrow(index), Place::Slot(slot));
+            is_set.then_some(()).ok_or_else(no_such_upvalue)
+        })
+    }
+
+    /// Makes the upvalue at `index` of `function` the very variable that is at `other_index` of
+    /// `other`. Fails unless both exist.
+    pub fn join_upvalue(
+        &mut self,
+        function: impl Handle<Kind = Function>,
+        index: usize,
+        other: impl Handle<Kind = Function>,
+        other_index: usize,
+    ) -> Result<()> {
+        let own = (self.frame.place(function)?, narrow(index));
+        let shared = (self.frame.place(other)?, narrow(other_index));
+        self.frame.join_upvalue(own, shared).then_some(()).ok_or_else(no_such_upvalue)
+    }
+}
+
+fn narrow(index: usize) -> u32 {
+    u32::try_from(index).unwrap_or(u32::MAX)
+}
+
+fn no_such_upvalue() -> Error {
+    Error::misuse("the function has no upvalue at that index, or is not written in Lua")
+}

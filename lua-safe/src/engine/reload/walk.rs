@@ -1,0 +1,115 @@
+//! Visiting every table and function that some values lead to.
+
+use crate::{Function, Local, Result, Scope, Table, Type, Value};
+use std::collections::HashSet;
+
+/// Whose an object is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Side {
+    Scripts,
+    /// Only the Lua code of this crate leads to it.
+    Library,
+}
+
+/// The objects that are still to be visited.
+struct Queue<'s> {
+    items: Local<'s, Table>,
+    len: usize,
+}
+
+struct Walk<'s> {
+    scripts: Queue<'s>,
+    library: Queue<'s>,
+    seen: HashSet<usize>,
+}
+
+/// Calls `visit` once for each table, and each function written in Lua, as far as side `reach`.
+/// What `visit` stores in its object is visited too. Gives the addresses of all objects on the way.
+pub(super) fn walk(
+    s: &mut Scope<'_>,
+    roots: &[Value],
+    reach: Side,
+    mut visit: impl FnMut(&mut Scope<'_>, Local<'_>, Side) -> Result<()>,
+) -> Result<HashSet<usize>> {
+    let mut s = s.scope();
+    let (scripts, library) = (s.create_table()?, s.create_table()?);
+    let mut walk = Walk {
+        scripts: Queue { items: scripts, len: 0 },
+        library: Queue { items: library, len: 0 },
+        seen: HashSet::new(),
+    };
+    for root in roots {
+        let mut s = s.scope();
+        let root = s.create(root)?;
+        walk.add(&mut s, root, Side::Scripts)?;
+    }
+    // The scripts' side comes first, so that whatever both lead to counts as theirs.
+    for side in [Side::Scripts, Side::Library] {
+        let mut done = 0;
+        while done < walk.queue(side).len && (side == Side::Scripts || reach == side) {
+            done += 1;
+            let mut s = s.scope();
+            let object = s.raw_get(walk.queue(side).items, done)?;
+            visit(&mut s, object, side)?;
+            walk.add_parts(&mut s, object, side)?;
+        }
+    }
+    Ok(walk.seen)
+}
+
+impl<'s> Walk<'s> {
+    fn queue(&mut self, side: Side) -> &mut Queue<'s> {
+        if side == Side::Scripts { &mut self.scripts } else { &mut self.library }
+    }
+
+    fn add(&mut self, s: &mut Scope<'_>, value: Local<'_>, mut side: Side) -> Result<()> {
+        let kind = s.type_of(value)?;
+        let is_object = matches!(kind, Type::Table | Type::Function | Type::UserData);
+        if !is_object || !self.seen.insert(s.address(value)?) || kind == Type::UserData {
+            return Ok(());
+        }
+        if kind == Type::Function {
+            let function: Local<Function> = s.read(value)?;
+            let Some((file, _)) = s.defined_at(function)? else { return Ok(()) };
+            if file.starts_with('[') && file.ends_with(']') && file != "[string]" {
+                side = Side::Library;
+            }
+        }
+        let queue = self.queue(side);
+        queue.len += 1;
+        s.raw_set(queue.items, queue.len, value)
+    }
+
+    fn add_parts(&mut self, s: &mut Scope<'_>, object: Local<'_>, side: Side) -> Result<()> {
+        if s.type_of(object)? == Type::Function {
+            let function: Local<Function> = s.read(object)?;
+            for upvalue in s.upvalues(function)? {
+                self.add(s, upvalue.value, side)?;
+            }
+            let environment = s.environment(function)?;
+            return self.add(s, environment.any(), side);
+        }
+        let table: Local<Table> = s.read(object)?;
+        if let Some(metatable) = s.metatable(table)? {
+            self.add(s, metatable.any(), side)?;
+        }
+        for_each_entry(s, table, |s, key, value| {
+            self.add(s, key, side)?;
+            self.add(s, value, side)
+        })
+    }
+}
+
+/// Each round has a scope of its own. `visit` may change or remove entries, and add none.
+pub(super) fn for_each_entry(
+    s: &mut Scope<'_>,
+    table: Local<'_, Table>,
+    mut visit: impl FnMut(&mut Scope<'_>, Local<'_>, Local<'_>) -> Result<()>,
+) -> Result<()> {
+    let mut entries = s.entries(table);
+    loop {
+        let mut s = s.scope();
+        let Some((key, value)) = s.next(&mut entries)? else { return Ok(()) };
+        visit(&mut s, key, value)?;
+    }
+}

@@ -1,0 +1,169 @@
+//! The line hook, and the variables of functions written in Lua: see `vendor/src/inspect.c`.
+
+use super::ffi::Operands;
+use super::layout::Slot;
+use super::{Frame, Place};
+use crate::Result;
+use crate::limits::Entry;
+use lua_sys::lua_State;
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ptr;
+
+unsafe extern "C" {
+    fn lsafe_hook_lines(l: *mut lua_State, on: c_int);
+    fn lsafe_push_frame_function(l: *mut lua_State, thread: *mut lua_State, level: c_int);
+    fn lsafe_push_local(
+        l: *mut lua_State,
+        thread: *mut lua_State,
+        level: c_int,
+        index: c_int,
+    ) -> *const c_char;
+    fn lsafe_function_source(function: *const Slot, line: *mut c_int) -> *const c_char;
+    fn lsafe_upvalue(function: *const Slot, index: c_int, name: *mut *const c_char) -> *mut c_void;
+    fn lsafe_push_upvalue(l: *mut lua_State, upvalue: *mut c_void);
+    fn lsafe_set_upvalue(l: *mut lua_State, upvalue: *mut c_void, value: *const Slot);
+    fn lsafe_join_upvalue(
+        l: *mut lua_State,
+        function: *const Slot,
+        index: c_int,
+        shared: *mut c_void,
+    );
+    fn lsafe_note_locals(l: *mut lua_State, on: c_int);
+    fn lsafe_newer_tables(
+        l: *mut lua_State,
+        chunk: *const Slot,
+        out: *mut usize,
+        room: usize,
+    ) -> usize;
+    fn lsafe_op_products(l: *mut lua_State, data: *mut Operands);
+}
+
+fn clamped(number: u32) -> c_int {
+    number.min(c_int::MAX as u32 - 1) as c_int
+}
+
+impl Frame<'_> {
+    /// Has every thread call the registry's `lua-safe.line-hook` before each line, or stop that.
+    pub(crate) fn hook_lines(&mut self, on: bool) {
+        // SAFETY: it only sets fields of threads.
+        unsafe { lsafe_hook_lines(self.l, on.into()) }
+    }
+
+    fn thread_or_running(&self, thread: Option<Place>) -> *mut lua_State {
+        thread.map_or(self.l, |thread| self.thread(thread))
+    }
+
+    /// `[-0, +1, m]` Pushes the function at `level` if it is written in Lua, or else `nil`.
+    pub(crate) fn push_frame_function(&mut self, thread: Option<Place>, level: u32) -> Result<()> {
+        self.ensure(1)?;
+        // SAFETY: there is room, the thread is anchored, and the level is checked.
+        unsafe {
+            lsafe_push_frame_function(self.l, self.thread_or_running(thread), clamped(level))
+        };
+        Ok(())
+    }
+
+    /// `[-0, +(0|1), m]` Pushes an active local, and gives its name.
+    pub(crate) fn push_local(
+        &mut self,
+        thread: Option<Place>,
+        level: u32,
+        index: u32,
+    ) -> Result<Option<String>> {
+        self.ensure(1)?;
+        let thread = self.thread_or_running(thread);
+        // SAFETY: there is room, the thread is anchored, and the level and the index are checked.
+        // The frame keeps the name alive.
+        unsafe {
+            let name = lsafe_push_local(self.l, thread, clamped(level), clamped(index));
+            Ok((!name.is_null()).then(|| CStr::from_ptr(name).to_string_lossy().into_owned()))
+        }
+    }
+
+    /// The chunk's name and the first line of a function written in Lua.
+    pub(crate) fn function_source(&self, function: Place) -> Option<(&[u8], u32)> {
+        let mut line = 0;
+        // SAFETY: it takes any value. The function keeps the name alive while `self` is borrowed.
+        unsafe {
+            let source = lsafe_function_source(&self.value(function), &mut line);
+            (!source.is_null()).then(|| (CStr::from_ptr(source).to_bytes(), line.max(0) as u32))
+        }
+    }
+
+    /// An upvalue is alive for as long as its function holds it.
+    fn upvalue(&self, function: Place, index: u32) -> Option<(*mut c_void, &CStr)> {
+        let mut name = ptr::null();
+        // SAFETY: it takes any value and index, and sets the name of what it finds.
+        unsafe {
+            let upvalue = lsafe_upvalue(&self.value(function), clamped(index), &mut name);
+            (!upvalue.is_null()).then(|| (upvalue, CStr::from_ptr(name)))
+        }
+    }
+
+    /// `[-0, +(0|1), m]` Pushes the value of an upvalue, and gives its address and name.
+    pub(crate) fn push_upvalue(
+        &mut self,
+        function: Place,
+        index: u32,
+    ) -> Result<Option<(usize, String)>> {
+        self.ensure(1)?;
+        Ok(self.upvalue(function, index).map(|(upvalue, name)| {
+            // SAFETY: there is room, and the upvalue is alive.
+            unsafe { lsafe_push_upvalue(self.l, upvalue) };
+            (upvalue.addr(), name.to_string_lossy().into_owned())
+        }))
+    }
+
+    /// Says whether the function has that upvalue.
+    pub(crate) fn set_upvalue(&mut self, function: Place, index: u32, value: Place) -> bool {
+        let Some((upvalue, _)) = self.upvalue(function, index) else { return false };
+        // SAFETY: the upvalue is a script's variable, which can hold any value.
+        unsafe { lsafe_set_upvalue(self.l, upvalue, &self.value(value)) };
+        true
+    }
+
+    /// Makes the first upvalue the second, and says whether both exist.
+    pub(crate) fn join_upvalue(&mut self, own: (Place, u32), shared: (Place, u32)) -> bool {
+        let found = self.upvalue(own.0, own.1).and(self.upvalue(shared.0, shared.1));
+        let Some((upvalue, _)) = found else { return false };
+        // SAFETY: both upvalues exist.
+        unsafe { lsafe_join_upvalue(self.l, &self.value(own.0), clamped(own.1), upvalue) };
+        true
+    }
+
+    /// Runs `compile`, whose chunk leaves its locals in an upvalue if `on`.
+    pub(crate) fn noting_locals<R>(&mut self, on: bool, compile: impl FnOnce(&mut Self) -> R) -> R {
+        struct Reset(*mut lua_State);
+        impl Drop for Reset {
+            fn drop(&mut self) {
+                // SAFETY: it only sets a flag, and the frame's thread is still alive.
+                unsafe { lsafe_note_locals(self.0, 0) }
+            }
+        }
+        let _reset = Reset(self.l);
+        // SAFETY: it only sets a flag.
+        unsafe { lsafe_note_locals(self.l, on.into()) };
+        compile(self)
+    }
+
+    /// The addresses of the tables that are newer than a function written in Lua.
+    pub(crate) fn newer_tables(&mut self, chunk: Place) -> Vec<usize> {
+        assert!(self.function_source(chunk).is_some(), "operand is no function written in Lua");
+        let chunk = self.value(chunk);
+        // SAFETY: the value is an object, and no more is written than there is room for.
+        unsafe {
+            let mut addresses = vec![0; lsafe_newer_tables(self.l, &chunk, ptr::null_mut(), 0)];
+            lsafe_newer_tables(self.l, &chunk, addresses.as_mut_ptr(), addresses.len());
+            addresses
+        }
+    }
+
+    /// `[-0, +2, e]` Pushes the globals that a function written in Lua names, and its closures.
+    pub(crate) fn push_products(&mut self, chunk: Place) -> Result<()> {
+        assert!(self.function_source(chunk).is_some(), "operand is no function written in Lua");
+        self.push_copy(chunk)?;
+        let operands = &mut Operands::numbers(0, 0);
+        // SAFETY: it takes a function written in Lua.
+        unsafe { self.protect(Entry::Chore, lsafe_op_products, operands, (1, 5)) }
+    }
+}

@@ -1,0 +1,248 @@
+//! Finding, reading and running resources.
+
+use crate::game_folder::GameFolder;
+use lua_safe::engine::{Embedded, Folder, Resource, Resources, ScriptFunction, Source, ZipPackage};
+use lua_safe::{ErrorKind, Function, Local, Lua, Result};
+use std::io::{Cursor, Write};
+use zip::write::SimpleFileOptions;
+
+fn zipped(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in files {
+        writer.start_file(*name, SimpleFileOptions::default()).unwrap();
+        writer.write_all(bytes).unwrap();
+    }
+    writer.add_symlink("link.lua", "../outside.lua", SimpleFileOptions::default()).unwrap();
+    writer.finish().unwrap().into_inner()
+}
+
+fn package(bytes: Vec<u8>) -> ZipPackage {
+    ZipPackage::new("base.pak", Cursor::new(bytes)).unwrap()
+}
+
+fn failure(game: &mut GameFolder, name: &str) -> String {
+    game.resources.run(&mut game.lua.scope(), name).unwrap_err().to_string()
+}
+
+#[test]
+fn the_first_source_wins_unless_raw_files_come_first() -> Result<()> {
+    let game = GameFolder::new(&[("a.lua", "return 'disk'"), ("b.lua", "return 'disk'")]);
+    let resources = Resources::new();
+    resources.add(package(zipped(&[("a.lua", b"return 'zip'"), ("c.lua", b"return 'zip'")])));
+    resources.add(Embedded::new().file("b.lua", "return 'exe'")?.file("c.lua", "return 'exe'")?);
+    resources.add(Folder::new(game.path(""))?);
+    for (raw_first, expected) in [(false, ["zip", "exe", "zip"]), (true, ["disk", "disk", "zip"])] {
+        resources.set_raw_files_first(raw_first);
+        let mut lua = Lua::new()?;
+        let mut s = lua.scope();
+        let globals = s.globals()?;
+        resources.install(&mut s, globals)?;
+        for (name, expected) in ["a", "b", "c"].into_iter().zip(expected) {
+            assert_eq!(resources.eval::<String>(&mut s, &format!("{name}.lua"))?, expected);
+            assert_eq!(s.call_global::<String>("require", name)?, expected);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn every_spelling_of_a_module_gives_the_same_one() {
+    let mut game = GameFolder::new(&[("a/b.lua", "return { ... }"), ("ui/init.lua", "return 5")]);
+    game.check(
+        r"local m = require 'a/b'
+          assert(m[1] == 'a.b' and m == require 'a.b' and m == require 'a\\b' and require 'ui' == 5)",
+    );
+    assert!(game.resources.exists(&mut game.lua.scope(), r"ui\..\a\.\b.lua").unwrap());
+}
+
+#[test]
+fn a_module_can_yield_while_it_loads() {
+    let mut game = GameFolder::new(&[("a/b.lua", "return coroutine.yield(1)")]);
+    game.check(
+        "local load = coroutine.wrap(function() return require 'a/b' end)
+         assert(load() == 1 and load(7) == 7 and require 'a.b' == 7)",
+    );
+}
+
+#[test]
+fn a_missing_name_lists_where_it_was_looked_for_and_gives_the_real_case() {
+    let mut game = GameFolder::new(&[("Scripts/Door.lua", "")]);
+    game.resources.add(package(zipped(&[("SCRIPTS/door.lua", b"")])));
+    game.resources.add(Embedded::new().file("scripts/DOOR.lua", "").unwrap());
+    let required = game.lua.scope().run("require 'scripts.door'").unwrap_err().to_string();
+    for message in [failure(&mut game, "scripts/door.lua"), required] {
+        for part in [
+            "no 'scripts/door.lua' in folder '",
+            "which has 'Scripts/Door.lua'",
+            "in package 'base.pak', which has 'SCRIPTS/door.lua'",
+            "in the embedded files, which has 'scripts/DOOR.lua'",
+        ] {
+            assert!(message.contains(part), "{message}");
+        }
+    }
+}
+
+#[test]
+fn no_name_leads_out_of_a_folder() -> Result<()> {
+    let mut game = GameFolder::new(&[("outside.lua", "escaped = true"), ("in/a.lua", "")]);
+    game.resources = Resources::new();
+    game.resources.add(Folder::new(game.path("in"))?);
+    let (absolute, long) = (game.path("outside.lua").display().to_string(), "x".repeat(2000));
+    for name in
+        ["../outside.lua", r"a\..\..\outside.lua", &absolute, "C:a.lua", "a.lua\0", "", &long]
+    {
+        assert!(failure(&mut game, name).starts_with("bad resource name"), "{name}");
+    }
+    game.check(
+        "for _, name in ipairs { '../x', '..x', '/x', 'x.', '\\255' } do
+        assert(select(2, pcall(require, name)):find('no resource can have this name'), name) end",
+    );
+    Ok(())
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_is_followed_only_if_it_ends_inside_the_folder() -> Result<()> {
+    let mut game = GameFolder::new(&[("out/x.lua", "escaped = true"), ("in/a.lua", "fine = true")]);
+    for (target, link) in [("../out/x.lua", "in/x.lua"), ("../out", "in/d"), ("a.lua", "in/b.lua")]
+    {
+        std::os::unix::fs::symlink(target, game.path(link))?;
+    }
+    game.resources = Resources::new();
+    game.resources.add(Folder::new(game.path("in"))?);
+    for name in ["x.lua", "d/x.lua"] {
+        assert!(failure(&mut game, name).contains("leads out of folder"));
+    }
+    assert!(!failure(&mut game, "d/X.lua").contains("which has"));
+    game.resources.run(&mut game.lua.scope(), "b.lua")?;
+    game.check("assert(fine and not escaped)");
+    Ok(())
+}
+
+#[test]
+fn a_package_takes_backslashes_and_leaves_out_links_and_entries_that_lead_out() -> Result<()> {
+    let mut game = GameFolder::new(&[]);
+    game.resources.add(package(zipped(&[(r"ai\é.lua", b"return 1"), ("../up.lua", b"")])));
+    let mut s = game.lua.scope();
+    assert_eq!(game.resources.eval::<i32>(&mut s, "ai/é.lua")?, 1);
+    assert!(
+        !game.resources.exists(&mut s, "up.lua")? && !game.resources.exists(&mut s, "link.lua")?
+    );
+    Ok(())
+}
+
+#[test]
+fn a_damaged_package_is_an_error_that_names_it() {
+    let bytes = zipped(&[("a.lua", &b"x = 1 ".repeat(50))]);
+    let cut = ZipPackage::new("cut.pak", Cursor::new(bytes[..bytes.len() / 2].to_vec()));
+    assert!(cut.unwrap_err().to_string().starts_with("cannot open package 'cut.pak'"));
+    let (mut game, mut damaged) = (GameFolder::new(&[]), bytes);
+    damaged[38] ^= 0x10;
+    game.resources.add(package(damaged));
+    assert!(failure(&mut game, "a.lua").starts_with("cannot read a.lua"));
+}
+
+#[test]
+fn an_entry_that_unpacks_to_more_than_it_states_is_refused() {
+    let mut bytes = zipped(&[("bomb.lua", &vec![b' '; 100_000])]);
+    let stated = 100_000_u32.to_le_bytes();
+    while let Some(at) = bytes.windows(4).position(|window| window == stated) {
+        bytes[at..at + 4].copy_from_slice(&10_u32.to_le_bytes());
+    }
+    let mut game = GameFolder::new(&[]);
+    game.resources.add(package(bytes));
+    assert!(failure(&mut game, "bomb.lua").starts_with("cannot read bomb.lua"));
+}
+
+/// Its names are the sizes that it states. It has four bytes to give.
+struct Sizes;
+
+impl std::fmt::Display for Sizes {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("the sizes")
+    }
+}
+
+impl Source for Sizes {
+    fn find(&self, name: &str) -> Result<Option<Resource>> {
+        Ok(name.parse().ok().map(|size| Resource::stream(size, |out| out.write_all(b"four"))))
+    }
+}
+
+#[test]
+fn a_resource_over_the_size_limit_or_the_memory_limit_is_refused_unread() -> Result<()> {
+    let mut game = GameFolder::new(&[]);
+    game.resources.add(Sizes);
+    std::fs::File::create(game.path("huge.lua"))?.set_len(65 << 20)?;
+    let mut s = game.lua.scope();
+    let mut read = |name: &str| game.resources.read(&mut s, name);
+    assert_eq!(read("4")?, b"four");
+    assert!(read("3").unwrap_err().to_string().contains("more than its stated 3 bytes"));
+    assert_eq!(read("20000000").unwrap_err().kind(), ErrorKind::Memory);
+    for name in ["huge.lua", "18446744073709551615"] {
+        assert!(read(name).unwrap_err().to_string().contains("over the limit of 67108864"));
+    }
+    game.resources.set_size_limit(3);
+    assert!(read("4").is_err());
+    Ok(())
+}
+
+#[test]
+fn what_comes_from_disk_has_its_real_path_as_its_chunk_name() {
+    let mut game = GameFolder::new(&[("ü x/a.lua", "\u{FEFF}#!/bin/lua\r\nerror('here')")]);
+    let mut s = game.lua.scope();
+    let errors = [game.resources.run(&mut s, "ü x/a.lua"), s.run("require 'ü x.a'")];
+    drop(s);
+    let (real, indirect) = (game.path("ü x/a.lua"), game.path("ü x/../ü x/a.lua"));
+    let raw = game.resources.run_raw_file(&mut game.lua.scope(), indirect);
+    for error in errors.into_iter().chain([raw]).map(Result::unwrap_err) {
+        assert_eq!((error.file(), error.line()), (real.to_str(), Some(2)));
+    }
+    for path in [game.path("none.lua"), game.path("ü x")] {
+        let error = game.resources.run_raw_file(&mut game.lua.scope(), &path).unwrap_err();
+        assert!(error.to_string().starts_with(&format!("cannot open {}: ", path.display())));
+    }
+}
+
+#[test]
+fn a_mod_runs_its_modules_in_its_own_environment() -> Result<()> {
+    let mut game = GameFolder::new(&[("shared/a.lua", "from_host = secret or 'clean'")]);
+    let own = Resources::new();
+    own.add(
+        Embedded::new()
+            .file("main.lua", "require 'shared/a' require 'lib/b'")?
+            .file("lib/b.lua", "b = 1")?,
+    );
+    let mut s = game.lua.scope();
+    s.set_global("secret", 1)?;
+    let environment = s.create_environment()?;
+    own.install(&mut s, environment)?;
+    own.eval_in::<()>(&mut s, environment, "main.lua")?;
+    assert_eq!((s.get(environment, "from_host")?, s.get(environment, "b")?), ("clean", 1));
+    s.run("assert(not from_host and not b and not pcall(require, 'lib.b'))")
+}
+
+#[test]
+fn a_function_is_found_by_name_and_looked_up_again_at_each_call() -> Result<()> {
+    let mut lua = Lua::new()?;
+    let mut s = lua.scope();
+    s.run("ai = { n = 1, think = select }  function ai:plus(n) return self.n + n end")?;
+    let (think, globals) = (ScriptFunction::get(&mut s, "ai.think")?, s.globals()?);
+    let mut call = think.begin(&mut s)?;
+    call.push("#")?.push(lua_safe::Nil)?.push(2.5)?;
+    assert_eq!(call.finish::<i32>()?, 2);
+    assert_eq!(ScriptFunction::get(&mut s, "ai:plus")?.call::<i32>(&mut s, 2)?, 3);
+
+    let other: Local<Function> = s.global("type")?;
+    s.set_path(globals, "ai.think", other)?;
+    assert_eq!(think.call::<String>(&mut s, 1)?, "number");
+    s.run("ai.think = nil")?;
+    let gone = think.call::<()>(&mut s, ()).unwrap_err();
+    assert_eq!(gone.to_string(), "the scripts define no function 'ai.think'");
+    for name in ["update", "no.such", "None:Fn", "ai:none"] {
+        assert!(ScriptFunction::find(&mut s, globals, name)?.is_none());
+    }
+    let wrong = ScriptFunction::get(&mut s, "ai.n").unwrap_err();
+    assert_eq!(wrong.to_string(), "'ai.n' is a number, not a function");
+    Ok(())
+}
