@@ -57,6 +57,8 @@ pub mod debug;
 #[cfg(feature = "engine")]
 pub mod engine;
 mod error;
+#[cfg(feature = "async")]
+pub mod future;
 mod handle;
 mod lend;
 pub mod limits;

@@ -10,4 +10,6 @@ macro_rules! pages {
 
 pages! {
     differences: "../../docs/differences.md",
+    #[cfg(all(feature = "async", feature = "engine"))]
+    tasks: "../../docs/tasks.md",
 }

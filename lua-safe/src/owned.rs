@@ -30,13 +30,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 /// # Ok::<(), lua_safe::Error>(())
 /// ```
 pub struct Owned<K = Any> {
-    claim: Arc<Claim>,
+    pub(crate) claim: Arc<Claim>,
     kind: PhantomData<fn() -> K>,
 }
 
-struct Claim {
-    id: u32,
-    mailbox: Arc<Mailbox>,
+pub(crate) struct Claim {
+    pub(crate) id: u32,
+    pub(crate) mailbox: Arc<Mailbox>,
 }
 
 impl Drop for Claim {
@@ -55,6 +55,8 @@ pub(crate) struct Mailbox {
 #[derive(Debug, Default)]
 pub(crate) struct Mail {
     ids: Vec<u32>,
+    /// Kept coroutines whose calls have been dropped.
+    pub(crate) cancelled: Vec<u32>,
     pub(crate) bytes: usize,
 }
 
@@ -91,6 +93,9 @@ impl Frame<'_> {
         let kept = &self.state().kept;
         let mut mail = kept.mailbox.open();
         kept.mailbox.has_mail.store(false, Ordering::Relaxed);
+        for id in mail.cancelled.drain(..) {
+            self.cancel(Place::Kept(id));
+        }
         for id in &mail.ids {
             self.set_kept(*id, None);
         }

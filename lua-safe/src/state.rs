@@ -6,6 +6,7 @@ use crate::error::Failures;
 use crate::limits::{DEFAULT_NATIVE_STACK, Meter};
 use crate::owned::Kept;
 use crate::raw::{Binding, Frame, Loans, Resuming, STACK_MARGIN};
+use crate::thread::Awaited;
 use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt;
@@ -24,6 +25,7 @@ pub(crate) struct State {
     pub(crate) kept: Kept,
     pub(crate) loans: Loans,
     pub(crate) resuming: Resuming,
+    pub(crate) awaited: Awaited,
     pub(crate) failures: Failures,
     pub(crate) descent: Descent,
     /// Set if the state records its API.
@@ -46,6 +48,7 @@ impl State {
             kept: Kept::default(),
             loans: Loans::default(),
             resuming: Resuming::default(),
+            awaited: Awaited::default(),
             failures: Failures::default(),
             descent: Descent::default(),
             recording: OnceCell::new(),

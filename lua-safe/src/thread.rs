@@ -2,8 +2,11 @@
 
 use crate::convert::{FromLuaMulti, ToLuaMulti};
 use crate::error::Trace;
-use crate::raw::{Blocker, Outcome};
+use crate::raw::{Blocker, Outcome, Place};
 use crate::{Budget, Error, ErrorKind, Function, Handle, Local, Result, Scope, Thread};
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::sync::Weak;
 
 /// Where a coroutine stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -94,14 +97,7 @@ impl<'s> Scope<'s> {
     ) -> Result<Resumed<R>> {
         let thread = self.frame.place(thread)?;
         self.tidily(|s, start| {
-            s.frame.push_copy(thread)?;
-            s.frame.push_all(arguments)?;
-            let count = s.frame.top() - start - 1;
-            let outcome = match turn.is_some() || s.frame.state().meter.has_turn() {
-                true => s.resume_within(turn, count)?,
-                false => s.frame.resume(count)?,
-            };
-            let wrap = match outcome {
+            let wrap = match s.push_resumed(thread, arguments, turn)? {
                 Outcome::Returned => Resumed::Returned,
                 Outcome::Yielded => Resumed::Yielded,
                 Outcome::Suspended => Resumed::Suspended,
@@ -111,6 +107,24 @@ impl<'s> Scope<'s> {
             };
             s.read_results(start + 1).map(wrap)
         })
+    }
+
+    /// `[-0, +?, e]` Pushes the thread, and then the values that it gives.
+    #[inline(always)]
+    pub(crate) fn push_resumed(
+        &mut self,
+        thread: Place,
+        arguments: impl ToLuaMulti,
+        turn: Option<Budget>,
+    ) -> Result<Outcome> {
+        let start = self.frame.top();
+        self.frame.push_copy(thread)?;
+        self.frame.push_all(arguments)?;
+        let count = self.frame.top() - start - 1;
+        match turn.is_some() || self.frame.state().meter.has_turn() {
+            true => self.resume_within(turn, count),
+            false => self.frame.resume(count),
+        }
     }
 
     /// A turn applies to its own resume only, so an outer one is set aside meanwhile.
@@ -143,14 +157,17 @@ impl<'s> Scope<'s> {
         Ok(())
     }
 
-    /// Ends a coroutine where it waits, with those that it was running. No script runs, and a
-    /// module that it was loading can be required again. Fails if it is running or normal.
+    /// Ends a coroutine where it waits, with those that it was running. No script runs, a future
+    /// that it awaits is dropped, and a module that it was loading can be required again. Fails
+    /// if it is running or normal.
     pub fn cancel_thread(&mut self, thread: impl Handle<Kind = Thread>) -> Result<()> {
         let thread = self.frame.place(thread)?;
-        match self.frame.cancel(thread) {
-            true => Ok(()),
-            false => Err(Error::misuse("cannot cancel a coroutine that is running")),
+        if !self.frame.cancel(thread) {
+            return Err(Error::misuse("cannot cancel a coroutine that is running"));
         }
+        let awaited = self.frame.state().awaited.take(self.frame.address(thread));
+        awaited.as_ref().and_then(Weak::upgrade).inspect(|future| future.abandon());
+        Ok(())
     }
 
     /// The calls at which a coroutine waits, as `debug.traceback` shows them, from within the
@@ -190,8 +207,24 @@ impl<'s> Scope<'s> {
     }
 }
 
+/// A future that can be dropped before the collector frees the function that holds it.
+pub(crate) trait Abandon: Send + Sync {
+    fn abandon(&self);
+}
+
+/// The future that each suspended coroutine waits for, by the coroutine's address.
+#[derive(Default)]
+pub(crate) struct Awaited(pub(crate) RefCell<HashMap<usize, Weak<dyn Abandon>>>);
+
+impl Awaited {
+    pub(crate) fn take(&self, thread: usize) -> Option<Weak<dyn Abandon>> {
+        let mut futures = self.0.borrow_mut();
+        if futures.is_empty() { None } else { futures.remove(&thread) }
+    }
+}
+
 #[cold]
-fn not_resumable(status: ThreadStatus) -> Error {
+pub(crate) fn not_resumable(status: ThreadStatus) -> Error {
     let what = if status == ThreadStatus::Dead { "dead" } else { "non-suspended" };
     Error::new(ErrorKind::Runtime, format!("cannot resume {what} coroutine"))
 }

@@ -2,6 +2,7 @@
 
 mod debugging;
 mod failures;
+mod futures;
 mod game_folder;
 mod reload_files;
 mod reload_values;

@@ -54,7 +54,7 @@
 //! state stays usable.
 
 mod arguments;
-mod returns;
+pub(crate) mod returns;
 mod signature;
 
 pub use arguments::Argument;

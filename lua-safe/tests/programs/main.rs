@@ -1,5 +1,6 @@
 //! The command and the examples, run as programs.
 
+mod adventure;
 mod command;
 mod first_examples;
 
