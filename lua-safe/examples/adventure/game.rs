@@ -140,10 +140,11 @@ impl Game {
     }
 
     fn step(&mut self) {
-        for signal in self.stage.step() {
+        let signals = self.stage.step();
+        self.run(|tasks, s| tasks.wake(s, 1.0 / FRAMES_PER_SECOND));
+        for signal in signals {
             self.run(|tasks, s| tasks.signal(s, signal, ()));
         }
-        self.run(|tasks, s| tasks.wake(s, 1.0 / FRAMES_PER_SECOND));
     }
 
     /// A task that runs away ends this call, and the game goes on without it.
