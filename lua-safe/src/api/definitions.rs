@@ -41,8 +41,8 @@ impl Api {
         }
         for (_, source) in &self.written {
             file.start("");
-            let lines = source.trim().lines().filter(|line| !line.starts_with("---@meta"));
-            lines.for_each(|line| file.line(line));
+            let lines = source.lines().filter(|line| !line.starts_with("---@meta"));
+            lines.skip_while(|line| line.is_empty()).for_each(|line| file.line(line));
         }
         file.0
     }

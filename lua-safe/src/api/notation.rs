@@ -131,7 +131,7 @@ pub(super) fn signature(signature: &Signature) -> String {
     let rest = parameters(signature).into_iter();
     let rest = rest.map(|each| format!("{}{}: {}", each.name, each.mark, each.lua_type));
     let results = signature.results.iter().map(|result| match result {
-        LuaType::Variadic(each) => format!("...: {each}"),
+        LuaType::Variadic(each) => format!("{each} ..."),
         _ => result.to_string(),
     });
     let colon = if signature.results.is_empty() { "" } else { ": " };

@@ -30,6 +30,22 @@ pub fn write_field<T: ToLua, K: ToLua>(
     key: K,
     value: T,
 ) -> Result<()> {
+    if !matches!(T::__peek(&value), Peek::Other) {
+        return store(s, table, key, value);
+    }
+    let mut s = s.scope();
+    let value = s.create(value).map_err(|error| error.at(Step(K::__peek(&key))))?;
+    store(&mut s, table, key, value)
+}
+
+/// Unoptimised, this has a large frame, which is best not on the way down.
+#[inline]
+fn store(
+    s: &mut Scope<'_>,
+    table: Local<'_, Table>,
+    key: impl ToLua,
+    value: impl ToLua,
+) -> Result<()> {
     s.raw_set(table, key, value)
 }
 

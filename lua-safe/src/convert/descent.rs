@@ -22,7 +22,7 @@ pub(crate) struct Descent {
     /// The address of each table on the way down, and the call frame that is converting it.
     open: RefCell<Vec<(usize, usize)>>,
     /// How many more bytes it may make.
-    allowance: Cell<usize>,
+    pub(super) allowance: Cell<usize>,
     /// How many wrappers it is inside.
     wrappers: Cell<usize>,
 }

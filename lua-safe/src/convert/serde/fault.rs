@@ -1,5 +1,6 @@
 //! Serde's errors, in this crate's words.
 
+use super::shapes::Hit;
 use crate::convert::Number;
 use crate::convert::derived::unknown;
 use crate::{Error, ErrorKind};
@@ -14,11 +15,16 @@ pub(super) type Outcome<T> = Result<T, Fault>;
 #[derive(Debug)]
 pub(super) struct Fault {
     pub(super) error: Error,
-    /// Whether a table was given as an array where a map was wanted, or the other way round.
-    pub(super) is_about_shape: bool,
+    /// Whether taking a table for an array instead of a map, or the other way round, could help.
+    pub(super) is_open: bool,
+    pub(super) hit: Option<Hit>,
 }
 
 impl Fault {
+    fn open(error: Error) -> Fault {
+        Fault { error, is_open: true, hit: None }
+    }
+
     pub(super) fn map(self, change: impl FnOnce(Error) -> Error) -> Fault {
         Fault { error: change(self.error), ..self }
     }
@@ -26,7 +32,7 @@ impl Fault {
 
 impl From<Error> for Fault {
     fn from(error: Error) -> Fault {
-        Fault { error, is_about_shape: false }
+        Fault { error, is_open: false, hit: None }
     }
 }
 
@@ -46,12 +52,15 @@ impl serde::ser::Error for Fault {
 
 impl de::Error for Fault {
     fn custom<T: Display>(message: T) -> Fault {
-        Error::new(ErrorKind::Conversion, message.to_string()).into()
+        Fault::open(Error::new(ErrorKind::Conversion, message.to_string()))
     }
 
     fn invalid_type(got: Unexpected<'_>, expected: &dyn Expected) -> Fault {
-        let is_about_shape = matches!(got, Unexpected::Map | Unexpected::Seq);
-        Fault { is_about_shape, ..Fault::invalid_value(got, expected) }
+        let hit = match got {
+            Unexpected::Float(number) => Hit::new(number, &expected.to_string()),
+            _ => None,
+        };
+        Fault { hit, ..Fault::invalid_value(got, expected) }
     }
 
     fn invalid_value(got: Unexpected<'_>, expected: &dyn Expected) -> Fault {
@@ -73,11 +82,11 @@ impl de::Error for Fault {
             Unexpected::Map => "a table".to_owned(),
             other => other.to_string(),
         };
-        Error::mismatch(expected, got).into()
+        Fault::open(Error::mismatch(expected, got))
     }
 
     fn invalid_length(len: usize, expected: &dyn Expected) -> Fault {
-        Error::mismatch(expected, format_args!("{len} items")).into()
+        Fault::open(Error::mismatch(expected, format_args!("{len} items")))
     }
 
     fn unknown_variant(given: &str, names: &'static [&'static str]) -> Fault {

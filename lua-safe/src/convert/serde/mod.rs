@@ -65,11 +65,10 @@ impl<T: Serialize> ToLua for Serde<T> {
 
 impl<T: DeserializeOwned> FromLua for Serde<T> {
     fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
-        shapes::search(|shapes| {
-            let mut s = s.scope();
-            read::Reader::root(&mut s, value, shapes).read(std::marker::PhantomData)
-        })
-        .map(Serde)
+        read::Reader::root(s, value, &mut shapes::Shapes::default())
+            .search()
+            .map(Serde)
+            .map_err(|fault| fault.error)
     }
 }
 

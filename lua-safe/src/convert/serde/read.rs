@@ -1,14 +1,15 @@
 //! One Lua value as a `Deserializer`.
 
 use super::fault::{Fault, Outcome};
-use super::shapes::{Group, Shapes};
+use super::shapes::{Doubt, Shape, Shapes};
 use super::tables::{Fields, Items, Variant};
 use crate::convert::{FromLua, Nil, Step};
 use crate::raw::{Peek, Place, Scalar};
 use crate::{Error, ErrorKind, Local, Scope, Table, Type};
 use serde::de::value::SeqDeserializer;
-use serde::de::{DeserializeSeed, Deserializer, Visitor};
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, Visitor};
 use std::any::type_name;
+use std::marker::PhantomData;
 
 /// What serde's own copy of a value takes, at the least.
 const VALUE_SIZE: usize = 32;
@@ -17,7 +18,7 @@ pub(super) struct Reader<'a, 's> {
     pub(super) s: &'a mut Scope<'s>,
     pub(super) value: Local<'s>,
     pub(super) shapes: &'a mut Shapes,
-    /// Stands for the name that the value is under: see [`Group`].
+    /// Stands for the name that the value is under: see [`Doubt`].
     pub(super) key: usize,
 }
 
@@ -28,16 +29,23 @@ impl<'a, 's> Reader<'a, 's> {
 
     /// Reads the value as one part of the whole.
     pub(super) fn read<'de, T: DeserializeSeed<'de>>(self, seed: T) -> Outcome<T::Value> {
-        self.counted(|reader| seed.deserialize(reader))
+        self.s.frame.count_copy(size_of::<T::Value>().max(VALUE_SIZE))?;
+        seed.deserialize(self)
     }
 
-    pub(super) fn counted<T>(self, read: impl FnOnce(Reader<'_, 's>) -> Outcome<T>) -> Outcome<T> {
+    /// The same, and again with other [shapes](super::shapes) if that fails.
+    pub(super) fn search<'de, T: Deserialize<'de>>(self) -> Outcome<T> {
+        if self.lua_type() != Type::Table {
+            return self.read(PhantomData).map_err(|fault| fault.error.into());
+        }
         let Reader { s, value, shapes, key } = self;
-        s.frame.count_copy(size_of::<T>().max(VALUE_SIZE))?;
-        let start = shapes.start();
-        let outcome = read(Reader { s, value, shapes, key });
-        shapes.finish(start, outcome.is_ok());
-        outcome
+        // The value is copied once, however often it is read.
+        let allowance = &s.frame.state().descent.allowance;
+        let before = allowance.get();
+        shapes.search(s.address(value)?, |shapes| {
+            allowance.set(before);
+            Reader { s: &mut s.scope(), value, shapes, key }.read(PhantomData)
+        })
     }
 
     fn place(&self) -> Place {
@@ -75,12 +83,18 @@ impl<'a, 's> Reader<'a, 's> {
     }
 
     fn any_table<'de, V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        self.descend(|reader, table| match reader.s.array_len(reader.place()) {
-            Ok(len) if reader.shapes.is_array(Group { key: reader.key, is_empty: len == 0 }) => {
-                Items::visit(reader, len, visitor)
+        self.descend(|reader, table| {
+            let len = match reader.s.array_len(reader.place()) {
+                Ok(len) => len,
+                Err(error) if error.kind() != ErrorKind::Conversion => return Err(error.into()),
+                Err(_) => return Fields::visit(reader, table, false, visitor),
+            };
+            let address = reader.s.address(table)?;
+            match reader.shapes.choose(Doubt { key: reader.key, is_empty: len == 0, address }) {
+                Shape::Array => Items::visit(reader, len, visitor),
+                Shape::Map => Fields::visit(reader, table, false, visitor),
+                Shape::Marker(number) => visitor.visit_f64(number),
             }
-            Err(error) if error.kind() != ErrorKind::Conversion => Err(error.into()),
-            _ => Fields::visit(reader, table, false, visitor),
         })
     }
 }

@@ -1,129 +1,184 @@
 //! Decides whether a table is an array or a map, where serde does not say which it wants.
 //!
 //! For `flatten`, `untagged` and `tag`, serde first copies a value without a word on its type, and
-//! only then finds that `{}` should have been a list. So a read that fails is tried again, with
-//! such tables taken the other way. Tables under the same key are taken alike, which lets one try
-//! settle a thousand entities.
+//! only then finds that `{}` should have been a list. So the innermost value that fails is read
+//! again. In a *probe*, whose result is thrown away, each table in doubt is replaced by a number of
+//! its own, and serde's complaint about that number says what belongs there. `untagged` keeps its
+//! complaints to itself, so as a last resort the tables are tried both ways.
 
-use super::fault::{Fault, Outcome};
-use crate::{ErrorKind, Result};
-use std::collections::BTreeSet;
+use super::fault::Outcome;
+use std::collections::{HashMap, HashSet};
 
-/// About how many guesses are tried on one value that fails.
-const MAX_FRUITLESS_TRIES: usize = 32;
-/// How often the whole is read at most.
-const MAX_TRIES: usize = 256;
+/// One value is probed at most this often, ...
+const MAX_PROBES: usize = 256;
+/// ... and at most so many of its tables are tried in every combination.
+const MAX_COMBINED: usize = 6;
+/// The numbers of a probe are this double and those right after it, which are in no real data.
+const FIRST_MARKER: u64 = 0xFE5A_FE5A_0000_0000;
 
-/// Tables that are taken alike.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Group {
-    /// Stands for the name that they are under.
+/// A table in doubt, or all those that are alike.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Doubt {
+    /// Stands for the name that it is under.
     pub(super) key: usize,
     pub(super) is_empty: bool,
+    /// With 0, this is any such table.
+    pub(super) address: usize,
 }
 
-/// At first an empty table is a map, and one with indices alone is an array.
-#[derive(Clone, Default)]
-struct Guess {
-    empty_is_array: bool,
-    exceptions: BTreeSet<(usize, bool)>,
-}
-
-impl Guess {
-    fn reversing<'a>(&self, groups: impl Iterator<Item = &'a Group>) -> Guess {
-        let reversed = groups.map(|group| (group.key, group.is_empty)).collect();
-        Guess { exceptions: &self.exceptions ^ &reversed, ..*self }
+impl Doubt {
+    fn group(self) -> Doubt {
+        Doubt { address: 0, ..self }
     }
 }
 
-/// One try at reading.
+/// What serde has said of one number of a probe.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Hit {
+    index: usize,
+    wants_array: bool,
+    wants_map: bool,
+}
+
+impl Hit {
+    pub(super) fn new(number: f64, expected: &str) -> Option<Hit> {
+        let index = u32::try_from(number.to_bits().checked_sub(FIRST_MARKER)?).ok()? as usize;
+        let wants_array = ["a sequence", "an array", "an empty array", "a tuple", "tuple "];
+        let wants_array = wants_array.iter().any(|start| expected.starts_with(start));
+        Some(Hit { index, wants_array, wants_map: expected == "a map" })
+    }
+}
+
+pub(super) enum Shape {
+    Array,
+    Map,
+    Marker(f64),
+}
+
+/// Whether each table is an array. Without an entry, it is one unless it is empty.
+type Choices = HashMap<Doubt, bool>;
+
+/// The choices for the value that is being read.
+#[derive(Default)]
+struct Attempt {
+    choices: Choices,
+    /// In a probe: whether to ask about a group or about one table.
+    probe: Option<fn(Doubt) -> Doubt>,
+    doubts: Vec<Doubt>,
+}
+
+fn is_array(choices: &Choices, doubt: Doubt) -> bool {
+    choices.get(&doubt).or(choices.get(&doubt.group())).copied().unwrap_or(!doubt.is_empty)
+}
+
 #[derive(Default)]
 pub(super) struct Shapes {
-    guess: Guess,
-    /// Each table that was guessed at, in order.
-    guessed: Vec<Group>,
-    /// Where in `guessed` the innermost value that failed began.
-    failed_from: Option<usize>,
-    /// How many values have been read.
-    progress: usize,
+    attempt: Attempt,
+    /// What has worked for the table at an address. Without this, each level of nested values
+    /// would multiply the number of attempts.
+    settled: HashMap<usize, Choices>,
 }
 
 impl Shapes {
-    pub(super) fn is_array(&mut self, group: Group) -> bool {
-        self.guessed.push(group);
-        let is_exception = self.guess.exceptions.contains(&(group.key, group.is_empty));
-        (!group.is_empty || self.guess.empty_is_array) != is_exception
-    }
-
-    /// Starts a value. What this gives is for `finish`.
-    pub(super) fn start(&self) -> usize {
-        self.guessed.len()
-    }
-
-    pub(super) fn finish(&mut self, start: usize, is_read: bool) {
-        self.progress += usize::from(is_read);
-        self.failed_from = if is_read { None } else { self.failed_from.or(Some(start)) };
-    }
-
-    /// Other guesses about the value that failed, the likeliest first.
-    fn alternatives(&self) -> Vec<Guess> {
-        let (guess, mut seen) = (&self.guess, BTreeSet::new());
-        let mut suspects = self.guessed[self.failed_from.unwrap_or(0)..].to_vec();
-        suspects.retain(|group| seen.insert((group.key, group.is_empty)));
-        suspects.sort_by_key(|group| !group.is_empty);
-        let empty = suspects.iter().take_while(|group| group.is_empty).count();
-        let mut guesses = Vec::new();
-        if empty > 0 && !guess.empty_is_array {
-            guesses.push(Guess { empty_is_array: true, ..guess.clone() });
+    pub(super) fn choose(&mut self, doubt: Doubt) -> Shape {
+        let Attempt { choices, probe, doubts } = &mut self.attempt;
+        let marker = f64::from_bits(FIRST_MARKER + doubts.len() as u64);
+        doubts.push(doubt);
+        match probe {
+            Some(subject) if !choices.contains_key(&subject(doubt)) => Shape::Marker(marker),
+            _ if is_array(choices, doubt) => Shape::Array,
+            _ => Shape::Map,
         }
-        if empty > 1 {
-            guesses.push(guess.reversing(suspects[..empty].iter()));
+    }
+
+    /// Reads the table at `address`, as often as it takes.
+    pub(super) fn search<T>(
+        &mut self,
+        address: usize,
+        mut read: impl FnMut(&mut Shapes) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let choices = self.settled.get(&address).cloned().unwrap_or_default();
+        let outer = std::mem::replace(&mut self.attempt, Attempt { choices, ..Attempt::default() });
+        let mut outcome = read(self);
+        if !is_decided(&outcome) && !self.attempt.doubts.is_empty() {
+            outcome = self.retry(outcome, &mut read);
+            self.settled.insert(address, std::mem::take(&mut self.attempt.choices));
         }
-        // Up to five suspects can be tried in every combination. Of more, one or all but one.
-        if suspects.len() <= MAX_FRUITLESS_TRIES.ilog2() as usize {
-            guesses.extend((1..1_usize << suspects.len()).map(|mask| {
-                let chosen = suspects.iter().enumerate().filter(|(bit, _)| mask >> bit & 1 == 1);
-                guess.reversing(chosen.map(|(_, group)| group))
-            }));
-        } else {
-            for odd in suspects.iter().take(MAX_FRUITLESS_TRIES / 2) {
-                guesses.push(guess.reversing([odd].into_iter()));
-                guesses
-                    .push(guess.reversing(suspects[..empty].iter().filter(|group| *group != odd)));
+        self.attempt = outer;
+        outcome.map_err(|fault| fault.error.into())
+    }
+
+    #[cold]
+    fn retry<T>(
+        &mut self,
+        mut outcome: Outcome<T>,
+        read: &mut dyn FnMut(&mut Shapes) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let mut doubts = self.attempt.doubts.clone();
+        let mut attempt = |shapes: &mut Shapes, probe| {
+            shapes.attempt.probe = probe;
+            shapes.attempt.doubts.clear();
+            read(shapes)
+        };
+        let subjects: [fn(Doubt) -> Doubt; 2] = [Doubt::group, |doubt| doubt];
+        for subject in subjects {
+            for _ in 0..MAX_PROBES {
+                let Some(hit) = attempt(self, Some(subject)).err().and_then(|fault| fault.hit)
+                else {
+                    break;
+                };
+                let Some(&doubt) = self.attempt.doubts.get(hit.index) else { break };
+                let choice = if doubt.is_empty { hit.wants_array } else { !hit.wants_map };
+                let is_news = choice != is_array(&self.attempt.choices, doubt);
+                self.attempt.choices.extend([(subject(doubt), choice), (doubt, choice)]);
+                if is_news {
+                    outcome = attempt(self, None);
+                    if is_decided(&outcome) {
+                        return outcome;
+                    }
+                }
             }
         }
-        guesses
+        let known = self.attempt.choices.clone();
+        doubts.sort_by_key(|doubt| (known.contains_key(doubt), !doubt.is_empty));
+        for reversed in combinations(&doubts) {
+            self.attempt.choices.clone_from(&known);
+            self.attempt
+                .choices
+                .extend(reversed.into_iter().map(|doubt| (doubt, !is_array(&known, doubt))));
+            let guessed = attempt(self, None);
+            if is_decided(&guessed) {
+                return guessed;
+            }
+        }
+        outcome
     }
 }
 
-/// Calls `read` until it works, or until no other guess gets it any further.
-pub(super) fn search<T>(mut read: impl FnMut(&mut Shapes) -> Outcome<T>) -> Result<T> {
-    let (mut best, mut tries) = (None::<(usize, Fault)>, 0);
-    let (mut guess, mut untried) = (Guess::default(), Vec::new().into_iter());
-    loop {
-        let mut shapes = Shapes { guess, ..Shapes::default() };
-        let fault = match read(&mut shapes) {
-            Ok(value) => return Ok(value),
-            Err(fault) if fault.error.kind() != ErrorKind::Conversion => return Err(fault.error),
-            Err(fault) => fault,
-        };
-        let (progress, fault) = match best {
-            Some((progress, earlier)) if shapes.progress <= progress => {
-                // With the shapes right, the error is about what is really wrong.
-                let is_clearer =
-                    shapes.progress == progress && earlier.is_about_shape && !fault.is_about_shape;
-                (progress, if is_clearer { fault } else { earlier })
-            }
-            _ => {
-                untried = shapes.alternatives().into_iter();
-                (shapes.progress, fault)
-            }
-        };
-        tries += 1;
-        match untried.next() {
-            Some(next) if tries < MAX_TRIES => guess = next,
-            _ => return Err(fault.error),
-        }
-        best = Some((progress, fault));
+fn is_decided<T>(outcome: &Outcome<T>) -> bool {
+    !outcome.as_ref().is_err_and(|fault| fault.is_open)
+}
+
+/// Sets of tables to take the other way: all the empty ones, then groups, then single ones.
+fn combinations(doubts: &[Doubt]) -> impl Iterator<Item = Vec<Doubt>> {
+    let distinct = |subject: fn(Doubt) -> Doubt| {
+        let mut seen = HashSet::new();
+        doubts
+            .iter()
+            .map(|doubt| subject(*doubt))
+            .filter(|doubt| seen.insert(*doubt))
+            .collect::<Vec<_>>()
+    };
+    let (groups, mut singles) = (distinct(Doubt::group), distinct(|doubt| doubt));
+    if singles.len() == groups.len() {
+        singles.clear();
     }
+    let empty = groups.iter().copied().filter(|group| group.is_empty).collect();
+    let subsets = [groups, singles].into_iter().flat_map(|all| {
+        let count = all.len().min(MAX_COMBINED);
+        (1..1_usize << count).map(move |mask| {
+            (0..count).filter(|bit| mask >> bit & 1 == 1).map(|bit| all[bit]).collect()
+        })
+    });
+    std::iter::once(empty).chain(subsets)
 }

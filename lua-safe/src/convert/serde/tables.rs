@@ -2,12 +2,12 @@
 
 use super::fault::{Fault, Outcome};
 use super::read::Reader;
-use super::shapes::Shapes;
 use crate::convert::Step;
 use crate::raw::Place;
 use crate::{Entries, Error, Local, Scope, Table, Type};
 use serde::de::{
-    DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor,
+    Deserialize, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess,
+    Visitor,
 };
 
 pub(super) struct Items<'a, 's> {
@@ -29,12 +29,8 @@ impl<'a, 's> Items<'a, 's> {
         }
         Ok(value)
     }
-}
 
-impl<'de> SeqAccess<'de> for Items<'_, '_> {
-    type Error = Fault;
-
-    fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Outcome<Option<T::Value>> {
+    fn item<T>(&mut self, read: impl FnOnce(Reader<'_, '_>) -> Outcome<T>) -> Outcome<Option<T>> {
         if self.done == self.len {
             return Ok(None);
         }
@@ -47,7 +43,19 @@ impl<'de> SeqAccess<'de> for Items<'_, '_> {
             shapes: self.array.shapes,
             key: self.array.key.wrapping_add(1),
         };
-        item.read(seed).map(Some).map_err(|fault| fault.map(|error| error.at_index(self.done)))
+        read(item).map(Some).map_err(|fault| fault.map(|error| error.at_index(self.done)))
+    }
+}
+
+impl<'de> SeqAccess<'de> for Items<'_, '_> {
+    type Error = Fault;
+
+    fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Outcome<Option<T::Value>> {
+        self.item(|reader| reader.read(seed))
+    }
+
+    fn next_element<T: Deserialize<'de>>(&mut self) -> Outcome<Option<T>> {
+        self.item(|reader| reader.search())
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -73,6 +81,19 @@ impl<'a, 's> Fields<'a, 's> {
         let start = reader.s.entries(table);
         visitor.visit_map(Fields { table: reader, is_struct, before: start.clone(), after: start })
     }
+
+    fn value<T>(&mut self, read: impl FnOnce(Reader<'_, '_>) -> Outcome<T>) -> Outcome<T> {
+        let mut s = self.table.s.scope();
+        let Some((name, value)) = s.next::<Local, Local>(&mut self.before.clone())? else {
+            return Err(Error::misuse("a `Deserialize` asked for a value past the last key").into());
+        };
+        let key = match s.address(name)? {
+            0 => self.table.key.wrapping_add(1),
+            address => address,
+        };
+        let outcome = read(Reader { s: &mut s, value, shapes: self.table.shapes, key });
+        outcome.map_err(|fault| fault.map(|error| error.at(step(&s, name))))
+    }
 }
 
 fn step(s: &Scope<'_>, key: Local<'_>) -> String {
@@ -91,8 +112,7 @@ impl<'de> MapAccess<'de> for Fields<'_, '_> {
             let got = format!("the key {}", step(&s, key));
             return Err(Error::mismatch("a table of named fields", got).into());
         }
-        // A key is no progress, or a list would always seem to get further when read as a map.
-        match seed.deserialize(Reader::root(&mut s, key, &mut Shapes::default())) {
+        match Reader::root(&mut s, key, self.table.shapes).read(seed) {
             Err(fault) if !self.is_struct => {
                 Err(fault.map(|error| error.about("bad key").at(step(&s, key))))
             }
@@ -101,16 +121,16 @@ impl<'de> MapAccess<'de> for Fields<'_, '_> {
     }
 
     fn next_value_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Outcome<T::Value> {
-        let mut s = self.table.s.scope();
-        let Some((name, value)) = s.next::<Local, Local>(&mut self.before.clone())? else {
-            return Err(Error::misuse("a `Deserialize` asked for a value past the last key").into());
-        };
-        let key = match s.address(name)? {
-            0 => self.table.key.wrapping_add(1),
-            address => address,
-        };
-        let outcome = Reader { s: &mut s, value, shapes: self.table.shapes, key }.read(seed);
-        outcome.map_err(|fault| fault.map(|error| error.at(step(&s, name))))
+        self.value(|reader| reader.read(seed))
+    }
+
+    fn next_entry<K: Deserialize<'de>, V: Deserialize<'de>>(&mut self) -> Outcome<Option<(K, V)>> {
+        let Some(key) = self.next_key()? else { return Ok(None) };
+        Ok(Some((key, self.next_value()?)))
+    }
+
+    fn next_value<T: Deserialize<'de>>(&mut self) -> Outcome<T> {
+        self.value(|reader| reader.search())
     }
 }
 
@@ -124,7 +144,7 @@ impl<'s> Variant<'_, 's> {
     fn data<T>(self, read: impl FnOnce(Reader<'_, 's>) -> Outcome<T>) -> Outcome<T> {
         let Reader { s, value, shapes, key } = self.data;
         let _wrapper = s.frame.open_wrapper()?;
-        let outcome = Reader { s, value, shapes, key }.counted(read);
+        let outcome = read(Reader { s, value, shapes, key });
         outcome.map_err(|fault| fault.map(|error| error.at(step(s, self.name))))
     }
 }
@@ -143,11 +163,15 @@ impl<'de> VariantAccess<'de> for Variant<'_, '_> {
     type Error = Fault;
 
     fn unit_variant(self) -> Outcome<()> {
-        self.data(|data| serde::Deserialize::deserialize(data))
+        self.data(|data| data.search())
     }
 
     fn newtype_variant_seed<T: DeserializeSeed<'de>>(self, seed: T) -> Outcome<T::Value> {
-        self.data(|data| seed.deserialize(data))
+        self.data(|data| data.read(seed))
+    }
+
+    fn newtype_variant<T: Deserialize<'de>>(self) -> Outcome<T> {
+        self.data(|data| data.search())
     }
 
     fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Outcome<V::Value> {

@@ -1,0 +1,9 @@
+-- Uses the host's API correctly: LuaLS must find nothing.
+local count = world.drop_loot({ { name = "chest", contents = { { name = "rope", count = 2 } } } }, { 1, 2 }, "red")
+world.drop_loot({}, { count, count })
+
+local scores, page = world.scores(world.GRAVITY)
+print(scores.ann[1], page.items[1] == "blue", world.TITLE:upper())
+
+world.draw({ type = "Circle", radius = 2 }, { type = "Size", 3, 4 }, "Dot")
+print(math.clamp(math.floor(2.5), 0, 1), net["send-raw"]("bytes"):len(), wait(1))

@@ -1,0 +1,77 @@
+use crate::state;
+use lua_safe::{Local, Result, Scope, Table, export};
+
+#[export]
+fn double(number: i32) -> i32 {
+    2 * number
+}
+
+#[export(rename = "world.spawn")]
+fn spawn<'s>(s: &mut Scope<'s>, name: &'s str) -> Result<Local<'s, Table>> {
+    let npc = s.create_table()?;
+    s.set(npc, "name", name)?;
+    Ok(npc)
+}
+
+#[export(rename_all = "camelCase")]
+mod audio {
+    pub const MAX_VOICES: u32 = 8;
+
+    pub fn is_playing(name: &str) -> bool {
+        name == current()
+    }
+
+    fn current() -> &'static str {
+        "theme"
+    }
+
+    #[lua(skip)]
+    pub fn device() -> std::io::Sink {
+        std::io::sink()
+    }
+
+    #[cfg(any())]
+    pub fn absent() {}
+
+    #[lua(rename = "fx")]
+    pub mod effects {
+        pub fn add_echo() -> u8 {
+            1
+        }
+    }
+}
+
+#[export(flatten)]
+mod game {
+    #[lua(rename = "Version")]
+    pub const VERSION: &str = "1.0";
+}
+
+#[test]
+fn an_exported_function_is_a_global_and_still_a_rust_function() {
+    let mut lua = state();
+    let mut s = lua.scope();
+    double::register(&mut s).unwrap();
+    spawn::register(&mut s).unwrap();
+    s.run("assert(double(4) == 8 and world.spawn('Bo').name == 'Bo')").unwrap();
+    assert_eq!(double(1), 2);
+}
+
+#[test]
+fn a_module_is_a_table_of_its_public_items() {
+    let mut lua = state();
+    let mut s = lua.scope();
+    audio::register(&mut s).unwrap();
+    s.run("assert(audio.isPlaying('theme') and audio.MAX_VOICES == 8 and audio.fx.addEcho() == 1)")
+        .unwrap();
+    s.run("assert(not (audio.current or audio.device or audio.absent or audio.register))").unwrap();
+    audio::device();
+}
+
+#[test]
+fn a_flattened_module_gives_globals() {
+    let mut lua = state();
+    let mut s = lua.scope();
+    game::register(&mut s).unwrap();
+    s.run("assert(Version == '1.0' and game == nil)").unwrap();
+}
