@@ -9,6 +9,10 @@ macro_rules! pages {
 }
 
 pages! {
+    #[cfg(all(feature = "derive", feature = "serde"))]
+    data: "../../docs/data.md",
+    #[cfg(feature = "derive")]
+    editor_support: "../../docs/editor-support.md",
     differences: "../../docs/differences.md",
     #[cfg(all(feature = "async", feature = "engine"))]
     tasks: "../../docs/tasks.md",
