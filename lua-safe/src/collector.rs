@@ -9,6 +9,7 @@ impl Scope<'_> {
     /// Runs a full collection with its finalizers, and drops the callbacks and objects that it
     /// frees. Fails if a finalizer does.
     pub fn collect_garbage(&mut self) -> Result<()> {
+        self.loosen_objects()?;
         self.frame.tidy();
         self.frame.collect(Collect::All)?;
         self.frame.tidy();

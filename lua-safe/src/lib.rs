@@ -32,6 +32,7 @@
 //! | To | See |
 //! |---|---|
 //! | let scripts call Rust | [`callback`] |
+//! | give scripts your own types as objects | [`object`] |
 //! | convert your own types | [`convert`] |
 //! | reach the frame's `&mut World` from callbacks | [`Scope::lend`] |
 //! | bound time, memory and the native stack | [`limits`] |
@@ -68,6 +69,7 @@ mod manual;
 mod mods;
 mod modules;
 mod nearest;
+pub mod object;
 mod owned;
 mod print;
 mod raw;
@@ -91,6 +93,7 @@ pub use lua::{Builder, LocalLua, Lua};
 #[cfg(feature = "derive")]
 pub use lua_safe_macros::{FromLua, ToLua, export};
 pub use modules::{ModuleSource, SearchPath};
+pub use object::{Class, Object, UserData};
 pub use owned::Owned;
 pub use raw::{Context, Ref, RefMut, Scope, Stack};
 pub use scope::ScopeGuard;

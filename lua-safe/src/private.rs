@@ -2,4 +2,5 @@
 
 pub use crate::api::exported::*;
 pub use crate::convert::derived::*;
-pub use crate::raw::{Peek, Scalar};
+pub use crate::object::private::*;
+pub use crate::raw::{Frame, Peek, Place, Scalar};

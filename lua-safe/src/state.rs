@@ -5,7 +5,7 @@ use crate::convert::Descent;
 use crate::error::Failures;
 use crate::limits::{DEFAULT_NATIVE_STACK, Meter};
 use crate::owned::Kept;
-use crate::raw::{Binding, Frame, Loans, Resuming, STACK_MARGIN};
+use crate::raw::{Binding, Classes, Frame, Loans, Resuming, STACK_MARGIN};
 use crate::thread::Awaited;
 use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
@@ -28,6 +28,7 @@ pub(crate) struct State {
     pub(crate) awaited: Awaited,
     pub(crate) failures: Failures,
     pub(crate) descent: Descent,
+    pub(crate) classes: Classes,
     /// Set if the state records its API.
     pub(crate) recording: OnceCell<Box<RefCell<Recording>>>,
     /// Whether `dead` or `panic` holds something.
@@ -51,6 +52,7 @@ impl State {
             awaited: Awaited::default(),
             failures: Failures::default(),
             descent: Descent::default(),
+            classes: Classes::default(),
             recording: OnceCell::new(),
             unsettled: Cell::new(false),
             dead: RefCell::default(),

@@ -31,7 +31,7 @@ mod types;
 mod written;
 
 pub use items::{Class, Definition, Field, Function, Operator, Signature};
-pub(crate) use record::Recording;
+pub(crate) use record::{Recording, literal};
 pub use types::LuaType;
 
 use crate::Callback;
@@ -48,6 +48,8 @@ pub struct Api {
     types: BTreeMap<String, Definition>,
     /// The name that each Rust type has been given.
     names: BTreeMap<&'static str, String>,
+    /// The Rust types whose names only stand in, until they are defined.
+    announced: Vec<&'static str>,
     /// Definitions in the notation of LuaLS, under their titles.
     written: Vec<(String, String)>,
 }
@@ -88,20 +90,42 @@ impl Api {
         define: impl FnOnce(&mut Api) -> Definition,
     ) -> LuaType {
         let key = std::any::type_name::<T>();
-        if let Some(known) = self.names.get(key) {
-            return LuaType::Named(known.clone());
+        if let Some(known) = self.defined::<T>() {
+            return known;
         }
+        self.announced.retain(|announced| *announced != key);
+        let stand_in = self.names.remove(key).inspect(|name| drop(self.types.remove(name)));
         let name = self.claim(key, name);
+        if let Some(stand_in) = stand_in.filter(|stand_in| *stand_in != name) {
+            let choices = vec![(LuaType::Named(name.clone()), String::new())];
+            self.types.insert(stand_in, Definition::Alias { doc: String::new(), choices });
+        }
         let definition = define(self);
         self.types.insert(name.clone(), definition);
         LuaType::Named(name)
+    }
+
+    pub(crate) fn defined<T: ?Sized>(&self) -> Option<LuaType> {
+        let key = std::any::type_name::<T>();
+        self.names.get(key).filter(|_| !self.announced.contains(&key)).cloned().map(LuaType::Named)
+    }
+
+    /// The type of `T`, which is an empty class under `name` until it is defined.
+    pub(crate) fn announce<T: ?Sized>(&mut self, name: &str) -> LuaType {
+        let key = std::any::type_name::<T>();
+        if let Some(known) = self.names.get(key) {
+            return LuaType::Named(known.clone());
+        }
+        let announced = self.define::<T>(name, |_| Definition::Class(Class::default()));
+        self.announced.push(key);
+        announced
     }
 
     fn claim(&mut self, key: &'static str, wanted: &str) -> String {
         let wanted = notation::type_name(wanted);
         let mut name = wanted.clone();
         for number in 2.. {
-            if !self.names.values().any(|taken| *taken == name) {
+            if !self.names.values().any(|taken| *taken == name) && !self.types.contains_key(&name) {
                 break;
             }
             name = format!("{wanted}_{number}");

@@ -1,30 +1,43 @@
 //! From a callback's frame to its parameters.
 //!
-//! This takes two steps, so that a parameter can be a reference into something that is held for
-//! just the length of the call: first every parameter *holds* what it needs, then each is made.
+//! This takes steps, so that a parameter can be a reference into something that is held for just
+//! the length of the call:
+//!
+//! 1. each parameter that is an object *holds* it, without a borrow yet;
+//! 2. each other one is *read*, which may copy from those same objects, or run scripts;
+//! 3. all that is held is borrowed;
+//! 4. each *item* is made, which no longer fails for want of a borrow.
 
 use crate::api::{Api, LuaType};
 use crate::convert::{Read, count_fixed, for_each_tuple};
-use crate::{Result, Scope};
+use crate::object::private::is_class;
+use crate::object::{Fit, Taken, after_write, before_write, class_named, secure};
+use crate::raw::{Claim, Exit, Place};
+use crate::{Error, Result, Scope, Type};
+use std::any::TypeId;
 
 mod sealed {
     use super::*;
 
     pub trait Hold<Marker> {
         type Held<'s>;
+        type Early<'a>;
         /// The implementing type with its lifetime replaced.
         type Item<'a>;
         const IS_REST: bool = false;
+        const BORROWS: bool = false;
+        const WRITES: bool = false;
 
-        fn lua_type(_: &mut Api) -> LuaType {
-            LuaType::Any
-        }
-
+        fn lua_type(api: &mut Api) -> LuaType;
+        /// Whether argument `index` of `count` is one that this takes. It may be past the top.
+        fn fits(s: &mut Scope<'_>, index: u32, count: u32) -> bool;
         fn hold<'s>(s: &mut Scope<'s>, index: u32) -> Result<Self::Held<'s>>;
+        fn read<'a>(s: &mut Scope<'a>, index: u32) -> Result<Self::Early<'a>>;
+        fn claim<'h, 's>(held: &'h mut Self::Held<'s>) -> Option<&'h mut Claim<'s>>;
         fn item<'a>(
             held: &'a mut Self::Held<'_>,
+            early: Self::Early<'a>,
             s: &mut Scope<'a>,
-            index: u32,
         ) -> Result<Self::Item<'a>>;
     }
 
@@ -33,19 +46,26 @@ mod sealed {
         type Items<'a>;
 
         fn lua_types(api: &mut Api) -> Vec<LuaType>;
+        fn fit(s: &mut Scope<'_>, count: u32) -> Fit;
+        /// Whether parameter `index` takes its argument.
+        fn fits_one(s: &mut Scope<'_>, index: u32) -> bool;
         fn hold_all<'s>(s: &mut Scope<'s>) -> Result<Self::Held<'s>>;
         fn items<'a>(held: &'a mut Self::Held<'_>, s: &mut Scope<'a>) -> Result<Self::Items<'a>>;
+        /// Comes after the call, when nothing is held any more.
+        fn finish(s: &mut Scope<'_>, outcome: Result<Exit>) -> Result<Exit>;
     }
 
     #[derive(Debug)]
     pub enum ByValue {}
+    #[derive(Debug)]
+    pub enum AsObject {}
 }
 pub(crate) use sealed::{Hold, HoldAll};
 
 /// A type that a callback can have as a parameter. `Marker` is always inferred. This trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a parameter of a callback",
-    note = "implement or derive `FromLua` for it"
+    note = "implement or derive `FromLua` for it, or take an object as `&T` or `&mut T`"
 )]
 pub trait Argument<Marker>: Hold<Marker> {}
 
@@ -53,11 +73,20 @@ impl<Marker, T: Hold<Marker>> Argument<Marker> for T {}
 
 impl<T: Read> Hold<sealed::ByValue> for T {
     type Held<'s> = ();
+    type Early<'a> = T::At<'a>;
     type Item<'a> = T::At<'a>;
     const IS_REST: bool = T::IS_REST;
 
     fn lua_type(api: &mut Api) -> LuaType {
         T::lua_type(api)
+    }
+
+    #[inline]
+    fn fits(s: &mut Scope<'_>, index: u32, count: u32) -> bool {
+        T::fits(&s.frame, Place::Slot(index)).unwrap_or_else(|| {
+            let mut s = s.scope();
+            s.frame.pad(index + 1).is_ok() && T::read(&mut s.scope(), index, count).is_ok()
+        })
     }
 
     #[inline(always)]
@@ -66,21 +95,180 @@ impl<T: Read> Hold<sealed::ByValue> for T {
     }
 
     #[inline(always)]
-    fn item<'a>(_: &'a mut (), s: &mut Scope<'a>, index: u32) -> Result<T::At<'a>> {
+    fn read<'a>(s: &mut Scope<'a>, index: u32) -> Result<T::At<'a>> {
         let end = s.frame.arguments();
         T::read(s, index, end)
     }
+
+    #[inline(always)]
+    fn claim<'h, 's>(_: &'h mut ()) -> Option<&'h mut Claim<'s>> {
+        None
+    }
+
+    #[inline(always)]
+    fn item<'a>(_: &'a mut (), value: T::At<'a>, _: &mut Scope<'a>) -> Result<T::At<'a>> {
+        Ok(value)
+    }
+}
+
+#[inline(always)]
+fn hold_object<'s, T: 'static>(s: &mut Scope<'s>, index: u32, write: bool) -> Result<Claim<'s>> {
+    let claim = s.claim_slot::<T>(index, write)?;
+    if write && claim.object().needs_care() {
+        before_write(s, claim.object())?;
+    }
+    Ok(claim)
+}
+
+macro_rules! references {
+    ($([$($mutable:ident)?] $write:literal $get:ident),*) => {$(
+        impl<T: 'static> Hold<sealed::AsObject> for &$($mutable)? T {
+            type Held<'s> = Claim<'s>;
+            type Early<'a> = ();
+            type Item<'a> = &'a $($mutable)? T;
+            const BORROWS: bool = true;
+            const WRITES: bool = $write;
+
+            fn lua_type(api: &mut Api) -> LuaType {
+                class_named::<T>(api)
+            }
+
+            #[inline]
+            fn fits(s: &mut Scope<'_>, index: u32, _: u32) -> bool {
+                is_class::<T>(&s.frame, Place::Slot(index))
+            }
+
+            #[inline(always)]
+            fn hold<'s>(s: &mut Scope<'s>, index: u32) -> Result<Claim<'s>> {
+                hold_object::<T>(s, index, $write)
+            }
+
+            #[inline(always)]
+            fn read<'a>(_: &mut Scope<'a>, _: u32) -> Result<Self::Early<'a>> {
+                Ok(())
+            }
+
+            #[inline(always)]
+            fn claim<'h, 's>(held: &'h mut Self::Held<'s>) -> Option<&'h mut Claim<'s>> {
+                Some(held)
+            }
+
+            #[inline(always)]
+            fn item<'a>(held: &'a mut Claim<'_>, _: (), _: &mut Scope<'a>) -> Result<Self::Item<'a>> {
+                Ok(held.$get())
+            }
+        }
+
+        impl<T: 'static> Hold<sealed::AsObject> for Option<&$($mutable)? T> {
+            type Held<'s> = Option<Claim<'s>>;
+            type Early<'a> = ();
+            type Item<'a> = Option<&'a $($mutable)? T>;
+            const BORROWS: bool = true;
+            const WRITES: bool = $write;
+
+            fn lua_type(api: &mut Api) -> LuaType {
+                class_named::<T>(api).optional()
+            }
+
+            fn fits(s: &mut Scope<'_>, index: u32, _: u32) -> bool {
+                let place = Place::Slot(index);
+                s.frame.type_of(place) == Type::Nil || is_class::<T>(&s.frame, place)
+            }
+
+            #[inline]
+            fn hold<'s>(s: &mut Scope<'s>, index: u32) -> Result<Self::Held<'s>> {
+                match s.frame.type_of(Place::Slot(index)) {
+                    Type::Nil => Ok(None),
+                    _ => hold_object::<T>(s, index, $write).map(Some),
+                }
+            }
+
+            #[inline(always)]
+            fn read<'a>(_: &mut Scope<'a>, _: u32) -> Result<Self::Early<'a>> {
+                Ok(())
+            }
+
+            #[inline(always)]
+            fn claim<'h, 's>(held: &'h mut Self::Held<'s>) -> Option<&'h mut Claim<'s>> {
+                held.as_mut()
+            }
+
+            #[inline(always)]
+            fn item<'a>(held: &'a mut Self::Held<'_>, _: (), _: &mut Scope<'a>) -> Result<Self::Item<'a>> {
+                Ok(held.as_mut().map(|claim| claim.$get()))
+            }
+        }
+    )*};
+}
+references!([] false get, [mut] true get_mut);
+
+/// It is borrowed like the others first, so that a call that cannot be made takes nothing.
+impl<T: 'static> Hold<sealed::AsObject> for Taken<T> {
+    type Held<'s> = Option<Claim<'s>>;
+    type Early<'a> = ();
+    type Item<'a> = Taken<T>;
+    const BORROWS: bool = true;
+
+    fn lua_type(api: &mut Api) -> LuaType {
+        class_named::<T>(api)
+    }
+
+    fn fits(s: &mut Scope<'_>, index: u32, _: u32) -> bool {
+        is_class::<T>(&s.frame, Place::Slot(index))
+    }
+
+    fn hold<'s>(s: &mut Scope<'s>, index: u32) -> Result<Self::Held<'s>> {
+        let claim = s.claim_slot::<T>(index, true)?;
+        claim.object().check_takeable(TypeId::of::<T>())?;
+        Ok(Some(claim))
+    }
+
+    fn read<'a>(_: &mut Scope<'a>, _: u32) -> Result<Self::Early<'a>> {
+        Ok(())
+    }
+
+    fn claim<'h, 's>(held: &'h mut Self::Held<'s>) -> Option<&'h mut Claim<'s>> {
+        held.as_mut()
+    }
+
+    fn item<'a>(held: &'a mut Self::Held<'_>, _: (), s: &mut Scope<'a>) -> Result<Taken<T>> {
+        let object = held.take().expect("an item is made once").object();
+        s.take_instance(object).map(Taken)
+    }
+}
+
+#[cold]
+fn borrow_together<'s>(claims: &mut [Option<&mut Claim<'s>>]) -> Result<()> {
+    Claim::borrow_together(claims).map_err(|(at, refused)| Error::from(refused).in_list(at as u32))
 }
 
 macro_rules! tuple {
     ($(($T:ident $Marker:ident $value:ident $at:tt))*) => {
-        #[allow(unused_variables, reason = "the empty tuple uses none")]
+        #[allow(unused_variables, unused_mut, reason = "the empty tuple uses none")]
         impl<$($T: Hold<$Marker>, $Marker),*> HoldAll<($($Marker,)*)> for ($($T,)*) {
             type Held<'s> = ($($T::Held<'s>,)*);
             type Items<'a> = ($($T::Item<'a>,)*);
 
             fn lua_types(api: &mut Api) -> Vec<LuaType> {
                 vec![$($T::lua_type(api)),*]
+            }
+
+            #[inline]
+            fn fit(s: &mut Scope<'_>, count: u32) -> Fit {
+                let fixed = const { count_fixed(&[$($T::IS_REST),*]) };
+                if count > fixed $(&& !$T::IS_REST)* {
+                    Fit::No
+                } else if true $(&& $T::fits(s, $at, count))* {
+                    Fit::Yes
+                } else if count >= fixed {
+                    Fit::OnlyInNumber
+                } else {
+                    Fit::No
+                }
+            }
+
+            fn fits_one(s: &mut Scope<'_>, index: u32) -> bool {
+                true $(&& (index != $at || $T::fits(s, $at, s.frame.arguments())))*
             }
 
             #[inline(always)]
@@ -91,7 +279,25 @@ macro_rules! tuple {
 
             #[inline(always)]
             fn items<'a>(held: &'a mut Self::Held<'_>, s: &mut Scope<'a>) -> Result<Self::Items<'a>> {
-                Ok(($($T::item(&mut held.$at, s, $at).map_err(|error| error.in_list($at))?,)*))
+                $(let $value = $T::read(s, $at).map_err(|error| error.in_list($at))?;)*
+                if const { 0 $(+ $T::BORROWS as u32)* > 1 && (false $(|| $T::WRITES)*) }
+                    && (false $(|| $T::claim(&mut held.$at).is_some_and(|claim| claim.world().is_some()))*)
+                {
+                    borrow_together(&mut [$($T::claim(&mut held.$at)),*])?;
+                }
+                $(if let Some(claim) = $T::claim(&mut held.$at) {
+                    secure(s, claim).map_err(|error| error.in_list($at))?;
+                })*
+                Ok(($($T::item(&mut held.$at, $value, s).map_err(|error| error.in_list($at))?,)*))
+            }
+
+            #[inline(always)]
+            fn finish(s: &mut Scope<'_>, mut outcome: Result<Exit>) -> Result<Exit> {
+                $(if $T::WRITES && s.frame.peek_instance(Place::Slot($at)).is_some_and(|it| it.needs_care()) {
+                    let settled = after_write(s, $at);
+                    outcome = outcome.and_then(|exit| settled.map(|()| exit));
+                })*
+                outcome
             }
         }
     };

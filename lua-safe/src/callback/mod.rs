@@ -27,7 +27,8 @@
 //!
 //! # Parameters
 //!
-//! Up to 12, each a [`FromLua`](crate::FromLua) type, `&str`, `&[u8]` or a [`Local`]. A missing
+//! Up to 12, each a [`FromLua`](crate::FromLua) type, `&str`, `&[u8]`, a [`Local`], or a reference to
+//! an [object](crate::object). A missing
 //! argument is `nil`, so an `Option` makes one optional, and surplus ones are dropped. A
 //! [`Variadic`](crate::Variadic) at the end takes all the rest. A first parameter `&mut Scope` is no
 //! argument: it lets the callback use Lua.
@@ -59,13 +60,13 @@ mod signature;
 
 pub use arguments::Argument;
 pub use returns::{Reply, Returns, Suspend, Then, Yield};
+pub(crate) use signature::Signature;
 pub use signature::{Method, NotSend, Stateful};
 
 use crate::api::{self, Api};
 use crate::convert::{FromSlot, ToLuaMulti};
 use crate::raw::Frame;
 use crate::{Function, Handle, Local, Result, Scope, Table};
-use signature::Signature;
 use std::cell::RefCell;
 
 pub(crate) mod sealed {

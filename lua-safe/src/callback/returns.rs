@@ -173,6 +173,9 @@ impl Scope<'_> {
     /// ```
     pub fn reply(&mut self, answer: impl Returns) -> Result<Reply> {
         self.tidily(|s, start| {
+            if s.frame.is_getter {
+                s.frame.start_copying();
+            }
             let exit = Answer::give(answer, &mut s.frame)?;
             let end = s.frame.top();
             if end > start {

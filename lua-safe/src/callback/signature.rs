@@ -7,6 +7,7 @@ use super::arguments::{Hold, HoldAll};
 use super::returns::Answer;
 use crate::api::{self, Api};
 use crate::convert::for_each_tuple;
+use crate::object::Fit;
 use crate::raw::Exit;
 use crate::{Error, ErrorKind, Result, Scope};
 use std::cell::RefCell;
@@ -89,6 +90,9 @@ impl<T, F> Method<T, F> {
 /// A callback of any shape. `Sig` tells the shapes apart.
 pub trait Signature<Sig>: Sized + 'static {
     fn describe(api: &mut Api) -> api::Signature;
+    /// How well the first `count` arguments suit it. This changes nothing.
+    fn fit(s: &mut Scope<'_>, count: u32) -> Fit;
+    fn fits_one(s: &mut Scope<'_>, index: u32) -> bool;
     fn call(this: &RefCell<Self>, s: &mut Scope<'_>) -> Result<Exit>;
 }
 
@@ -136,21 +140,36 @@ fn reentered() -> Error {
 /// Converts the arguments, then evaluates `$call` and pushes what it gives.
 macro_rules! answer {
     ([$($T:ident $Marker:ident)*], $s:ident, |$items:ident| $call:expr) => {{
-        let mut held = <($($T,)*) as HoldAll<($($Marker,)*)>>::hold_all($s)?;
-        let mut frame = $s.frame.nested();
-        let $s = frame.view();
-        let $items = <($($T,)*) as HoldAll<($($Marker,)*)>>::items(&mut held, $s)?;
-        let output = $call;
-        Answer::give(output, &mut $s.frame)
+        let outcome = {
+            let mut held = <($($T,)*) as HoldAll<($($Marker,)*)>>::hold_all($s)?;
+            let mut frame = $s.frame.nested();
+            let $s = frame.view();
+            let $items = <($($T,)*) as HoldAll<($($Marker,)*)>>::items(&mut held, $s)?;
+            let output = $call;
+            if $s.frame.is_getter {
+                $s.frame.start_copying();
+            }
+            Answer::give(output, &mut $s.frame)
+        };
+        <($($T,)*) as HoldAll<($($Marker,)*)>>::finish($s, outcome)
     }};
 }
 
-/// Writes `describe` for a shape whose call goes through `$Apply`.
+/// Writes `describe`, `fit` and `fits_one` for a shape whose call goes through `$Apply`.
 macro_rules! describe {
     ([$($T:ident $Marker:ident)*], $Apply:path) => {
         fn describe(api: &mut Api) -> api::Signature {
             let parameters = <($($T,)*) as HoldAll<($($Marker,)*)>>::lua_types(api);
             api::Signature::new(parameters, <<F as $Apply>::Output as Answer>::lua_types(api))
+        }
+
+        #[inline]
+        fn fit(s: &mut Scope<'_>, count: u32) -> Fit {
+            <($($T,)*) as HoldAll<($($Marker,)*)>>::fit(s, count)
+        }
+
+        fn fits_one(s: &mut Scope<'_>, index: u32) -> bool {
+            <($($T,)*) as HoldAll<($($Marker,)*)>>::fits_one(s, index)
         }
     };
 }

@@ -152,6 +152,13 @@ pub trait FromLua: Sized {
         None
     }
 
+    /// Whether `from_lua` would take the value, if that is plain to see. It picks an overload.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn __fits(frame: &Frame<'_>, place: Place) -> Option<bool> {
+        frame.scalar(place).and_then(Self::__from_scalar).map(|_| true)
+    }
+
     /// Lets a string be a list of `u8`.
     #[doc(hidden)]
     #[inline(always)]
@@ -174,6 +181,10 @@ mod sealed {
         }
 
         fn from_scalar<'s>(_scalar: Scalar) -> Option<Self::At<'s>> {
+            None
+        }
+
+        fn fits(_frame: &Frame<'_>, _place: Place) -> Option<bool> {
             None
         }
 
@@ -202,6 +213,11 @@ impl<T: FromLua> Read for T {
     #[inline(always)]
     fn from_scalar<'s>(scalar: Scalar) -> Option<Self::At<'s>> {
         T::__from_scalar(scalar)
+    }
+
+    #[inline(always)]
+    fn fits(frame: &Frame<'_>, place: Place) -> Option<bool> {
+        T::__fits(frame, place)
     }
 
     #[inline(always)]
@@ -286,7 +302,7 @@ impl Frame<'_> {
     /// The error for a value that is not what was expected.
     #[cold]
     pub(crate) fn unexpected(&self, expected: &str, place: Place) -> Error {
-        Error::mismatch(expected, self.type_of(place))
+        Error::mismatch(expected, self.kind_name(place))
     }
 }
 

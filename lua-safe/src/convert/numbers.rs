@@ -2,7 +2,7 @@
 
 use super::{FromLua, ToLua, pushes};
 use crate::api::{Api, LuaType};
-use crate::raw::{Frame, Peek, Scalar};
+use crate::raw::{Frame, Peek, Place, Scalar};
 use crate::{Error, ErrorKind, Local, Result, Scope};
 use std::fmt::{self, Display};
 use std::time::Duration;
@@ -72,6 +72,11 @@ macro_rules! integers {
             }
 
             #[inline(always)]
+            fn __fits(frame: &Frame<'_>, place: Place) -> Option<bool> {
+                Some(frame.scalar(place).and_then(Self::__from_scalar).is_some())
+            }
+
+            #[inline(always)]
             fn __from_scalar(scalar: Scalar) -> Option<Self> {
                 let Scalar::Number(number) = scalar else { return None };
                 let integer = number as $Int;
@@ -122,6 +127,11 @@ macro_rules! floats {
                 Self::__from_scalar(Scalar::Number(number)).ok_or_else(|| {
                     Error::mismatch(format_args!("a number from {:e} to {:e}", <$Float>::MIN, <$Float>::MAX), Number(number))
                 })
+            }
+
+            #[inline(always)]
+            fn __fits(frame: &Frame<'_>, place: Place) -> Option<bool> {
+                Some(frame.scalar(place).and_then(Self::__from_scalar).is_some())
             }
 
             #[inline(always)]

@@ -222,6 +222,24 @@ impl Error {
         self.introduced(format_args!("{context}: "))
     }
 
+    /// The argument that is blamed, until that is put into the message.
+    pub(crate) fn argument(&self) -> Option<u32> {
+        self.0.argument
+    }
+
+    pub(crate) fn without_argument(mut self) -> Error {
+        self.0.argument = None;
+        self
+    }
+
+    /// Puts `text` at the end of the message.
+    pub(crate) fn followed_by(mut self, text: impl Display) -> Error {
+        if self.is_open_conversion() {
+            self.0.message.extend(text.to_string().bytes());
+        }
+        self
+    }
+
     fn is_open_conversion(&self) -> bool {
         !self.0.is_final
             && matches!(self.0.kind, ErrorKind::Conversion | ErrorKind::Host | ErrorKind::Borrow)

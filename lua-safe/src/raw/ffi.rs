@@ -1,6 +1,6 @@
 //! The declarations of `vendor/src/lsafe.h` and `host_ops.c`, which document them.
 
-use super::layout::{Header, Slot, Table};
+use super::layout::{Header, Slot, Table, UserData};
 use lua_sys::lua_State;
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr;
@@ -67,6 +67,9 @@ unsafe extern "C" {
     pub fn lsafe_memory_used(l: *mut lua_State) -> usize;
     pub fn lsafe_hold_collector(l: *mut lua_State, hold: c_int);
     pub fn lsafe_stored(l: *mut lua_State, table: *mut Table, value: *const Slot);
+    pub fn lsafe_new_object(l: *mut lua_State, size: usize, metatable: *mut Table) -> *mut c_void;
+    pub fn lsafe_set_environment(l: *mut lua_State, object: *mut UserData, table: *mut Table);
+    pub fn lsafe_freeze(table: *mut Table) -> c_int;
     pub fn lsafe_push_memory_message(l: *mut lua_State);
 
     pub fn lsafe_call(l: *mut lua_State, arguments: c_int, results: c_int) -> c_int;

@@ -48,6 +48,8 @@ pub struct Frame<'s> {
     arguments: u32,
     /// The slots that a callback has set aside as its answer, and how it is to be given.
     pub(crate) reply: Option<(u32, Exit)>,
+    /// Whether the callback's answer is the value of an object's property.
+    pub(crate) is_getter: bool,
 }
 
 impl<'s> Frame<'s> {
@@ -57,7 +59,7 @@ impl<'s> Frame<'s> {
     pub(super) unsafe fn new(l: *mut lua_State, identity: *const ()) -> Self {
         // SAFETY: the host's data is the `State`, which outlives the core.
         let (state, top) = unsafe { (state_of(l), slots::top(l)) };
-        Frame { l, state, identity, floor: top, arguments: top, reply: None }
+        Frame { l, state, identity, floor: top, arguments: top, reply: None, is_getter: false }
     }
 
     /// A frame whose floor is the present top.
@@ -295,6 +297,25 @@ impl<'s> Frame<'s> {
     pub(crate) fn remove(&mut self, index: u32) {
         self.unpinned_from(index).rotate_left(1);
         self.pop(1);
+    }
+
+    /// Removes the first argument, before anything else is pushed. Its value must be anchored
+    /// elsewhere. The others stay in the frame, so what borrows from them stays valid.
+    #[inline(always)]
+    pub(super) unsafe fn drop_first_argument(&mut self) {
+        let count = self.top();
+        assert!(count > 0 && count == self.arguments && count == self.floor);
+        // SAFETY: these slots are within the frame.
+        unsafe {
+            for index in 1..count {
+                slots::store(
+                    slots::slot(self.l, index - 1),
+                    slots::load(slots::slot(self.l, index)),
+                );
+            }
+            slots::truncate(self.l, count - 1);
+        }
+        (self.arguments, self.floor) = (count - 1, count - 1);
     }
 
     fn unpinned_from(&mut self, index: u32) -> &mut [Slot] {

@@ -47,6 +47,7 @@ unsafe extern "C" fn on_free(state: *mut c_void, object: *mut Header) -> usize {
         let state = &*state.cast::<State>();
         let size = match c_int::from((*object).tag) {
             sys::LUA_TSTRING => state.string_freed(object.addr()),
+            sys::LUA_TUSERDATA => super::object::free(state, object),
             _ => {
                 let (closure, size) = callback::release(object);
                 state.drop_later(closure);

@@ -66,7 +66,7 @@ pub struct Node {
 pub struct UserData {
     header: Header,
     pub metatable: *mut Table,
-    environment: *mut Table,
+    pub environment: *mut Table,
     size: usize,
     align: [f64; 0],
 }
@@ -129,6 +129,7 @@ const MIRRORED: &[usize] = &[
     offset_of!(Node, key_tag),
     offset_of!(Node, next),
     offset_of!(UserData, metatable),
+    offset_of!(UserData, environment),
     size_of::<UserData>(),
     offset_of!(Closure, first_upvalue),
     offset_of!(CallInfo, limit),

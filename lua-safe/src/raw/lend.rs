@@ -1,6 +1,7 @@
 //! Values that the host lends to callbacks, and the run-time borrows of them.
 
 use super::Frame;
+use super::object::Lease;
 use crate::{Error, ErrorKind, Result};
 use std::any::{TypeId, type_name};
 use std::cell::Cell;
@@ -26,16 +27,16 @@ pub trait Context {
     type With<'a>;
 }
 
-/// The borrows of one value: a count of shared ones, or -1 for an exclusive one.
+/// The borrows of one value: a count of shared ones, or less than 0 for an exclusive one.
 #[derive(Debug, Default)]
 #[repr(transparent)]
-pub(super) struct Borrows(Cell<isize>);
+pub(super) struct Borrows(Cell<i32>);
 
 impl Borrows {
     #[inline(always)]
     pub(super) fn share(&self) -> Option<Borrow<'_>> {
         let count = self.0.get();
-        (0..isize::MAX).contains(&count).then(|| {
+        (0..i32::MAX).contains(&count).then(|| {
             self.0.set(count + 1);
             Borrow { borrows: self, step: 1 }
         })
@@ -53,7 +54,16 @@ impl Borrows {
 /// One borrow, which ends when this is dropped.
 pub(super) struct Borrow<'s> {
     borrows: &'s Borrows,
-    step: isize,
+    step: i32,
+}
+
+impl<'s> Borrow<'s> {
+    /// A further part of this borrow, which then ends with the last of its parts.
+    pub(super) fn split(&self) -> Borrow<'s> {
+        let count = self.borrows.0.get().checked_add(self.step).expect("too many borrows");
+        self.borrows.0.set(count);
+        Borrow { ..*self }
+    }
 }
 
 impl Drop for Borrow<'_> {
@@ -66,13 +76,13 @@ impl Drop for Borrow<'_> {
 /// A shared borrow of a value that scripts can reach. It ends when this is dropped.
 pub struct Ref<'s, T: ?Sized> {
     pub(super) value: NonNull<T>,
-    pub(super) _borrow: Borrow<'s>,
+    pub(super) _lease: Lease<'s>,
 }
 
 /// An exclusive borrow of a value that scripts can reach. It ends when this is dropped.
 pub struct RefMut<'s, T: ?Sized> {
     pub(super) value: NonNull<T>,
-    pub(super) _borrow: Borrow<'s>,
+    pub(super) _lease: Lease<'s>,
     pub(super) invariant: PhantomData<*mut T>,
 }
 
@@ -131,6 +141,26 @@ pub(super) struct Loan {
 #[derive(Debug, Default)]
 pub(crate) struct Loans(Cell<Option<NonNull<Loan>>>);
 
+impl Loans {
+    /// Every loan in force must outlast `'a`.
+    #[inline(always)]
+    pub(super) unsafe fn innermost<'a>(&self) -> Option<&'a Loan> {
+        // SAFETY: as the caller says.
+        self.0.get().map(|loan| unsafe { loan.as_ref() })
+    }
+}
+
+impl Loan {
+    /// The first under `key`, from `innermost` outwards.
+    #[inline]
+    pub(super) fn find(innermost: Option<&Loan>, key: TypeId) -> Option<&Loan> {
+        // SAFETY: an outer loan outlasts an inner one.
+        let mut loans =
+            std::iter::successors(innermost, |loan| Some(unsafe { loan.outer?.as_ref() }));
+        loans.find(|loan| loan.key == key)
+    }
+}
+
 #[cold]
 fn conflict<T>() -> Error {
     let message = format!(
@@ -187,17 +217,14 @@ impl<'s> Frame<'s> {
     /// The innermost loan under the key `K`. `T` names it in the error.
     #[inline]
     pub(super) fn loan<K: 'static, T>(&self) -> Result<&'s Loan> {
-        let mut next = self.state().loans.0.get();
-        while let Some(loan) = next {
-            // SAFETY: a frame that can be used was made within every loan in force, and so ends
-            // before it.
-            let loan = unsafe { loan.as_ref() };
-            if loan.key == TypeId::of::<K>() {
-                return Ok(loan);
-            }
-            next = loan.outer;
-        }
-        Err(not_lent(type_name::<T>()))
+        Loan::find(self.loans(), TypeId::of::<K>()).ok_or_else(|| not_lent(type_name::<T>()))
+    }
+
+    #[inline(always)]
+    pub(super) fn loans(&self) -> Option<&'s Loan> {
+        // SAFETY: a frame that can be used was made within every loan in force, and so ends
+        // before it.
+        unsafe { self.state().loans.innermost() }
     }
 
     #[inline]
@@ -205,7 +232,7 @@ impl<'s> Frame<'s> {
         let loan = self.loan::<T, T>()?;
         Ok(Ref {
             value: loan.value.cast(),
-            _borrow: loan.borrows.share().ok_or_else(conflict::<T>)?,
+            _lease: loan.borrows.share().ok_or_else(conflict::<T>)?.into(),
         })
     }
 
@@ -213,7 +240,7 @@ impl<'s> Frame<'s> {
     pub(crate) fn lent_mut<T: 'static>(&self) -> Result<RefMut<'s, T>> {
         let loan = self.loan::<T, T>()?;
         let borrow = loan.borrows.take().ok_or_else(conflict::<T>)?;
-        Ok(RefMut { value: loan.value.cast(), _borrow: borrow, invariant: PhantomData })
+        Ok(RefMut { value: loan.value.cast(), _lease: borrow.into(), invariant: PhantomData })
     }
 
     #[inline]

@@ -22,6 +22,7 @@ mod kept;
 mod layout;
 mod lend;
 mod limits;
+mod object;
 mod slots;
 mod tables;
 mod threads;
@@ -39,6 +40,11 @@ pub(crate) use kept::KeptTable;
 pub(crate) use lend::Loans;
 pub use lend::{Context, Ref, RefMut};
 pub(crate) use limits::STACK_MARGIN;
+pub use object::Claim;
+pub(crate) use object::{
+    ClassInfo, Classes, Form, Instance, Mark, Meaning, Member, Note, Plain, Projection, Refusal,
+    Refused, Residence, Share,
+};
 pub(crate) use slots::ascii;
 pub(crate) use threads::{Blocker, Outcome, Resuming};
 pub(crate) use view::Guard;

@@ -28,7 +28,15 @@ impl Frame<'_> {
         let clamp = |count: usize| count.min(MAX_PRESIZE) as c_int;
         let operands = &mut Operands::numbers(clamp(items), clamp(fields));
         // SAFETY: it takes no value.
-        unsafe { self.protect(Entry::Chore, ffi::lsafe_op_table, operands, (0, 1)) }
+        unsafe { self.protect(Entry::Chore, ffi::lsafe_op_table, operands, (0, 1)) }?;
+        self.note_copy();
+        Ok(())
+    }
+
+    /// Makes every later store into a table fail, and says whether that is new.
+    pub(crate) fn freeze(&mut self, table: Place) -> bool {
+        // SAFETY: it only sets a flag of a live table.
+        self.table(table).is_some_and(|table| unsafe { ffi::lsafe_freeze(table) } != 0)
     }
 
     /// The value of `table[key]`, if that takes neither the core nor a metamethod.

@@ -1,0 +1,341 @@
+//! What the host does with an object.
+
+use super::values::is_class;
+use super::{Object, copies, secure};
+use crate::raw::{Claim, ClassInfo, Form, Instance, Mark, Note, Place, Refusal};
+use crate::{Error, ErrorKind, Handle, Local, Owned, Ref, RefMut, Result, Scope, Table, Type};
+use std::any::TypeId;
+
+/// Gets an object that [needs care](Instance::needs_care) ready for a write.
+pub(crate) fn before_write(s: &mut Scope<'_>, object: Instance<'_>) -> Result<()> {
+    let root = object.root();
+    if root.is(Mark::Linked) {
+        copies::refresh(s, root)?;
+    }
+    if root.is(Mark::Measured) {
+        s.measure_stale()?;
+        s.check_memory()?;
+    }
+    Ok(())
+}
+
+/// Does what is left to do after a write to the object in slot `index`.
+pub(crate) fn after_write(s: &mut Scope<'_>, index: u32) -> Result<()> {
+    let mut s = s.scope();
+    let Some(root) = s.frame.instance(index).map(Instance::root) else { return Ok(()) };
+    if root.is(Mark::Measured) {
+        if !s.frame.measure(root)? {
+            s.measure_later(root)?;
+        }
+        s.check_memory()?;
+    }
+    if root.is(Mark::Linked) { copies::write_back(&mut s, root) } else { Ok(()) }
+}
+
+/// # Objects
+impl<'s> Scope<'s> {
+    /// The slot of a value, which is pinned there.
+    #[inline(always)]
+    fn slot_of(&mut self, value: impl Handle) -> Result<u32> {
+        match self.frame.place(value)? {
+            Place::Slot(index) => Ok(index),
+            place => {
+                self.frame.push_copy(place)?;
+                Ok(self.pin_top::<crate::Any>().index)
+            }
+        }
+    }
+
+    pub(super) fn instance(&mut self, value: impl Handle) -> Result<Instance<'s>> {
+        let index = self.slot_of(value)?;
+        let object = self.frame.instance(index);
+        object
+            .filter(|object| !object.class().behaviour.is_class_value)
+            .ok_or_else(|| self.frame.unexpected("an object", Place::Slot(index)))
+    }
+
+    #[inline(always)]
+    pub(super) fn claim<T: 'static>(
+        &mut self,
+        value: impl Handle,
+        write: bool,
+    ) -> Result<Claim<'s>> {
+        let index = self.slot_of(value)?;
+        self.claim_slot::<T>(index, write)
+    }
+
+    #[inline(always)]
+    pub(crate) fn claim_slot<T: 'static>(&mut self, index: u32, write: bool) -> Result<Claim<'s>> {
+        match self.frame.claim_slot(index, TypeId::of::<T>(), write) {
+            Some(claim) => Ok(claim),
+            None => Err(self.frame.not_a::<T>(Place::Slot(index))),
+        }
+    }
+
+    /// Borrows the value of an object for reading. Fails if it has ended or is being written.
+    ///
+    /// To get the handle from one of any kind, [`read`](Self::read) it. An [`Owned`] takes a slot
+    /// until this scope ends.
+    #[inline]
+    pub fn borrow<T: 'static>(
+        &mut self,
+        object: impl Handle<Kind = Object<T>>,
+    ) -> Result<Ref<'s, T>> {
+        let mut claim = self.claim::<T>(object, false)?;
+        secure(self, &mut claim)?;
+        Ok(claim.into_ref())
+    }
+
+    /// Borrows the value of an object exclusively. Drop the borrow before calling a script that may
+    /// use the object.
+    ///
+    /// Fails if it has ended, is borrowed or is read-only, and for a copy that a property gave,
+    /// since the write could not go back to its owner.
+    ///
+    /// ```
+    /// # use lua_safe::{Class, Function, Local, Lua, Object, Scope};
+    /// struct Npc { hp: i32 }
+    ///
+    /// # let mut lua = Lua::new()?;
+    /// # let mut s = lua.scope();
+    /// s.register_class_with("Npc", |class: &mut Class<Npc>| {
+    ///     class.constructor(|| Object(Npc { hp: 9 })).read_only_field("hp", |npc| &npc.hp);
+    ///     class.method("hurt", |s: &mut Scope, this: Local<Object<Npc>>, then: Local<Function>| {
+    ///         s.borrow_mut(this)?.hp -= 1;
+    ///         s.call::<()>(then, this)
+    ///     });
+    /// })?;
+    /// s.run("Npc():hurt(function(npc) assert(npc.hp == 8) end)")?;
+    /// # Ok::<(), lua_safe::Error>(())
+    /// ```
+    #[inline]
+    pub fn borrow_mut<T: 'static>(
+        &mut self,
+        object: impl Handle<Kind = Object<T>>,
+    ) -> Result<RefMut<'s, T>> {
+        let mut claim = self.claim::<T>(object, true)?;
+        if claim.object().needs_care() {
+            self.before_open_write(claim.object().root())?;
+        }
+        secure(self, &mut claim)?;
+        Ok(claim.into_mut())
+    }
+
+    /// As `before_write`, for a write whose end cannot be seen.
+    fn before_open_write(&mut self, root: Instance<'_>) -> Result<()> {
+        if root.is(Mark::Linked) {
+            return Err(root.refuse(Refusal::ReadOnly).into());
+        }
+        before_write(self, root)?;
+        if root.is(Mark::Measured) { self.measure_later(root) } else { Ok(()) }
+    }
+
+    pub(super) fn measure_later(&mut self, root: Instance<'_>) -> Result<()> {
+        if !root.is(Mark::Stale) {
+            let kept = self.tidily(|s, index| {
+                s.frame.push_instance(root)?;
+                s.frame.keep(Place::Slot(index))
+            })?;
+            root.mark(Mark::Stale, true);
+            self.frame.state().classes.registry.stale.borrow_mut().push(kept);
+        }
+        Ok(())
+    }
+
+    /// Measures the objects that the host has borrowed since the last time.
+    pub(super) fn measure_stale(&mut self) -> Result<()> {
+        let stale = &self.frame.state().classes.registry.stale;
+        if stale.borrow().is_empty() {
+            return Ok(());
+        }
+        let mut outcome = Ok(());
+        for kept in stale.take() {
+            let mut s = self.scope();
+            let measured = s.instance(&kept).and_then(|root| {
+                let is_done = s.frame.measure(root)?;
+                root.mark(Mark::Stale, !is_done);
+                Ok(is_done)
+            });
+            if !matches!(measured, Ok(true)) {
+                stale.borrow_mut().push(kept);
+            }
+            outcome = outcome.and(measured.map(drop));
+        }
+        outcome
+    }
+
+    /// Fails if the state is past its cap even after a full collection.
+    #[inline]
+    fn check_memory(&mut self) -> Result<()> {
+        self.frame.tidy();
+        if self.frame.memory_used() > self.frame.memory_limit() {
+            self.frame.reserve(1)?;
+            self.frame.release(1);
+        }
+        Ok(())
+    }
+
+    /// Moves the value out of an object that Lua owns, which then has ended for scripts. Fails if it
+    /// is borrowed, has ended, or is of a class that only extends `T`.
+    pub fn take_object<T: 'static>(&mut self, object: impl Handle<Kind = Object<T>>) -> Result<T> {
+        let mut s = self.scope();
+        let object = s.instance(object)?;
+        s.take_instance(object)
+    }
+
+    pub(crate) fn take_instance<T: 'static>(&mut self, object: Instance<'_>) -> Result<T> {
+        let value = self.frame.take(object)?;
+        self.bury(object);
+        Ok(value)
+    }
+
+    /// Ends an object, so that each later use of it is an error. A value that Lua owns is dropped
+    /// now. One that is shared or keyed stays with the host, and is a new object the next time.
+    ///
+    /// Fails if the object is borrowed, has ended already, or is a field of another.
+    pub fn delete(&mut self, object: impl Handle) -> Result<()> {
+        let mut s = self.scope();
+        let object = s.instance(object)?;
+        s.end_instance(object)
+    }
+
+    pub(super) fn end_instance(&mut self, object: Instance<'_>) -> Result<()> {
+        let gone = match object.form() {
+            Form::View => return Err(object.refuse(Refusal::NotOwned).into()),
+            Form::Keyed => Form::Despawned,
+            _ => Form::Deleted,
+        };
+        self.frame.end(object, gone)?;
+        self.bury(object);
+        self.frame.tidy();
+        Ok(())
+    }
+
+    /// Lets go of all that an object held, once it has ended.
+    fn bury(&mut self, object: Instance<'_>) {
+        self.frame.clear_notes(object);
+        object.mark(Mark::Linked, false);
+        // If this fails, the next sweep lets go of the empty shell.
+        drop(self.anchor(object, false));
+    }
+
+    /// Whether a value is still there: not for `nil`, nor for an object that has been deleted, taken
+    /// or despawned. For a keyed object this fails unless its world is lent and can be read.
+    pub fn is_alive(&mut self, value: impl Handle) -> Result<bool> {
+        let mut s = self.scope();
+        let index = s.slot_of(value)?;
+        match s.frame.instance(index) {
+            Some(object) => s.is_instance_alive(object),
+            None => Ok(s.frame.type_of(Place::Slot(index)) != Type::Nil),
+        }
+    }
+
+    pub(super) fn is_instance_alive(&self, object: Instance<'s>) -> Result<bool> {
+        let root = object.root();
+        if root.form() != Form::Keyed {
+            return Ok(!root.has_ended());
+        }
+        match self.frame.claim_instance(root, root.class().rust_type(), false).borrow() {
+            Err(refused) if refused.reason == Refusal::NotInWorld => Ok(false),
+            Err(refused) if refused.reason != Refusal::InUse => Err(refused.into()),
+            _ => Ok(true),
+        }
+    }
+
+    /// Fails for an object that is known to have ended.
+    pub(super) fn check_alive(&self, object: Instance<'s>) -> Result<()> {
+        let root = object.root();
+        match self.is_instance_alive(root) {
+            Ok(false) if root.has_ended() => Err(root.refuse(Refusal::Gone).into()),
+            Ok(false) => Err(root.refuse(Refusal::NotInWorld).into()),
+            _ => Ok(()),
+        }
+    }
+
+    fn object_class(&self, value: impl Handle) -> Result<Option<&'s ClassInfo>> {
+        let class = self.frame.class_of(self.frame.place(value)?);
+        Ok(class.filter(|class| !class.behaviour.is_class_value))
+    }
+
+    /// The name of a value's class, if it is an object. One that has ended keeps its class.
+    pub fn class_name(&self, value: impl Handle) -> Result<Option<&'s str>> {
+        Ok(self.object_class(value)?.map(|class| class.behaviour.name.as_str()))
+    }
+
+    /// The name of a value's class, and then of each class that it extends. Empty unless the value
+    /// is an object.
+    pub fn class_names(&self, value: impl Handle) -> Result<Vec<&'s str>> {
+        let lineage = self.object_class(value)?.into_iter().flat_map(ClassInfo::lineage);
+        Ok(lineage.map(|class| class.behaviour.name.as_str()).collect())
+    }
+
+    /// Whether a value is an object that is shared or keyed, as opposed to one that Lua owns.
+    pub fn is_host_object(&self, value: impl Handle) -> Result<bool> {
+        let form = self.frame.peek_instance(self.frame.place(value)?).map(Instance::form);
+        Ok(matches!(form, Some(Form::Shared | Form::Keyed | Form::Despawned)))
+    }
+
+    /// Whether a value is an object of the class of `T`, or of one that extends it.
+    #[inline]
+    pub fn is_a<T: 'static>(&self, value: impl Handle) -> Result<bool> {
+        Ok(is_class::<T>(&self.frame, self.frame.place(value)?))
+    }
+
+    /// A table that lasts as long as the object does, and that scripts cannot reach. This is where an
+    /// object keeps Lua values: unlike an [`Owned`] in its struct, the collector sees them, so a
+    /// cycle through them is collected.
+    pub fn attachments(&mut self, object: impl Handle) -> Result<Local<'s, Table>> {
+        self.noted_table(object, Note::Attachments)
+    }
+
+    /// The table of the fields that scripts have added to an object of an
+    /// [extensible](super::Class::extensible) class.
+    pub fn extra_fields(&mut self, object: impl Handle) -> Result<Local<'s, Table>> {
+        self.noted_table(object, Note::Fields)
+    }
+
+    fn noted_table(&mut self, object: impl Handle, note: Note) -> Result<Local<'s, Table>> {
+        self.frame.push_built(|frame| {
+            let object = frame.view().instance(object)?;
+            frame.view().push_noted_table(object, note)?;
+            Ok(Place::Slot(frame.top() - 1))
+        })?;
+        Ok(self.pin_top())
+    }
+
+    /// `[-0, +1, m]`
+    pub(super) fn push_noted_table(&mut self, object: Instance<'_>, note: Note) -> Result<()> {
+        if self.frame.push_note(object, note)? {
+            return Ok(());
+        }
+        if object.root().has_ended() {
+            return Err(object.root().refuse(Refusal::Gone).into());
+        }
+        self.furnish(object.root())?;
+        self.frame.push_table(0, 0)?;
+        // A finalizer may have made it meanwhile.
+        if self.frame.push_note(object, note)? {
+            self.frame.remove(self.frame.top() - 2);
+            return Ok(());
+        }
+        self.frame.set_note(object, note, Place::Slot(self.frame.top() - 1))
+    }
+
+    /// The objects that scripts have made with `new`, and that have been neither deleted nor taken.
+    /// At the end of a level, these are its leaks.
+    pub fn undeleted_objects(&mut self) -> Result<Vec<Owned>> {
+        let mut found = Vec::new();
+        self.for_each_anchored(|s, object, place| {
+            if matches!(object.form(), Form::Inline | Form::Boxed) {
+                found.push(s.frame.keep(place)?);
+            }
+            Ok(())
+        })?;
+        Ok(found)
+    }
+}
+
+#[cold]
+pub(super) fn script_error(message: String) -> Error {
+    Error::new(ErrorKind::Runtime, message)
+}

@@ -1,0 +1,413 @@
+//! The builder of a class.
+
+use super::members::{Assign, Constant, Field, Function};
+use super::routine::{Erase, Overload};
+use super::{ClassFunction, Object, UserData, describe};
+use crate::api::{Api, LuaType};
+use crate::raw::{ClassInfo, Frame, Projection};
+use crate::{FromLua, Result, ToLua};
+use std::any::TypeId;
+use std::fmt;
+
+/// What a script can do with an object, beside using its members.
+///
+/// The function gets the operands in the order in which they are written, so the object may come
+/// second, as in `2 * v`. Give one overload for each pair of types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Operator {
+    /// `a + b`
+    Add,
+    /// `a - b`
+    Sub,
+    /// `a * b`
+    Mul,
+    /// `a / b`
+    Div,
+    /// `a % b`
+    Mod,
+    /// `a ^ b`
+    Pow,
+    /// `-a`
+    Neg,
+    /// `a .. b`
+    Concat,
+    /// `#a`
+    Len,
+    /// `a == b`, asked only of two different live objects whose classes share this function.
+    Eq,
+    /// `a < b`
+    Lt,
+    /// `a <= b`
+    Le,
+    /// `a(...)`
+    Call,
+    /// `tostring(a)`
+    ToString,
+    /// `a[key]`, for a key that names no member. As with a property, a table or an object that is
+    /// made for the result is read-only, since a write to it would be lost.
+    Index,
+    /// `a[key] = value`, for a key that names no member.
+    NewIndex,
+}
+
+impl Operator {
+    pub(super) fn metamethod(self) -> &'static str {
+        match self {
+            Operator::Add => "__add",
+            Operator::Sub => "__sub",
+            Operator::Mul => "__mul",
+            Operator::Div => "__div",
+            Operator::Mod => "__mod",
+            Operator::Pow => "__pow",
+            Operator::Neg => "__unm",
+            Operator::Concat => "__concat",
+            Operator::Len => "__len",
+            Operator::Eq => "__eq",
+            Operator::Lt => "__lt",
+            Operator::Le => "__le",
+            Operator::Call => "__call",
+            Operator::ToString => "__tostring",
+            Operator::Index => "__index",
+            Operator::NewIndex => "__newindex",
+        }
+    }
+}
+
+pub(super) type Declare = for<'s> fn(&mut Frame<'s>) -> Result<&'s ClassInfo>;
+
+/// Another class that this one needs.
+#[derive(Clone, Copy)]
+pub(super) struct Needed {
+    pub(super) rust_type: TypeId,
+    pub(super) declare: Declare,
+    pub(super) describe: fn(&mut Api) -> LuaType,
+}
+
+impl Needed {
+    fn of<U: UserData>() -> Needed {
+        Needed {
+            rust_type: TypeId::of::<U>(),
+            declare: |frame| frame.declared::<U>(),
+            describe: describe::class_type::<U>,
+        }
+    }
+}
+
+/// The item that `doc` and `parameters` are about.
+#[derive(Clone, Copy, Default)]
+enum Last {
+    #[default]
+    Class,
+    Constructor,
+    Method(usize),
+    Function(usize),
+    Field(usize),
+    Constant(usize),
+    Operator(usize),
+}
+
+/// All of a class that does not depend on its Rust type.
+#[derive(Default)]
+pub(super) struct Plan {
+    pub(super) name: String,
+    pub(super) doc: String,
+    pub(super) is_open: bool,
+    pub(super) is_bare: bool,
+    pub(super) base: Option<(Needed, Projection)>,
+    pub(super) needed: Vec<Needed>,
+    pub(super) constructor: Function,
+    pub(super) methods: Vec<Function>,
+    pub(super) functions: Vec<Function>,
+    pub(super) fields: Vec<Field>,
+    pub(super) constants: Vec<Constant>,
+    pub(super) operators: Vec<(Operator, Function)>,
+    pub(super) assign: Option<Assign>,
+    last: Last,
+}
+
+fn add_overload(functions: &mut Vec<Function>, name: &str, overload: Overload) -> usize {
+    let at = functions.iter().position(|function| function.name == name).unwrap_or_else(|| {
+        functions.push(Function { name: name.to_owned(), ..Function::default() });
+        functions.len() - 1
+    });
+    functions[at].overloads.push(overload);
+    at
+}
+
+impl Plan {
+    fn add_field(&mut self, field: Field) {
+        self.last = Last::Field(self.fields.len());
+        self.fields.push(field);
+    }
+
+    fn property(&mut self, name: &str) -> &mut Field {
+        match self.fields.iter().position(|field| field.name == name && field.is_computed) {
+            Some(at) => self.last = Last::Field(at),
+            None => self.add_field(Field::computed(name)),
+        }
+        let Last::Field(at) = self.last else { unreachable!("it has just been set") };
+        &mut self.fields[at]
+    }
+
+    fn add_operator(&mut self, operator: Operator, overload: Overload) {
+        let at =
+            self.operators.iter().position(|(known, _)| *known == operator).unwrap_or_else(|| {
+                self.operators.push((operator, Function::default()));
+                self.operators.len() - 1
+            });
+        self.operators[at].1.overloads.push(overload);
+        self.last = Last::Operator(at);
+    }
+
+    fn last_function(&mut self) -> Option<&mut Function> {
+        match self.last {
+            Last::Constructor => Some(&mut self.constructor),
+            Last::Method(at) => Some(&mut self.methods[at]),
+            Last::Function(at) => Some(&mut self.functions[at]),
+            Last::Operator(at) => Some(&mut self.operators[at].1),
+            _ => None,
+        }
+    }
+
+    fn add_doc(&mut self, text: &str) {
+        let doc = match self.last {
+            Last::Field(at) => &mut self.fields[at].doc,
+            Last::Constant(at) => &mut self.constants[at].doc,
+            Last::Class => &mut self.doc,
+            _ => &mut self.last_function().expect("all others are functions").doc,
+        };
+        if !doc.is_empty() && !text.is_empty() {
+            doc.push_str("\n\n");
+        }
+        doc.push_str(text);
+    }
+}
+
+/// Says what scripts can do with the values of `T`: see the [module](super).
+///
+/// Every function is a [callback](crate::callback). A method's first argument is the object, after
+/// the optional `&mut Scope`. A name that is given to several functions has them as overloads: a
+/// call goes to the first whose parameters take its arguments, with none left over.
+///
+/// Any other name that is used twice is an error when the class is declared.
+pub struct Class<T> {
+    pub(super) plan: Plan,
+    pub(super) heap_size: Option<Box<dyn Fn(&T) -> usize + Send>>,
+}
+
+impl<T> fmt::Debug for Class<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Class").field("name", &self.plan.name).finish_non_exhaustive()
+    }
+}
+
+impl<T: 'static> Class<T> {
+    pub(super) fn new(name: &str, declare: impl FnOnce(&mut Self)) -> Self {
+        let mut class =
+            Class { plan: Plan { name: name.to_owned(), ..Plan::default() }, heap_size: None };
+        declare(&mut class);
+        class
+    }
+
+    /// Takes the place of [`UserData::NAME`], as each instance of a generic type may want to.
+    pub fn name(&mut self, name: impl Into<String>) -> &mut Self {
+        self.plan.name = name.into();
+        self
+    }
+
+    /// Adds a way to make an object: `Class(...)`, `Class:new_local(...)` and `Class:new(...)`.
+    pub fn constructor<Sig>(&mut self, make: impl ClassFunction<Sig>) -> &mut Self {
+        self.plan.constructor.overloads.push(Erase::erase(make));
+        self.plan.last = Last::Constructor;
+        self
+    }
+
+    /// Adds `object:name(...)`. It may take the place of a base's method, or of `delete` or `is_alive`,
+    /// which every class has.
+    pub fn method<Sig>(&mut self, name: &str, method: impl ClassFunction<Sig>) -> &mut Self {
+        self.plan.last =
+            Last::Method(add_overload(&mut self.plan.methods, name, Erase::erase(method)));
+        self
+    }
+
+    /// Adds `Class.name(...)`.
+    pub fn function<Sig>(&mut self, name: &str, function: impl ClassFunction<Sig>) -> &mut Self {
+        let at = add_overload(&mut self.plan.functions, name, Erase::erase(function));
+        self.plan.last = Last::Function(at);
+        self
+    }
+
+    /// Adds `Class.name`. A table or an object that is made of `value` is read-only.
+    pub fn constant(&mut self, name: &str, value: impl ToLua + 'static) -> &mut Self {
+        self.plan.last = Last::Constant(self.plan.constants.len());
+        self.plan.constants.push(Constant::new(name, value));
+        self
+    }
+
+    /// Adds a field that is converted each time it is read or written. A number or a boolean takes
+    /// no call at all. A table that it becomes is read-only: scripts assign a whole new one.
+    pub fn field<U: ToLua + FromLua + Clone + 'static>(
+        &mut self,
+        name: &str,
+        get: impl Fn(&T) -> &U + Clone + Send + 'static,
+        get_mut: impl Fn(&mut T) -> &mut U + Clone + Send + 'static,
+    ) -> &mut Self {
+        self.plan.add_field(Field::readable(name, get).writable(get_mut));
+        self
+    }
+
+    /// Adds a [`field`](Self::field) that scripts cannot write.
+    pub fn read_only_field<U: ToLua + Clone + 'static>(
+        &mut self,
+        name: &str,
+        get: impl Fn(&T) -> &U + Clone + Send + 'static,
+    ) -> &mut Self {
+        self.plan.add_field(Field::readable(name, get));
+        self
+    }
+
+    /// Adds a field that is an object itself. Scripts get a view of it, which reads and writes the
+    /// field where it is. They can assign to the field if its class is [`cloneable`](Self::cloneable).
+    ///
+    /// The class of `U` has to be registered, or be named with [`uses`](Self::uses).
+    pub fn view<U: 'static>(
+        &mut self,
+        name: &str,
+        get: impl Fn(&T) -> &U + Send + 'static,
+        get_mut: impl Fn(&mut T) -> &mut U + Send + 'static,
+    ) -> &mut Self {
+        self.plan.add_field(Field::view::<U>(name, Projection::writable(get, get_mut)));
+        self
+    }
+
+    /// Adds a [`view`](Self::view) through which scripts cannot write.
+    pub fn read_only_view<U: 'static>(
+        &mut self,
+        name: &str,
+        get: impl Fn(&T) -> &U + Send + 'static,
+    ) -> &mut Self {
+        self.plan.add_field(Field::view::<U>(name, Projection::new(get)));
+        self
+    }
+
+    /// Has the class of `U` declared along with this one.
+    pub fn uses<U: UserData>(&mut self) -> &mut Self {
+        self.plan.needed.push(Needed::of::<U>());
+        self
+    }
+
+    /// Adds a computed property, which `get` reads from the object.
+    ///
+    /// A new object that it returns is a copy. A write to that copy goes back through the
+    /// [`setter`](Self::setter), and is an error if there is none.
+    pub fn getter<Sig>(&mut self, name: &str, get: impl ClassFunction<Sig>) -> &mut Self {
+        self.plan.property(name).getters.push(Erase::erase(get));
+        self
+    }
+
+    /// Lets scripts assign to a computed property. `set` takes the object and the value.
+    pub fn setter<Sig>(&mut self, name: &str, set: impl ClassFunction<Sig>) -> &mut Self {
+        self.plan.property(name).setters.push(Erase::erase(set));
+        self
+    }
+
+    /// Adds an overload of an [`Operator`].
+    pub fn operator<Sig>(
+        &mut self,
+        operator: Operator,
+        apply: impl ClassFunction<Sig>,
+    ) -> &mut Self {
+        self.plan.add_operator(operator, Erase::erase(apply));
+        self
+    }
+
+    /// Makes `tostring` use [`Display`](fmt::Display).
+    pub fn display(&mut self) -> &mut Self
+    where
+        T: fmt::Display,
+    {
+        self.operator(Operator::ToString, |value: &T| value.to_string())
+    }
+
+    /// Makes `==` use [`PartialEq`]. Table keys still go by identity, as for all userdata.
+    pub fn equality(&mut self) -> &mut Self
+    where
+        T: PartialEq,
+    {
+        self.operator(Operator::Eq, |a: &T, b: &T| a == b)
+    }
+
+    /// Makes `<` and `<=` use [`PartialOrd`].
+    pub fn ordering(&mut self) -> &mut Self
+    where
+        T: PartialOrd,
+    {
+        self.operator(Operator::Lt, |a: &T, b: &T| a < b)
+            .operator(Operator::Le, |a: &T, b: &T| a <= b)
+    }
+
+    /// Adds the method `clone`, unless the class has its own, and lets scripts assign to a
+    /// [`view`](Self::view) of this class. A clone has no extra fields or attachments.
+    pub fn cloneable(&mut self) -> &mut Self
+    where
+        T: Clone + Send,
+    {
+        let clone = Erase::erase(|value: &T| Object(value.clone()));
+        self.plan.assign = Some(Assign::new::<T>(clone));
+        self
+    }
+
+    /// Lets scripts add fields of their own to an object. Otherwise a name that the class does not
+    /// have is an error, which suggests the nearest.
+    pub fn extensible(&mut self) -> &mut Self {
+        self.plan.is_open = true;
+        self
+    }
+
+    /// Leaves out `delete` and `is_alive`, for a class such as a map, whose [`Operator::Index`] has
+    /// to get every name.
+    pub fn without_standard_methods(&mut self) -> &mut Self {
+        self.plan.is_bare = true;
+        self
+    }
+
+    /// Makes this class extend that of `B`, which is a part of `T`. Its objects get the fields,
+    /// methods and operators of `B`, and are accepted wherever a `B` is.
+    pub fn extends<B: UserData>(
+        &mut self,
+        get: impl Fn(&T) -> &B + Send + 'static,
+        get_mut: impl Fn(&mut T) -> &mut B + Send + 'static,
+    ) -> &mut Self {
+        self.plan.base = Some((Needed::of::<B>(), Projection::writable(get, get_mut)));
+        self
+    }
+
+    /// Reports the bytes that a value holds on the heap, so that they count against the memory cap.
+    /// Several reports add up, a base's too. Each should be quick: it is asked after every write.
+    ///
+    /// A write that takes the state past its cap happens, and then fails with a memory error. Further
+    /// writes to such objects fail until there is room again.
+    pub fn heap_size(&mut self, bytes: impl Fn(&T) -> usize + Send + 'static) -> &mut Self {
+        self.heap_size = Some(match self.heap_size.take() {
+            None => Box::new(bytes),
+            Some(earlier) => Box::new(move |value| earlier(value).saturating_add(bytes(value))),
+        });
+        self
+    }
+
+    /// Documents the item that was added last, for the [API description](crate::api). Before the
+    /// first item, it documents the class.
+    pub fn doc(&mut self, text: &str) -> &mut Self {
+        self.plan.add_doc(text);
+        self
+    }
+
+    /// Names the parameters of the function that was added last, without a method's object.
+    pub fn parameters(&mut self, names: &[&str]) -> &mut Self {
+        if let Some(overload) = self.plan.last_function().and_then(|it| it.overloads.last_mut()) {
+            overload.parameters = names.iter().map(|name| (*name).to_owned()).collect();
+        }
+        self
+    }
+}

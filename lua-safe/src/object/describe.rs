@@ -1,0 +1,91 @@
+//! A class in the description of the API.
+
+use super::class::Plan;
+use super::members::{Field, Function};
+use super::refusal::short_name;
+use super::{Class, UserData, install};
+use crate::api::{self, Api, Definition, LuaType};
+
+/// The type of the objects of `T`, whose class is described if it is not yet.
+pub fn class_type<T: UserData>(api: &mut Api) -> LuaType {
+    if let Some(known) = api.defined::<T>() {
+        return known;
+    }
+    let mut plan = Class::new(T::NAME, T::declare).plan;
+    install::add_standard_methods(&mut plan);
+    define::<T>(api, &plan)
+}
+
+/// The type of the objects of `T`, whose class may be declared only later.
+pub(crate) fn class_named<T>(api: &mut Api) -> LuaType {
+    api.announce::<T>(short_name::<T>())
+}
+
+pub(super) fn define<T>(api: &mut Api, plan: &Plan) -> LuaType {
+    api.define::<T>(&plan.name, |api| Definition::Class(class(api, plan)))
+}
+
+fn class(api: &mut Api, plan: &Plan) -> api::Class {
+    plan.needed.iter().for_each(|needed| drop((needed.describe)(api)));
+    let mut class = api::Class {
+        doc: plan.doc.clone(),
+        is_open: plan.is_open,
+        base: plan.base.as_ref().and_then(|(base, _)| match (base.describe)(api) {
+            LuaType::Named(name) => Some(name),
+            _ => None,
+        }),
+        fields: plan.fields.iter().map(|each| field(api, each)).collect(),
+        methods: plan.methods.iter().map(|each| function(api, each, 1)).collect(),
+        functions: plan.functions.iter().map(|each| function(api, each, 0)).collect(),
+        ..api::Class::default()
+    };
+    if !plan.constructor.overloads.is_empty() {
+        let made = function(api, &plan.constructor, 0);
+        for (name, doc) in [
+            ("new", "Makes an object that lives until `delete` is called, or the host takes it."),
+            ("new_local", "Makes an object that the collector owns."),
+        ] {
+            class.methods.push(api::Function { name: name.into(), ..made.clone() }.doc(doc));
+        }
+        class.constructor = Some(made);
+    }
+    for constant in &plan.constants {
+        let mut field =
+            api::Field::new(&constant.name, (constant.lua_type)(api)).doc(&constant.doc);
+        (field.is_read_only, field.value) = (true, constant.literal.clone());
+        class.constants.push(field);
+    }
+    for (operator, overloads) in &plan.operators {
+        let event = operator.metamethod().trim_start_matches('_');
+        let signatures = function(api, overloads, 0).signatures.into_iter();
+        class.operators.extend(signatures.map(|signature| api::Operator::new(event, signature)));
+    }
+    class
+}
+
+/// The first `hidden` parameters are left out.
+fn function(api: &mut Api, function: &Function, hidden: usize) -> api::Function {
+    let signatures = function.overloads.iter().map(|overload| {
+        let mut signature = (overload.describe)(api);
+        signature.parameters.drain(..hidden.min(signature.parameters.len()));
+        signature
+            .name_parameters(&overload.parameters.iter().map(String::as_str).collect::<Vec<_>>());
+        signature
+    });
+    let signatures = signatures.collect();
+    api::Function { name: function.name.clone(), doc: function.doc.clone(), signatures }
+}
+
+fn field(api: &mut Api, field: &Field) -> api::Field {
+    let lua_type = match (&field.view, field.getters.first(), field.setters.first()) {
+        (Some((_, lua_type)), ..) => Some(lua_type(api)),
+        (_, Some(getter), _) => (getter.describe)(api).results.into_iter().next(),
+        (_, _, Some(setter)) => (setter.describe)(api).parameters.pop().map(|value| value.lua_type),
+        _ => None,
+    };
+    let mut described =
+        api::Field::new(&field.name, lua_type.unwrap_or(LuaType::Any)).doc(&field.doc);
+    described.is_read_only = field.setters.is_empty()
+        && !field.view.as_ref().is_some_and(|(view, _)| view.is_writable());
+    described
+}

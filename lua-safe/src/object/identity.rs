@@ -1,0 +1,213 @@
+//! One Lua value for each of the host's objects, and the objects that the collector must leave alone.
+//!
+//! A host object is found again through a weak table, so one that no script has is collected. Once
+//! it has fields or attachments it is anchored, until a sweep finds that the host has let go of it.
+
+use super::UserData;
+use crate::raw::{Form, Instance, Mark, Place, Residence};
+use crate::{Local, Nil, Owned, Result, Scope, Table};
+use std::any::{Any, TypeId};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::HashMap;
+use std::hash::Hash;
+
+/// A sweep is due when a table has doubled, and has at least this many more entries.
+const SWEEP_SLACK: usize = 64;
+
+/// What a state knows of its objects, beside their classes.
+#[derive(Default)]
+pub(crate) struct Registry {
+    /// From serial numbers to host objects, weakly.
+    by_serial: OnceCell<Owned<Table>>,
+    last_serial: Cell<u64>,
+    /// A `Serials` for each type of pointer or key.
+    serials: RefCell<HashMap<TypeId, Box<dyn Any + Send>>>,
+    /// Has the anchored objects as its keys.
+    anchors: OnceCell<Owned<Table>>,
+    anchors_until_sweep: Cell<usize>,
+    /// The objects that may have grown since they were measured.
+    pub(super) stale: RefCell<Vec<Owned>>,
+    /// The types whose classes are being declared.
+    pub(super) declaring: RefCell<Vec<TypeId>>,
+    /// Whether the addresses of new tables and objects are being added to `copies`.
+    pub(super) is_copying: Cell<bool>,
+    pub(super) copies: RefCell<Vec<usize>>,
+}
+
+/// Entries whose objects have been collected stay until the next sweep.
+struct Serials<K> {
+    of: HashMap<K, u64>,
+    sweep_at: usize,
+}
+
+impl Registry {
+    fn serials<Tag: 'static, K: Send + 'static, R>(
+        &self,
+        work: impl FnOnce(&mut Serials<K>) -> R,
+    ) -> R {
+        let mut all = self.serials.borrow_mut();
+        let new = || Box::new(Serials::<K> { of: HashMap::new(), sweep_at: SWEEP_SLACK }) as _;
+        let serials = all.entry(TypeId::of::<(Tag, K)>()).or_insert_with(new);
+        work(serials.downcast_mut().expect("the key's type is in the id"))
+    }
+}
+
+impl<'s> Scope<'s> {
+    fn registry_table(
+        &mut self,
+        cell: &'s OnceCell<Owned<Table>>,
+        mode: Option<&str>,
+    ) -> Result<&'s Owned<Table>> {
+        if let Some(table) = cell.get() {
+            return Ok(table);
+        }
+        let mut s = self.scope();
+        let table = s.create_table()?;
+        if let Some(mode) = mode {
+            let metatable = s.create_table()?;
+            s.raw_set(metatable, "__mode", mode)?;
+            s.set_metatable(table, metatable)?;
+        }
+        let table = s.keep(table)?;
+        Ok(cell.get_or_init(|| table))
+    }
+
+    /// The object that stands for `key` among the keys of `Tag`, if there is one.
+    pub(super) fn find_hosted<Tag: 'static, K>(&mut self, key: &K) -> Result<Option<Local<'s>>>
+    where
+        K: Eq + Hash + Send + 'static,
+    {
+        let registry = &self.frame.state().classes.registry;
+        let serial = registry.serials::<Tag, K, _>(|serials| serials.of.get(key).copied());
+        let (Some(serial), Some(table)) = (serial, registry.by_serial.get()) else {
+            return Ok(None);
+        };
+        let found: Option<Local> = self.raw_get(table, serial)?;
+        let is_current = |found: &Local| {
+            self.frame.peek_instance(Place::Slot(found.index)).is_some_and(|it| !it.has_ended())
+        };
+        Ok(found.filter(is_current))
+    }
+
+    /// The object that stands for `key`, which is made if there is none.
+    pub(super) fn hosted<T: UserData, Tag: 'static, K>(
+        &mut self,
+        key: K,
+        residence: impl FnOnce(&K) -> Residence,
+    ) -> Result<Local<'s>>
+    where
+        K: Eq + Hash + Send + 'static,
+    {
+        // These two can run finalizers, which may give the same object to Lua. Nothing later can.
+        let class = self.frame.declared::<T>()?;
+        let registry = &self.frame.state().classes.registry;
+        let table = self.registry_table(&registry.by_serial, Some("v"))?;
+        if let Some(found) = self.find_hosted::<Tag, K>(&key)? {
+            let object = self.instance(found)?;
+            self.hold_again(object)?;
+            return Ok(found);
+        }
+        self.frame.push_hosted(class, residence(&key))?;
+        let made: Local = self.pin_top();
+        let serial = registry.last_serial.get() + 1;
+        registry.last_serial.set(serial);
+        self.raw_set(table, serial, made)?;
+        let table = self.frame.place(table)?;
+        let swept = registry.serials::<Tag, K, _>(|serials| {
+            serials.of.insert(key, serial);
+            let count = serials.of.len();
+            if count < serials.sweep_at {
+                return 0;
+            }
+            serials.of.retain(|_, serial| {
+                self.frame.scalar_hit(table, crate::ToLua::__peek(serial), true).is_none()
+            });
+            serials.sweep_at = 2 * serials.of.len() + SWEEP_SLACK;
+            serials.of.shrink_to(serials.sweep_at);
+            count
+        });
+        self.frame.spend(swept);
+        let object = self.instance(made)?;
+        if object.is(Mark::Measured) {
+            self.frame.measure(object)?;
+        }
+        Ok(made)
+    }
+
+    /// The host has an object again that it may have let go of.
+    pub(super) fn hold_again(&mut self, object: Instance<'_>) -> Result<()> {
+        if object.is(Mark::Furnished) { self.anchor(object, true) } else { Ok(()) }
+    }
+
+    /// An object is about to get Lua values that must last as long as its Rust value does.
+    pub(super) fn furnish(&mut self, root: Instance<'_>) -> Result<()> {
+        if matches!(root.form(), Form::Shared | Form::Keyed) {
+            self.anchor(root, true)?;
+            root.mark(Mark::Furnished, true);
+        }
+        Ok(())
+    }
+
+    pub(super) fn anchor(&mut self, object: Instance<'_>, on: bool) -> Result<()> {
+        if object.is(Mark::Anchored) == on {
+            return Ok(());
+        }
+        let registry = &self.frame.state().classes.registry;
+        let anchors = self.registry_table(&registry.anchors, None)?;
+        if on {
+            match registry.anchors_until_sweep.get() {
+                0 => self.sweep_anchors()?,
+                left => registry.anchors_until_sweep.set(left - 1),
+            }
+        }
+        self.tidily(|s, _| {
+            s.frame.push(anchors)?;
+            s.frame.push_instance(object)?;
+            if on { s.frame.push(true) } else { s.frame.push(Nil) }?;
+            s.frame.assign(true)
+        })?;
+        object.mark(Mark::Anchored, on);
+        Ok(())
+    }
+
+    pub(super) fn for_each_anchored(
+        &mut self,
+        mut visit: impl FnMut(&mut Scope<'_>, Instance<'_>, Place) -> Result<()>,
+    ) -> Result<()> {
+        let Some(anchors) = self.frame.state().classes.registry.anchors.get() else {
+            return Ok(());
+        };
+        let (anchors, mut position) = (self.frame.place(anchors)?, 0);
+        loop {
+            let mut s = self.scope();
+            let index = s.frame.top();
+            if !s.frame.push_entry(anchors, &mut position)? {
+                return Ok(());
+            }
+            if let Some(object) = s.frame.instance(index) {
+                visit(&mut s, object, Place::Slot(index))?;
+            }
+        }
+    }
+
+    fn sweep_anchors(&mut self) -> Result<()> {
+        let mut left = 0;
+        self.for_each_anchored(|s, object, _| {
+            if matches!(object.form(), Form::Inline | Form::Boxed)
+                || object.is_held_by_host(&s.frame)
+            {
+                left += 1;
+                return Ok(());
+            }
+            s.anchor(object, false)
+        })?;
+        self.frame.state().classes.registry.anchors_until_sweep.set(left + SWEEP_SLACK);
+        Ok(())
+    }
+
+    /// Lets go of the objects that only bookkeeping keeps alive, before a full collection.
+    pub(crate) fn loosen_objects(&mut self) -> Result<()> {
+        self.measure_stale()?;
+        self.sweep_anchors()
+    }
+}

@@ -1,0 +1,438 @@
+//! From the plan of a class to its tables and functions in a state.
+
+use super::class::{Needed, Plan};
+use super::copies::Copying;
+use super::members::{Constant, Field, Function, Overwrite};
+use super::routine::{Erase, Routine};
+use super::{Class, Operator, UserData, describe, index};
+use crate::raw::{ClassInfo, Exit, Form, Frame, Mark, Member, Place, Refusal};
+use crate::{Error, Local, Result, Scope};
+use std::any::{TypeId, type_name};
+use std::collections::HashSet;
+
+/// What the objects of a class do, beside what their tables say.
+#[derive(Default)]
+pub(crate) struct Behaviour {
+    pub(crate) name: String,
+    /// Whether this is the class of the one value by which scripts know another class.
+    pub(crate) is_class_value: bool,
+    pub(super) is_open: bool,
+    /// Of its own members.
+    pub(super) names: Vec<String>,
+    pub(super) index: Option<Routine>,
+    pub(super) new_index: Option<Routine>,
+    pub(super) overwrite: Option<Overwrite>,
+    constructor: Option<Routine>,
+}
+
+/// A field, a view or a computed property of a class.
+pub(crate) struct Property {
+    pub(crate) name: String,
+    /// Counts those of the classes that it extends too.
+    pub(super) index: u16,
+    pub(super) getter: Option<Routine>,
+    pub(super) setter: Option<Routine>,
+}
+
+/// A class is an object too, so that no script can change it for the others.
+struct ClassValue;
+
+#[cold]
+pub(super) fn unknown_class(what: &str) -> Error {
+    Error::misuse(format!("{what} has no class in this state; register one first"))
+}
+
+impl<'s> Frame<'s> {
+    /// The class of `T`, which has to be there.
+    #[inline]
+    pub(super) fn known<T: 'static>(&self) -> Result<&'s ClassInfo> {
+        let class = self.state().classes.find(TypeId::of::<T>());
+        class.ok_or_else(|| unknown_class(&format!("`{}`", type_name::<T>())))
+    }
+
+    /// The class of `T`, which is declared if it is not there yet.
+    #[inline]
+    pub(super) fn declared<T: UserData>(&mut self) -> Result<&'s ClassInfo> {
+        match self.state().classes.find(TypeId::of::<T>()) {
+            Some(class) => Ok(class),
+            None => self.view().declare(T::NAME, T::declare),
+        }
+    }
+}
+
+/// Marks a type's class as being declared, until this is dropped.
+struct Declaring<'s>(&'s super::Registry);
+
+impl Drop for Declaring<'_> {
+    fn drop(&mut self) {
+        self.0.declaring.borrow_mut().pop();
+    }
+}
+
+/// # Classes
+impl<'s> Scope<'s> {
+    /// Makes the class of `T` a global under its name, so that scripts get its constructors, functions
+    /// and constants. A class whose objects only the host makes works without this.
+    pub fn register_class<T: UserData>(&mut self) -> Result<()> {
+        let class = self.frame.declared::<T>()?;
+        self.make_global::<T>(class)
+    }
+
+    /// Declares and registers a class for a type that does not implement [`UserData`], such as one
+    /// of another crate. Its values go into Lua wrapped in [`Object`](super::Object). Fails if the type
+    /// has a class already.
+    ///
+    /// ```
+    /// use lua_safe::{Class, Lua, Object};
+    /// use std::ops::Range;
+    ///
+    /// let mut lua = Lua::new()?;
+    /// let mut s = lua.scope();
+    /// s.register_class_with("Range", |class: &mut Class<Range<i32>>| {
+    ///     class
+    ///         .constructor(|from: i32, to: i32| Object(from..to))
+    ///         .field("from", |range| &range.start, |range| &mut range.start)
+    ///         .method("contains", |range: &Range<i32>, n: i32| range.contains(&n));
+    /// })?;
+    /// s.run("local r = Range(1, 5)  r.from = 3  assert(not r:contains(2))")?;
+    /// # Ok::<(), lua_safe::Error>(())
+    /// ```
+    pub fn register_class_with<T: 'static>(
+        &mut self,
+        name: &str,
+        declare: impl FnOnce(&mut Class<T>),
+    ) -> Result<()> {
+        if let Ok(class) = self.frame.known::<T>() {
+            let (rust, known) = (type_name::<T>(), &class.behaviour.name);
+            return Err(Error::misuse(format!("`{rust}` has a class already: {known}")));
+        }
+        let class = self.declare(name, declare)?;
+        self.make_global::<T>(class)
+    }
+
+    /// The value by which scripts know the class of `T`, to put into a module or a mod's environment.
+    /// Scripts cannot change it.
+    pub fn class<T: UserData>(&mut self) -> Result<Local<'s>> {
+        let class = self.frame.declared::<T>()?;
+        self.create(class.value())
+    }
+
+    fn make_global<T>(&mut self, class: &ClassInfo) -> Result<()> {
+        let (mut s, name) = (self.scope(), &class.behaviour.name);
+        let globals = s.globals()?;
+        s.set_path(globals, name, class.value())?;
+        s.describe(|api| {
+            api.class_mut::<T>().into_iter().for_each(|it| it.path = Some(name.clone()))
+        });
+        Ok(())
+    }
+
+    #[cold]
+    fn declare<T: 'static>(
+        &mut self,
+        name: &str,
+        declare: impl FnOnce(&mut Class<T>),
+    ) -> Result<&'s ClassInfo> {
+        let classes = &self.frame.state().classes;
+        if classes.registry.declaring.borrow().contains(&TypeId::of::<T>()) {
+            return Err(Error::misuse(format!(
+                "the class {name} is needed while it is being declared"
+            )));
+        }
+        classes.registry.declaring.borrow_mut().push(TypeId::of::<T>());
+        let _declaring = Declaring(&classes.registry);
+        let _not_a_copy = Copying::new(&self.frame);
+        let Class { mut plan, heap_size } = Class::new(name, declare);
+        add_standard_methods(&mut plan);
+        check_names(&plan)?;
+        self.describe(|api| drop(describe::define::<T>(api, &plan)));
+        let mut s = self.scope();
+        let base = match plan.base.take() {
+            Some((base, part)) => Some(((base.declare)(&mut s.frame)?, part)),
+            None => None,
+        };
+        let behaviour = behaviour(&mut plan, base.as_ref().map(|(base, _)| *base));
+        let number = s.frame.new_class(base, heap_size, behaviour)?;
+        let class = classes.numbered(number);
+        install(&mut s, number, plan).inspect_err(|_| classes.publish(class, false))?;
+        Ok(class)
+    }
+}
+
+pub(super) fn add_standard_methods(plan: &mut Plan) {
+    let mut standard = Vec::new();
+    if let Some(assign) = &mut plan.assign {
+        standard.extend(
+            assign.clone.take().map(|clone| ("clone", "A copy that is tied to nothing.", clone)),
+        );
+    }
+    if plan.base.is_none() && !plan.is_bare {
+        let is_alive = Erase::erase(|s: &mut Scope, this: Local| {
+            let object = s.instance(this).map_err(|error| error.in_list(0))?;
+            s.is_instance_alive(object)
+        });
+        standard.push((
+            "is_alive",
+            "Whether it has been neither deleted, taken nor despawned.",
+            is_alive,
+        ));
+        standard.push((
+            "delete",
+            "Ends an object that scripts own. Any later use is an error.",
+            Erase::erase(delete),
+        ));
+    }
+    for (name, doc, overload) in standard {
+        if !member_names(plan).any(|taken| taken == name) {
+            plan.methods.push(Function {
+                name: name.into(),
+                doc: doc.into(),
+                overloads: vec![overload],
+            });
+        }
+    }
+}
+
+fn delete<'s>(s: &mut Scope<'s>, this: Local<'s>) -> Result<()> {
+    let object = s.instance(this).map_err(|error| error.in_list(0))?;
+    match object.form() {
+        Form::Shared | Form::Keyed => Err(object.refuse(Refusal::NotOwned).into()),
+        _ if object.is(Mark::ReadOnly) => Err(object.refuse(Refusal::ReadOnly).into()),
+        _ => s.end_instance(object),
+    }
+}
+
+fn member_names(plan: &Plan) -> impl Iterator<Item = &str> {
+    let methods = plan.methods.iter().map(|method| method.name.as_str());
+    methods.chain(plan.fields.iter().map(|field| field.name.as_str()))
+}
+
+/// The names under the class's own value.
+fn class_names(plan: &Plan) -> impl Iterator<Item = &str> {
+    let functions =
+        plan.methods.iter().chain(&plan.functions).map(|function| function.name.as_str());
+    let constructors =
+        ["new", "new_local"].into_iter().filter(|_| !plan.constructor.overloads.is_empty());
+    functions
+        .chain(plan.constants.iter().map(|constant| constant.name.as_str()))
+        .chain(constructors)
+}
+
+fn check_names(plan: &Plan) -> Result<()> {
+    let (mut members, mut others) = (HashSet::new(), HashSet::new());
+    let twice = member_names(plan).find(|name| !members.insert(*name));
+    match twice.or_else(|| class_names(plan).find(|name| !others.insert(*name))) {
+        Some(name) => {
+            Err(Error::misuse(format!("the class {} has two members named '{name}'", plan.name)))
+        }
+        None => Ok(()),
+    }
+}
+
+fn behaviour(plan: &mut Plan, base: Option<&ClassInfo>) -> Behaviour {
+    let mut custom = |operator: Operator| {
+        let at = plan.operators.iter().position(|(known, _)| *known == operator)?;
+        Routine::new(operator.metamethod(), plan.operators.remove(at).1.overloads)
+    };
+    Behaviour {
+        index: custom(Operator::Index),
+        new_index: custom(Operator::NewIndex),
+        name: plan.name.clone(),
+        is_class_value: false,
+        is_open: plan.is_open || base.is_some_and(|base| base.behaviour.is_open),
+        names: member_names(plan).map(str::to_owned).collect(),
+        overwrite: plan.assign.as_ref().map(|assign| assign.overwrite),
+        constructor: Routine::new(&plan.name, std::mem::take(&mut plan.constructor.overloads)),
+    }
+}
+
+fn install(s: &mut Scope<'_>, number: usize, plan: Plan) -> Result<()> {
+    let classes = &s.frame.state().classes;
+    let class = classes.numbered(number);
+    let mut names: Vec<String> = class_names(&plan).map(str::to_owned).collect();
+    if class.behaviour.constructor.is_some() {
+        names.extend(["new", "new_local"].map(str::to_owned));
+    }
+    let outer =
+        Behaviour { name: plan.name.clone(), is_class_value: true, names, ..Behaviour::default() };
+    let outer = classes.numbered(s.frame.new_class::<ClassValue>(None, None, outer)?);
+    fill_metatable(s, outer, Vec::new())?;
+    s.frame.push_owned(outer, ClassValue)?;
+    let value: Local = s.pin_top();
+    class.set_value(s.keep(value)?);
+
+    add_fields(s, class, plan.fields)?;
+    fill_metatable(s, class, plan.operators)?;
+    for Function { name, overloads, .. } in plan.methods {
+        let Some(method) = Routine::new(&name, overloads) else { continue };
+        s.frame.push_callback(Some(&name), 0, move |s| {
+            method.call(s).map_err(|error| suggest_colon(s, number, &method, error))
+        })?;
+        s.frame.push_copy(Place::Slot(s.frame.top() - 1))?;
+        s.frame.set_member(class, &name)?;
+        s.frame.set_member(outer, &name)?;
+    }
+    for Function { name, overloads, .. } in plan.functions {
+        let Some(function) = Routine::new(&name, overloads) else { continue };
+        s.frame.push_callback(Some(&name), 0, move |s| {
+            call_on_class(s, s.frame.state().classes.numbered(number), &function)
+        })?;
+        s.frame.set_member(outer, &name)?;
+    }
+    add_constructors(s, number, outer)?;
+
+    // A constant may be of this very class.
+    classes.publish(class, true);
+    for Constant { name, push, .. } in plan.constants {
+        let copying = Copying::new(&s.frame);
+        s.frame.start_copying();
+        push(&mut s.frame).map_err(|error| error.at_field(&name).at_field(&plan.name))?;
+        copying.seal(s, s.frame.top() - 1, None)?;
+        s.frame.set_member(outer, &name)?;
+    }
+    // One that is being declared further out will be there before any script runs.
+    for Needed { declare, rust_type, .. } in plan.needed {
+        if !classes.registry.declaring.borrow().contains(&rust_type) {
+            declare(&mut s.frame)?;
+        }
+    }
+    Ok(())
+}
+
+fn add_fields(s: &mut Scope<'_>, class: &ClassInfo, fields: Vec<Field>) -> Result<()> {
+    let inherited: usize = class.lineage().map(|class| class.properties().len()).sum();
+    let members = fields.into_iter().zip(inherited..).map(|(field, index)| {
+        let Field { name, getters, setters, view, shortcuts, .. } = field;
+        let index =
+            u16::try_from(index).map_err(|_| Error::misuse("a class has at most 65,536 fields"))?;
+        let (getter, setter) = (Routine::new(&name, getters), Routine::new(&name, setters));
+        let mut member =
+            Member::new(Property { name, index, getter, setter }, view.map(|view| view.0));
+        shortcuts.into_iter().for_each(|open| open(&mut member));
+        Ok(member)
+    });
+    class.set_properties(members.collect::<Result<_>>()?);
+    s.frame.fill_members(class)
+}
+
+fn set_metamethod(
+    s: &mut Scope<'_>,
+    class: &ClassInfo,
+    (event, name): (&str, &str),
+    body: impl Fn(&mut Scope<'_>) -> Result<Exit> + Send + 'static,
+) -> Result<()> {
+    s.frame.push(class.kept_metatable())?;
+    s.frame.push_callback(Some(name), 0, body)?;
+    s.frame.assign_field(event.as_bytes(), true)
+}
+
+fn fill_metatable(
+    s: &mut Scope<'_>,
+    class: &ClassInfo,
+    operators: Vec<(Operator, Function)>,
+) -> Result<()> {
+    let metatable = class.kept_metatable();
+    if let Some(base) = class.base() {
+        let mut entries = s.entries(base.kept_metatable());
+        while let Some((event, handler)) = s.next::<Local, Local>(&mut entries)? {
+            s.raw_set(metatable, event, handler)?;
+        }
+    } else {
+        set_metamethod(s, class, ("__index", "__index"), index::index)?;
+        set_metamethod(s, class, ("__newindex", "__newindex"), index::new_index)?;
+        set_metamethod(s, class, ("__tostring", "tostring"), describe_plainly)?;
+    }
+    s.raw_set(metatable, "__metatable", class.behaviour.name.as_str())?;
+    for (operator, function) in operators {
+        let event = operator.metamethod();
+        let name = format!("{}.{event}", class.behaviour.name);
+        let Some(routine) = Routine::new(&name, function.overloads) else { continue };
+        set_metamethod(s, class, (event, &name), move |s| match operator {
+            Operator::ToString if is_gone(s, 0) => describe_plainly(s),
+            Operator::Eq if is_gone(s, 0) || is_gone(s, 1) => {
+                s.frame.push(false).map(|()| Exit::Return(1))
+            }
+            Operator::Neg | Operator::Len => routine.call_with(s, 1),
+            _ => routine.call(s),
+        })?;
+    }
+    Ok(())
+}
+
+fn is_gone(s: &mut Scope<'_>, index: u32) -> bool {
+    s.frame.instance(index).is_some_and(|object| matches!(s.is_instance_alive(object), Ok(false)))
+}
+
+fn describe_plainly(s: &mut Scope<'_>) -> Result<Exit> {
+    let (name, address) = (s.frame.kind_name(Place::Slot(0)), s.frame.address(Place::Slot(0)));
+    let text = match s.frame.instance(0).map(|object| (object.class(), object.root().form())) {
+        Some((class, _)) if class.behaviour.is_class_value => {
+            format!("class {}", class.behaviour.name)
+        }
+        Some((_, Form::Deleted)) => format!("{name} (deleted)"),
+        Some((_, Form::Taken)) => format!("{name} (taken)"),
+        _ if is_gone(s, 0) => format!("{name} (despawned)"),
+        _ => format!("{name}: {address:#x}"),
+    };
+    s.frame.push(text).map(|()| Exit::Return(1))
+}
+
+fn was_called_with_colon(s: &Scope<'_>) -> bool {
+    s.frame.calls().at(0).and_then(|mut call| call.name()).is_some_and(|(_, as_method)| as_method)
+}
+
+/// With a dot for a colon, either the object is missing, or another argument has taken its place
+/// and the last is.
+#[cold]
+fn suggest_colon(s: &Scope<'_>, number: usize, method: &Routine, error: Error) -> Error {
+    let class = s.frame.state().classes.numbered(number);
+    let has_object = s.frame.class_of(Place::Slot(0)).is_some_and(|it| it.is_a(class.rust_type()));
+    let lacks_last = error.argument() == Some(s.frame.arguments() + 1);
+    if (has_object && !lacks_last) || was_called_with_colon(s) {
+        return error;
+    }
+    error.followed_by(format_args!("; did you mean ':{}', with a colon?", method.name()))
+}
+
+/// Calls a function of the class, whether the script has used a dot or a colon.
+#[inline(always)]
+fn call_on_class(s: &mut Scope<'_>, class: &ClassInfo, function: &Routine) -> Result<Exit> {
+    let had_class = s.frame.drop_class_argument(class);
+    function.call(s).map_err(|error| match error.argument() {
+        Some(number) if had_class && was_called_with_colon(s) => error.in_argument(number + 1),
+        _ => error,
+    })
+}
+
+#[inline(always)]
+fn construct(s: &mut Scope<'_>, number: usize) -> Result<Exit> {
+    let class = s.frame.state().classes.numbered(number);
+    match &class.behaviour.constructor {
+        Some(constructor) => call_on_class(s, class, constructor),
+        None => Err(super::access::script_error(format!(
+            "the class {} has no constructor",
+            class.behaviour.name
+        ))),
+    }
+}
+
+fn add_constructors(s: &mut Scope<'_>, number: usize, outer: &ClassInfo) -> Result<()> {
+    let construct = move |s: &mut Scope<'_>| construct(s, number);
+    set_metamethod(s, outer, ("__call", &outer.behaviour.name), construct)?;
+    if s.frame.state().classes.numbered(number).behaviour.constructor.is_none() {
+        return Ok(());
+    }
+    s.frame.push_callback(Some("new_local"), 0, construct)?;
+    s.frame.set_member(outer, "new_local")?;
+    s.frame.push_callback(Some("new"), 0, move |s| {
+        let exit = construct(s)?;
+        if let Exit::Return(count @ 1..) = exit
+            && let Some(object) = s.frame.instance(s.frame.top() - count)
+            && matches!(object.form(), Form::Inline | Form::Boxed)
+        {
+            s.anchor(object, true)?;
+        }
+        Ok(exit)
+    })?;
+    s.frame.set_member(outer, "new")
+}

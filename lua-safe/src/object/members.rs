@@ -1,0 +1,154 @@
+//! The members of a class, as its builder collects them.
+
+use super::describe::class_named;
+use super::routine::{Overload, Untyped};
+use super::{after_write, before_write, secure};
+use crate::api::{Api, LuaType, Signature};
+use crate::raw::{Claim, Exit, Frame, Member, Peek, Projection};
+use crate::{FromLua, Local, Result, Scope, ToLua};
+
+/// A method, a function, a constructor or an operator.
+#[derive(Default)]
+pub(super) struct Function {
+    pub(super) name: String,
+    pub(super) doc: String,
+    pub(super) overloads: Vec<Overload>,
+}
+
+pub(super) struct Constant {
+    pub(super) name: String,
+    pub(super) doc: String,
+    pub(super) lua_type: fn(&mut Api) -> LuaType,
+    /// The value as Lua source, if it is a plain one.
+    pub(super) literal: Option<String>,
+    pub(super) push: Box<dyn FnOnce(&mut Frame<'_>) -> Result<()>>,
+}
+
+impl Constant {
+    pub(super) fn new<V: ToLua + 'static>(name: &str, value: V) -> Constant {
+        Constant {
+            name: name.to_owned(),
+            doc: String::new(),
+            lua_type: V::lua_type,
+            literal: crate::api::literal(V::__peek(&value)),
+            push: Box::new(move |frame| frame.push(value)),
+        }
+    }
+}
+
+/// Runs `write` on the value of the object in slot `index`, with all that goes with a write.
+fn write_to<T: 'static>(s: &mut Scope<'_>, index: u32, write: impl FnOnce(&mut T)) -> Result<()> {
+    let mut claim: Claim<'_> = s.claim_slot::<T>(index, true)?;
+    let object = claim.object();
+    if object.needs_care() {
+        before_write(s, object)?;
+    }
+    secure(s, &mut claim)?;
+    write(claim.get_mut());
+    drop(claim);
+    if object.needs_care() { after_write(s, index) } else { Ok(()) }
+}
+
+/// What a cloneable class can do.
+pub(super) struct Assign {
+    pub(super) clone: Option<Overload>,
+    /// Gives the object in one slot a clone of the value in another.
+    pub(super) overwrite: Overwrite,
+}
+
+pub(super) type Overwrite = fn(&mut Scope<'_>, u32, u32) -> Result<()>;
+
+impl Assign {
+    pub(super) fn new<T: Clone + 'static>(clone: Overload) -> Assign {
+        let overwrite: Overwrite = |s, target, source| {
+            let value: T = super::values::clone_of(Local::at(&s.frame, source), s)?;
+            write_to(s, target, |field| *field = value)
+        };
+        Assign { clone: Some(clone), overwrite }
+    }
+}
+
+/// A field, a view or a computed property.
+pub(super) struct Field {
+    pub(super) name: String,
+    pub(super) doc: String,
+    pub(super) is_computed: bool,
+    /// Each takes the object.
+    pub(super) getters: Vec<Overload>,
+    /// Each takes the object and the value.
+    pub(super) setters: Vec<Overload>,
+    pub(super) view: Option<(Projection, fn(&mut Api) -> LuaType)>,
+    /// These open the interpreter's own way to the field.
+    pub(super) shortcuts: Vec<Box<dyn FnOnce(&mut Member)>>,
+}
+
+fn overload(
+    describe: fn(&mut Api) -> Signature,
+    body: impl Fn(&mut Scope<'_>) -> Result<Exit> + Send + 'static,
+) -> Overload {
+    Overload { body: Box::new(Untyped(body)), describe, parameters: Vec::new() }
+}
+
+impl Field {
+    fn new(name: &str) -> Field {
+        Field {
+            name: name.to_owned(),
+            doc: String::new(),
+            is_computed: false,
+            getters: Vec::new(),
+            setters: Vec::new(),
+            view: None,
+            shortcuts: Vec::new(),
+        }
+    }
+
+    pub(super) fn computed(name: &str) -> Field {
+        Field { is_computed: true, ..Field::new(name) }
+    }
+
+    pub(super) fn view<U: 'static>(name: &str, projection: Projection) -> Field {
+        Field { view: Some((projection, class_named::<U>)), ..Field::new(name) }
+    }
+
+    pub(super) fn readable<T: 'static, U: ToLua + Clone + 'static>(
+        name: &str,
+        get: impl Fn(&T) -> &U + Clone + Send + 'static,
+    ) -> Field {
+        let (mut field, shortcut) = (Field::new(name), get.clone());
+        field.shortcuts.push(Box::new(|member| member.read_with(shortcut)));
+        let describe = |api: &mut Api| Signature::new(Vec::new(), vec![U::lua_type(api)]);
+        field.getters.push(overload(describe, move |s| {
+            let mut claim = s.claim_slot::<T>(0, false)?;
+            secure(s, &mut claim)?;
+            let value = get(claim.get());
+            match U::__peek(value) {
+                Peek::Other => {
+                    let value = value.clone();
+                    drop(claim);
+                    s.frame.start_copying();
+                    s.frame.push(value)?;
+                }
+                plain => s.frame.push(plain)?,
+            }
+            Ok(Exit::Return(1))
+        }));
+        field
+    }
+
+    pub(super) fn writable<T: 'static, U: FromLua + 'static>(
+        mut self,
+        get_mut: impl Fn(&mut T) -> &mut U + Clone + Send + 'static,
+    ) -> Field {
+        let shortcut = get_mut.clone();
+        self.shortcuts.push(Box::new(|member| member.write_with(shortcut)));
+        let describe =
+            |api: &mut Api| Signature::new(vec![LuaType::Any, U::lua_type(api)], Vec::new());
+        self.setters.push(overload(describe, move |s| {
+            let value =
+                <U as crate::convert::Read>::read(s, 1, 2).map_err(|error| error.in_list(1))?;
+            write_to(s, 0, |object| *get_mut(object) = value)?;
+            Ok(Exit::Return(0))
+        }));
+        self
+    }
+}

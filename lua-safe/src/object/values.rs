@@ -1,0 +1,172 @@
+//! Values that become objects, and objects that become values again.
+
+use super::describe::{class_named, class_type};
+use super::{UserData, secure};
+use crate::api::{Api, LuaType};
+use crate::handle::sealed;
+use crate::raw::{ClassInfo, Frame, Place};
+use crate::{FromLua, Kind, Local, NotSend, Result, Scope, ToLua};
+use std::any::TypeId;
+
+/// An object of the class of `T`.
+///
+/// As the kind of a handle, in `Local<Object<T>>` or `Owned<Object<T>>`, it says that the value is
+/// such an object. As a value it converts a type that cannot implement [`ToLua`] itself, because it
+/// is of another crate: it goes into Lua as a new object, and comes back as a clone. See
+/// [`Scope::register_class_with`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Object<T>(pub T);
+
+/// A parameter that moves the value out of an object which Lua owns. For scripts the object has
+/// then ended. If the call fails before the callback runs, nothing is taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Taken<T>(pub T);
+
+impl<T: 'static> Kind for Object<T> {}
+impl<T: 'static> sealed::Kind for Object<T> {
+    fn lua_type(api: &mut Api) -> LuaType {
+        class_named::<T>(api)
+    }
+
+    #[inline]
+    fn check(frame: &Frame<'_>, place: Place) -> Result<()> {
+        if is_class::<T>(frame, place) { Ok(()) } else { Err(frame.not_a::<T>(place)) }
+    }
+}
+
+/// Whether the value is an object of the class of `T`, or of one that extends it.
+#[inline(always)]
+pub fn is_class<T: 'static>(frame: &Frame<'_>, place: Place) -> bool {
+    frame.class_of(place).is_some_and(|class| class.is_a(TypeId::of::<T>()))
+}
+
+/// `[-0, +1, m]`
+#[inline(always)]
+fn push_as<T: Send + 'static>(class: &ClassInfo, value: T, frame: &mut Frame<'_>) -> Result<()> {
+    frame.push_owned(class, value)?;
+    frame.note_copy();
+    Ok(())
+}
+
+/// `[-0, +1, e]`
+#[inline]
+pub fn push_object<T: UserData + Send>(value: T, frame: &mut Frame<'_>) -> Result<()> {
+    push_as(frame.declared::<T>()?, value, frame)
+}
+
+/// Makes an object that the collector owns.
+#[inline]
+pub fn create_object<'s, T: UserData + Send>(value: T, s: &mut Scope<'s>) -> Result<Local<'s>> {
+    push_object(value, &mut s.frame)?;
+    Ok(s.pin_top())
+}
+
+/// A clone of an object's value.
+#[inline]
+pub fn clone_of<'s, T: Clone + 'static>(value: Local<'s>, s: &mut Scope<'s>) -> Result<T> {
+    let mut claim = s.claim::<T>(value, false)?;
+    secure(s, &mut claim)?;
+    s.frame.count_copy(size_of::<T>().max(claim.object().reserved_bytes()))?;
+    Ok(claim.get::<T>().clone())
+}
+
+impl<T: Send + 'static> ToLua for Object<T> {
+    fn lua_type(api: &mut Api) -> LuaType {
+        class_named::<T>(api)
+    }
+
+    fn to_lua<'s>(self, s: &mut Scope<'s>) -> Result<Local<'s>> {
+        s.create(self)
+    }
+
+    #[inline]
+    fn __push(this: Self, frame: &mut Frame<'_>) -> Result<()> {
+        push_as(frame.known::<T>()?, this.0, frame)
+    }
+}
+
+impl<T: Clone + 'static> FromLua for Object<T> {
+    fn lua_type(api: &mut Api) -> LuaType {
+        class_named::<T>(api)
+    }
+
+    #[inline]
+    fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
+        clone_of(value, s).map(Object)
+    }
+
+    #[inline(always)]
+    fn __fits(frame: &Frame<'_>, place: Place) -> Option<bool> {
+        Some(is_class::<T>(frame, place))
+    }
+}
+
+/// An object whose value is not `Send`, for a [`LocalLua`](crate::LocalLua).
+impl<T: UserData> ToLua for NotSend<T> {
+    fn lua_type(api: &mut Api) -> LuaType {
+        class_type::<T>(api)
+    }
+
+    fn to_lua<'s>(self, s: &mut Scope<'s>) -> Result<Local<'s>> {
+        let class = s.frame.declared::<T>()?;
+        s.frame.push_bound(class, self.0)?;
+        s.frame.note_copy();
+        Ok(s.pin_top())
+    }
+}
+
+/// Implements [`ToLua`] and [`FromLua`] for a type that implements [`UserData`] by hand.
+///
+/// A value goes into Lua as a new object if the type is `Send`, and comes back as a clone if it is
+/// `Clone`. A generic type is written as `object_conversions!([T: Send + 'static] Pool<T>)`.
+#[macro_export]
+macro_rules! object_conversions {
+    ([$($generics:tt)*] $Type:ty $(where $($bounds:tt)*)?) => {
+        // With a lifetime in it, a bound that does not hold leaves the implementation out.
+        impl<$($generics)*> $crate::ToLua for $Type
+        where
+            for<'__any> $Type: $crate::UserData + ::core::marker::Send,
+            $($($bounds)*)?
+        {
+            fn lua_type(api: &mut $crate::api::Api) -> $crate::api::LuaType {
+                $crate::__private::class_type::<Self>(api)
+            }
+
+            #[inline]
+            fn to_lua<'__s>(self, s: &mut $crate::Scope<'__s>) -> $crate::Result<$crate::Local<'__s>> {
+                $crate::__private::create_object(self, s)
+            }
+
+            #[inline]
+            fn __push(this: Self, frame: &mut $crate::__private::Frame<'_>) -> $crate::Result<()> {
+                $crate::__private::push_object(this, frame)
+            }
+        }
+
+        impl<$($generics)*> $crate::FromLua for $Type
+        where
+            for<'__any> $Type: $crate::UserData + ::core::clone::Clone,
+            $($($bounds)*)?
+        {
+            fn lua_type(api: &mut $crate::api::Api) -> $crate::api::LuaType {
+                $crate::__private::class_type::<Self>(api)
+            }
+
+            #[inline]
+            fn from_lua<'__s>(value: $crate::Local<'__s>, s: &mut $crate::Scope<'__s>) -> $crate::Result<Self> {
+                $crate::__private::clone_of(value, s)
+            }
+
+            #[inline]
+            fn __fits(
+                frame: &$crate::__private::Frame<'_>,
+                place: $crate::__private::Place,
+            ) -> ::core::option::Option<bool> {
+                ::core::option::Option::Some($crate::__private::is_class::<Self>(frame, place))
+            }
+        }
+    };
+    ($Type:ty) => {
+        $crate::object_conversions!([] $Type);
+    };
+}

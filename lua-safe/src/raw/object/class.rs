@@ -1,0 +1,315 @@
+//! A class as a state knows it, and the ways from a value to a part of it.
+
+use super::{Boxed, Form, Member};
+use crate::object::{Behaviour, Registry};
+use crate::raw::layout::Table;
+use crate::raw::{Frame, Place};
+use crate::state::State;
+use crate::{Owned, Result};
+use lua_sys::LUA_TTABLE;
+use std::any::{Any, TypeId};
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, Hasher};
+use std::ptr::NonNull;
+
+const LARGEST_INLINE: usize = 256;
+
+/// Whether a `T` can lie in the userdata itself, which is 8-aligned and is freed with no call.
+pub(super) const fn can_be_inline<T>() -> bool {
+    !std::mem::needs_drop::<T>() && align_of::<T>() <= 8 && size_of::<T>() <= LARGEST_INLINE
+}
+
+type Step = Box<dyn Fn(NonNull<()>) -> NonNull<()> + Send>;
+
+/// The way from a value to one that it holds: a field, or the part that is of its base class.
+pub(crate) struct Projection {
+    pub(super) from: TypeId,
+    pub(super) to: TypeId,
+    shared: Step,
+    exclusive: Option<Step>,
+}
+
+impl Projection {
+    pub(crate) fn new<T: 'static, U: 'static>(get: impl Fn(&T) -> &U + Send + 'static) -> Self {
+        // SAFETY: `apply` gives a `T` that is borrowed.
+        let shared =
+            move |value: NonNull<()>| NonNull::from(get(unsafe { value.cast().as_ref() })).cast();
+        let (from, to) = (TypeId::of::<T>(), TypeId::of::<U>());
+        Projection { from, to, shared: Box::new(shared), exclusive: None }
+    }
+
+    pub(crate) fn writable<T: 'static, U: 'static>(
+        get: impl Fn(&T) -> &U + Send + 'static,
+        get_mut: impl Fn(&mut T) -> &mut U + Send + 'static,
+    ) -> Self {
+        let exclusive = move |value: NonNull<()>| {
+            // SAFETY: `apply` gives a `T` that is borrowed exclusively.
+            NonNull::from(get_mut(unsafe { value.cast().as_mut() })).cast()
+        };
+        Projection { exclusive: Some(Box::new(exclusive)), ..Self::new(get) }
+    }
+
+    pub(crate) fn target(&self) -> TypeId {
+        self.to
+    }
+
+    pub(crate) fn is_writable(&self) -> bool {
+        self.exclusive.is_some()
+    }
+
+    /// `value` must be of the type `from`, and be borrowed as `write` says. The result is of the
+    /// type `to`, and takes its place in that borrow.
+    #[inline]
+    pub(super) unsafe fn apply(&self, value: NonNull<()>, write: bool) -> Option<NonNull<()>> {
+        Some(if write { self.exclusive.as_ref()?(value) } else { (self.shared)(value) })
+    }
+}
+
+type Measure = Box<dyn Fn(NonNull<()>) -> usize + Send>;
+
+/// An `lsafe_Class`, and all else that the objects of a class share.
+#[repr(C)]
+pub(crate) struct ClassInfo {
+    members: *mut Table,
+    pub(super) type_id: TypeId,
+    metatable: *mut Table,
+    state: NonNull<State>,
+    /// The form of the objects that own their values.
+    pub(super) form: Form,
+    pub(super) size: usize,
+    base: Option<(NonNull<ClassInfo>, Projection)>,
+    unbox: unsafe fn(NonNull<()>) -> Box<dyn Any>,
+    measure: Option<Measure>,
+    /// The members table, which only this module writes, and the metatable.
+    pub(super) tables: [Owned<crate::Table>; 2],
+    pub(super) properties: OnceCell<Box<[Member]>>,
+    /// What scripts know the class by.
+    value: OnceCell<Owned>,
+    pub(crate) behaviour: Behaviour,
+}
+
+unsafe fn unbox<T: 'static>(value: NonNull<()>) -> Box<dyn Any> {
+    // SAFETY: the caller gives up a pointer that came from a `Box<T>`.
+    unsafe { Box::from_raw(value.cast::<T>().as_ptr()) }
+}
+
+impl ClassInfo {
+    #[inline(always)]
+    pub(super) fn state(&self) -> &State {
+        // SAFETY: the state owns its classes.
+        unsafe { self.state.as_ref() }
+    }
+
+    #[inline(always)]
+    pub(super) fn metatable(&self) -> *mut Table {
+        self.metatable
+    }
+
+    pub(super) fn members(&self) -> *mut Table {
+        self.members
+    }
+
+    pub(crate) fn kept_metatable(&self) -> &Owned<crate::Table> {
+        &self.tables[1]
+    }
+
+    pub(crate) fn value(&self) -> Option<&Owned> {
+        self.value.get()
+    }
+
+    /// Only the first call has any effect.
+    pub(crate) fn set_value(&self, value: Owned) {
+        drop(self.value.set(value));
+    }
+
+    pub(crate) fn rust_type(&self) -> TypeId {
+        self.type_id
+    }
+
+    #[inline]
+    pub(crate) fn base(&self) -> Option<&ClassInfo> {
+        // SAFETY: the classes of a state are freed together.
+        self.base.as_ref().map(|(base, _)| unsafe { base.as_ref() })
+    }
+
+    /// This class, then the one that it extends, and so on.
+    #[inline]
+    pub(crate) fn lineage(&self) -> impl Iterator<Item = &ClassInfo> {
+        std::iter::successors(Some(self), |class| class.base())
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_a(&self, target: TypeId) -> bool {
+        self.type_id == target || self.inherits(target)
+    }
+
+    fn inherits(&self, target: TypeId) -> bool {
+        self.lineage().any(|class| class.type_id == target)
+    }
+
+    /// The part of `value` that is of the type `target`. It must be a value of this class, and be
+    /// borrowed as `write` says.
+    #[inline]
+    pub(super) unsafe fn upcast(
+        &self,
+        mut value: NonNull<()>,
+        target: TypeId,
+        write: bool,
+    ) -> Option<NonNull<()>> {
+        for class in self.lineage() {
+            if class.type_id == target {
+                return Some(value);
+            }
+            // SAFETY: `new_class` has checked that this leads from the class to its base.
+            value = unsafe { class.base.as_ref()?.1.apply(value, write) }?;
+        }
+        None
+    }
+
+    /// `value` must have come from a box of this class's type, and is given up.
+    pub(super) unsafe fn unbox(&self, value: NonNull<()>) -> Box<dyn Any> {
+        // SAFETY: as the caller says.
+        unsafe { (self.unbox)(value) }
+    }
+
+    pub(super) fn body_size(&self) -> usize {
+        if self.form == Form::Inline { self.size } else { size_of::<Boxed>() }
+    }
+
+    pub(crate) fn is_measured(&self) -> bool {
+        self.lineage().any(|class| class.measure.is_some())
+    }
+
+    /// The heap bytes of `value`, if the class reports them. It must be a borrowed value of this class.
+    #[inline]
+    pub(super) unsafe fn measure(&self, value: NonNull<()>) -> Option<usize> {
+        let own = self.measure.as_ref().map(|measure| measure(value));
+        let Some((_, part)) = &self.base else { return own };
+        // SAFETY: this leads from the class to its base.
+        let inherited = unsafe { self.base()?.measure(part.apply(value, false)?) };
+        inherited.map(|size| size.saturating_add(own.unwrap_or(0))).or(own)
+    }
+}
+
+/// A `TypeId` is a hash already.
+#[derive(Default)]
+struct TypeHasher(u64);
+
+impl Hasher for TypeHasher {
+    fn write(&mut self, bytes: &[u8]) {
+        bytes.iter().for_each(|byte| self.0 = self.0.rotate_left(8) ^ u64::from(*byte));
+    }
+
+    #[inline]
+    fn write_u64(&mut self, bits: u64) {
+        self.0 ^= bits;
+    }
+
+    #[inline]
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
+/// The classes of a state. None is freed before the state is.
+#[derive(Default)]
+pub(crate) struct Classes {
+    all: RefCell<Vec<NonNull<ClassInfo>>>,
+    by_type: RefCell<HashMap<TypeId, NonNull<ClassInfo>, BuildHasherDefault<TypeHasher>>>,
+    pub(crate) registry: Registry,
+}
+
+impl Classes {
+    #[inline]
+    pub(crate) fn find(&self, rust_type: TypeId) -> Option<&ClassInfo> {
+        // SAFETY: a class lives as long as `self`.
+        self.by_type.borrow().get(&rust_type).map(|class| unsafe { class.as_ref() })
+    }
+
+    /// Makes `class` the one that its type's values get, or takes that back.
+    pub(crate) fn publish(&self, class: &ClassInfo, is_public: bool) {
+        assert!(std::ptr::eq(&class.state().classes, self), "the class is of another state");
+        match is_public {
+            true => self.by_type.borrow_mut().insert(class.type_id, NonNull::from(class)),
+            false => self.by_type.borrow_mut().remove(&class.type_id),
+        };
+    }
+
+    /// The `number`th class that was made.
+    #[inline]
+    pub(crate) fn numbered(&self, number: usize) -> &ClassInfo {
+        // SAFETY: a class lives as long as `self`.
+        unsafe { self.all.borrow()[number].as_ref() }
+    }
+}
+
+impl Drop for Classes {
+    fn drop(&mut self) {
+        // SAFETY: each came from a box, and the objects that pointed to it are gone.
+        let boxes =
+            self.all.take().into_iter().map(|class| unsafe { Box::from_raw(class.as_ptr()) });
+        drop(boxes.collect::<Vec<_>>());
+    }
+}
+
+impl Frame<'_> {
+    /// Removes the first argument if it is the value of `class`, and says whether it was.
+    #[inline(always)]
+    pub(crate) fn drop_class_argument(&mut self, class: &ClassInfo) -> bool {
+        self.assert_own(class);
+        let value = class.value().and_then(|value| self.place(value).ok());
+        let first = self.payload(Place::Slot(0));
+        let is_class = first.is_some() && first == value.and_then(|value| self.payload(value));
+        if is_class {
+            // SAFETY: the class keeps its value.
+            unsafe { self.drop_first_argument() }
+        }
+        is_class
+    }
+
+    /// Makes a class with no members and an empty metatable, and gives its number.
+    pub(crate) fn new_class<T: 'static>(
+        &mut self,
+        base: Option<(&ClassInfo, Projection)>,
+        measure: Option<Box<dyn Fn(&T) -> usize + Send>>,
+        behaviour: Behaviour,
+    ) -> Result<usize> {
+        if let Some((base, part)) = &base {
+            self.assert_own(base);
+            assert!(part.from == TypeId::of::<T>() && part.to == base.type_id);
+        }
+        let mut new_table = || -> Result<_> {
+            let mut guard = self.open();
+            let frame = &mut guard.view().frame;
+            let place = Place::Slot(frame.top());
+            frame.push_table(0, 8)?;
+            let table = frame.value(place).object::<Table>(LUA_TTABLE).expect("it is a table");
+            Ok((table, frame.keep(place)?))
+        };
+        let ((members, kept_members), (metatable, kept_metatable)) = (new_table()?, new_table()?);
+        let is_measured =
+            measure.is_some() || base.as_ref().is_some_and(|base| base.0.is_measured());
+        let class = ClassInfo {
+            members,
+            type_id: TypeId::of::<T>(),
+            metatable,
+            state: NonNull::from(self.state()),
+            form: if can_be_inline::<T>() && !is_measured { Form::Inline } else { Form::Boxed },
+            size: size_of::<T>(),
+            base: base.map(|(base, part)| (NonNull::from(base), part)),
+            unbox: unbox::<T>,
+            measure: measure.map(|measure| -> Measure {
+                // SAFETY: `ClassInfo::measure` gives a `T` that is borrowed.
+                Box::new(move |value| measure(unsafe { value.cast().as_ref() }))
+            }),
+            tables: [kept_members, kept_metatable],
+            properties: OnceCell::new(),
+            value: OnceCell::new(),
+            behaviour,
+        };
+        let mut all = self.state().classes.all.borrow_mut();
+        all.push(NonNull::from(Box::leak(Box::new(class))));
+        Ok(all.len() - 1)
+    }
+}

@@ -1,0 +1,227 @@
+//! The members table of a class, and the fields that the interpreter reads with no call frame.
+
+use super::{Claim, ClassInfo, Head, Instance, Mark, Projection};
+use crate::object::Property;
+use crate::raw::layout::Slot;
+use crate::raw::{Frame, Peek, Place, slots};
+use crate::{Error, FromLua, Result, ToLua};
+use lua_sys::{LUA_TLIGHTUSERDATA, LUA_TNIL};
+use std::any::{Any, TypeId};
+use std::ffi::c_int;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::{self, NonNull};
+
+/// An `lsafe_Field`, and what the slow path needs. Every light userdata in a members table is one.
+#[repr(C)]
+pub(crate) struct Member {
+    get: Option<unsafe extern "C" fn(*const Member, *mut Head, *mut Slot) -> c_int>,
+    set: Option<unsafe extern "C" fn(*const Member, *mut Head, *const Slot) -> c_int>,
+    /// The closures of `get` and of `set`.
+    accessors: [Option<Box<dyn Any + Send>>; 2],
+    projection: Option<Projection>,
+    class: Option<NonNull<ClassInfo>>,
+    pub(crate) property: Property,
+}
+
+impl Member {
+    /// A member that only the metatable can read or write.
+    pub(crate) fn new(property: Property, projection: Option<Projection>) -> Member {
+        Member { get: None, set: None, accessors: [None, None], projection, class: None, property }
+    }
+
+    /// Lets the interpreter read the field whenever it is a scalar.
+    pub(crate) fn read_with<T: 'static, U: ToLua, G>(&mut self, accessor: G)
+    where
+        G: Fn(&T) -> &U + Send + 'static,
+    {
+        self.accessors[0] = Some(Box::new(accessor));
+        self.get = Some(get::<T, U, G>);
+    }
+
+    /// Lets the interpreter write the field whenever the new value is a scalar that it takes.
+    pub(crate) fn write_with<T: 'static, U: FromLua, G>(&mut self, accessor: G)
+    where
+        G: Fn(&mut T) -> &mut U + Send + 'static,
+    {
+        self.accessors[1] = Some(Box::new(accessor));
+        self.set = Some(set::<T, U, G>);
+    }
+
+    pub(crate) fn projection(&self) -> Option<&Projection> {
+        self.projection.as_ref()
+    }
+
+    /// The class that has declared it.
+    pub(crate) fn class(&self) -> &ClassInfo {
+        // SAFETY: the class owns this member.
+        unsafe { self.class.expect("the member is in no class").as_ref() }
+    }
+
+    /// The accessor must be there, and be a `G`.
+    #[inline(always)]
+    unsafe fn accessor<G>(&self, which: usize) -> &G {
+        // SAFETY: as the caller says.
+        unsafe { &*ptr::from_ref(self.accessors[which].as_deref().unwrap_unchecked()).cast() }
+    }
+}
+
+/// Runs `access` on a borrow of the object, and says whether that has done the work. Whatever goes
+/// wrong, a panic too, is left for the metatable to run into again and to report.
+#[inline(always)]
+unsafe fn attempt<T: 'static>(
+    payload: *mut Head,
+    write: bool,
+    access: impl FnOnce(&mut Claim<'_>) -> Option<()>,
+) -> c_int {
+    let outcome = catch_unwind(AssertUnwindSafe(|| {
+        // SAFETY: the interpreter waits, with the object in a register. The loans in force were
+        // made by calls that are waiting for it.
+        let (object, loans) = unsafe {
+            let object = Instance::at(payload);
+            (object, object.class().state().loans.innermost())
+        };
+        if write && object.root().is(Mark::Linked) {
+            return None;
+        }
+        let mut claim = Claim::new(object, loans, TypeId::of::<T>(), write);
+        claim.borrow().ok()?;
+        access(&mut claim)
+    }));
+    match outcome {
+        Ok(done) => done.is_some().into(),
+        Err(panic) => {
+            // Its payload's `Drop` could panic in turn.
+            std::mem::forget(catch_unwind(AssertUnwindSafe(|| drop(panic))));
+            0
+        }
+    }
+}
+
+unsafe extern "C" fn get<T: 'static, U: ToLua, G: Fn(&T) -> &U>(
+    member: *const Member,
+    payload: *mut Head,
+    out: *mut Slot,
+) -> c_int {
+    // SAFETY: `read_with` has set this function and its accessor together. The core gives a slot.
+    unsafe {
+        attempt::<T>(payload, false, |claim| {
+            let Peek::Scalar(scalar) = U::__peek((*member).accessor::<G>(0)(claim.get())) else {
+                return None;
+            };
+            slots::store(out, Slot::of(scalar));
+            Some(())
+        })
+    }
+}
+
+unsafe extern "C" fn set<T: 'static, U: FromLua, G: Fn(&mut T) -> &mut U>(
+    member: *const Member,
+    payload: *mut Head,
+    value: *const Slot,
+) -> c_int {
+    // SAFETY: `write_with` has set this function and its accessor together. The core gives a value.
+    unsafe {
+        let Some(scalar) = slots::load(value).scalar() else { return 0 };
+        attempt::<T>(payload, true, |claim| {
+            // What is overwritten may have a `Drop`, which must not run twice or unseen.
+            let value = U::__from_scalar(scalar).filter(|_| !std::mem::needs_drop::<U>())?;
+            *(*member).accessor::<G>(1)(claim.get_mut()) = value;
+            Some(())
+        })
+    }
+}
+
+impl ClassInfo {
+    /// The fields and properties that this class has declared itself.
+    pub(crate) fn properties(&self) -> &[Member] {
+        self.properties.get().map_or(&[], |properties| properties)
+    }
+
+    /// Only the first call has any effect.
+    pub(crate) fn set_properties(&self, mut properties: Vec<Member>) {
+        properties.iter_mut().for_each(|member| member.class = Some(NonNull::from(self)));
+        drop(self.properties.set(properties.into()));
+    }
+}
+
+/// What a name means in a class.
+pub(crate) enum Meaning<'s> {
+    Nothing,
+    /// A method or a constant.
+    Value,
+    Property(&'s Member),
+}
+
+impl<'s> Frame<'s> {
+    fn member_value(&mut self, class: &ClassInfo, key: Place) -> Result<Slot> {
+        self.assert_own(class);
+        // SAFETY: the table is alive, and nothing allocates here.
+        let found = unsafe { slots::find(self.l, class.members(), self.peek(key)) };
+        match found {
+            Some(slot) if slot.is_null() => Ok(Slot::NIL),
+            // SAFETY: the slot is the table's.
+            Some(slot) => Ok(unsafe { slots::load(slot) }),
+            None if self.bytes(key).is_none() => Ok(Slot::NIL),
+            None => {
+                let mut guard = self.open();
+                let frame = &mut guard.view().frame;
+                frame.push(&class.tables[0])?;
+                frame.push_copy(key)?;
+                frame.index(true)?;
+                Ok(frame.value(Place::Slot(frame.top() - 1)))
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn meaning(&mut self, class: &ClassInfo, key: Place) -> Result<Meaning<'s>> {
+        let value = self.member_value(class, key)?;
+        Ok(match value.tag {
+            LUA_TNIL => Meaning::Nothing,
+            // SAFETY: it is a member of a class of this state, and so lives as long.
+            LUA_TLIGHTUSERDATA => Meaning::Property(unsafe { &*value.payload.pointer.cast() }),
+            _ => Meaning::Value,
+        })
+    }
+
+    /// `[-1, +0, m]` Makes the value on top a method or a constant of `class`.
+    pub(crate) fn set_member(&mut self, class: &ClassInfo, name: &str) -> Result<()> {
+        if self.value(Place::Slot(self.operands(1))).tag == LUA_TLIGHTUSERDATA {
+            return Err(Error::misuse(format!("the member '{name}' cannot be a light userdata")));
+        }
+        self.store_member(class, name)
+    }
+
+    fn store_member(&mut self, class: &ClassInfo, name: &str) -> Result<()> {
+        self.push(&class.tables[0])?;
+        self.insert(self.operands(2));
+        self.assign_field(name.as_bytes(), true)
+    }
+
+    /// Gives `class` what its base has, and then its own properties.
+    pub(crate) fn fill_members(&mut self, class: &ClassInfo) -> Result<()> {
+        let mut guard = self.open();
+        let frame = &mut guard.view().frame;
+        if let Some(base) = class.base() {
+            let (from, mut position) = (frame.place(&base.tables[0])?, 0);
+            while frame.push_entry(from, &mut position)? {
+                frame.push(&class.tables[0])?;
+                frame.insert(frame.top() - 3);
+                frame.assign(true)?;
+            }
+        }
+        for member in class.properties() {
+            frame.push_pointer(ptr::from_ref(member).cast_mut().cast())?;
+            frame.store_member(class, &member.property.name)?;
+        }
+        Ok(())
+    }
+
+    /// Exchanges two arguments. Both stay in the frame, so what borrows from them stays valid.
+    #[inline]
+    pub(crate) fn swap_arguments(&mut self, first: u32, second: u32) {
+        assert!(first.max(second) < self.arguments().min(self.top()));
+        // SAFETY: both slots are within the frame.
+        unsafe { ptr::swap(slots::slot(self.l, first), slots::slot(self.l, second)) }
+    }
+}

@@ -1,0 +1,199 @@
+//! The Lua values that an object holds.
+//!
+//! They are in its *notes*: a table that is its environment, is made on first need, and never
+//! leaves this module. Entry 1 is the object itself. A view or a linked copy starts out with its
+//! parent's notes as its environment, and moves those to entry 2 when it gets its own.
+
+use super::{Form, HAS_NOTES, HAS_PARENT, Instance, Mark};
+use crate::Result;
+use crate::raw::layout::{Payload, Slot, Table, UserData};
+use crate::raw::{Frame, Peek, Place, Scalar, ffi, slots};
+use lua_sys::{LUA_TTABLE, LUA_TUSERDATA};
+
+const OWNER: u32 = 1;
+const PARENT_NOTES: u32 = 2;
+
+/// A value that an object can hold.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Note {
+    /// The table of the fields that scripts have added.
+    Fields,
+    /// The host's own table.
+    Attachments,
+    /// The view of the property with this index.
+    View(u16),
+}
+
+impl Note {
+    fn key(self) -> Scalar {
+        Scalar::Number(match self {
+            Note::Fields => 3.0,
+            Note::Attachments => 4.0,
+            Note::View(index) => 5.0 + f64::from(index),
+        })
+    }
+}
+
+fn table_slot(table: *mut Table) -> Slot {
+    Slot { payload: Payload { object: table.cast() }, tag: LUA_TTABLE }
+}
+
+impl Instance<'_> {
+    #[inline]
+    fn environment(self) -> *mut Table {
+        // SAFETY: the userdata is alive.
+        unsafe { (*self.slot_pointer()).environment }
+    }
+
+    #[inline]
+    fn own_notes(self) -> Option<*mut Table> {
+        self.has_any(HAS_NOTES).then(|| self.environment())
+    }
+}
+
+impl<'s> Frame<'s> {
+    /// `notes` must be alive.
+    #[inline]
+    unsafe fn noted(&self, notes: *mut Table, key: Scalar) -> Slot {
+        // SAFETY: the table is alive, and nothing allocates here.
+        unsafe {
+            let slot = slots::find(self.l, notes, Peek::Scalar(key)).filter(|slot| !slot.is_null());
+            slot.map_or(Slot::NIL, |slot| slots::load(slot))
+        }
+    }
+
+    /// The notes of `object`, which it keeps alive. They are made if it has none.
+    pub(super) fn notes(&mut self, object: Instance<'_>) -> Result<*mut Table> {
+        self.assert_own(object.class());
+        if let Some(notes) = object.own_notes() {
+            return Ok(notes);
+        }
+        let mut guard = self.open();
+        let frame = &mut guard.view().frame;
+        let notes = Place::Slot(frame.top());
+        frame.ensure(2)?;
+        frame.push_table(4, 0)?;
+        // A finalizer may have made them meanwhile.
+        if !object.has_any(HAS_NOTES) {
+            let notes = frame.value(notes).object::<Table>(LUA_TTABLE).expect("it is a table");
+            let own = Slot {
+                payload: Payload { object: object.slot_pointer().cast() },
+                tag: LUA_TUSERDATA,
+            };
+            // SAFETY: the array has both slots, and all these values are alive.
+            unsafe {
+                let entry = |key: u32| (*notes).array.add(key as usize - 1);
+                assert!((*notes).array_size as u32 >= PARENT_NOTES);
+                slots::assign(frame.l, notes, entry(OWNER), own);
+                if object.has_any(HAS_PARENT) {
+                    slots::assign(
+                        frame.l,
+                        notes,
+                        entry(PARENT_NOTES),
+                        table_slot(object.environment()),
+                    );
+                }
+                ffi::lsafe_set_environment(frame.l, object.slot_pointer(), notes);
+            }
+            object.head().marks.update(|marks| marks | HAS_NOTES);
+        }
+        Ok(object.environment())
+    }
+
+    /// `child` must have neither notes nor a parent, and `notes` must be those of a live object.
+    pub(super) unsafe fn adopt(&mut self, child: Instance<'_>, notes: *mut Table) {
+        // SAFETY: both are alive, and this never raises.
+        unsafe { ffi::lsafe_set_environment(self.l, child.slot_pointer(), notes) };
+        child.head().marks.update(|marks| marks | HAS_PARENT);
+    }
+
+    /// Makes `copy` remember that it came from the property `index` of `parent`. An object that
+    /// is tied to anything else already stays as it is.
+    pub(crate) fn link(
+        &mut self,
+        copy: Instance<'_>,
+        parent: Instance<'_>,
+        index: u16,
+    ) -> Result<()> {
+        self.assert_own(copy.class());
+        let notes = self.notes(parent)?;
+        if matches!(copy.form(), Form::Inline | Form::Boxed)
+            && !copy.has_any(HAS_NOTES | HAS_PARENT)
+        {
+            // SAFETY: it has neither.
+            unsafe { self.adopt(copy, notes) };
+            copy.head().count.set(index);
+            copy.mark(Mark::Linked, true);
+        }
+        Ok(())
+    }
+
+    /// The object that a view or a linked copy came from.
+    pub(crate) fn parent<'o>(&self, child: Instance<'o>) -> Option<Instance<'o>> {
+        self.assert_own(child.class());
+        if !child.has_any(HAS_PARENT) {
+            return None;
+        }
+        // SAFETY: the child keeps its parent's notes alive for good, and those their owner.
+        unsafe {
+            let notes = match child.own_notes() {
+                Some(own) => {
+                    self.noted(own, Scalar::Number(PARENT_NOTES.into())).object(LUA_TTABLE)?
+                }
+                None => child.environment(),
+            };
+            let owner = self.noted(notes, Scalar::Number(OWNER.into()));
+            Some(Instance::at(owner.object::<UserData>(LUA_TUSERDATA)?.add(1).cast()))
+        }
+    }
+
+    /// `[-0, +(0|1), m]` Pushes a note, if the object has it.
+    #[inline]
+    pub(crate) fn push_note(&mut self, object: Instance<'_>, note: Note) -> Result<bool> {
+        self.assert_own(object.class());
+        self.ensure(1)?;
+        let Some(notes) = object.own_notes() else { return Ok(false) };
+        // SAFETY: the object keeps its notes alive, and there is room.
+        unsafe {
+            let value = self.noted(notes, note.key());
+            let is_there = value.scalar().is_none();
+            if is_there {
+                slots::push(self.l, value);
+            }
+            Ok(is_there)
+        }
+    }
+
+    pub(crate) fn set_note(
+        &mut self,
+        object: Instance<'_>,
+        note: Note,
+        value: Place,
+    ) -> Result<()> {
+        let notes = self.notes(object)?;
+        let mut guard = self.open();
+        let frame = &mut guard.view().frame;
+        frame.ensure(3)?;
+        let value = frame.value(value);
+        // SAFETY: there is room, and the object keeps its notes alive.
+        unsafe {
+            for operand in [table_slot(notes), Slot::of(note.key()), value] {
+                slots::push(frame.l, operand);
+            }
+        }
+        frame.assign(true)
+    }
+
+    /// Lets go of an object's fields and attachments. Never fails.
+    pub(crate) fn clear_notes(&mut self, object: Instance<'_>) {
+        self.assert_own(object.class());
+        let Some(notes) = object.own_notes() else { return };
+        for note in [Note::Fields, Note::Attachments] {
+            // SAFETY: the object keeps its notes alive, and `nil` needs no barrier.
+            unsafe {
+                let slot = slots::find(self.l, notes, Peek::Scalar(note.key()));
+                slot.filter(|slot| !slot.is_null()).inspect(|slot| slots::store(*slot, Slot::NIL));
+            }
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! Rust objects in scripts.
+
+mod builder;
+mod classes;
