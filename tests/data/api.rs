@@ -2,7 +2,8 @@
 //! runs LuaLS on them. After a change, `API=overwrite cargo test --test data` writes them anew.
 
 use lua_safe::api::Api;
-use lua_safe::{ErrorKind, FromLua, Lua, Result, Scope, ToLua, Variadic, export};
+use lua_safe::object::Operator;
+use lua_safe::{Class, ErrorKind, FromLua, Lua, Result, Scope, ToLua, UserData, Variadic, export};
 use std::collections::HashMap;
 use std::path::Path;
 
@@ -74,6 +75,66 @@ mod world {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Point {
+    x: f64,
+}
+
+impl UserData for Point {
+    const NAME: &str = "Point";
+
+    fn declare(class: &mut Class<Self>) {
+        class
+            .doc("A place on a line.")
+            .constructor(|| Point { x: 0.0 })
+            .constructor(|x: f64| Point { x })
+            .parameters(&["x"])
+            .constant("DIMENSIONS", 1)
+            .field("x", |point| &point.x, |point| &mut point.x)
+            .function("parse", |text: &str| text.parse().ok().map(|x| Point { x }))
+            .operator(Operator::Add, |a: Point, b: Point| Point { x: a.x + b.x })
+            .operator(Operator::Mul, |by: f64, a: Point| Point { x: by * a.x });
+    }
+}
+lua_safe::object_conversions!(Point);
+
+struct Node {
+    position: Point,
+}
+
+impl UserData for Node {
+    const NAME: &str = "Node";
+
+    fn declare(class: &mut Class<Self>) {
+        class
+            .uses::<Point>()
+            .view("position", |node| &node.position, |node| &mut node.position)
+            .method("move", |node: &mut Node, to: Point| node.position = to)
+            .doc("Puts it elsewhere.")
+            .parameters(&["to"])
+            .method("move", |node: &mut Node, x: f64| node.position.x = x)
+            .parameters(&["x"]);
+    }
+}
+
+struct Npc {
+    node: Node,
+}
+
+impl UserData for Npc {
+    const NAME: &str = "Npc";
+
+    fn declare(class: &mut Class<Self>) {
+        class
+            .extends(|npc| &npc.node, |npc| &mut npc.node)
+            .extensible()
+            .constructor(|position: Point| Npc { node: Node { position } })
+            .getter("team", |_: &Npc| Team::Red)
+            .method("follow", |npc: &mut Npc, other: &Node| npc.node.position = other.position);
+    }
+}
+lua_safe::object_conversions!(Npc);
+
 const BY_HAND: &str = "---@meta
 
 --- Waits for a while.
@@ -91,6 +152,8 @@ fn host() -> Result<Api> {
     let mut lua = recording();
     let mut s = lua.scope();
     world::register(&mut s)?;
+    s.register_class::<Point>()?;
+    s.register_class::<Npc>()?;
     s.register("math.clamp", |x: f64, low: f64, high: f64| x.max(low).min(high))?;
     s.document("math.clamp", "Keeps a number within bounds.", &["x", "low", "high"])?;
     s.register("net.send-raw", |bytes: Vec<u8>| bytes)?;

@@ -41,6 +41,11 @@ mod audio {
     }
 }
 
+#[export]
+async fn fetch(size: u8) -> u8 {
+    size + 1
+}
+
 #[export(flatten)]
 mod game {
     #[lua(rename = "Version")]
@@ -74,4 +79,12 @@ fn a_flattened_module_gives_globals() {
     let mut s = lua.scope();
     game::register(&mut s).unwrap();
     s.run("assert(Version == '1.0' and game == nil)").unwrap();
+}
+
+#[test]
+fn an_async_function_is_exported_with_its_signature() {
+    let mut lua = lua_safe::Lua::builder().record_api().build().unwrap();
+    let mut s = lua.scope();
+    fetch::register(&mut s).unwrap();
+    assert!(s.api().unwrap().reference().contains("fetch(size: integer): integer"));
 }

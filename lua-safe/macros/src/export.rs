@@ -94,12 +94,6 @@ fn check_signature(signature: &Signature) -> Result<()> {
     if let Safety::Unsafe(word) = &signature.safety {
         return refuse(word.span, "scripts cannot call an `unsafe` function");
     }
-    if let Some(word) = &signature.asyncness {
-        return refuse(
-            word.span,
-            "`export` does not take an `async` function; register it by hand",
-        );
-    }
     let mut generics = signature.generics.params.iter();
     if let Some(generic) = generics.find(|each| !matches!(each, GenericParam::Lifetime(_))) {
         return refuse(

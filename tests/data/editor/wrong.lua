@@ -8,3 +8,12 @@ world.drop_lot({}) -- undefined-field
 math.clamp(world.TITLE, 0, 1) -- param-type-mismatch
 net["send-raw"](true) -- param-type-mismatch
 wait("long") -- param-type-mismatch
+
+local point = Point(1)
+local npc = Npc(point)
+npc:move("north") -- param-type-mismatch
+npc:follow(point) -- param-type-mismatch
+npc:follow(point + point) -- param-type-mismatch
+Npc:new(3) -- param-type-mismatch
+point.x = "far" -- assign-type-mismatch
+print(point.z) -- undefined-field
