@@ -13,6 +13,8 @@ pages! {
     data: "../../docs/data.md",
     #[cfg(feature = "derive")]
     editor_support: "../../docs/editor-support.md",
+    #[cfg(feature = "engine")]
+    debugging: "../../docs/debugging.md",
     differences: "../../docs/differences.md",
     #[cfg(all(feature = "async", feature = "engine"))]
     tasks: "../../docs/tasks.md",

@@ -1,7 +1,7 @@
 //! A state whose scripts are real files in a folder of their own.
 
 use crate::failures::Failures;
-use lua_safe::engine::{Folder, Reloader, Resources};
+use lua_safe::engine::{Engine, Folder, Reloader, Resources};
 use lua_safe::{Budget, Lua};
 use std::path::PathBuf;
 
@@ -27,6 +27,17 @@ impl GameFolder {
         game.resources.set_reloader(&game.reloader);
         files.iter().for_each(|(name, text)| game.write(name, text));
         game
+    }
+
+    /// The same with the whole engine layer.
+    pub fn with_engine(files: &[(&str, &str)]) -> (GameFolder, Engine) {
+        let mut game = GameFolder::new(files);
+        game.lua = Lua::builder().budget(Budget::Work(20_000_000)).build().unwrap();
+        let engine = Engine::new(&mut game.lua.scope(), game.failures.sink()).unwrap();
+        game.reloader = engine.enable_reload(&mut game.lua.scope()).unwrap();
+        game.resources = engine.resources().clone();
+        game.resources.add(Folder::new(game.path("")).unwrap());
+        (game, engine)
     }
 
     /// With `main.lua` run.

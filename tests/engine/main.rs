@@ -4,6 +4,7 @@ mod debugging;
 mod failures;
 mod futures;
 mod game_folder;
+mod reload_engine;
 mod reload_files;
 mod reload_values;
 mod resources;

@@ -56,6 +56,19 @@ fn every_spelling_of_a_module_gives_the_same_one() {
 }
 
 #[test]
+fn the_resources_come_before_package_path_and_after_preload() -> Result<()> {
+    let game = GameFolder::new(&[("a.lua", "return 'path'")]);
+    let mut lua = Lua::builder().trusted().build()?;
+    let mut s = lua.scope();
+    let (resources, globals) = (Resources::new(), s.globals()?);
+    resources.add(Embedded::new().file("a.lua", "return 'exe'")?.file("b.lua", "return 'exe'")?);
+    resources.install(&mut s, globals)?;
+    s.set_path(globals, "package.path", game.path("?.lua").to_str())?;
+    s.preload("b", || "preload")?;
+    s.run("assert(require 'a' == 'exe' and require 'b' == 'preload')")
+}
+
+#[test]
 fn a_module_can_yield_while_it_loads() {
     let mut game = GameFolder::new(&[("a/b.lua", "return coroutine.yield(1)")]);
     game.check(

@@ -2,10 +2,10 @@
 
 use super::dispatch::Dispatcher;
 use super::frame::Frames;
-use super::{ErrorSink, Events, Hooks, Resources, ScriptObjects, Tasks};
+use super::{ErrorSink, Events, Hooks, Reloader, Resources, ScriptObjects, Tasks};
 use crate::{Handle, Result, Scope, Table};
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// All parts of the engine layer, for one state: see the [module](super). Clones share them, so a
 /// callback can hold one.
@@ -19,6 +19,7 @@ pub(super) struct Parts {
     hooks: Hooks,
     events: Events,
     objects: ScriptObjects,
+    reloader: OnceLock<Reloader>,
     pub(super) frames: Frames,
 }
 
@@ -43,6 +44,7 @@ impl Engine {
             hooks: Hooks(dispatcher.clone()),
             events: Events(dispatcher.clone()),
             objects: ScriptObjects(dispatcher),
+            reloader: OnceLock::new(),
             frames: Frames::default(),
         })))
     }
@@ -55,6 +57,19 @@ impl Engine {
         self.hooks().install(s, environment)?;
         self.events().install(s, environment)?;
         self.objects().install(s, environment)
+    }
+
+    /// Makes the files that run from now on reloadable, and gives the engine's one reloader.
+    pub fn enable_reload(&self, s: &mut Scope<'_>) -> Result<Reloader> {
+        if let Some(reloader) = self.0.reloader.get() {
+            return Ok(reloader.clone());
+        }
+        let parts = (self.dispatcher().clone(), self.tasks().clone());
+        let reloader = Reloader::with_engine(s, self.sink(), Some(parts))?;
+        self.dispatcher().track_top_levels(s)?;
+        self.tasks().set_reloader(reloader.downgrade());
+        self.resources().set_reloader(&reloader);
+        Ok(self.0.reloader.get_or_init(|| reloader).clone())
     }
 
     /// Stops and destroys every script object, oldest first, and cancels every task. If a time limit

@@ -105,10 +105,17 @@ local function fill(set, root, mod, is_private)
 end
 
 ---@return table
-function methods.new()
+function hooks.new()
   return setmetatable({}, UNUSED)
 end
-hooks.new = methods.new
+
+--- A top level that is reloaded gets back the set that it made before.
+---@return table
+function methods.new()
+  local set = hooks.new()
+  if bindings.origin then set = host.once("Hooks.new", set) end
+  return set
+end
 
 ---@param root Shelf
 ---@param event any
@@ -153,7 +160,7 @@ end
 function hooks.install(environment)
   local mod = bindings.mod(environment)
   if not mod.hooks then
-    mod.hooks = methods.new()
+    mod.hooks = hooks.new()
     fill(mod.hooks, shared, mod, true)
     mod_count, only_mod = mod_count + 1, only_mod or mod
   end
@@ -178,7 +185,7 @@ hooks.call_on = call_on
 ---@param object table|userdata
 ---@return table
 function hooks.of(object)
-  local set, record = methods.new(), bindings.record(object)
+  local set, record = hooks.new(), bindings.record(object)
   if not record then return set end
   record.hooks = record.hooks or set
   return record.hooks

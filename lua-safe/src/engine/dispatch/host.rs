@@ -86,12 +86,18 @@ pub(super) fn functions<'s>(
     let host = s.create_table()?;
     add_errors(s, host, sink)?;
     add_tasks(s, host, tasks)?;
+    let reloadable = resources.clone();
+    let once = move |s: &mut Scope, kind: &str, made: Local| match reloadable.reloader() {
+        Some(reloader) => reloader.once(s, kind, |s| s.read(made)).and_then(|kept| s.reply(kept)),
+        None => s.reply(made),
+    };
     let resources = resources.clone();
     let run_file = move |s: &mut Scope, environment: Local<Table>, file: &str| {
         resources.eval_in::<()>(s, environment, file)
     };
     let functions = [
         ("run_file", s.function(run_file)?),
+        ("once", s.function(once)?),
         ("budget_used", s.function(|s: &mut Scope| s.budget_used())?),
         ("hidden", s.function(hidden)?),
         ("replace_metatable", s.function(replace_metatable)?),

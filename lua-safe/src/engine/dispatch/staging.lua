@@ -91,8 +91,11 @@ local function is_older(a, b) return a.serial < b.serial end
 --- Begins to stage a new run of a file, with what its last run hooked and subscribed set aside.
 ---@param environment table
 ---@param file string
-function staging.begin_reload(environment, file)
-  local origin = origin_of(bindings.mod(environment), file)
+---@param new_name string its chunk name from now on, which differs if a raw file has taken over
+function staging.begin_reload(environment, file, new_name)
+  local mod = bindings.mod(environment)
+  local origin = origin_of(mod, file)
+  mod.origins[new_name] = origin
   ---@type Reload
   local reload = {
     origin = origin, made = {}, former_made = copy(origin.made), objects = {}, fields = {}, entries = {},

@@ -68,25 +68,32 @@ impl Dispatcher {
         self.call(&mut s.scope(), ("staging", "track"), ())
     }
 
-    /// `run` runs the new text of the chunk `file`, and gives a table that maps each fresh table of
-    /// that run to the old one that stays. What the top level hooks and subscribes takes the place
-    /// of what it did before, it gets back the objects that it created then, and `OnReload` runs.
-    /// If `run` fails, all is undone.
-    pub(in crate::engine) fn reload(
+    /// `run` runs the new text of a file, whose old and new chunk `names` are given, and gives a
+    /// table that maps each fresh table of that run to the old one that stays. What the top level
+    /// hooks and subscribes takes the place of what it did before, and it gets back the objects that
+    /// it created then. If `run` fails, all is undone. Gives the objects of the file's classes too.
+    pub(in crate::engine) fn reload<R>(
         &self,
         s: &mut Scope<'_>,
         environment: impl Handle<Kind = Table>,
-        file: &str,
-        run: impl FnOnce(&mut Scope<'_>) -> Result<Owned<Table>>,
-    ) -> Result<()> {
+        (old_name, new_name): (&str, &str),
+        run: impl FnOnce(&mut Scope<'_>) -> Result<(R, Owned<Table>)>,
+    ) -> Result<(R, Owned)> {
         let s = &mut *s.scope();
         let environment: Local = s.read(environment)?;
-        let reloaded: Owned = self.stage(s, ("begin_reload", (environment, file)), |s| {
-            let kept = run(s)?;
-            self.call(s, ("staging", "commit_reload"), kept)
-        })?;
-        self.sink().reset();
-        self.call(s, ("staging", "announce_reload"), reloaded)
+        self.stage(s, ("begin_reload", (environment, old_name, new_name)), |s| {
+            let (result, kept) = run(s)?;
+            Ok((result, self.call(s, ("staging", "commit_reload"), kept)?))
+        })
+    }
+
+    /// Runs `OnReload` on the objects that [`reload`](Self::reload) gave.
+    pub(in crate::engine) fn announce_reload(
+        &self,
+        s: &mut Scope<'_>,
+        objects: Owned,
+    ) -> Result<()> {
+        self.call(&mut s.scope(), ("staging", "announce_reload"), objects)
     }
 }
 

@@ -7,6 +7,7 @@
 mod image;
 mod key;
 mod merge;
+mod once;
 mod replace;
 mod run;
 mod script;
@@ -19,8 +20,9 @@ mod watcher;
 #[cfg(feature = "watch")]
 pub use watcher::Watcher;
 
+use super::dispatch::Dispatcher;
 use super::resources::Loaded;
-use super::{ErrorSink, Failure};
+use super::{ErrorSink, Failure, Tasks};
 use crate::{
     Chunk, ErrorKind, Function, Handle, Local, Nil, Owned, Result, Scope, Table, Type, Value,
 };
@@ -29,7 +31,7 @@ use script::{Script, Variables, loaded_modules};
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError, Weak};
 use update::Update;
 
 /// Runs changed files again, and keeps the game's state. It serves one state, and knows the files
@@ -75,17 +77,43 @@ struct Shared {
     /// The function of `track.lua`.
     track: Owned<Function>,
     claimed: Owned<Table>,
+    /// The parts that hold what a top level makes, if this belongs to an engine.
+    engine: Option<(Dispatcher, Tasks)>,
+}
+
+/// For a part that the reloader holds in turn.
+pub(super) struct WeakReloader(Weak<Shared>);
+
+impl WeakReloader {
+    pub(super) fn get(&self) -> Option<Reloader> {
+        self.0.upgrade().map(Reloader)
+    }
 }
 
 impl Reloader {
-    /// Errors of new text go to `sink`.
+    /// A reloader for a host that has resources alone. Errors of new text go to `sink`. With hooks,
+    /// events, script objects or tasks, use [`Engine::enable_reload`](super::Engine::enable_reload).
     pub fn new(s: &mut Scope<'_>, sink: &ErrorSink) -> Result<Reloader> {
+        Reloader::with_engine(s, sink, None)
+    }
+
+    pub(super) fn downgrade(&self) -> WeakReloader {
+        WeakReloader(Arc::downgrade(&self.0))
+    }
+
+    pub(super) fn with_engine(
+        s: &mut Scope<'_>,
+        sink: &ErrorSink,
+        engine: Option<(Dispatcher, Tasks)>,
+    ) -> Result<Reloader> {
+        let track = Chunk::new(include_str!("track.lua")).name("[engine reload]").without_lines();
         Ok(Reloader(Arc::new(Shared {
+            engine,
             sink: sink.clone(),
             scripts: Mutex::default(),
             revision: AtomicU64::new(0),
             busy: Mutex::default(),
-            track: s.eval(Chunk::new(include_str!("track.lua")).name("[engine reload]"))?,
+            track: s.eval(track)?,
             claimed: weak_table(s, "k")?,
         })))
     }
@@ -188,6 +216,9 @@ impl Reloader {
             environment: s.keep(environment)?,
             module: module.map(str::to_owned),
             label: file.label.clone(),
+            running_as: file.label.clone(),
+            begun: self.0.revision.load(Ordering::Relaxed),
+            calls: once::Calls::default(),
             path: file.path.clone(),
             digest: digest(&file.contents.bytes),
             has_failed: true,
@@ -238,6 +269,9 @@ impl Reloader {
             _ => return Ok(false),
         }
         (script.digest, script.has_failed, script.path) = (text, true, file.path.clone());
+        script.running_as = file.label.clone();
+        script.begun = self.0.revision.load(Ordering::Relaxed);
+        script.calls.begin_run();
         self.remember(s, script.clone(), false)?;
         let chunk = compile(s, &script, file)?;
         if let Some((loaded, key)) = script.module_slot(s)?
@@ -249,13 +283,16 @@ impl Reloader {
             Some(variables) => Arc::clone(variables),
             None => Arc::new(Variables::none(s, &script)?),
         };
-        let update =
-            Update { script: &script, variables: &variables, chunk, claimed: &self.0.claimed };
-        let updated = update.apply(s)?;
-        let _ = updated.kept;
-        script.variables = Some(Arc::new(updated.variables));
+        let (claimed, engine) = (&self.0.claimed, self.0.engine.as_ref());
+        let update = Update { script: &script, variables: &variables, chunk, claimed, engine };
+        let (variables, objects) = update.apply(s)?;
+        script.variables = Some(Arc::new(variables));
         (script.label, script.has_failed) = (file.label.clone(), false);
-        self.remember(s, script, false).map(|()| true)
+        self.remember(s, script, false)?;
+        if let Some(((dispatcher, _), objects)) = engine.zip(objects) {
+            dispatcher.announce_reload(s, objects)?;
+        }
+        Ok(true)
     }
 }
 

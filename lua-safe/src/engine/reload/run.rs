@@ -2,7 +2,7 @@
 
 use super::key::{Key, address, digest};
 use super::starts::{GLOBALS, Id, LOCALS, Role, Start, Starts};
-use super::walk::for_each_entry;
+use super::walk::{for_each_entry, is_engine_metatable};
 use crate::debug::Products;
 use crate::{ErrorKind, Function, Local, Owned, Result, Scope, Table, Type, Value};
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -138,8 +138,13 @@ impl Run {
         let start = self.describe(s, key, value, is_variable)?;
         while let Some((id, table)) = self.unread.pop() {
             let mut s = s.scope();
-            let mut fields = vec![(Key::Metatable, Key::Metatable.get(&mut s, &table)?)];
-            let table = s.read(&table)?;
+            let table: Local<Table> = s.read(&table)?;
+            let mut fields = Vec::new();
+            if let Some(metatable) = s.metatable(table)?
+                && !is_engine_metatable(&mut s, metatable)?
+            {
+                fields.push((Key::Metatable, s.read(metatable)?));
+            }
             for_each_entry(&mut s, table, |s, key, value| {
                 fields.extend(Key::of(s, key)?.zip(Some(s.read(value)?)));
                 Ok(())

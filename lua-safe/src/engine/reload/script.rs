@@ -1,6 +1,7 @@
 //! What is remembered of a file that has been run.
 
 use super::key::Key;
+use super::once::Calls;
 use super::run::{Cell, Run};
 use super::starts::Starts;
 use crate::engine::resources::Origin;
@@ -22,6 +23,10 @@ pub(super) struct Script {
     pub(super) module: Option<String>,
     /// The chunk name of the text that is in effect.
     pub(super) label: String,
+    /// The chunk name of the text that was last tried, and the reloader's revision at that time.
+    pub(super) running_as: String,
+    pub(super) begun: u64,
+    pub(super) calls: Calls,
     pub(super) path: Option<PathBuf>,
     /// Of the text that was last tried.
     pub(super) digest: u64,

@@ -7,6 +7,8 @@ use super::run::{Cell, Run};
 use super::script::{Script, Variables};
 use super::starts::{GLOBALS, Id, LOCALS, Role, Start};
 use super::walk::for_each_entry;
+use crate::engine::Tasks;
+use crate::engine::dispatch::Dispatcher;
 use crate::{Error, ErrorKind, Function, Owned, Result, Scope, Table, Value};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -16,13 +18,11 @@ pub(super) struct Update<'a> {
     pub(super) variables: &'a Variables,
     pub(super) chunk: Owned<Function>,
     pub(super) claimed: &'a Owned<Table>,
+    pub(super) engine: Option<&'a (Dispatcher, Tasks)>,
 }
 
-pub(super) struct Updated {
-    pub(super) variables: Variables,
-    /// From each new table to the old one that stays.
-    pub(super) kept: Owned<Table>,
-}
+/// The file's variables, and the engine's list of the objects that are due an `OnReload`.
+type Updated = (Variables, Option<Owned>);
 
 impl Update<'_> {
     /// If this fails, the scripts' tables and upvalues are as they were.
@@ -37,15 +37,39 @@ impl Update<'_> {
             let image = Image::take(s, &roots)?;
             let extra = s.memory_used().saturating_sub(used);
             let limit = limit.map(|limit| limit.saturating_add(extra));
-            let outcome = catch_unwind(AssertUnwindSafe(|| self.attempt(s, &image, roots, limit)));
+            let outcome = catch_unwind(AssertUnwindSafe(|| self.stage(s, &image, roots, limit)));
             s.set_memory_limit(None);
-            let restored = if matches!(outcome, Ok(Ok(_))) { Ok(()) } else { image.restore(s) };
+            let restored = if matches!(outcome, Ok(Ok(_))) { Ok(()) } else { self.undo(s, &image) };
             restored.and(outcome.unwrap_or_else(|panic| resume_unwind(panic)))
         }));
         s.set_memory_limit(limit);
         let updated = outcome.unwrap_or_else(|panic| resume_unwind(panic));
         // Keeping a value frees those that were dropped. Until then the copy would count.
         s.keep(self.claimed).and(updated)
+    }
+
+    /// The engine undoes its part first, since the `Stop`s that this runs write to the tables too.
+    fn stage(
+        &self,
+        s: &mut Scope<'_>,
+        image: &Image,
+        roots: Vec<Value>,
+        limit: Option<usize>,
+    ) -> Result<Updated> {
+        let Some((dispatcher, _)) = self.engine else {
+            return Ok((self.attempt(s, image, roots, limit)?.0, None));
+        };
+        let names = (&*self.script.label, &*self.script.running_as);
+        let (variables, objects) = dispatcher.reload(s, &self.script.environment, names, |s| {
+            self.attempt(s, image, roots, limit).inspect_err(|_| s.set_memory_limit(limit))
+        })?;
+        Ok((variables, Some(objects)))
+    }
+
+    fn undo(&self, s: &mut Scope<'_>, image: &Image) -> Result<()> {
+        image.restore(s)?;
+        let Some((_, tasks)) = self.engine else { return Ok(()) };
+        self.script.calls.take_started().iter().try_for_each(|task| tasks.cancel(s, task))
     }
 
     fn roots(&self, s: &mut Scope<'_>) -> Result<Vec<Value>> {
@@ -57,13 +81,14 @@ impl Update<'_> {
         Ok(roots)
     }
 
+    /// Also gives a table from each new table to the old one that stays.
     fn attempt(
         &self,
         s: &mut Scope<'_>,
         image: &Image,
         mut roots: Vec<Value>,
         limit: Option<usize>,
-    ) -> Result<Updated> {
+    ) -> Result<(Variables, Owned<Table>)> {
         let module = self.script.module_slot(s)?;
         let loaded = module.as_ref().map(|(loaded, key)| key.get(s, loaded)).transpose()?;
         s.set_memory_limit(limit);
@@ -104,7 +129,7 @@ impl Update<'_> {
         cells.extend(run.cells());
         run.starts.sweep(s, &successors)?;
         let variables = Variables::new(s, run.starts, cells, returns_object)?;
-        Ok(Updated { variables, kept: replacements.kept_tables(s)? })
+        Ok((variables, replacements.kept_tables(s)?))
     }
 
     fn add_locals(&self, s: &mut Scope<'_>, merge: &mut Merge<'_>) -> Result<()> {

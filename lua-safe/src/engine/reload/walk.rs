@@ -91,13 +91,27 @@ impl<'s> Walk<'s> {
         }
         let table: Local<Table> = s.read(object)?;
         if let Some(metatable) = s.metatable(table)? {
-            self.add(s, metatable.any(), side)?;
+            let is_ours = side == Side::Library || is_engine_metatable(s, metatable)?;
+            self.add(s, metatable.any(), if is_ours { Side::Library } else { side })?;
         }
         for_each_entry(s, table, |s, key, value| {
             self.add(s, key, side)?;
             self.add(s, value, side)
         })
     }
+}
+
+/// The dispatcher keeps its records in protected metatables, under keys that are tables. It undoes
+/// and updates those itself.
+pub(super) fn is_engine_metatable(s: &mut Scope<'_>, metatable: Local<'_, Table>) -> Result<bool> {
+    let mut has_table_key = false;
+    if s.scope().raw_get::<Option<Local>>(metatable, "__metatable")?.is_some() {
+        for_each_entry(s, metatable, |s, key, _| {
+            has_table_key |= s.type_of(key)? == Type::Table;
+            Ok(())
+        })?;
+    }
+    Ok(has_table_key)
 }
 
 /// Each round has a scope of its own. `visit` may change or remove entries, and add none.

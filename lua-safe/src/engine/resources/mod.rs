@@ -86,8 +86,12 @@ impl Resources {
         *self.reloader.lock().unwrap_or_else(PoisonError::into_inner) = Some(reloader.clone());
     }
 
+    pub(super) fn reloader(&self) -> Option<Reloader> {
+        self.reloader.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     /// Gives `environment`, which is the globals or a mod's, `GetFile` and a `require` that looks
-    /// in these sources. A mod's `require` also sees what is installed in the globals.
+    /// in these sources, before `package.path`. A mod's `require` also sees what is installed in the globals.
     pub fn install(&self, s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
         let mut s = s.scope();
         let environment = s.read(environment)?;
@@ -158,8 +162,7 @@ impl Resources {
         file: Loaded,
         module: Option<&str>,
     ) -> Result<Local<'s, Function>> {
-        let reloader = self.reloader.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        match reloader {
+        match self.reloader() {
             Some(reloader) => reloader.track(s, environment, &file, module),
             None => s.compile(file.chunk().environment(environment)),
         }

@@ -17,12 +17,20 @@ pub(super) fn install(
         )
     })?;
     let alias: Local<Function> =
-        s.eval(Chunk::new(include_str!("require.lua")).name("[engine require]"))?;
+        s.eval(Chunk::new(include_str!("require.lua")).name("[engine require]").without_lines())?;
     let resources = resources.clone();
     let searcher = s.function_with((environment, alias), move |s: &mut Scope, asked: &[u8]| {
         search(&resources, s, asked)
     })?;
-    s.append(loaders, searcher)
+    // Among the globals it comes right after `package.preload`. If `package.path` found the file
+    // first, that would have no real path and could not be reloaded.
+    let (globals, count) = (s.globals()?, s.len(loaders)?);
+    let position = if s.raw_equal(environment, globals)? { count.min(1) + 1 } else { count + 1 };
+    for index in (position..=count).rev() {
+        let later: Local = s.raw_get(loaders, index)?;
+        s.raw_set(loaders, index + 1, later)?;
+    }
+    s.raw_set(loaders, position, searcher)
 }
 
 /// Answers with a loader, or with where it has looked.

@@ -13,13 +13,14 @@ pub use handle::{Task, TaskStatus};
 pub use list::{TaskInfo, Waiting};
 
 use super::ErrorSink;
+use super::reload::WeakReloader;
 use crate::convert::ToLuaMulti;
 use crate::limits::Reservation;
 use crate::{Budget, Error, ErrorKind, Function, Handle, Local, Owned, Result, Scope, ToLua};
 use schedule::{Input, Owner, Record, Schedule, TASK_BYTES, Wait};
 use signal::{Key, Queued, Values};
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 /// How many tasks can be in the middle of starting each other.
 const MAX_NESTING: u32 = 10_000;
@@ -67,6 +68,7 @@ struct Shared {
     sink: ErrorSink,
     /// Any value of the state, which another state's scope refuses.
     state: Owned,
+    reloader: OnceLock<WeakReloader>,
 }
 
 impl Tasks {
@@ -75,7 +77,12 @@ impl Tasks {
         let mut s = s.scope();
         let value = s.create(true)?;
         let state = s.keep(value)?;
-        Ok(Tasks(Arc::new(Shared { schedule: Mutex::default(), sink: sink.clone(), state })))
+        Ok(Tasks(Arc::new(Shared {
+            schedule: Mutex::default(),
+            sink: sink.clone(),
+            state,
+            reloader: OnceLock::new(),
+        })))
     }
 
     /// Phase 1 of a frame: delivers the queued signals, then moves game time on by `seconds` and

@@ -3,6 +3,7 @@
 use super::schedule::{Request, Schedule, Wait};
 use super::signal::{Key, Name, Values};
 use super::{Task, TaskStatus, Tasks};
+use crate::engine::reload::WeakReloader;
 use crate::{
     Error, ErrorKind, Function, Handle, Local, Reply, Result, Scope, Suspend, Table, Variadic,
 };
@@ -111,6 +112,11 @@ impl Tasks {
         Ok(self.suspend(|schedule| Request::Wait(wait(schedule))))
     }
 
+    /// From now on a top level that is reloaded gets back the tasks that it started before.
+    pub(in crate::engine) fn set_reloader(&self, reloader: WeakReloader) {
+        self.0.reloader.get_or_init(|| reloader);
+    }
+
     fn run_process(
         &self,
         s: &mut Scope<'_>,
@@ -122,6 +128,12 @@ impl Tasks {
             // A task that has been cancelled leaves nothing behind.
             return s.reply(Suspend(()));
         }
+        let reloader = self.0.reloader.get().and_then(WeakReloader::get);
+        let call =
+            reloader.map_or(Ok(None), |reloader| reloader.top_level_call(s, "runProcess"))?;
+        if let Some(handle) = call.as_ref().and_then(|call| call.made()) {
+            return s.reply(handle);
+        }
         let owner = self.current_owner(s, can_suspend)?;
         let task = self.create(s, function, arguments, None, owner)?;
         let handle = self.script_handle(s, &task).and_then(|handle| Ok((handle, s.keep(handle)?)));
@@ -129,6 +141,9 @@ impl Tasks {
             Ok(both) => both,
             Err(error) => return self.forget(s, task.id(), TaskStatus::Failed).and(Err(error)),
         };
+        if let Some(call) = call {
+            call.note(kept.clone(), Some(&task));
+        }
         if can_suspend {
             return s.reply(self.suspend(|_| Request::Start(task.id(), Values::One(kept))));
         }

@@ -1,0 +1,139 @@
+//! Reloading with script objects, hooks, subscriptions and tasks.
+
+use crate::game_folder::GameFolder;
+use lua_safe::engine::{Embedded, Engine};
+use lua_safe::{Result, Scope};
+
+fn started(main: &str) -> (GameFolder, Engine) {
+    let (mut game, engine) = GameFolder::with_engine(&[("main.lua", main)]);
+    game.check("log = '' function say(word) log = log .. word end");
+    game.resources.run(&mut game.lua.scope(), "main.lua").unwrap();
+    (game, engine)
+}
+
+/// What the scripts say in one frame and after it, on `code`.
+fn frame(game: &mut GameFolder, engine: &Engine, code: &str) -> String {
+    game.check("log = ''");
+    engine.step(&mut game.lua.scope(), 1.0 / 60.0).unwrap();
+    game.check(code);
+    assert_eq!(game.failures.take(), [""; 0]);
+    game.lua.scope().global("log").unwrap()
+}
+
+#[test]
+fn live_objects_keep_their_fields_get_the_new_methods_and_hear_of_it() {
+    let (mut game, engine) = started(
+        "Ball = ScriptObject()
+         function Ball:Start() self.n = 0 self.hooks:Add('Hit', self, Ball.OnHit) end
+         function Ball:OnHit() say('hit') end
+         function Ball:Update() self.n = self.n + 1 say(self.n) end
+         function Ball:OnReload() say('reloaded') end",
+    );
+    game.check("ball = CreateScriptObject('Ball')");
+    assert_eq!(frame(&mut game, &engine, "ball.hooks:Call('Hit')"), "1hit");
+    game.edit("main.lua", "'hit'", "'HIT'");
+    game.check("assert(log == '1hitreloaded', log)");
+    game.edit("main.lua", "Update() self.n = self.n + 1", "PostUpdate() self.n = self.n + 10");
+    assert_eq!(frame(&mut game, &engine, "ball.hooks:Call('Hit')"), "11HIT");
+    game.check("CreateScriptObject('Ball')");
+    assert_eq!(frame(&mut game, &engine, ""), "2110");
+}
+
+#[test]
+fn nothing_is_hooked_subscribed_created_or_started_twice() {
+    let (mut game, engine) = started(
+        "local Hud = { n = 0 }
+         function Hud:draw() self.n = self.n + 1 say('h' .. self.n) end
+         Hooks:Add('Update', Hud, Hud.draw)
+         Hooks:Add('Update', {}, function() say('a') end)
+         Hooks:Add('Update', 'gone', function() say('g') end)
+         SubscribeToEvent('Ping', function() say('p') end)
+         bus = Hooks.new()
+         bus:Add('Ring', 'file', function() say('b') end)
+         Cat = ScriptObject()
+         function Cat:Start()
+           self:SubscribeToEvent('Ping', function() say('c') end)
+           runProcess(function() end)
+         end
+         cat = CreateScriptObject('Cat')
+         task = runProcess(function() while true do waitFrames(1) say('t') end end)",
+    );
+    game.check("bus:Add('Ring', 'game', function() say('r') end) held = { cat, task }");
+    let code = "SendEvent('Ping') bus:Call('Ring') assert(cat == held[1] and task == held[2])";
+    assert_eq!(frame(&mut game, &engine, code), "th1agpcbr");
+    game.edit("main.lua", "Hooks:Add('Update', 'gone'", "type('Update', 'gone'");
+    assert_eq!(frame(&mut game, &engine, code), "th2apcbr");
+    game.edit("main.lua", "say('b')", "say('B')");
+    assert_eq!(frame(&mut game, &engine, code), "th3apcBr");
+}
+
+#[test]
+fn a_failed_reload_leaves_no_hook_object_or_task_behind() {
+    let good = "cats = 0
+        Cat = ScriptObject()
+        function Cat:Start() cats = cats + 1 end
+        function Cat:Stop() cats = cats - 1 end
+        function Cat:Update() say('c') end
+        CreateScriptObject('Cat')
+        Hooks:Add('Update', 'a', function() say('a') end)";
+    let more = format!(
+        "{} CreateScriptObject('Cat') Hooks:Add('Update', 'b', function() say('b') end)
+         runProcess(function() while true do waitFrames(1) say('t') end end)",
+        good.replace("say('c')", "say('C')").replace("say('a')", "say('A')")
+    );
+    let (mut game, engine) = started(good);
+    for end in ["error('late')", "while true do end"] {
+        game.save_broken("main.lua", &format!("{more} {end}"));
+        assert_eq!(frame(&mut game, &engine, "assert(cats == 1, cats)"), "ca");
+    }
+    game.write("main.lua", more);
+    assert_eq!(game.reload(), (1, vec![]));
+    assert_eq!(frame(&mut game, &engine, ""), "tCCAb");
+}
+
+#[test]
+fn a_mods_reload_leaves_the_other_mods_hooks_alone() -> Result<()> {
+    let text = "local n = 0  Hooks:Add('Update', 'x', function() n = n + 1 say(n) end)";
+    let (mut game, engine) = started("");
+    for name in ["a.lua", "b.lua"] {
+        game.write(name, text);
+        let mut s = game.lua.scope();
+        let (environment, say) = (s.create_environment()?, s.global::<lua_safe::Local>("say")?);
+        engine.install(&mut s, environment)?;
+        s.set(environment, "say", say)?;
+        game.resources.eval_in::<()>(&mut s, environment, name)?;
+    }
+    assert_eq!(frame(&mut game, &engine, ""), "11");
+    game.edit("a.lua", "n + 1", "n + 5");
+    assert_eq!(frame(&mut game, &engine, ""), "62");
+    Ok(())
+}
+
+#[test]
+fn a_raw_file_that_takes_over_replaces_the_hooks_of_the_embedded_one() -> Result<()> {
+    let text = "Hooks:Add('Update', {}, function() say('e') end)";
+    let (mut game, engine) = started("");
+    game.resources.add(Embedded::new().file("hud.lua", text)?);
+    game.resources.run(&mut game.lua.scope(), "hud.lua")?;
+    game.write("hud.lua", text.replace("'e'", "'r'"));
+    assert_eq!(game.reload(), (1, vec![]));
+    assert_eq!(frame(&mut game, &engine, ""), "r");
+    Ok(())
+}
+
+#[test]
+fn a_callback_that_uses_once_makes_only_what_the_new_text_adds() -> Result<()> {
+    let mut game =
+        GameFolder::new(&[("main.lua", "a, b = spawn(), spawn() function f() return spawn() end")]);
+    let (reloader, made) = (game.reloader.clone(), std::sync::atomic::AtomicU32::new(1));
+    game.lua.scope().register("spawn", move |s: &mut Scope| {
+        let next = || made.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+        let id = reloader.once(s, "spawn", |s| s.create(next()))?;
+        s.reply(id)
+    })?;
+    game.resources.run(&mut game.lua.scope(), "main.lua")?;
+    game.check("assert(f() == 3)");
+    game.edit("main.lua", " function f", " c = spawn() function f");
+    game.check("assert(a == 1 and b == 2 and c == 4 and f() == 5)");
+    Ok(())
+}
