@@ -2,9 +2,12 @@
 #![no_main]
 
 use lua_safe::{Budget, Function, Local, Lua, Result, Resumed, Scope, Suspend, Value, Variadic, Yield};
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
 const BUDGET: Budget = Budget::Work(100_000);
+
+thread_local!(static HAS_PROXIES: Cell<bool> = const { Cell::new(false) });
 
 fn open() -> Result<Lua> {
     let mut lua = Lua::builder().memory_limit(400_000).budget(BUDGET).build()?;
@@ -15,6 +18,8 @@ fn open() -> Result<Lua> {
     s.register("fail", |message: Vec<u8>| Err::<(), _>(lua_safe::Error::host(message)))?;
     s.register("pause", |value: Value| Yield(value).then(|value: Value| value))?;
     s.register("wait", || Suspend(()))?;
+    s.register("note_proxy", || HAS_PROXIES.set(true))?;
+    s.run("local make, note = newproxy, note_proxy function newproxy(...) note() return make(...) end")?;
     drop(s);
     Ok(lua)
 }
@@ -32,14 +37,17 @@ fn run(s: &mut Scope, script: &[u8]) -> Result<()> {
 }
 
 libfuzzer_sys::fuzz_target!(|script: &[u8]| {
+    HAS_PROXIES.set(false);
     let mut lua = open().unwrap();
     let _ = run(&mut lua.scope(), script);
 
     let mut s = lua.scope();
-    // The script may have left the heap full, or finalizers that loop.
+    // The script may have left the heap full, or finalizers that use up this call's budget too.
     s.set_memory_limit(None);
-    s.set_collector_running(false);
-    assert_eq!(s.eval::<String>("local t = { 'a', 1 } return t[1] .. #t").unwrap(), "a2");
+    match s.eval::<String>("local t = { 'a', 1 } return t[1] .. #t") {
+        Err(error) if HAS_PROXIES.get() && error.kind() == lua_safe::ErrorKind::TimeLimit => {}
+        plain => assert_eq!(plain.unwrap(), "a2"),
+    }
     s.set_memory_limit(400_000);
     drop(s);
     let _ = lua.close();

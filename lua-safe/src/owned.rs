@@ -85,7 +85,7 @@ impl Frame<'_> {
     #[inline(always)]
     pub(crate) fn collect_mail(&mut self) {
         if self.state().kept.mailbox.has_mail.load(Ordering::Relaxed) {
-            self.read_mail();
+            self.aside(|frame| frame.read_mail());
         }
     }
 

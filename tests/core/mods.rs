@@ -43,7 +43,7 @@ fn nothing_that_a_mod_can_reach_belongs_to_the_host_or_another_mod() -> Result<(
           assert(not pcall(setfenv, f, {}) and not pcall(f, function() setfenv(2, {}) end))
         end
         assert(not pcall(setfenv, 0, {}) and not pcall(setfenv, '0', {}) and not pcall(setfenv, 0.5, {}) and not pcall(setfenv, require, {}))
-        assert(io == nil and os.exit == nil and dofile == nil and not pcall(require, 'io'))
+        assert(io == nil and os.exit == nil and dofile == nil and newproxy == nil and not pcall(require, 'io'))
         return seen";
     let seen: Local<Table> = s.eval(Chunk::new(crawl).environment(second))?;
     let check = s.compile(

@@ -25,11 +25,7 @@ fn push_list<T: ToLua, L: AsRef<[T]>, I: Iterator<Item = T>>(
         let len = list.as_ref().len();
         let table = Place::Slot(frame.top());
         frame.push_table(len, 0)?;
-        let scalars = list.as_ref().iter().map_while(|item| match T::__peek(item) {
-            Peek::Scalar(scalar) => Some(scalar),
-            _ => None,
-        });
-        let done = frame.write_scalars(table, scalars);
+        let done = frame.write_scalars(table, list.as_ref(), T::__peek);
         frame.spend(len);
         if done < len {
             let _level = frame.open_level(0)?;

@@ -224,7 +224,7 @@ impl<T: FromLua> Read for T {
     fn read<'s>(s: &mut Scope<'s>, index: u32, _: u32) -> Result<T> {
         match s.frame.scalar(Place::Slot(index)).and_then(T::__from_scalar) {
             Some(value) => Ok(value),
-            None => read_slowly(s, index),
+            None => s.frame.aside(|frame| read_slowly(frame.view(), index)),
         }
     }
 }
@@ -300,7 +300,7 @@ impl Frame<'_> {
     }
 
     /// The error for a value that is not what was expected.
-    #[cold]
+    #[inline(always)]
     pub(crate) fn unexpected(&self, expected: &str, place: Place) -> Error {
         Error::mismatch(expected, self.kind_name(place))
     }

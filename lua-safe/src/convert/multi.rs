@@ -208,9 +208,10 @@ impl Frame<'_> {
     /// Pushes `nil` until there are `count` values.
     #[inline(always)]
     pub(crate) fn pad(&mut self, count: u32) -> Result<()> {
-        if self.top() < count { self.pad_slowly(count) } else { Ok(()) }
+        if count == 0 || self.has_slot(count - 1) { Ok(()) } else { self.aside(|frame| frame.pad_slowly(count)) }
     }
 
+    #[cold]
     fn pad_slowly(&mut self, count: u32) -> Result<()> {
         (self.top()..count).try_for_each(|_| self.push_scalar(Scalar::Nil))
     }

@@ -9,8 +9,9 @@ local require, select, setfenv, setmetatable = require, select, setfenv, setmeta
 local tonumber, tostring, type = tonumber, tostring, type
 local gmatch, match = string.gmatch, string.match
 
+--- There is no `newproxy`: a finalizer would run in the calls of other mods, on their budget.
 local BASE = {
-  "_VERSION", "assert", "error", "gcinfo", "ipairs", "newproxy", "next", "pcall", "print", "rawequal",
+  "_VERSION", "assert", "error", "gcinfo", "ipairs", "next", "pcall", "print", "rawequal",
   "rawget", "select", "setmetatable", "tonumber", "tostring", "type", "unpack", "xpcall",
 }
 

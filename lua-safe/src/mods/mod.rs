@@ -15,7 +15,7 @@ impl<'s> Scope<'s> {
     /// `module` and `package` lead nowhere else. It gets its own copy of each module that it
     /// requires, from [its own sources](Self::add_module_source_in) and then the host's. Mods share
     /// the limits, the collector, the generator of `math.random`, and any table that the host gives
-    /// to more than one.
+    /// to more than one. They have no `newproxy`, whose finalizers would run on the others' budget.
     ///
     /// ```
     /// use lua_safe::{Chunk, Lua};

@@ -64,7 +64,7 @@ where
     // SAFETY: the running function keeps its box alive, and Lua gives its frame to this call.
     unsafe {
         let boxed = &*head.cast::<Boxed<F>>();
-        run(l, boxed.name.as_deref(), &boxed.body)
+        run(l, &boxed.name, #[inline(always)] |s| (boxed.body)(s))
     }
 }
 
@@ -72,7 +72,7 @@ where
 #[inline(always)]
 pub(super) unsafe fn run(
     l: *mut lua_State,
-    name: Option<&str>,
+    name: &Option<Box<str>>,
     body: impl FnOnce(&mut Scope<'_>) -> Result<Exit>,
 ) -> c_int {
     let anchor = std::mem::MaybeUninit::<u8>::uninit();
@@ -85,7 +85,7 @@ pub(super) unsafe fn run(
                 Ok(Exit::Return(count)) => count.min(slots::top(l)) as c_int,
                 Ok(Exit::Yield(count)) => keep_only(l, count, ffi::YIELD),
                 Ok(Exit::Suspend(count)) => keep_only(l, count, ffi::SUSPEND),
-                Err(error) => fail(l, name, error),
+                Err(error) => fail(l, name.as_deref(), error),
             }
         }
     }));

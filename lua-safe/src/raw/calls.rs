@@ -46,7 +46,7 @@ impl Frame<'_> {
     #[inline(always)]
     pub(super) fn leave(&mut self, status: c_int) -> Result<()> {
         if status != 0 {
-            return Err(self.failure(status));
+            return Err(self.aside(|frame| frame.failure(status)));
         }
         if self.is_outermost() {
             self.tidy();

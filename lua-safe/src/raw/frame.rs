@@ -68,6 +68,13 @@ impl<'s> Frame<'s> {
         Frame { floor: self.top(), reply: None, ..*self }
     }
 
+    /// Runs a slow path on a copy of this frame. The frame's own address is then never taken, so
+    /// the fast path around it can keep the frame in registers. What `work` pins is forgotten.
+    #[inline(always)]
+    pub(crate) fn aside<R>(&mut self, work: impl for<'a> FnOnce(&mut Frame<'a>) -> R) -> R {
+        work(&mut Frame { reply: None, ..*self })
+    }
+
     #[inline(always)]
     pub(crate) fn state(&self) -> &'s State {
         self.state
@@ -101,10 +108,16 @@ impl<'s> Frame<'s> {
         unsafe { slots::top(self.l) }
     }
 
+    /// The floor is never above the top, and is quicker to compare with.
+    #[inline(always)]
+    pub(crate) fn has_slot(&self, index: u32) -> bool {
+        index < self.floor || index < self.top()
+    }
+
     /// Keeps slot `index`, and all below it, as they are for the rest of `'s`.
     #[inline(always)]
     pub(crate) fn pin(&mut self, index: u32) {
-        assert!(index < self.top(), "slot is past the top");
+        assert!(self.has_slot(index), "slot is past the top");
         self.floor = self.floor.max(index + 1);
     }
 
@@ -143,7 +156,7 @@ impl<'s> Frame<'s> {
     #[inline(always)]
     pub(crate) fn ensure(&mut self, count: u32) -> Result<()> {
         // SAFETY: a frame's thread is alive.
-        if unsafe { slots::has_room(self.l, count) } { Ok(()) } else { self.grow(count) }
+        if unsafe { slots::has_room(self.l, count) } { Ok(()) } else { self.aside(|frame| frame.grow(count)) }
     }
 
     #[cold]
@@ -170,7 +183,7 @@ impl<'s> Frame<'s> {
         // SAFETY: a frame's thread is alive, and the index is checked.
         unsafe {
             match place {
-                Place::Slot(index) if index < self.top() => slots::load(slots::slot(self.l, index)),
+                Place::Slot(index) if self.has_slot(index) => slots::load(slots::slot(self.l, index)),
                 Place::Slot(_) => Slot::NIL,
                 Place::Kept(id) => self.kept(id),
                 Place::Globals => slots::globals(self.l),

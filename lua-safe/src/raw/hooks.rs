@@ -64,7 +64,7 @@ unsafe extern "C" fn load_file(l: *mut lua_State, path: *const c_char) -> c_int 
         let path = (!path.is_null()).then(|| CStr::from_ptr(path).to_bytes());
         let top = slots::top(l);
         let mut status = sys::LUA_ERRMEM;
-        let answer = callback::run(l, None, |s| {
+        let answer = callback::run(l, &None, |s| {
             status = crate::chunk::load_for_script(s, path);
             Ok(Exit::Return(1))
         });

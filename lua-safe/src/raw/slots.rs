@@ -185,7 +185,7 @@ pub unsafe fn find(l: *mut lua_State, table: *mut Table, key: Peek<'_>) -> Optio
                 Some(search(table, hash, |node| {
                     (*node).key_tag == LUA_TSTRING && {
                         let text = (*node).key.object.cast::<Text>();
-                        (*text).header.hash == hash && key == bytes(text)
+                        (key.len() <= 16 || (*text).header.hash == hash) && key == bytes(text)
                     }
                 }))
             }
@@ -201,6 +201,20 @@ pub unsafe fn find(l: *mut lua_State, table: *mut Table, key: Peek<'_>) -> Optio
             }
             _ => None,
         }
+    }
+}
+
+/// A slot for a field that has no value, for which [`find`] gave `found`. Null if that would take
+/// an allocation. Storing `nil` adds none.
+#[inline(always)]
+pub unsafe fn open_field(l: *mut lua_State, table: *mut Table, key: &[u8], found: *mut Slot, value: Slot) -> *mut Slot {
+    if value.tag == LUA_TNIL {
+        return found;
+    }
+    // SAFETY: the key is short enough for this hash, since `find` took it. The call never raises.
+    unsafe {
+        let hash = hash_text((*shared(l)).hash_seed, key);
+        ffi::lsafe_open_field(l, table, key.as_ptr().cast(), key.len(), hash, found)
     }
 }
 

@@ -66,16 +66,22 @@ impl Frame<'_> {
         Ok(true)
     }
 
-    /// Stores `value` if `table` has a slot for `key`, and no metamethod could object.
+    /// Stores `value` if `table` has room for `key`, and no metamethod could object.
     #[inline(always)]
     fn store_hit(&mut self, table: Place, key: Peek<'_>, value: Slot, raw: bool) -> Option<()> {
         let table = self.table(table)?;
-        // SAFETY: the table is alive, and nothing allocates here. Filling an empty slot under a
-        // string key is left to the core, which caches what a metatable lacks.
+        // SAFETY: the table is alive, and nothing allocates here.
         unsafe {
-            let slot = slots::find(self.l, table, key).filter(|slot| !slot.is_null())?;
-            let can_fill = matches!(key, Peek::Scalar(_)) && (raw || (*table).metatable.is_null());
-            ((*slot).tag != LUA_TNIL || can_fill).then(|| slots::assign(self.l, table, slot, value))
+            let mut slot = slots::find(self.l, table, key)?;
+            if slot.is_null() || (*slot).tag == LUA_TNIL {
+                if !raw && !(*table).metatable.is_null() {
+                    return None;
+                }
+                if let Peek::Bytes(key) = key {
+                    slot = slots::open_field(self.l, table, key, slot, value);
+                }
+            }
+            (!slot.is_null()).then(|| slots::assign(self.l, table, slot, value))
         }
     }
 
@@ -199,20 +205,22 @@ impl Frame<'_> {
         unsafe { items.set_len(start + count) }
     }
 
-    /// Writes the start of the array part for as long as `scalars` lasts, and says how much.
+    /// Writes the start of the array part for as long as `items` are scalars, and says how much.
     #[inline]
-    pub(crate) fn write_scalars(
+    pub(crate) fn write_scalars<T>(
         &mut self,
         table: Place,
-        scalars: impl Iterator<Item = Scalar>,
+        items: &[T],
+ peek: impl Fn(&T) -> Peek<'_>,
     ) -> usize {
         let Some(table) = self.table(table) else { return 0 };
         let mut count = 0;
-        // SAFETY: the iterator cannot reach the state while `self` is borrowed, the writes stay
+        // SAFETY: `peek` cannot reach the state while `self` is borrowed, the writes stay
         // within the array, and scalars need no barrier.
         unsafe {
             let array = (*table).array;
-            for scalar in scalars.take((*table).array_size as usize) {
+            for item in &items[..items.len().min((*table).array_size as usize)] {
+                let Peek::Scalar(scalar) = peek(item) else { break };
                 slots::store(array.add(count), Slot::of(scalar));
                 count += 1;
             }

@@ -1,0 +1,166 @@
+//! Each operation as the manual teaches it, in the sandbox, with a memory cap and a time budget.
+
+use bench_protocol::{Clock, SCRIPT};
+use lua_safe::{Budget, Chunk, Error, Function, Local, Lua, Owned, Result, Resumed, Table};
+use std::hint::black_box;
+use std::process::ExitCode;
+use std::time::Duration;
+
+fn main() -> ExitCode {
+    bench_protocol::main(&[
+        ("call_host", call_host),
+        ("call_closure", call_closure),
+        ("call_script", call_script),
+        ("global", global),
+        ("field", field),
+        ("vec_to_table", vec_to_table),
+        ("table_to_vec", table_to_vec),
+        ("new_table", new_table),
+        ("resume", resume),
+        ("host_error", host_error),
+        ("new_state", new_state),
+        ("frame", frame),
+    ])
+}
+
+fn limited() -> Result<Lua> {
+    Lua::builder().memory_limit(256 << 20).budget(Budget::Time(Duration::from_secs(600))).build()
+}
+
+fn open() -> Result<Lua> {
+    let mut lua = limited()?;
+    lua.scope().run(Chunk::new(SCRIPT).name("operations.lua"))?;
+    Ok(lua)
+}
+
+fn call_host(count: u32, clock: &mut Clock) -> Result<f64> {
+    let mut lua = open()?;
+    let mut s = lua.scope();
+    s.register("add", |a: f64, b: f64| a + b)?;
+    clock.time(|| s.call_global("call_host", count))
+}
+
+fn call_closure(count: u32, clock: &mut Clock) -> Result<f64> {
+    let mut lua = open()?;
+    let mut s = lua.scope();
+    let padding = black_box(1.0);
+    s.register("measure", move |text: &str| text.len() as f64 + padding)?;
+    clock.time(|| s.call_global("call_closure", count))
+}
+
+fn call_script(count: u32, clock: &mut Clock) -> Result<f64> {
+    let mut lua = open()?;
+    let mut s = lua.scope();
+    let add: Owned<Function> = s.global("script_add")?;
+    clock.time(|| (1..=count).try_fold(0.0, |sum, i| s.call(&add, (sum, f64::from(i)))))
+}
+
+// In the next two, `black_box` makes each round look its key up, as it would in a game's frame.
+
+fn global(count: u32, clock: &mut Clock) -> Result<f64> {
+    let mut lua = open()?;
+    let mut s = lua.scope();
+    clock.time(|| {
+        (0..count).try_for_each(|_| {
+            black_box(());
+            let counter: f64 = s.global("counter")?;
+            s.set_global("counter", counter + 1.0)
+        })
+    })?;
+    s.global("counter")
+}
+
+fn field(count: u32, clock: &mut Clock) -> Result<f64> {
+    let mut lua = open()?;
+    let mut s = lua.scope();
+    let player: Local<Table> = s.global("player")?;
+    clock.time(|| {
+        (0..count).try_for_each(|_| {
+            black_box(());
+            let score: f64 = s.get(player, "score")?;
+            s.set(player, "score", score + 1.0)
+        })
+    })?;
+    s.get(player, "score")
+}
+
+fn vec_to_table(count: u32, clock: &mut Clock) -> Result<f64> {
+    let mut lua = open()?;
+    let numbers = bench_protocol::numbers();
+    clock.time(|| {
+        (0..count).try_fold(0.0, |sum, i| {
+            let mut s = lua.scope();
+            let table = s.create(&numbers)?;
+            Ok(sum + s.get::<f64>(table, i % 1000 + 1)?)
+        })
+    })
+}
+
+fn table_to_vec(count: u32, clock: &mut Clock) -> Result<f64> {
+    let mut lua = open()?;
+    let mut s = lua.scope();
+    let table: Local<Table> = s.global("numbers")?;
+    clock.time(|| {
+        (0..count as usize).try_fold(0.0, |sum, i| {
+            let numbers: Vec<f64> = s.read(table)?;
+            Ok(sum + black_box(numbers)[i % 1000])
+        })
+    })
+}
+
+fn new_table(count: u32, clock: &mut Clock) -> Result<f64> {
+    let mut lua = open()?;
+    let mut s = lua.scope();
+    clock.time(|| {
+        let mut sum = 0.0;
+        for i in 1..=count {
+            let mut s = s.scope();
+            let table = s.create_table_with_capacity(0, 3)?;
+            s.set(table, "x", i)?;
+            s.set(table, "y", 2.0)?;
+            s.set(table, "z", 3.0)?;
+            if i == count {
+                sum = s.get::<f64>(table, "x")? + s.get::<f64>(table, "y")? + s.get::<f64>(table, "z")?;
+            }
+        }
+        Ok(sum)
+    })
+}
+
+fn resume(count: u32, clock: &mut Clock) -> Result<f64> {
+    let mut lua = open()?;
+    let mut s = lua.scope();
+    let body: Local<Function> = s.global("echo")?;
+    let echo = s.create_thread(body)?;
+    clock.time(|| {
+        (1..=count).try_fold(0.0, |sum, i| match s.resume::<f64>(echo, i)? {
+            Resumed::Yielded(value) => Ok(sum + value),
+            _ => Err("echo has ended".into()),
+        })
+    })
+}
+
+fn host_error(count: u32, clock: &mut Clock) -> Result<f64> {
+    let mut lua = open()?;
+    let mut s = lua.scope();
+    s.register("fail", || Err::<(), _>(Error::host("no such item")))?;
+    clock.time(|| s.call_global("host_error", count))
+}
+
+fn new_state(count: u32, clock: &mut Clock) -> Result<f64> {
+    clock.time(|| {
+        (0..count).try_fold(0.0, |sum, _| Ok(sum + limited()?.scope().global::<&str>("_VERSION")?.len() as f64))
+    })
+}
+
+fn frame(count: u32, clock: &mut Clock) -> Result<f64> {
+    let mut lua = open()?;
+    let update: Owned<Function> = lua.scope().global("update")?;
+    clock.time(|| {
+        (0..count).try_fold(0.0, |sum, _| {
+            let mut s = lua.scope();
+            s.call::<()>(&update, 1.0 / 64.0)?;
+            Ok(sum + s.global::<f64>("BoxX")? + s.global::<f64>("BoxY")?)
+        })
+    })
+}
