@@ -59,13 +59,32 @@ impl<'s> Scope<'s> {
     /// assert_eq!((first, rest.0), (6, vec![7, 8]));
     /// # Ok::<(), lua_safe::Error>(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn call<R: FromLuaMulti<'s>>(
         &mut self,
         function: impl Handle,
         arguments: impl ToLuaMulti,
     ) -> Result<R> {
-        let function = self.frame.place(function)?;
+        self.call_at(self.frame.place(function)?, arguments)
+    }
+
+    #[inline(always)]
+    fn call_at<R: FromLuaMulti<'s>, A: ToLuaMulti>(&mut self, function: Place, arguments: A) -> Result<R> {
+        if let (Some(count), Some(results)) = (A::COUNT, R::EXACT)
+            && let Some(called) = self.frame.call_with_scalars(
+                function,
+                (count, results as u16),
+                |slots| A::write_scalars(&arguments, slots),
+                R::read_scalars,
+            )
+        {
+            return called?.map_or_else(|| self.take_results(self.frame.top() - results), Ok);
+        }
+        self.call_slowly(function, arguments)
+    }
+
+    #[inline(never)]
+    fn call_slowly<R: FromLuaMulti<'s>>(&mut self, function: Place, arguments: impl ToLuaMulti) -> Result<R> {
         self.tidily(|s, start| {
             s.frame.push_copy(function)?;
             s.finish_call(start, arguments)

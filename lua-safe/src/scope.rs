@@ -98,6 +98,13 @@ impl<'s> Scope<'s> {
         &mut self,
         work: impl FnOnce(&mut Self, u32) -> Result<R>,
     ) -> Result<R> {
+        let start = self.frame.top();
+        self.tidily_from(start, #[inline(always)] |s| work(s, start))
+    }
+
+    /// Runs `work`, then pops down to `start`, except what is pinned.
+    #[inline(always)]
+    pub(crate) fn tidily_from<R>(&mut self, start: u32, work: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
         /// Pops on a panic too, since a caller may catch it and go on with the same guard.
         struct Restore<'a, 's>(&'a mut Scope<'s>, u32);
         impl Drop for Restore<'_, '_> {
@@ -106,9 +113,8 @@ impl<'s> Scope<'s> {
                 self.0.frame.truncate(self.1);
             }
         }
-        let start = self.frame.top();
         let restore = Restore(self, start);
-        work(restore.0, start)
+        work(restore.0)
     }
 
     /// Converts a Rust value, and gives a handle to the result.

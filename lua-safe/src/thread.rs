@@ -67,12 +67,27 @@ impl<'s> Scope<'s> {
     /// assert!(s.resume::<()>(thread, ()).is_err());
     /// # Ok::<(), lua_safe::Error>(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn resume<R: FromLuaMulti<'s>>(
         &mut self,
         thread: impl Handle<Kind = Thread>,
         arguments: impl ToLuaMulti,
     ) -> Result<Resumed<R>> {
+        self.resume_at(self.frame.place(thread)?, arguments)
+    }
+
+    #[inline(always)]
+    fn resume_at<R: FromLuaMulti<'s>, A: ToLuaMulti>(&mut self, thread: Place, arguments: A) -> Result<Resumed<R>> {
+        let start = self.frame.top();
+        if let Some(count) = A::COUNT
+            && !self.frame.state().meter.has_turn()
+            && let Some(resumed) = self.frame.resume_with_scalars(thread, count, |slots| A::write_scalars(&arguments, slots), R::read_scalars)
+        {
+            return match resumed {
+                Ok((Outcome::Yielded, Some(values))) => Ok(Resumed::Yielded(values)),
+                other => self.end_resume(thread, start, other),
+            };
+        }
         self.resume_turn(thread, arguments, None)
     }
 
@@ -85,19 +100,23 @@ impl<'s> Scope<'s> {
         thread: impl Handle<Kind = Thread>,
         arguments: impl ToLuaMulti,
     ) -> Result<Resumed<R>> {
-        self.resume_turn(thread, arguments, Some(turn))
+        self.resume_turn(self.frame.place(thread)?, arguments, Some(turn))
     }
 
-    #[inline(always)]
-    fn resume_turn<R: FromLuaMulti<'s>>(
-        &mut self,
-        thread: impl Handle<Kind = Thread>,
-        arguments: impl ToLuaMulti,
-        turn: Option<Budget>,
-    ) -> Result<Resumed<R>> {
-        let thread = self.frame.place(thread)?;
+    #[inline(never)]
+    fn resume_turn<R: FromLuaMulti<'s>>(&mut self, thread: Place, arguments: impl ToLuaMulti, turn: Option<Budget>) -> Result<Resumed<R>> {
         self.tidily(|s, start| {
-            let wrap = match s.push_resumed(thread, arguments, turn)? {
+            let outcome = s.push_resumed(thread, arguments, turn)?;
+            s.end_resume(thread, start, Ok((outcome, None)))
+        })
+    }
+
+    /// Unless its values have been read, the thread is in slot `start`, and they are above it.
+    #[inline(never)]
+    fn end_resume<R: FromLuaMulti<'s>>(&mut self, thread: Place, start: u32, resumed: Result<(Outcome, Option<R>)>) -> Result<Resumed<R>> {
+        self.tidily_from(start, |s| {
+            let (outcome, values) = resumed?;
+            let wrap = match outcome {
                 Outcome::Returned => Resumed::Returned,
                 Outcome::Yielded => Resumed::Yielded,
                 Outcome::Suspended => Resumed::Suspended,
@@ -105,7 +124,7 @@ impl<'s> Scope<'s> {
                 Outcome::Blocked => return Ok(Resumed::Blocked),
                 Outcome::NotResumable => return Err(not_resumable(s.frame.thread_status(thread))),
             };
-            s.read_results(start + 1).map(wrap)
+            values.map_or_else(|| s.read_results(start + 1), Ok).map(wrap)
         })
     }
 

@@ -211,6 +211,16 @@ proptest! {
     }
 
     #[test]
+    fn a_borrowed_string_is_text_exactly_when_it_is_utf_8(length in 1..20_usize, at: prop::sample::Index, byte: u8) {
+        let mut bytes = vec![b'a'; length];
+        bytes[at.index(length)] = byte;
+        let mut lua = Lua::new()?;
+        let mut s = lua.scope();
+        let value = s.create(&bytes)?;
+        prop_assert_eq!(s.read::<&str>(value).ok(), str::from_utf8(&bytes).ok());
+    }
+
+    #[test]
     fn floats_round_trip_bit_for_bit(bits: u64, narrow in prop::num::f32::ANY) {
         prop_assert_eq!(there_and_back(f64::from_bits(bits))?.to_bits(), bits);
         prop_assert!(narrow.is_nan() || there_and_back(narrow)?.to_bits() == narrow.to_bits());

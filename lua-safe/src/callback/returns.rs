@@ -41,7 +41,7 @@ impl<T: ToLuaMulti> Answer for T {
     fn give(this: Self, frame: &mut Frame<'_>) -> Result<Exit> {
         let start = frame.top();
         frame.push_all(this)?;
-        Ok(Exit::Return(frame.top() - start))
+        Ok(Exit::Return(T::COUNT.map_or_else(|| frame.top() - start, u32::from)))
     }
 }
 

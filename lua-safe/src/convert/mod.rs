@@ -79,7 +79,7 @@ mod wrappers;
 pub(crate) use descent::Descent;
 pub use descent::MAX_DEPTH;
 pub use multi::{FromLuaMulti, ToLuaMulti, Variadic};
-pub(crate) use multi::{ReadAll, count_fixed, for_each_tuple};
+pub(crate) use multi::{PushAll, ReadAll, count_fixed, for_each_tuple};
 pub(crate) use numbers::Number;
 pub(crate) use sealed::Read;
 #[cfg(feature = "serde")]
@@ -302,6 +302,11 @@ impl Frame<'_> {
     /// The error for a value that is not what was expected.
     #[inline(always)]
     pub(crate) fn unexpected(&self, expected: &str, place: Place) -> Error {
+        self.inspect(|frame| frame.mismatch(expected, place))
+    }
+
+    #[cold]
+    fn mismatch(&self, expected: &str, place: Place) -> Error {
         Error::mismatch(expected, self.kind_name(place))
     }
 }

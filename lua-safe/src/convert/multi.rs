@@ -2,7 +2,7 @@
 
 use super::{Read, ToLua};
 use crate::api::{Api, LuaType};
-use crate::raw::{Frame, Scalar};
+use crate::raw::{Arguments, Frame, Peek, Results, Scalar};
 use crate::{Result, Scope};
 use std::ops::{Deref, DerefMut};
 
@@ -67,6 +67,15 @@ mod sealed {
     use super::*;
 
     pub trait PushAll {
+        /// How many values it is, if the type tells.
+        const COUNT: Option<u16> = None;
+
+        /// The fast path, for when all the values are scalars.
+        #[inline(always)]
+        fn write_scalars(_this: &Self, _arguments: &mut Arguments<'_>) -> Option<()> {
+            None
+        }
+
         fn lua_types(api: &mut Api) -> Vec<LuaType>;
 
         /// `[-0, +?, e]` On failure it may have pushed some.
@@ -80,12 +89,14 @@ mod sealed {
         /// How many values it reads, unless it takes all.
         const EXACT: Option<u32>;
 
+        /// The fast path, for when all the values are scalars. With `None`, `read_all` decides.
+        fn read_scalars<'s>(results: Results<'_>) -> Option<Self::At<'s>>;
+
         /// The slots of the fixed values must exist, even those past `end`.
         fn read_all<'s>(s: &mut Scope<'s>, first: u32, end: u32) -> Result<Self::At<'s>>;
     }
 }
-use sealed::PushAll;
-pub(crate) use sealed::ReadAll;
+pub(crate) use sealed::{PushAll, ReadAll};
 
 /// A list of values for Lua: one [`ToLua`] value, a [`Variadic`], or a tuple of these, which may be
 /// empty. This trait is sealed.
@@ -108,6 +119,13 @@ pub trait FromLuaMulti<'s>: ReadAll<At<'s> = Self> + Sized {}
 impl<'s, T: ReadAll<At<'s> = T>> FromLuaMulti<'s> for T {}
 
 impl<T: ToLua> PushAll for T {
+    const COUNT: Option<u16> = Some(1);
+
+    #[inline(always)]
+    fn write_scalars(this: &Self, arguments: &mut Arguments<'_>) -> Option<()> {
+        if let Peek::Scalar(scalar) = T::__peek(this) { arguments.write(scalar) } else { None }
+    }
+
     fn lua_types(api: &mut Api) -> Vec<LuaType> {
         vec![T::lua_type(api)]
     }
@@ -136,6 +154,11 @@ impl<T: Read> ReadAll for T {
     const EXACT: Option<u32> = if T::IS_REST { None } else { Some(1) };
 
     #[inline(always)]
+    fn read_scalars<'s>(results: Results<'_>) -> Option<Self::At<'s>> {
+        T::from_scalar(results.scalar(0)?)
+    }
+
+    #[inline(always)]
     fn read_all<'s>(s: &mut Scope<'s>, first: u32, end: u32) -> Result<Self::At<'s>> {
         T::read(s, first, end).map_err(|error| error.in_list(0))
     }
@@ -162,6 +185,14 @@ macro_rules! tuple {
     ($(($T:ident $Marker:ident $value:ident $at:tt))*) => {
         #[allow(unused_variables, reason = "the empty tuple uses none")]
         impl<$($T: PushAll),*> PushAll for ($($T,)*) {
+            const COUNT: Option<u16> = total(&[$($T::COUNT),*]);
+
+            #[inline(always)]
+            fn write_scalars(this: &Self, arguments: &mut Arguments<'_>) -> Option<()> {
+                $($T::write_scalars(&this.$at, arguments)?;)*
+                Some(())
+            }
+
             fn lua_types(api: &mut Api) -> Vec<LuaType> {
                 <[Vec<LuaType>]>::concat(&[$($T::lua_types(api)),*])
             }
@@ -180,6 +211,11 @@ macro_rules! tuple {
             const EXACT: Option<u32> = if false $(|| $T::IS_REST)* { None } else { Some(Self::FIXED) };
 
             #[inline(always)]
+            fn read_scalars<'s>(results: Results<'_>) -> Option<Self::At<'s>> {
+                Some(($($T::from_scalar(results.scalar($at)?)?,)*))
+            }
+
+            #[inline(always)]
             fn read_all<'s>(s: &mut Scope<'s>, first: u32, end: u32) -> Result<Self::At<'s>> {
                 Ok(($($T::read(s, first + $at, end).map_err(|error| error.in_list($at))?,)*))
             }
@@ -187,6 +223,16 @@ macro_rules! tuple {
     };
 }
 for_each_tuple!(tuple);
+
+const fn total(counts: &[Option<u16>]) -> Option<u16> {
+    match counts {
+        [] => Some(0),
+        [first, rest @ ..] => match (*first, total(rest)) {
+            (Some(first), Some(rest)) => first.checked_add(rest),
+            _ => None,
+        },
+    }
+}
 
 /// How many of a list's parts come before the variadic one.
 pub(crate) const fn count_fixed(is_rest: &[bool]) -> u32 {
@@ -218,6 +264,12 @@ impl Frame<'_> {
 }
 
 impl<'s> Scope<'s> {
+    /// Reads the values from slot `start` on as the results of a call, and pops them.
+    #[inline(never)]
+    pub(crate) fn take_results<R: FromLuaMulti<'s>>(&mut self, start: u32) -> Result<R> {
+        self.tidily_from(start, |s| s.read_results(start))
+    }
+
     /// Reads the values from slot `first` to the top as the results of a call.
     #[inline(always)]
     pub(crate) fn read_results<R: FromLuaMulti<'s>>(&mut self, first: u32) -> Result<R> {

@@ -8,13 +8,8 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-#[inline]
 fn utf8(bytes: &[u8]) -> Result<&str> {
-    // Most of a game's strings are a word or two, for which this is faster than the full check.
-    match crate::raw::ascii(bytes) {
-        Some(text) => Ok(text),
-        None => str::from_utf8(bytes).map_err(|fault| not_utf8(bytes, fault.valid_up_to())),
-    }
+    str::from_utf8(bytes).map_err(|fault| not_utf8(bytes, fault.valid_up_to()))
 }
 
 #[cold]
@@ -31,8 +26,13 @@ borrowed! {
     };
     [] &str => &'s str, <String as FromLua>::lua_type, |s, index| {
         let bytes = <&[u8]>::read(s, index, index + 1)?;
-        s.frame.spend(bytes.len() / 16);
-        utf8(bytes)
+        match crate::raw::short_ascii(bytes) {
+            Some(text) => Ok(text),
+            None => {
+                s.frame.spend(bytes.len() / 16);
+                utf8(bytes)
+            }
+        }
     };
 }
 

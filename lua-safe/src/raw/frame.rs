@@ -75,6 +75,12 @@ impl<'s> Frame<'s> {
         work(&mut Frame { reply: None, ..*self })
     }
 
+    /// The same as [`aside`](Self::aside), for a slow path that only reads.
+    #[inline(always)]
+    pub(crate) fn inspect<R>(&self, work: impl FnOnce(&Frame<'s>) -> R) -> R {
+        work(&Frame { reply: None, ..*self })
+    }
+
     #[inline(always)]
     pub(crate) fn state(&self) -> &'s State {
         self.state

@@ -30,7 +30,9 @@ pub struct Header {
     pub hash: u32,
     pub tag: u8,
     pub marked: u8,
-    own: [u8; 2],
+    own: u8,
+    /// Of a table: whether every store into it is an error.
+    pub frozen: u8,
 }
 
 /// The bytes follow it.
@@ -43,7 +45,7 @@ pub struct Text {
 
 #[repr(C)]
 pub struct Table {
-    header: Header,
+    pub header: Header,
     pub metatable: *mut Table,
     pub array: *mut Slot,
     pub nodes: *mut Node,
@@ -119,6 +121,7 @@ const MIRRORED: &[usize] = &[
     offset_of!(Header, marked),
     offset_of!(Text, length),
     size_of::<Text>(),
+    offset_of!(Header, frozen),
     offset_of!(Table, metatable),
     offset_of!(Table, array),
     offset_of!(Table, nodes),

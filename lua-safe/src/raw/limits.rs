@@ -18,13 +18,15 @@ impl Frame<'_> {
     #[inline(always)]
     pub(crate) fn enter(&mut self, entry: Entry) {
         if self.is_outermost() {
-            let state = self.state();
+            // SAFETY: a frame's thread is alive.
+            let (state, shared) = (self.state(), unsafe { slots::shared(self.l) });
             if let Some(fuel) = state.meter.enter(entry) {
-                self.set_fuel(fuel);
+                // SAFETY: a frame's thread is alive.
+                unsafe { (*shared).fuel = fuel }
             }
             let floor = stack_position().saturating_sub(state.native_stack.get());
             // SAFETY: a frame's thread is alive.
-            unsafe { (*slots::shared(self.l)).stack_floor = floor }
+            unsafe { (*shared).stack_floor = floor }
         }
     }
 

@@ -14,6 +14,7 @@
 mod callback;
 mod calls;
 mod door;
+mod exchange;
 mod ffi;
 mod frame;
 mod hooks;
@@ -34,6 +35,7 @@ mod vm;
 
 pub(crate) use callback::Exit;
 pub(crate) use calls::{Collect, Compiled, Status};
+pub use exchange::{Arguments, Results};
 pub use frame::{Frame, Peek, Place, Scalar};
 pub(crate) use inspect::Calls;
 pub(crate) use kept::KeptTable;
@@ -45,7 +47,7 @@ pub(crate) use object::{
     ClassInfo, Classes, Form, Instance, Mark, Meaning, Member, Note, Plain, Projection, Refusal,
     Refused, Residence, Share,
 };
-pub(crate) use slots::ascii;
+pub(crate) use slots::short_ascii;
 pub(crate) use threads::{Blocker, Outcome, Resuming};
 pub(crate) use view::Guard;
 pub use view::{Scope, Stack};

@@ -134,16 +134,32 @@ fn mix(state: u64, word: u64) -> u64 {
     (state ^ (state >> 32)).wrapping_mul(HASH_B)
 }
 
-/// For a literal key the compiler folds the loop and the loads away.
+/// For a literal key and the default seed, the compiler folds this to a constant.
 #[inline(always)]
-fn hash_text(seed: u64, mut text: &[u8]) -> u32 {
+fn hash_text(seed: u64, text: &[u8]) -> u32 {
+    if seed == 0 { hash_words(0, text) } else { hash_with_own_seed(seed, text) }
+}
+
+#[inline(never)]
+fn hash_with_own_seed(seed: u64, text: &[u8]) -> u32 {
+    hash_words(seed, text)
+}
+
+#[inline(always)]
+fn hash_words(seed: u64, mut text: &[u8]) -> u32 {
     let mut state = seed.wrapping_add((text.len() as u64).wrapping_mul(HASH_B));
     while let Some((word, rest @ [_, ..])) = text.split_first_chunk() {
         state = mix(state, u64::from_le_bytes(*word));
         text = rest;
     }
+    (mix(state, word(text)) >> 32) as u32
+}
+
+/// At most 8 bytes as a little-endian word.
+#[inline(always)]
+fn word(text: &[u8]) -> u64 {
     let length = text.len();
-    let tail = match (text.first_chunk(), text.last_chunk()) {
+    match (text.first_chunk(), text.last_chunk()) {
         (Some(low), Some(high)) => {
             u64::from(u32::from_le_bytes(*low))
                 | u64::from(u32::from_le_bytes(*high)) << (8 * (length - 4))
@@ -153,8 +169,7 @@ fn hash_text(seed: u64, mut text: &[u8]) -> u32 {
             let byte = |at: usize| u64::from(text[at]) << (8 * at);
             byte(0) | byte(length / 2) | byte(length - 1)
         }
-    };
-    (mix(state, tail) >> 32) as u32
+    }
 }
 
 #[inline(always)]
@@ -185,7 +200,7 @@ pub unsafe fn find(l: *mut lua_State, table: *mut Table, key: Peek<'_>) -> Optio
                 Some(search(table, hash, |node| {
                     (*node).key_tag == LUA_TSTRING && {
                         let text = (*node).key.object.cast::<Text>();
-                        (key.len() <= 16 || (*text).header.hash == hash) && key == bytes(text)
+                        (*text).header.hash == hash && key == bytes(text)
                     }
                 }))
             }
@@ -256,9 +271,14 @@ pub unsafe fn entry(table: *mut Table, position: &mut u32) -> Option<(Slot, Slot
     }
 }
 
-/// `bytes` as text, if they are all ASCII.
+/// `bytes` as text, if they are at most 16 and all ASCII, as most of a game's strings are.
 #[inline(always)]
-pub(crate) fn ascii(bytes: &[u8]) -> Option<&str> {
+pub(crate) fn short_ascii(bytes: &[u8]) -> Option<&str> {
+    let bits = match (bytes.first_chunk(), bytes.last_chunk()) {
+        (Some(first), Some(last)) if bytes.len() <= 16 => u64::from_le_bytes(*first) | u64::from_le_bytes(*last),
+        (Some(_), _) => return None,
+        _ => word(bytes),
+    };
     // SAFETY: ASCII is UTF-8.
-    bytes.is_ascii().then(|| unsafe { str::from_utf8_unchecked(bytes) })
+    (bits & 0x8080_8080_8080_8080 == 0).then(|| unsafe { str::from_utf8_unchecked(bytes) })
 }

@@ -72,6 +72,9 @@ impl Frame<'_> {
         let table = self.table(table)?;
         // SAFETY: the table is alive, and nothing allocates here.
         unsafe {
+            if (*table).header.frozen != 0 {
+                return None;
+            }
             let mut slot = slots::find(self.l, table, key)?;
             if slot.is_null() || (*slot).tag == LUA_TNIL {
                 if !raw && !(*table).metatable.is_null() {

@@ -8,7 +8,7 @@ use crate::{Result, ThreadStatus};
 use lua_sys::{self as sys, LUA_TTHREAD, lua_State};
 use std::cell::Cell;
 use std::ffi::{CStr, c_int};
-use std::ptr;
+use std::ptr::{self, NonNull};
 
 /// How a resume ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,7 +30,7 @@ pub(crate) enum Blocker {
 
 /// The thread of the innermost resume by the host that is still going on.
 #[derive(Debug, Default)]
-pub(crate) struct Resuming(Cell<Option<*mut lua_State>>);
+pub(crate) struct Resuming(Cell<Option<NonNull<lua_State>>>);
 
 impl Frame<'_> {
     #[inline(always)]
@@ -50,25 +50,38 @@ impl Frame<'_> {
     pub(crate) fn resume(&mut self, arguments: u32) -> Result<Outcome> {
         let thread = self.thread(Place::Slot(self.operands(arguments.saturating_add(1))));
         self.ensure(1)?;
+        // SAFETY: the operands are not pinned, and there is room.
+        unsafe { self.resume_thread(thread, arguments) }
+    }
+
+    /// The thread must be anchored, the arguments must not be pinned, and one slot must be free.
+    #[inline(always)]
+    pub(super) unsafe fn resume_thread(&mut self, thread: *mut lua_State, arguments: u32) -> Result<Outcome> {
         self.enter(Entry::Script);
         let resuming = &self.state().resuming.0;
-        let outer = resuming.replace(Some(thread));
-        // SAFETY: the thread is anchored and the arguments are not pinned. The core checks the
-        // thread's status, and never raises.
+        let outer = resuming.replace(NonNull::new(thread));
+        // SAFETY: the core checks the thread's status, and never raises.
         let status = unsafe { ffi::lsafe_resume(self.l, thread, arguments as c_int) };
         resuming.set(outer);
+        match status {
+            sys::LUA_YIELD => self.leave(0).map(|()| Outcome::Yielded),
+            // SAFETY: the thread is still anchored.
+            _ => self.aside(|frame| unsafe { frame.end_resume(thread, status) }),
+        }
+    }
+
+    /// The thread must be anchored.
+    unsafe fn end_resume(&mut self, thread: *mut lua_State, status: c_int) -> Result<Outcome> {
         let (outcome, status) = match status {
             0 => (Outcome::Returned, 0),
-            sys::LUA_YIELD => (Outcome::Yielded, 0),
             ffi::SUSPENDED => (Outcome::Suspended, 0),
             ffi::PREEMPTED => (Outcome::Preempted, 0),
             ffi::BLOCKED => (Outcome::Blocked, 0),
             ffi::NOT_RESUMABLE => (Outcome::NotResumable, 0),
             failed => {
-                // SAFETY: the thread is anchored, and keeps the frames in which it failed.
-                self.state()
-                    .failures
-                    .note(unsafe { super::Calls::new(thread) }, self.is_aborting());
+                // SAFETY: the thread keeps the frames in which it failed.
+                let calls = unsafe { super::Calls::new(thread) };
+                self.state().failures.note(calls, self.is_aborting());
                 (Outcome::Returned, failed)
             }
         };
@@ -84,7 +97,7 @@ impl Frame<'_> {
         unsafe {
             Ok(match (ffi::lsafe_blocker(self.l, &mut name), self.state().resuming.0.get()) {
                 (0, Some(thread)) => {
-                    let payload = Payload { object: thread.cast() };
+                    let payload = Payload { object: thread.as_ptr().cast() };
                     slots::push(self.l, Slot { payload, tag: LUA_TTHREAD });
                     None
                 }

@@ -164,7 +164,7 @@ proptest! {
 
     #[test]
     fn the_inline_path_agrees_with_the_c_api(
-        seed: u64,
+        seed in prop_oneof![Just(0), any::<u64>()],
         keys in prop::collection::vec(key(), 16),
         steps in prop::collection::vec(step(), 1..60),
     ) {
