@@ -69,7 +69,11 @@ impl<'s> Scope<'s> {
     }
 
     #[inline(always)]
-    fn call_at<R: FromLuaMulti<'s>, A: ToLuaMulti>(&mut self, function: Place, arguments: A) -> Result<R> {
+    fn call_at<R: FromLuaMulti<'s>, A: ToLuaMulti>(
+        &mut self,
+        function: Place,
+        arguments: A,
+    ) -> Result<R> {
         if let (Some(count), Some(results)) = (A::COUNT, R::EXACT)
             && let Some(called) = self.frame.call_with_scalars(
                 function,
@@ -84,7 +88,11 @@ impl<'s> Scope<'s> {
     }
 
     #[inline(never)]
-    fn call_slowly<R: FromLuaMulti<'s>>(&mut self, function: Place, arguments: impl ToLuaMulti) -> Result<R> {
+    fn call_slowly<R: FromLuaMulti<'s>>(
+        &mut self,
+        function: Place,
+        arguments: impl ToLuaMulti,
+    ) -> Result<R> {
         self.tidily(|s, start| {
             s.frame.push_copy(function)?;
             s.finish_call(start, arguments)

@@ -99,12 +99,20 @@ impl<'s> Scope<'s> {
         work: impl FnOnce(&mut Self, u32) -> Result<R>,
     ) -> Result<R> {
         let start = self.frame.top();
-        self.tidily_from(start, #[inline(always)] |s| work(s, start))
+        self.tidily_from(
+            start,
+            #[inline(always)]
+            |s| work(s, start),
+        )
     }
 
     /// Runs `work`, then pops down to `start`, except what is pinned.
     #[inline(always)]
-    pub(crate) fn tidily_from<R>(&mut self, start: u32, work: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
+    pub(crate) fn tidily_from<R>(
+        &mut self,
+        start: u32,
+        work: impl FnOnce(&mut Self) -> Result<R>,
+    ) -> Result<R> {
         /// Pops on a panic too, since a caller may catch it and go on with the same guard.
         struct Restore<'a, 's>(&'a mut Scope<'s>, u32);
         impl Drop for Restore<'_, '_> {

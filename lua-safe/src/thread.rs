@@ -77,11 +77,20 @@ impl<'s> Scope<'s> {
     }
 
     #[inline(always)]
-    fn resume_at<R: FromLuaMulti<'s>, A: ToLuaMulti>(&mut self, thread: Place, arguments: A) -> Result<Resumed<R>> {
+    fn resume_at<R: FromLuaMulti<'s>, A: ToLuaMulti>(
+        &mut self,
+        thread: Place,
+        arguments: A,
+    ) -> Result<Resumed<R>> {
         let start = self.frame.top();
         if let Some(count) = A::COUNT
             && !self.frame.state().meter.has_turn()
-            && let Some(resumed) = self.frame.resume_with_scalars(thread, count, |slots| A::write_scalars(&arguments, slots), R::read_scalars)
+            && let Some(resumed) = self.frame.resume_with_scalars(
+                thread,
+                count,
+                |slots| A::write_scalars(&arguments, slots),
+                R::read_scalars,
+            )
         {
             return match resumed {
                 Ok((Outcome::Yielded, Some(values))) => Ok(Resumed::Yielded(values)),
@@ -104,7 +113,12 @@ impl<'s> Scope<'s> {
     }
 
     #[inline(never)]
-    fn resume_turn<R: FromLuaMulti<'s>>(&mut self, thread: Place, arguments: impl ToLuaMulti, turn: Option<Budget>) -> Result<Resumed<R>> {
+    fn resume_turn<R: FromLuaMulti<'s>>(
+        &mut self,
+        thread: Place,
+        arguments: impl ToLuaMulti,
+        turn: Option<Budget>,
+    ) -> Result<Resumed<R>> {
         self.tidily(|s, start| {
             let outcome = s.push_resumed(thread, arguments, turn)?;
             s.end_resume(thread, start, Ok((outcome, None)))
@@ -113,7 +127,12 @@ impl<'s> Scope<'s> {
 
     /// Unless its values have been read, the thread is in slot `start`, and they are above it.
     #[inline(never)]
-    fn end_resume<R: FromLuaMulti<'s>>(&mut self, thread: Place, start: u32, resumed: Result<(Outcome, Option<R>)>) -> Result<Resumed<R>> {
+    fn end_resume<R: FromLuaMulti<'s>>(
+        &mut self,
+        thread: Place,
+        start: u32,
+        resumed: Result<(Outcome, Option<R>)>,
+    ) -> Result<Resumed<R>> {
         self.tidily_from(start, |s| {
             let (outcome, values) = resumed?;
             let wrap = match outcome {

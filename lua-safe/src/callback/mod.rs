@@ -101,7 +101,12 @@ impl<Sig, F: Signature<Sig> + Send> Push<(Sig,)> for F {
 
     fn push(this: Self, frame: &mut Frame<'_>, name: Option<&str>, captures: u32) -> Result<()> {
         let cell = RefCell::new(this);
-        frame.push_callback(name, captures, #[inline(always)] move |s| F::call(&cell, s))
+        frame.push_callback(
+            name,
+            captures,
+            #[inline(always)]
+            move |s| F::call(&cell, s),
+        )
     }
 }
 
@@ -112,7 +117,12 @@ impl<Sig, F: Signature<Sig>> Push<NotSend<Sig>> for NotSend<F> {
 
     fn push(this: Self, frame: &mut Frame<'_>, name: Option<&str>, captures: u32) -> Result<()> {
         let cell = RefCell::new(this.0);
-        frame.push_bound_callback(name, captures, #[inline(always)] move |s| F::call(&cell, s))
+        frame.push_bound_callback(
+            name,
+            captures,
+            #[inline(always)]
+            move |s| F::call(&cell, s),
+        )
     }
 }
 

@@ -254,7 +254,11 @@ impl Frame<'_> {
     /// Pushes `nil` until there are `count` values.
     #[inline(always)]
     pub(crate) fn pad(&mut self, count: u32) -> Result<()> {
-        if count == 0 || self.has_slot(count - 1) { Ok(()) } else { self.aside(|frame| frame.pad_slowly(count)) }
+        if count == 0 || self.has_slot(count - 1) {
+            Ok(())
+        } else {
+            self.aside(|frame| frame.pad_slowly(count))
+        }
     }
 
     #[cold]

@@ -64,7 +64,12 @@ where
     // SAFETY: the running function keeps its box alive, and Lua gives its frame to this call.
     unsafe {
         let boxed = &*head.cast::<Boxed<F>>();
-        run(l, &boxed.name, #[inline(always)] |s| (boxed.body)(s))
+        run(
+            l,
+            &boxed.name,
+            #[inline(always)]
+            |s| (boxed.body)(s),
+        )
     }
 }
 

@@ -38,7 +38,13 @@ impl Frame<'_> {
     /// `[-0, +(count + 1), -]` Pushes `lead` and then what `write` gives, if that is `count` values
     /// and there are `spare` more free slots. Otherwise it pushes nothing.
     #[inline(always)]
-    fn push_batch(&mut self, lead: Slot, count: u16, spare: u16, write: impl FnOnce(&mut Arguments<'_>) -> Option<()>) -> Option<()> {
+    fn push_batch(
+        &mut self,
+        lead: Slot,
+        count: u16,
+        spare: u16,
+        write: impl FnOnce(&mut Arguments<'_>) -> Option<()>,
+    ) -> Option<()> {
         let (l, slots) = (self.l.cast::<Thread>(), usize::from(count));
         // SAFETY: there is room, `write` cannot reach the state, and the top moves only over slots
         // that were written.
@@ -48,7 +54,8 @@ impl Frame<'_> {
             }
             let top = (*l).top;
             slots::store(top, lead);
-            let mut arguments = Arguments(std::slice::from_raw_parts_mut(top.add(1).cast(), slots).iter_mut());
+            let mut arguments =
+                Arguments(std::slice::from_raw_parts_mut(top.add(1).cast(), slots).iter_mut());
             write(&mut arguments).filter(|()| arguments.0.len() == 0)?;
             (*l).top = top.add(1 + slots);
         }
@@ -68,7 +75,8 @@ impl Frame<'_> {
         self.push_batch(self.value(function), arguments, results, write)?;
         self.enter(Entry::Script);
         // SAFETY: the function and its arguments were just pushed, and the call is protected.
-        let status = unsafe { ffi::lsafe_call(self.l, c_int::from(arguments), c_int::from(results)) };
+        let status =
+            unsafe { ffi::lsafe_call(self.l, c_int::from(arguments), c_int::from(results)) };
         // SAFETY: a call that succeeds leaves this many results, above the floor.
         Some(self.leave(status).map(|()| unsafe { self.take(results.into(), 0, read) }))
     }
@@ -88,14 +96,20 @@ impl Frame<'_> {
         // SAFETY: the thread and its arguments were just pushed, with a slot to spare. A resume
         // that succeeds leaves the thread where it is.
         Some(unsafe {
-            self.resume_thread(thread, arguments.into()).map(|outcome| (outcome, self.take((self.top() - start - 1) as usize, 1, read)))
+            self.resume_thread(thread, arguments.into())
+                .map(|outcome| (outcome, self.take((self.top() - start - 1) as usize, 1, read)))
         })
     }
 
     /// Reads the top `count` values, and if that works pops them and `below` more. None of them
     /// may be pinned.
     #[inline(always)]
-    unsafe fn take<R>(&mut self, count: usize, below: usize, read: impl FnOnce(Results<'_>) -> Option<R>) -> Option<R> {
+    unsafe fn take<R>(
+        &mut self,
+        count: usize,
+        below: usize,
+        read: impl FnOnce(Results<'_>) -> Option<R>,
+    ) -> Option<R> {
         let l = self.l.cast::<Thread>();
         // SAFETY: the slots are within the frame, and `read` cannot reach the state.
         unsafe {

@@ -66,7 +66,14 @@ unsafe extern "C" {
     pub fn lsafe_release(l: *mut lua_State, size: usize);
     pub fn lsafe_memory_used(l: *mut lua_State) -> usize;
     pub fn lsafe_hold_collector(l: *mut lua_State, hold: c_int);
-    pub fn lsafe_open_field(l: *mut lua_State, table: *mut Table, key: *const c_char, length: usize, hash: u32, found: *mut Slot) -> *mut Slot;
+    pub fn lsafe_open_field(
+        l: *mut lua_State,
+        table: *mut Table,
+        key: *const c_char,
+        length: usize,
+        hash: u32,
+        found: *mut Slot,
+    ) -> *mut Slot;
     pub fn lsafe_stored(l: *mut lua_State, table: *mut Table, value: *const Slot);
     pub fn lsafe_new_object(l: *mut lua_State, size: usize, metatable: *mut Table) -> *mut c_void;
     pub fn lsafe_set_environment(l: *mut lua_State, object: *mut UserData, table: *mut Table);

@@ -162,7 +162,11 @@ impl<'s> Frame<'s> {
     #[inline(always)]
     pub(crate) fn ensure(&mut self, count: u32) -> Result<()> {
         // SAFETY: a frame's thread is alive.
-        if unsafe { slots::has_room(self.l, count) } { Ok(()) } else { self.aside(|frame| frame.grow(count)) }
+        if unsafe { slots::has_room(self.l, count) } {
+            Ok(())
+        } else {
+            self.aside(|frame| frame.grow(count))
+        }
     }
 
     #[cold]
@@ -189,7 +193,9 @@ impl<'s> Frame<'s> {
         // SAFETY: a frame's thread is alive, and the index is checked.
         unsafe {
             match place {
-                Place::Slot(index) if self.has_slot(index) => slots::load(slots::slot(self.l, index)),
+                Place::Slot(index) if self.has_slot(index) => {
+                    slots::load(slots::slot(self.l, index))
+                }
                 Place::Slot(_) => Slot::NIL,
                 Place::Kept(id) => self.kept(id),
                 Place::Globals => slots::globals(self.l),

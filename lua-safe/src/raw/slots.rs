@@ -222,7 +222,13 @@ pub unsafe fn find(l: *mut lua_State, table: *mut Table, key: Peek<'_>) -> Optio
 /// A slot for a field that has no value, for which [`find`] gave `found`. Null if that would take
 /// an allocation. Storing `nil` adds none.
 #[inline(always)]
-pub unsafe fn open_field(l: *mut lua_State, table: *mut Table, key: &[u8], found: *mut Slot, value: Slot) -> *mut Slot {
+pub unsafe fn open_field(
+    l: *mut lua_State,
+    table: *mut Table,
+    key: &[u8],
+    found: *mut Slot,
+    value: Slot,
+) -> *mut Slot {
     if value.tag == LUA_TNIL {
         return found;
     }
@@ -275,7 +281,9 @@ pub unsafe fn entry(table: *mut Table, position: &mut u32) -> Option<(Slot, Slot
 #[inline(always)]
 pub(crate) fn short_ascii(bytes: &[u8]) -> Option<&str> {
     let bits = match (bytes.first_chunk(), bytes.last_chunk()) {
-        (Some(first), Some(last)) if bytes.len() <= 16 => u64::from_le_bytes(*first) | u64::from_le_bytes(*last),
+        (Some(first), Some(last)) if bytes.len() <= 16 => {
+            u64::from_le_bytes(*first) | u64::from_le_bytes(*last)
+        }
         (Some(_), _) => return None,
         _ => word(bytes),
     };

@@ -214,7 +214,7 @@ impl Frame<'_> {
         &mut self,
         table: Place,
         items: &[T],
- peek: impl Fn(&T) -> Peek<'_>,
+        peek: impl Fn(&T) -> Peek<'_>,
     ) -> usize {
         let Some(table) = self.table(table) else { return 0 };
         let mut count = 0;

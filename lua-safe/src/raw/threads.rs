@@ -56,7 +56,11 @@ impl Frame<'_> {
 
     /// The thread must be anchored, the arguments must not be pinned, and one slot must be free.
     #[inline(always)]
-    pub(super) unsafe fn resume_thread(&mut self, thread: *mut lua_State, arguments: u32) -> Result<Outcome> {
+    pub(super) unsafe fn resume_thread(
+        &mut self,
+        thread: *mut lua_State,
+        arguments: u32,
+    ) -> Result<Outcome> {
         self.enter(Entry::Script);
         let resuming = &self.state().resuming.0;
         let outer = resuming.replace(NonNull::new(thread));
