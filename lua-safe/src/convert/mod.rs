@@ -79,7 +79,7 @@ mod wrappers;
 pub(crate) use descent::Descent;
 pub use descent::MAX_DEPTH;
 pub use multi::{FromLuaMulti, ToLuaMulti, Variadic};
-pub(crate) use multi::{PushAll, ReadAll, count_fixed, for_each_tuple};
+pub(crate) use multi::{ReadAll, count_fixed, for_each_tuple};
 pub(crate) use numbers::Number;
 pub(crate) use sealed::Read;
 #[cfg(feature = "serde")]

@@ -96,7 +96,8 @@ mod sealed {
         fn read_all<'s>(s: &mut Scope<'s>, first: u32, end: u32) -> Result<Self::At<'s>>;
     }
 }
-pub(crate) use sealed::{PushAll, ReadAll};
+use sealed::PushAll;
+pub(crate) use sealed::ReadAll;
 
 /// A list of values for Lua: one [`ToLua`] value, a [`Variadic`], or a tuple of these, which may be
 /// empty. This trait is sealed.

@@ -78,7 +78,7 @@ impl Frame<'_> {
         let status =
             unsafe { ffi::lsafe_call(self.l, c_int::from(arguments), c_int::from(results)) };
         // SAFETY: a call that succeeds leaves this many results, above the floor.
-        Some(self.leave(status).map(|()| unsafe { self.take(results.into(), 0, read) }))
+        Some(self.leave(status).map(|()| unsafe { self.take_results(results.into(), 0, read) }))
     }
 
     /// `[-0, +?, e]` The same for a resume. What stays is the thread, and above it what it gave.
@@ -96,15 +96,16 @@ impl Frame<'_> {
         // SAFETY: the thread and its arguments were just pushed, with a slot to spare. A resume
         // that succeeds leaves the thread where it is.
         Some(unsafe {
-            self.resume_thread(thread, arguments.into())
-                .map(|outcome| (outcome, self.take((self.top() - start - 1) as usize, 1, read)))
+            self.resume_thread(thread, arguments.into()).map(|outcome| {
+                (outcome, self.take_results((self.top() - start - 1) as usize, 1, read))
+            })
         })
     }
 
     /// Reads the top `count` values, and if that works pops them and `below` more. None of them
     /// may be pinned.
     #[inline(always)]
-    unsafe fn take<R>(
+    unsafe fn take_results<R>(
         &mut self,
         count: usize,
         below: usize,
