@@ -5,6 +5,7 @@ use crate::raw::{Guard, Place};
 use crate::{Handle, Kind, Local, Owned, Result, Scope, StackGuard, ToLua, Type};
 use std::fmt;
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
 /// Owns a region of the Lua stack, and derefs to its [`Scope`]. Dropping it frees the region.
 /// Forgetting it leaks those slots to its parent, and nothing else.
@@ -82,6 +83,21 @@ impl<'s> Scope<'s> {
             frame.place(value)
         })?;
         Ok(self.pin_top())
+    }
+
+    /// As [`escape`](Self::escape) and then [`read`](Self::read), but a result that Rust owns
+    /// leaves nothing on the stack.
+    pub fn read_built<T: FromSlot<'s>>(
+        &mut self,
+        build: impl for<'n> FnOnce(&mut Scope<'n>) -> Result<Local<'n>>,
+    ) -> Result<T> {
+        self.tidily(|s, index| {
+            s.frame.push_built(|frame| {
+                let value = build(frame.view())?;
+                frame.place(value)
+            })?;
+            T::read(s, index, index + 1)
+        })
     }
 
     /// A handle to the top value, which must be of kind `K`.
@@ -214,6 +230,31 @@ impl<'s> Scope<'s> {
     /// Lua's `rawequal`.
     pub fn raw_equal(&self, left: impl Handle, right: impl Handle) -> Result<bool> {
         Ok(self.frame.raw_equal(self.frame.place(left)?, self.frame.place(right)?))
+    }
+
+    /// This state's one value of the type `T`, made when it is first asked for. It is where a
+    /// library keeps what it knows of a state.
+    ///
+    /// ```
+    /// # use lua_safe::Lua;
+    /// # use std::sync::Mutex;
+    /// #[derive(Default)]
+    /// struct Plugins(Mutex<Vec<&'static str>>);
+    ///
+    /// let (mut one, mut other) = (Lua::new()?, Lua::new()?);
+    /// one.scope().singleton::<Plugins>().0.lock().unwrap().push("audio");
+    /// assert_eq!(one.scope().singleton::<Plugins>().0.lock().unwrap().len(), 1);
+    /// assert_eq!(other.scope().singleton::<Plugins>().0.lock().unwrap().len(), 0);
+    /// # Ok::<(), lua_safe::Error>(())
+    /// ```
+    pub fn singleton<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        let all = &self.frame.state().singletons;
+        let found = all.borrow().iter().find(|value| value.is::<T>()).cloned();
+        found.and_then(|value| value.downcast().ok()).unwrap_or_else(|| {
+            let value = Arc::<T>::default();
+            all.borrow_mut().push(value.clone());
+            value
+        })
     }
 
     /// Restarts this state's `math.random`. A seed gives the same numbers on every platform.

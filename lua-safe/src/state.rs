@@ -11,6 +11,7 @@ use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
 
 type Panic = Box<dyn Any + Send>;
 
@@ -29,6 +30,8 @@ pub(crate) struct State {
     pub(crate) failures: Failures,
     pub(crate) descent: Descent,
     pub(crate) classes: Classes,
+    /// At most one of each type.
+    pub(crate) singletons: RefCell<Vec<Arc<dyn Any + Send + Sync>>>,
     /// Set if the state records its API.
     pub(crate) recording: OnceCell<Box<RefCell<Recording>>>,
     /// Whether `dead` or `panic` holds something.
@@ -53,6 +56,7 @@ impl State {
             failures: Failures::default(),
             descent: Descent::default(),
             classes: Classes::default(),
+            singletons: RefCell::default(),
             recording: OnceCell::new(),
             unsettled: Cell::new(false),
             dead: RefCell::default(),

@@ -42,6 +42,7 @@ mod reload;
 mod resources;
 mod sink;
 mod tasks;
+mod values;
 
 pub use dispatch::{
     DrawBuffer, DrawCommand, Events, Hooks, ObjectInfo, ScriptClass, ScriptObjects, Subscription,
@@ -55,3 +56,9 @@ pub use resources::ZipPackage;
 pub use resources::{Embedded, Folder, PendingCall, Resource, Resources, ScriptFunction, Source};
 pub use sink::{ErrorSink, Failure};
 pub use tasks::{Task, TaskInfo, TaskStatus, Tasks, Waiting};
+pub use values::{
+    Binary, Quaternion, StringHash, Variant, VariantMap, Variants, Vector2, Vector3, VectorBuffer,
+};
+
+/// The crate of [`Vector2`], [`Vector3`] and [`Quaternion`], in the version that they are of.
+pub use glam;

@@ -2,7 +2,7 @@
 
 use super::dispatch::Dispatcher;
 use super::frame::Frames;
-use super::{ErrorSink, Events, Hooks, Reloader, Resources, ScriptObjects, Tasks};
+use super::{ErrorSink, Events, Hooks, Reloader, Resources, ScriptObjects, Tasks, Variants};
 use crate::{Handle, Result, Scope, Table};
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -52,6 +52,7 @@ impl Engine {
     /// Gives all parts to `environment`, which is the globals or
     /// [a mod's](Scope::create_environment).
     pub fn install(&self, s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
+        Variants::install(s, environment)?;
         self.tasks().install(s, environment)?;
         self.resources().install(s, environment)?;
         self.hooks().install(s, environment)?;

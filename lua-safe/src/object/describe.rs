@@ -39,6 +39,10 @@ fn class(api: &mut Api, plan: &Plan) -> api::Class {
         functions: plan.functions.iter().map(|each| function(api, each, 0)).collect(),
         ..api::Class::default()
     };
+    if plan.hides_methods {
+        class.methods.clear();
+        class.functions.extend(plan.methods.iter().map(|each| function(api, each, 0)));
+    }
     if !plan.constructor.overloads.is_empty() {
         let made = function(api, &plan.constructor, 0);
         for (name, doc) in [
@@ -64,7 +68,7 @@ fn class(api: &mut Api, plan: &Plan) -> api::Class {
 }
 
 /// The first `hidden` parameters are left out.
-fn function(api: &mut Api, function: &Function, hidden: usize) -> api::Function {
+pub(super) fn function(api: &mut Api, function: &Function, hidden: usize) -> api::Function {
     let signatures = function.overloads.iter().map(|overload| {
         let mut signature = (overload.describe)(api);
         signature.parameters.drain(..hidden.min(signature.parameters.len()));

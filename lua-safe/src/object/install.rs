@@ -4,9 +4,9 @@ use super::class::{Needed, Plan};
 use super::copies::Copying;
 use super::members::{Constant, Field, Function, Overwrite};
 use super::routine::{Erase, Routine};
-use super::{Class, Operator, UserData, describe, index};
-use crate::raw::{ClassInfo, Exit, Form, Frame, Mark, Member, Place, Refusal};
-use crate::{Error, Local, Result, Scope};
+use super::{Class, ClassFunction, Operator, UserData, describe, index};
+use crate::raw::{ClassInfo, Exit, Form, Frame, Mark, Meaning, Member, Place, Refusal};
+use crate::{Error, Handle, Local, Result, Scope, Table};
 use std::any::{TypeId, type_name};
 use std::collections::HashSet;
 
@@ -76,6 +76,50 @@ impl<'s> Scope<'s> {
     pub fn register_class<T: UserData>(&mut self) -> Result<()> {
         let class = self.frame.declared::<T>()?;
         self.make_global::<T>(class)
+    }
+
+    /// Makes the class of `T` a field of a table, such as a module or a mod's environment.
+    pub fn register_class_in<T: UserData>(
+        &mut self,
+        table: impl Handle<Kind = Table>,
+    ) -> Result<()> {
+        let mut s = self.scope();
+        let (class, globals) = (s.frame.declared::<T>()?, s.globals()?);
+        if s.raw_equal(table, globals)? {
+            return s.make_global::<T>(class);
+        }
+        s.set_path(table, &class.behaviour.name, class.value())
+    }
+
+    /// Adds a method to the class of `T`, whose objects may exist already. A class that extends it
+    /// gets the method only if it is declared afterwards. Fails if the class has a member of that name.
+    pub fn add_method<T: UserData, Sig>(
+        &mut self,
+        name: &str,
+        method: impl ClassFunction<Sig>,
+    ) -> Result<()> {
+        let mut s = self.scope();
+        let class = s.frame.declared::<T>()?;
+        let key = s.create(name)?;
+        if !matches!(s.frame.meaning(class, Place::Slot(key.index))?, Meaning::Nothing) {
+            return Err(Error::misuse(format!(
+                "the class {} has a member '{name}' already",
+                class.behaviour.name
+            )));
+        }
+        let method = Function {
+            name: name.into(),
+            doc: String::new(),
+            overloads: vec![Erase::erase(method)],
+        };
+        s.describe(|api| {
+            let described = describe::function(api, &method, 1);
+            if let Some(class) = api.class_mut::<T>() {
+                class.methods.push(described);
+            }
+        });
+        let number = s.frame.state().classes.number_of(class);
+        add_method(&mut s, number, method, false)
     }
 
     /// Declares and registers a class for a type that does not implement [`UserData`], such as one
@@ -263,14 +307,8 @@ fn install(s: &mut Scope<'_>, number: usize, plan: Plan) -> Result<()> {
 
     add_fields(s, class, plan.fields)?;
     fill_metatable(s, class, plan.operators)?;
-    for Function { name, overloads, .. } in plan.methods {
-        let Some(method) = Routine::new(&name, overloads) else { continue };
-        s.frame.push_callback(Some(&name), 0, move |s| {
-            method.call(s).map_err(|error| suggest_colon(s, number, &method, error))
-        })?;
-        s.frame.push_copy(Place::Slot(s.frame.top() - 1))?;
-        s.frame.set_member(class, &name)?;
-        s.frame.set_member(outer, &name)?;
+    for method in plan.methods {
+        add_method(s, number, method, plan.hides_methods)?;
     }
     for Function { name, overloads, .. } in plan.functions {
         let Some(function) = Routine::new(&name, overloads) else { continue };
@@ -297,6 +335,22 @@ fn install(s: &mut Scope<'_>, number: usize, plan: Plan) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn add_method(s: &mut Scope<'_>, number: usize, method: Function, is_hidden: bool) -> Result<()> {
+    let (classes, Function { name, overloads, .. }) = (&s.frame.state().classes, method);
+    let Some(method) = Routine::new(&name, overloads) else { return Ok(()) };
+    s.frame.push_callback(Some(&name), 0, move |s| {
+        method.call(s).map_err(|error| suggest_colon(s, number, &method, error))
+    })?;
+    let class = classes.numbered(number);
+    if !is_hidden {
+        s.frame.push_copy(Place::Slot(s.frame.top() - 1))?;
+        s.frame.set_member(class, &name)?;
+    }
+    let value = s.frame.place(class.value().expect("it is set before any member"))?;
+    let outer = s.frame.class_of(value).expect("a class is an object");
+    s.frame.set_member(outer, &name)
 }
 
 fn add_fields(s: &mut Scope<'_>, class: &ClassInfo, fields: Vec<Field>) -> Result<()> {

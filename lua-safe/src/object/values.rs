@@ -61,6 +61,23 @@ pub fn create_object<'s, T: UserData + Send>(value: T, s: &mut Scope<'s>) -> Res
     Ok(s.pin_top())
 }
 
+impl<'s> Scope<'s> {
+    /// Moves a value into a new object. This and [`Api::class_type`] are what a [`ToLua`] is made of,
+    /// for a class that cannot use [`object_conversions!`](crate::object_conversions) because it has
+    /// a [`FromLua`] of its own.
+    #[inline]
+    pub fn create_object<T: UserData + Send>(&mut self, value: T) -> Result<Local<'s>> {
+        create_object(value, self)
+    }
+}
+
+impl Api {
+    /// The type of the objects of `T`. Its class is described if it is not yet.
+    pub fn class_type<T: UserData>(&mut self) -> LuaType {
+        class_type::<T>(self)
+    }
+}
+
 /// A clone of an object's value.
 #[inline]
 pub fn clone_of<'s, T: Clone + 'static>(value: Local<'s>, s: &mut Scope<'s>) -> Result<T> {

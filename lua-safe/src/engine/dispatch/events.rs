@@ -2,7 +2,8 @@
 
 use super::Dispatcher;
 use super::hooks::object;
-use crate::{Callback, Handle, Local, Owned, Result, Scope, Table, ToLua};
+use crate::engine::{StringHash, VariantMap};
+use crate::{Callback, Handle, Local, Owned, Result, Scope, Table, ToLua, Type};
 
 /// The events of an [`Engine`](crate::engine::Engine). A name is a string or a `StringHash`, and
 /// data is a handle to a `VariantMap`, or [`Nil`](crate::Nil).
@@ -90,19 +91,19 @@ impl Events {
 /// What `events.lua` needs to know of names and data.
 pub(super) fn add_host_functions(s: &mut Scope<'_>, host: Local<'_, Table>) -> Result<()> {
     let hash_of = |s: &mut Scope, name: Local| {
-        let sdbm = |hash: u32, byte: &u8| hash.wrapping_mul(65599).wrapping_add(u32::from(*byte));
-        s.read::<&[u8]>(name).ok().map(|name| name.iter().fold(0, sdbm))
+        let is_name = s.type_of(name)? == Type::String || s.is_a::<StringHash>(name)?;
+        is_name.then(|| s.read(name).map(StringHash::value)).transpose()
     };
     let new_map = |s: &mut Scope, time_step: Option<f64>| {
-        let map = s.create_table()?;
+        let map = VariantMap::create(s)?;
         s.set(map, "TimeStep", time_step)?;
         s.reply(map)
     };
     let functions = [
         ("hash_of", s.function(hash_of)?),
-        ("new_hash", s.function(|hash: u32| hash)?),
+        ("new_hash", s.function(|hash: u32| StringHash::from(hash))?),
         ("new_map", s.function(new_map)?),
-        ("is_map", s.function(|| true)?),
+        ("is_map", s.function(|s: &mut Scope, value: Local| VariantMap::is(s, value))?),
     ];
     functions.into_iter().try_for_each(|(name, function)| s.raw_set(host, name, function))
 }

@@ -236,6 +236,11 @@ impl Classes {
         };
     }
 
+    /// `class` must be of this state.
+    pub(crate) fn number_of(&self, class: &ClassInfo) -> usize {
+        (0..).find(|number| std::ptr::eq(self.numbered(*number), class)).expect("it is there")
+    }
+
     /// The `number`th class that was made.
     #[inline]
     pub(crate) fn numbered(&self, number: usize) -> &ClassInfo {

@@ -1,0 +1,268 @@
+//! What a variant holds, and how a Lua value becomes that.
+//!
+//! Whatever is more than a number is a Lua value among the variant's attachments. So the collector
+//! sees cycles, frees any depth without recursion, and counts every byte.
+
+use super::classes::{ValueClass, ValueClasses};
+use super::map::Entries;
+use super::{BYTES_PER_UNIT, StringHash, VectorBuffer};
+use crate::object::Object;
+use crate::{Error, ErrorKind, FromLua, Handle, Local, Result, Scope, Table, Type};
+
+/// The Rust part of a `Variant` object. Each form from `String` on has a payload. Those that
+/// scripts could change are either never shown to them, or are meant to be shared.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Form {
+    None,
+    Bool(bool),
+    Int(i32),
+    /// An `Int` that came from a `StringHash`, and so is unsigned.
+    Hash(u32),
+    Float(f32),
+    Double(f64),
+    /// The string.
+    String,
+    /// A string of its bytes.
+    Buffer,
+    /// An array of strings.
+    StringVector,
+    /// An array of variants.
+    VariantVector,
+    /// The map itself.
+    VariantMap,
+    /// The object itself.
+    Ptr,
+    /// The object itself.
+    VoidPtr,
+    /// A copy of the object.
+    Value(&'static ValueClass),
+}
+
+impl Form {
+    pub(super) fn type_name(self) -> &'static str {
+        match self {
+            Form::None => "None",
+            Form::Bool(_) => "Bool",
+            Form::Int(_) | Form::Hash(_) => "Int",
+            Form::Float(_) => "Float",
+            Form::Double(_) => "Double",
+            Form::String => "String",
+            Form::Buffer => "Buffer",
+            Form::StringVector => "StringVector",
+            Form::VariantVector => "VariantVector",
+            Form::VariantMap => "VariantMap",
+            Form::Ptr => "Ptr",
+            Form::VoidPtr => "VoidPtr",
+            Form::Value(class) => class.name,
+        }
+    }
+
+    pub(super) fn number(self) -> Option<f64> {
+        match self {
+            Form::Int(number) => Some(number.into()),
+            Form::Hash(number) => Some(number.into()),
+            Form::Float(number) => Some(number.into()),
+            Form::Double(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    pub(super) fn has_payload(self) -> bool {
+        !matches!(self, Form::None | Form::Bool(_)) && self.number().is_none()
+    }
+
+    /// The form of a variant.
+    pub(super) fn of(s: &mut Scope<'_>, variant: impl Handle) -> Result<Form> {
+        let variant: Local<Object<Form>> = s.read(variant)?;
+        Ok(*s.borrow(variant)?)
+    }
+}
+
+/// The payload of a variant whose form has one.
+pub(super) fn payload<'s>(s: &mut Scope<'s>, variant: impl Handle) -> Result<Local<'s>> {
+    let attachments = s.attachments(variant)?;
+    s.raw_get(attachments, 1)
+}
+
+/// The payload of a variant that is a vector, and its length.
+pub(super) fn items<'s>(
+    s: &mut Scope<'s>,
+    variant: impl Handle,
+) -> Result<(Local<'s, Table>, usize)> {
+    let attachments = s.attachments(variant)?;
+    let items = s.raw_get(attachments, 1)?;
+    Ok((items, s.len(items)?))
+}
+
+/// A form and its payload, which are in no variant yet.
+#[derive(Clone, Copy)]
+pub(super) struct Content<'s>(pub(super) Form, pub(super) Option<Local<'s>>);
+
+impl<'s> Content<'s> {
+    /// Converts a Lua value.
+    pub(super) fn of(s: &mut Scope<'s>, value: Local<'_>) -> Result<Self> {
+        Self::within(s, value, None)
+    }
+
+    /// `done` has the variant of each array that this conversion has finished, so that a shared
+    /// one is converted once.
+    fn within(s: &mut Scope<'s>, value: Local<'_>, done: Option<Local<Table>>) -> Result<Self> {
+        Ok(match s.type_of(value)? {
+            Type::Nil => Content(Form::None, None),
+            Type::Boolean => Content(Form::Bool(s.read(value)?), None),
+            Type::Number => {
+                let number: f64 = s.read(value)?;
+                let is_int = f64::from(number as i32).to_bits() == number.to_bits();
+                Content(if is_int { Form::Int(number as i32) } else { Form::Double(number) }, None)
+            }
+            Type::String => Content(Form::String, Some(s.read(value)?)),
+            Type::Table => {
+                let table = s.read(value)?;
+                Self::of_array(s, table, done)?
+            }
+            Type::UserData if s.class_name(value)?.is_some() => Self::of_object(s, value)?,
+            other => return Err(cannot_store(format_args!("a {other}"))),
+        })
+    }
+
+    fn of_object(s: &mut Scope<'s>, object: Local<'_>) -> Result<Self> {
+        Ok(if s.is_a::<Form>(object)? {
+            let form = Form::of(s, object)?;
+            Content(form, form.has_payload().then(|| payload(s, object)).transpose()?)
+        } else if s.is_a::<StringHash>(object)? {
+            Content(Form::Hash(s.read::<StringHash>(object)?.value()), None)
+        } else if s.is_a::<VectorBuffer>(object)? {
+            let buffer: Local<Object<VectorBuffer>> = s.read(object)?;
+            let buffer = s.borrow(buffer)?;
+            s.charge(buffer.as_bytes().len() / BYTES_PER_UNIT)?;
+            Content(Form::Buffer, Some(s.create(buffer.as_bytes())?))
+        } else if !s.belongs_to_host(object)? && !s.is_alive(object)? {
+            let class = super::type_name(s, object)?;
+            return Err(cannot_store(format_args!("a {class} that no longer exists")));
+        } else if s.is_a::<Entries>(object)? {
+            Content(Form::VariantMap, Some(s.read(object)?))
+        } else if let Some(class) = ValueClasses::of_object(s, object)? {
+            Content(Form::Value(class), Some((class.copy)(s, object)?))
+        } else {
+            let form = if s.belongs_to_host(object)? { Form::Ptr } else { Form::VoidPtr };
+            Content(form, Some(s.read(object)?))
+        })
+    }
+
+    fn of_array(
+        s: &mut Scope<'s>,
+        table: Local<'_, Table>,
+        done: Option<Local<Table>>,
+    ) -> Result<Self> {
+        let shapes: Vec<Shape> = s.read(table)?;
+        if shapes.is_empty() && s.metatable(table)?.is_some() {
+            return Err(cannot_store(format_args!("a table that is an object and no array")));
+        }
+        let all = |shape| !shapes.is_empty() && shapes.iter().all(|item| *item == shape);
+        if all(Shape::Byte) {
+            let bytes: Vec<u8> = s.read(table)?;
+            return Ok(Content(Form::Buffer, Some(s.create(bytes)?)));
+        }
+        let copy = s.create_table_with_capacity(shapes.len(), 0)?;
+        if all(Shape::String) {
+            copy_items(s, table, copy, shapes.len())?;
+            return Ok(Content(Form::StringVector, Some(copy.any())));
+        }
+        let done = match done {
+            Some(done) => s.read(done)?,
+            None => s.create_table()?,
+        };
+        s.descend(table, |s, table| {
+            (1..=shapes.len()).try_for_each(|index| {
+                let s = &mut *s.scope();
+                let item = s.raw_get(table, index)?;
+                let variant = item_variant(s, item, done).map_err(|error| error.at_index(index))?;
+                s.raw_set(copy, index, variant)
+            })
+        })?;
+        Ok(Content(Form::VariantVector, Some(copy.any())))
+    }
+
+    /// Makes a variant that holds this.
+    pub(super) fn into_variant(self, s: &mut Scope<'s>) -> Result<Local<'s>> {
+        s.charge(super::UNITS_PER_VARIANT)?;
+        let variant = s.create_object(self.0)?;
+        if let Some(payload) = self.1 {
+            let attachments = s.attachments(variant)?;
+            s.raw_set(attachments, 1, payload)?;
+        }
+        Ok(variant)
+    }
+
+    /// Makes `variant` hold this. If that fails, it holds what it did.
+    pub(super) fn assign(self, s: &mut Scope<'s>, variant: impl Handle) -> Result<()> {
+        let had_payload = Form::of(s, variant)?.has_payload();
+        let attachments =
+            (had_payload || self.1.is_some()).then(|| s.attachments(variant)).transpose()?;
+        let variant: Local<Object<Form>> = s.read(variant)?;
+        let mut form = s.borrow_mut(variant)?;
+        if let Some(attachments) = attachments {
+            s.raw_set(attachments, 1, self.1)?;
+        }
+        *form = self.0;
+        Ok(())
+    }
+}
+
+/// Makes a variant of a Lua value.
+pub(super) fn new_variant<'s>(s: &mut Scope<'s>, value: Local<'_>) -> Result<Local<'s>> {
+    Content::of(s, value)?.into_variant(s)
+}
+
+fn item_variant<'s>(s: &mut Scope<'s>, item: Local<'_>, done: Local<Table>) -> Result<Local<'s>> {
+    if s.type_of(item)? != Type::Table {
+        return new_variant(s, item);
+    }
+    if let Some(variant) = s.raw_get(done, item)? {
+        return Ok(variant);
+    }
+    let variant = Content::within(s, item, Some(done))?.into_variant(s)?;
+    s.raw_set(done, item, variant)?;
+    Ok(variant)
+}
+
+pub(super) fn copy_items(
+    s: &mut Scope<'_>,
+    from: Local<Table>,
+    to: Local<Table>,
+    count: usize,
+) -> Result<()> {
+    s.charge(count * 4)?;
+    (1..=count).try_for_each(|index| {
+        let mut s = s.scope();
+        let item: Local = s.raw_get(from, index)?;
+        s.raw_set(to, index, item)
+    })
+}
+
+#[cold]
+fn cannot_store(what: std::fmt::Arguments<'_>) -> Error {
+    Error::new(ErrorKind::Conversion, format!("{what} cannot be stored in a Variant"))
+}
+
+/// What an array's item says of the array's type.
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    Byte,
+    String,
+    Other,
+}
+
+impl FromLua for Shape {
+    fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
+        s.charge(4)?;
+        Ok(match s.type_of(value)? {
+            Type::String => Shape::String,
+            Type::Number => match s.read::<f64>(value)? {
+                number if f64::from(number as u8) == number => Shape::Byte,
+                _ => Shape::Other,
+            },
+            _ => Shape::Other,
+        })
+    }
+}

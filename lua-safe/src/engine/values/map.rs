@@ -1,0 +1,185 @@
+//! `VariantMap`. Its entries are its attachments: a table from hashes to variants.
+
+use super::content::new_variant;
+use super::unbox::for_host;
+use super::{Described, StringHash, Variant};
+use crate::api::{Api, LuaType};
+use crate::convert::{FromSlot, Truthy};
+use crate::object::{Class, Object, Operator, UserData};
+use crate::{FromLua, Handle, Local, Nil, Owned, Result, Scope, Table, ToLua, Type};
+
+/// The Rust part of a `VariantMap` object.
+pub(super) struct Entries;
+
+type This<'s> = Local<'s, Object<Entries>>;
+
+impl UserData for Entries {
+    const NAME: &'static str = "VariantMap";
+
+    fn declare(class: &mut Class<Self>) {
+        class.doc("Variants by name. A key is a string, an unsigned integer or a `StringHash`.");
+        class.constructor(|| Object(Entries)).constructor(copy).parameters(&["other"]);
+        class.hide_methods().operator(Operator::Index, index);
+        class.operator(
+            Operator::NewIndex,
+            |s: &mut Scope, this: This, key: StringHash, value: Local| store(s, this, key, value),
+        );
+    }
+}
+
+fn index<'s>(s: &mut Scope<'s>, this: This<'s>, key: StringHash) -> Result<Described<'s, Variant>> {
+    let entries = s.attachments(this)?;
+    s.raw_get(entries, key.value()).map(Described::new)
+}
+
+fn store(s: &mut Scope<'_>, map: impl Handle, key: StringHash, value: Local<'_>) -> Result<()> {
+    let variant = (s.type_of(value)? != Type::Nil).then(|| new_variant(s, value)).transpose()?;
+    let entries = s.attachments(map)?;
+    s.raw_set(entries, key.value(), variant)
+}
+
+fn copy<'s>(s: &mut Scope<'s>, other: This<'s>) -> Result<Described<'s, VariantMap>> {
+    let (from, map) = (s.attachments(other)?, VariantMap::create(s)?);
+    for key in sorted_keys(s, from)? {
+        let s = &mut *s.scope();
+        let variant = s.raw_get(from, key)?;
+        store(s, map, key.into(), variant)?;
+    }
+    Ok(Described::new(map))
+}
+
+/// The order of a table depends on its history, and this one does not.
+pub(super) fn sorted_keys(s: &mut Scope<'_>, entries: Local<'_, Table>) -> Result<Vec<u32>> {
+    let (mut keys, mut entries) = (Vec::new(), s.entries(entries));
+    while let Some((key, Truthy(_))) = s.next(&mut entries)? {
+        s.charge(16)?;
+        keys.push(key);
+    }
+    keys.sort_unstable();
+    Ok(keys)
+}
+
+/// A map that the host keeps. Clones are the same map, and so is the value that scripts get.
+///
+/// ```
+/// # use lua_safe::Lua;
+/// use lua_safe::engine::{VariantMap, Vector3};
+///
+/// # let mut lua = Lua::new()?;
+/// # let s = &mut *lua.scope();
+/// let data = VariantMap::new(s)?;
+/// data.set(s, "Push", Vector3::new(3.0, 0.0, 4.0))?;
+/// s.set_global("data", &data)?;
+/// s.run("data.Strength = data.Push:GetVector3():Length()")?;
+/// assert_eq!(data.get::<f32>(s, "Strength")?, 5.0);
+/// assert_eq!(data.get::<Option<bool>>(s, "Handled")?, None);
+/// # Ok::<(), lua_safe::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct VariantMap(Owned<Object<Entries>>);
+
+impl VariantMap {
+    /// An empty map.
+    pub fn new(s: &mut Scope<'_>) -> Result<VariantMap> {
+        let s = &mut *s.scope();
+        let map = VariantMap::create(s)?;
+        s.read(map)
+    }
+
+    /// An empty map that is not kept. [`Scope::set`] fills it as a script would.
+    pub fn create<'s>(s: &mut Scope<'s>) -> Result<Local<'s>> {
+        s.create_object(Entries)
+    }
+
+    /// Whether a value is a map.
+    pub fn is(s: &Scope<'_>, value: impl Handle) -> bool {
+        matches!(s.is_a::<Entries>(value), Ok(true))
+    }
+
+    /// Assigns as a script would: the value is converted, and `nil` removes the key. Fails if the
+    /// value cannot be stored.
+    ///
+    /// Bytes reach Lua as a string: for a `Buffer`, give a [`VectorBuffer`](super::VectorBuffer).
+    pub fn set(
+        &self,
+        s: &mut Scope<'_>,
+        key: impl Into<StringHash>,
+        value: impl ToLua,
+    ) -> Result<()> {
+        let s = &mut *s.scope();
+        let value = s.create(value)?;
+        store(s, &self.0, key.into(), value)
+    }
+
+    /// Unboxes a value as [`Variant::get`] does. A missing key is `nil`, so ask for an `Option` if
+    /// it may be missing.
+    pub fn get<'s, T: FromSlot<'s>>(
+        &self,
+        s: &mut Scope<'s>,
+        key: impl Into<StringHash>,
+    ) -> Result<T> {
+        let key = key.into().value();
+        s.read_built(|s| {
+            let entries = s.attachments(&self.0)?;
+            match s.raw_get(entries, key)? {
+                Some(variant) => for_host(s, variant),
+                None => s.create(Nil),
+            }
+        })
+    }
+
+    /// The variant at a key. Assigning to it changes the map.
+    pub fn variant(
+        &self,
+        s: &mut Scope<'_>,
+        key: impl Into<StringHash>,
+    ) -> Result<Option<Variant>> {
+        let s = &mut *s.scope();
+        let entries = s.attachments(&self.0)?;
+        s.raw_get(entries, key.into().value())
+    }
+
+    /// The keys, in ascending order.
+    pub fn keys(&self, s: &mut Scope<'_>) -> Result<Vec<StringHash>> {
+        let s = &mut *s.scope();
+        let entries = s.attachments(&self.0)?;
+        Ok(sorted_keys(s, entries)?.into_iter().map(StringHash::from).collect())
+    }
+
+    /// Removes every key, so that the map can be used again.
+    pub fn clear(&self, s: &mut Scope<'_>) -> Result<()> {
+        let s = &mut *s.scope();
+        let entries = s.attachments(&self.0)?;
+        sorted_keys(s, entries)?.into_iter().try_for_each(|key| s.raw_set(entries, key, Nil))
+    }
+}
+
+impl ToLua for &VariantMap {
+    fn to_lua<'s>(self, s: &mut Scope<'s>) -> Result<Local<'s>> {
+        s.create(&self.0)
+    }
+
+    fn lua_type(api: &mut Api) -> LuaType {
+        api.class_type::<Entries>()
+    }
+}
+
+impl ToLua for VariantMap {
+    fn to_lua<'s>(self, s: &mut Scope<'s>) -> Result<Local<'s>> {
+        s.create(&self.0)
+    }
+
+    fn lua_type(api: &mut Api) -> LuaType {
+        api.class_type::<Entries>()
+    }
+}
+
+impl FromLua for VariantMap {
+    fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
+        s.read(value).map(VariantMap)
+    }
+
+    fn lua_type(api: &mut Api) -> LuaType {
+        api.class_type::<Entries>()
+    }
+}

@@ -1,0 +1,203 @@
+//! `Variant`, as scripts see it.
+
+use super::content::{Content, Form, items, new_variant, payload};
+use super::map::Entries;
+use super::unbox::{self, expect, fits_float, fits_int, fits_uint, natural, number, wrong_type};
+use super::{BYTES_PER_UNIT, Described, StringHash, UNITS_PER_VARIANT, Variant};
+use crate::object::{Class, Object, Operator, UserData};
+use crate::{Error, Local, Result, Scope, Type};
+use glam::{Quat, Vec2, Vec3};
+
+type This<'s> = Local<'s, Object<Form>>;
+
+impl UserData for Form {
+    const NAME: &'static str = "Variant";
+
+    fn declare(class: &mut Class<Self>) {
+        class.doc("One value with its type, as a `VariantMap` holds it.");
+        class.constructor(construct).parameters(&["value"]);
+        class.getter("typeName", |form: &Form| form.type_name());
+        class.doc("`None`, `Bool`, `Int`, `Float`, `Double`, `String`, `Buffer`, `StringVector`, `VariantVector`, `VariantMap`, `Ptr`, `VoidPtr`, or the name of a value class.");
+        class.method("GetTypeName", |form: &Form| form.type_name());
+        class.getter("empty", |form: &Form| matches!(form, Form::None));
+        class.method("IsEmpty", |form: &Form| matches!(form, Form::None));
+        class.method("Get", get).parameters(&["type"]);
+        class.doc("Unboxes to the natural Lua value. `type` may be `\"VectorBuffer\"` for a buffer, `\"unsigned\"` or `\"StringHash\"` for an integer, or the class of an object.");
+        class.method("Set", set).parameters(&["value"]).doc("Assigns in place, `nil` included.");
+        class
+            .method("Clear", |s: &mut Scope, this: This| Content(Form::None, None).assign(s, this));
+        declare_getters(class);
+        class.method("ToString", show).operator(Operator::ToString, show);
+        class.operator(Operator::Concat, concatenate);
+        class.operator(Operator::Eq, |s: &mut Scope, a: This, b: This| equal(s, a.any(), b.any()));
+    }
+}
+
+fn declare_getters(class: &mut Class<Form>) {
+    class.method("GetBool", |form: &Form| match *form {
+        Form::Bool(value) => Ok(value),
+        other => Err(wrong_type("Bool", other)),
+    });
+    class.method("GetInt", |form: &Form| number(*form, "Int", fits_int).map(|n| n as i32));
+    class.method("GetUInt", |form: &Form| number(*form, "UInt", fits_uint).map(|n| n as u32));
+    class.method("GetFloat", |form: &Form| number(*form, "Float", fits_float));
+    class.method("GetDouble", |form: &Form| number(*form, "Double", |_| true));
+    class.method("GetStringHash", |form: &Form| {
+        unbox::bits(*form, "StringHash").map(StringHash::from)
+    });
+    class.method("GetString", get_string);
+    class.method("GetBuffer", |s: &mut Scope, this: This| unbox::buffer(s, this.any()));
+    class.doc("A new `VectorBuffer` with the bytes, at its start.");
+    class.method("GetRawBuffer", get_raw_buffer).doc("A new array of the bytes, from 1.");
+    class.method("GetStringVector", get_string_vector).doc("A new array of the strings.");
+    class.method("GetVariantVector", get_variant_vector).doc("A new array of `Variant`s.");
+    class.method("GetVariantMap", get_variant_map).doc("The map itself, not a copy.");
+    class.method("GetPtr", get_ptr).parameters(&["class"]);
+    class.doc("The host's object. Fails unless it is of the class, or of one that extends it.");
+    class.method("GetVoidPtr", get_void_ptr).parameters(&["class"]);
+    class.doc("The object. Fails unless it is of the class, or of one that extends it.");
+    class.method("GetVector2", get_value::<Vec2>).method("GetVector3", get_value::<Vec3>);
+    class.method("GetQuaternion", get_value::<Quat>);
+}
+
+fn construct<'s>(s: &mut Scope<'s>, value: Option<Local<'s>>) -> Result<Described<'s, Variant>> {
+    let content = match value {
+        Some(value) => Content::of(s, value).map_err(|error| error.in_argument(1))?,
+        None => Content(Form::None, None),
+    };
+    content.into_variant(s).map(Described::new)
+}
+
+fn set<'s>(s: &mut Scope<'s>, this: This<'s>, value: Option<Local<'s>>) -> Result<()> {
+    let value = s.create(value)?;
+    Content::of(s, value).map_err(|error| error.in_argument(2))?.assign(s, this)
+}
+
+fn get<'s>(s: &mut Scope<'s>, this: This<'s>, name: Option<&'s str>) -> Result<Local<'s>> {
+    match name {
+        Some(name) => unbox::as_type(s, this.any(), name),
+        None => natural(s, this.any()),
+    }
+}
+
+/// The natural value of a variant that has to be of the type `wanted`.
+fn checked<'s, T>(s: &mut Scope<'s>, this: This<'s>, wanted: &str) -> Result<Described<'s, T>> {
+    expect(s, this.any(), wanted)?;
+    natural(s, this.any()).map(Described::new)
+}
+
+fn get_string<'s>(s: &mut Scope<'s>, this: This<'s>) -> Result<Described<'s, String>> {
+    checked(s, this, "String")
+}
+
+fn get_raw_buffer<'s>(s: &mut Scope<'s>, this: This<'s>) -> Result<Described<'s, Vec<i32>>> {
+    checked(s, this, "Buffer")
+}
+
+fn get_string_vector<'s>(s: &mut Scope<'s>, this: This<'s>) -> Result<Described<'s, Vec<String>>> {
+    checked(s, this, "StringVector")
+}
+
+fn get_variant_map<'s>(
+    s: &mut Scope<'s>,
+    this: This<'s>,
+) -> Result<Described<'s, Object<Entries>>> {
+    checked(s, this, "VariantMap")
+}
+
+/// `Get<Class>`.
+pub(super) fn get_value<'s, T: UserData>(
+    s: &mut Scope<'s>,
+    this: This<'s>,
+) -> Result<Described<'s, Object<T>>> {
+    checked(s, this, T::NAME)
+}
+
+fn get_variant_vector<'s>(
+    s: &mut Scope<'s>,
+    this: This<'s>,
+) -> Result<Described<'s, Vec<Variant>>> {
+    expect(s, this.any(), "VariantVector")?;
+    unbox::map_items(s, this.any(), |s, item| new_variant(s, item)).map(Described::new)
+}
+
+fn get_ptr<'s>(s: &mut Scope<'s>, this: This<'s>, class: Option<&'s str>) -> Result<Local<'s>> {
+    unbox::pointer(s, this.any(), "Ptr", class)
+}
+
+fn get_void_ptr<'s>(
+    s: &mut Scope<'s>,
+    this: This<'s>,
+    class: Option<&'s str>,
+) -> Result<Local<'s>> {
+    unbox::pointer(s, this.any(), "VoidPtr", class)
+}
+
+/// A container is shown by its type alone, since it may be huge or hold itself.
+fn show<'s>(s: &mut Scope<'s>, this: This<'s>) -> Result<Described<'s, String>> {
+    let text = match Form::of(s, this)? {
+        Form::String => return payload(s, this).map(Described::new),
+        Form::None => String::new(),
+        form @ (Form::Buffer | Form::StringVector | Form::VariantVector | Form::VariantMap) => {
+            form.type_name().to_owned()
+        }
+        _ => {
+            let value = natural(s, this.any())?;
+            s.to_string(value)?
+        }
+    };
+    s.create(text).map(Described::new)
+}
+
+fn concatenate<'s>(s: &mut Scope<'s>, a: Local<'s>, b: Local<'s>) -> Result<Described<'s, String>> {
+    let mut text = |value: Local<'s>| -> Result<&'s [u8]> {
+        let string = match s.type_of(value)? {
+            Type::String => value,
+            Type::Number => s.to_string(value).and_then(|text| s.create(text))?,
+            _ if s.is_a::<Form>(value)? => s.read(value).and_then(|this| show(s, this))?.0,
+            _ => {
+                let got = super::type_name(s, value)?;
+                return Err(Error::mismatch("a string, a number or a Variant", got));
+            }
+        };
+        s.read(string)
+    };
+    let parts = [text(a)?, text(b)?];
+    s.charge((parts[0].len() + parts[1].len()) / BYTES_PER_UNIT)?;
+    s.create(parts.concat()).map(Described::new)
+}
+
+/// Numbers are equal by value, vectors item by item, and maps and objects as `==` says.
+fn equal(s: &mut Scope<'_>, a: Local<'_>, b: Local<'_>) -> Result<bool> {
+    let s = &mut *s.scope();
+    s.charge(UNITS_PER_VARIANT)?;
+    match (Form::of(s, a)?, Form::of(s, b)?) {
+        (Form::None, Form::None) => Ok(true),
+        (Form::Bool(a), Form::Bool(b)) => Ok(a == b),
+        (a, b) if a.number().is_some() => Ok(a.number() == b.number()),
+        (a, b) if a.type_name() != b.type_name() => Ok(false),
+        (form @ (Form::StringVector | Form::VariantVector), _) => {
+            let ((a, count), (b, other_count)) = (items(s, a)?, items(s, b)?);
+            if count != other_count || s.raw_equal(a, b)? {
+                return Ok(count == other_count);
+            }
+            s.descend(a, |s, a| {
+                for index in 1..=count {
+                    let s = &mut *s.scope();
+                    s.charge(4)?;
+                    let (a, b): (Local, Local) = (s.raw_get(a, index)?, s.raw_get(b, index)?);
+                    let is_same = s.raw_equal(a, b)?
+                        || matches!(form, Form::VariantVector) && equal(s, a, b)?;
+                    if !is_same {
+                        return Ok(false);
+                    }
+                }
+                Ok(true)
+            })
+        }
+        _ => {
+            let (a, b) = (payload(s, a)?, payload(s, b)?);
+            s.equal(a, b)
+        }
+    }
+}
