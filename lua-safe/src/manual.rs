@@ -9,6 +9,11 @@ macro_rules! pages {
 }
 
 pages! {
+    readme: "../../README.md",
+    stack: "../../docs/stack.md",
+    functions: "../../docs/functions.md",
+    limits: "../../docs/limits.md",
+    migrating: "../../docs/migrating.md",
     #[cfg(all(feature = "derive", feature = "serde"))]
     data: "../../docs/data.md",
     #[cfg(feature = "derive")]
