@@ -33,7 +33,8 @@ local open, put, take = lists.open, lists.put, lists.take
 ---@field environment table
 ---@field owned table
 ---@field origins table<string, Origin>
----@field files table<string, true>
+---@field files table<string, boolean> those that were named with a class, and whether they ran well
+---@field hooks table? its `Hooks`
 
 local LIVE, GONE = 2, 5
 local records = lists.shelf(false, false)
@@ -45,6 +46,9 @@ local bindings = {
   INSTANCE = {},
   ---@type table<table, Mod>
   mods = {},
+  mod_count = 0,
+  ---@type Mod|false
+  first_mod = false,
   --- While changes are staged: what they were, to undo them by.
   ---@type table[]|false
   journal = false,
@@ -60,6 +64,7 @@ function bindings.mod(environment)
   if not mod then
     mod = { environment = environment, owned = lists.chain(), origins = {}, files = {} }
     bindings.mods[environment] = mod
+    bindings.mod_count, bindings.first_mod = bindings.mod_count + 1, bindings.first_mod or mod
   end
   return mod
 end

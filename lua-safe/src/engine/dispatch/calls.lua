@@ -30,6 +30,9 @@ local main = { top = 0 }
 ---@type table<thread, Stack>
 local stacks = setmetatable({}, { __mode = "k" })
 
+---@type table<any, true>
+local warned = setmetatable({}, { __mode = "k" })
+
 local calls = { main = main, protected = host.protected }
 
 --- A handler may wait, so each thread has a stack of its own.
@@ -83,14 +86,21 @@ end
 
 --- After the host's call was cut short: forgets the handlers that it was in. If that was for want of
 --- time, switches off the innermost one that took a good share of it, and describes that one.
+--- A task that ran away has been ended, so the handler that led to it gets a second chance.
 ---@param is_overrun boolean
+---@param was_in_task boolean?
 ---@return string?, any, any, integer?
-function calls.recover(is_overrun)
+function calls.recover(is_overrun, was_in_task)
   local top, kind, subject = main.top, nil, nil
   for at = top, 3, -3 do
     local share = is_overrun and main[at - 1] and 1 - main[at]
-    if not kind and share and share >= RUNAWAY_SHARE and main[at - 2].switch_off(main[at - 1], share) then
-      kind, subject = main[at - 2], main[at - 1]
+    if share and share >= RUNAWAY_SHARE then
+      if was_in_task and not warned[main[at - 1]] then
+        warned[main[at - 1]] = true
+      elseif main[at - 2].switch_off(main[at - 1], share) then
+        kind, subject = main[at - 2], main[at - 1]
+      end
+      is_overrun = false
     end
     main.top, main[at - 1] = at - 3, false
   end

@@ -27,6 +27,7 @@ pub(in crate::engine) struct Dispatcher(Arc<Shared>);
 struct Shared {
     modules: Owned<Table>,
     sink: ErrorSink,
+    tasks: Tasks,
     progress: Mutex<Progress>,
 }
 
@@ -37,6 +38,8 @@ pub(super) struct Progress {
     was_cut: bool,
     /// The error of that call, if it was the time limit.
     overrun: Option<Error>,
+    /// How many tasks a limit had ended when the last call was cut short.
+    tasks_cut: u64,
     /// How many levels of changes the host is staging.
     pub(super) staged: usize,
     /// Whether the Lua side has more levels than that, which have yet to be undone.
@@ -61,7 +64,12 @@ impl Dispatcher {
         let owner: Local<Function> = s.get_path(modules, "frame.owner")?;
         tasks.set_owner_source(s, owner)?;
         let (modules, sink) = (s.keep(modules)?, sink.clone());
-        Ok(Dispatcher(Arc::new(Shared { modules, sink, progress: Mutex::default() })))
+        Ok(Dispatcher(Arc::new(Shared {
+            modules,
+            sink,
+            tasks: tasks.clone(),
+            progress: Mutex::default(),
+        })))
     }
 
     pub(super) fn progress(&self) -> MutexGuard<'_, Progress> {
@@ -144,10 +152,12 @@ impl Dispatcher {
 
     fn recover(&self, s: &mut Scope<'_>) -> Result<Option<(Culprit, Error)>> {
         let s = &mut *s.scope();
-        let is_overrun = self.progress().overrun.is_some();
-        let (word, name, owner, serial) = self.call_plainly(s, ("frame", "recover"), is_overrun)?;
+        let (tasks_cut, progress) = (self.0.tasks.count_cut_short(), self.progress());
+        let cause = (progress.overrun.is_some(), tasks_cut != progress.tasks_cut);
+        drop(progress);
+        let (word, name, owner, serial) = self.call_plainly(s, ("frame", "recover"), cause)?;
         let mut progress = self.progress();
-        progress.was_cut = false;
+        (progress.was_cut, progress.tasks_cut) = (false, tasks_cut);
         let error = progress.overrun.take();
         drop(progress);
         let word: Option<&[u8]> = word;

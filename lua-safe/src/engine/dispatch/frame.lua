@@ -38,9 +38,10 @@ end
 
 --- After the host's call was cut short. Describes the handler that ran away, if one did.
 ---@param is_overrun boolean
+---@param was_in_task boolean
 ---@return string?, any, any, integer?
-function frame.recover(is_overrun)
-  local word, name, owner, serial = calls.recover(is_overrun)
+function frame.recover(is_overrun, was_in_task)
+  local word, name, owner, serial = calls.recover(is_overrun, was_in_task)
   phases.recover()
   return word, name, owner, serial
 end

@@ -16,15 +16,15 @@ local CONTENTS = {}
 
 ---@class Contents
 ---@field root Shelf|false
----@field mod Mod|false who is taken to use it, where the caller cannot be told
----@field is_private boolean? whether only that mod has it
+---@field mod Mod|false the one that has it, if it is an environment's `Hooks`
 
 --- Most objects never use their hooks, so until then their sets share one metatable.
 local UNUSED = { __index = methods, __metatable = false, [CONTENTS] = { root = false, mod = false } }
 
 --- What every environment's `Hooks` is a view of.
 local shared = lists.shelf(false, false)
-local HOST, mod_count, only_mod = { origins = {} }, 0, nil
+--- Stands in where a caller's mod cannot be told.
+local NOBODY = { origins = {} }
 
 ---@type Kind
 local HOOK = {
@@ -77,9 +77,7 @@ end
 ---@param contents Contents
 ---@return Mod
 local function acting_mod(contents)
-  if contents.is_private then return contents.mod --[[@as Mod]] end
-  if mod_count <= 1 then return only_mod or HOST end
-  return host.calling_mod(bindings.mods) or contents.mod or HOST
+  return contents.mod or (bindings.mod_count <= 1 and bindings.first_mod) or host.calling_mod(bindings.mods) or NOBODY
 end
 
 ---@param method string
@@ -95,12 +93,10 @@ end
 
 ---@param set table
 ---@param root Shelf
----@param mod Mod
----@param is_private boolean
+---@param mod Mod|false
 ---@return Contents
-local function fill(set, root, mod, is_private)
-  local contents = { root = root, mod = mod, is_private = is_private }
-  local metatable = { __index = methods, __metatable = false, [CONTENTS] = contents }
+local function fill(set, root, mod)
+  local metatable = { __index = methods, __metatable = false, [CONTENTS] = { root = root, mod = mod } }
   return host.replace_metatable(set, UNUSED, metatable)[CONTENTS]
 end
 
@@ -138,7 +134,7 @@ function methods:Add(event, context, handler)
   check_key("Add", event, context)
   if type(handler) ~= "function" then bad_argument(3, "Add", "a function", handler) end
   local mod = acting_mod(contents)
-  if not contents.root then contents = fill(self, lists.shelf(false, false), mod, false) end
+  if not contents.root then contents = fill(self, lists.shelf(false, false), false) end
   hooks.add(contents.root, event, mod, context, handler, bindings.origin and bindings.origin(mod) or nil)
 end
 
@@ -161,8 +157,7 @@ function hooks.install(environment)
   local mod = bindings.mod(environment)
   if not mod.hooks then
     mod.hooks = hooks.new()
-    fill(mod.hooks, shared, mod, true)
-    mod_count, only_mod = mod_count + 1, only_mod or mod
+    fill(mod.hooks, shared, mod)
   end
   environment.Hooks = mod.hooks
 end

@@ -1,7 +1,8 @@
 //! What the Lua side asks of Rust.
 
+use super::callers;
 use crate::engine::{ErrorSink, Failure, Resources, Tasks};
-use crate::{Error, ErrorKind, Function, Local, Nil, Reply, Result, Scope, Table, Type, Variadic};
+use crate::{Error, ErrorKind, Function, Local, Reply, Result, Scope, Table, Type, Variadic};
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// Scripts choose the names in a report.
@@ -91,19 +92,30 @@ pub(super) fn functions<'s>(
         Some(reloader) => reloader.once(s, kind, |s| s.read(made)).and_then(|kept| s.reply(kept)),
         None => s.reply(made),
     };
+    let sources = resources.clone();
+    // Reading a missing one gives the error that lists where it was looked for.
+    let check_file = move |s: &mut Scope, file: &str| match sources.exists(s, file)? {
+        true => Ok(()),
+        false => sources.read(s, file).map(drop),
+    };
     let resources = resources.clone();
     let run_file = move |s: &mut Scope, environment: Local<Table>, file: &str| {
         resources.eval_in::<()>(s, environment, file)
     };
     let functions = [
+        ("check_file", s.function(check_file)?),
         ("run_file", s.function(run_file)?),
         ("once", s.function(once)?),
         ("budget_used", s.function(|s: &mut Scope| s.budget_used())?),
         ("hidden", s.function(hidden)?),
         ("replace_metatable", s.function(replace_metatable)?),
-        ("is_alive", s.function(|| true)?),
-        ("calling_mod", s.function(|| Nil)?),
-        ("top_level_file", s.function(|| Nil)?),
+        // With its world not lent, a keyed object is taken to be there.
+        (
+            "is_alive",
+            s.function(|s: &mut Scope, object: Local| s.is_alive(object).unwrap_or(true))?,
+        ),
+        ("calling_mod", s.function(callers::calling_mod)?),
+        ("top_level_file", s.function(callers::top_level_file)?),
     ];
     functions.into_iter().try_for_each(|(name, function)| s.raw_set(host, name, function))?;
     super::events::add_host_functions(s, host)?;

@@ -1,6 +1,7 @@
 //! Hooks, events and script objects. The loops and the bookkeeping are in the `.lua` files beside
 //! this one, so that a phase enters Lua once, and the collector sees all that scripts have made.
 
+mod callers;
 mod dispatcher;
 mod draw;
 mod events;

@@ -190,12 +190,14 @@ end
 ---@param name string
 ---@return table
 local function find_class(mod, file, name)
-  if file and not (mod.files[file] and calls.look_up(mod.environment, name)) then
-    mod.files[file] = true
-    local ok, message = pcall(host.run_file, mod.environment, file)
-    if not ok then
-      mod.files[file] = nil
-      error(message, 0)
+  if file and not mod.files[file] then
+    -- The host or `require` may have run it already. A class that a failed run left does not count.
+    if mod.files[file] == nil and calls.look_up(mod.environment, name) then
+      host.check_file(file)
+    else
+      local ok, message = pcall(host.run_file, mod.environment, file)
+      mod.files[file] = ok
+      if not ok then error(message, 0) end
     end
   end
   local class = calls.look_up(mod.environment, name)

@@ -318,6 +318,7 @@ impl Dispatch<'_> {
         let Some(record) = self.rescue(s, error.kind() == ErrorKind::TimeLimit) else {
             return error;
         };
+        self.tasks.0.cut_short.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
         // On its way through scripts, such an error is made anew, and the name would be lost.
         if s.is_in_callback() {
             self.tasks.report(&record, error.clone());

@@ -20,6 +20,7 @@ use crate::{Budget, Error, ErrorKind, Function, Handle, Local, Owned, Result, Sc
 use schedule::{Input, Owner, Record, Schedule, TASK_BYTES, Wait};
 use signal::{Key, Queued, Values};
 use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 /// How many tasks can be in the middle of starting each other.
@@ -69,6 +70,7 @@ struct Shared {
     /// Any value of the state, which another state's scope refuses.
     state: Owned,
     reloader: OnceLock<WeakReloader>,
+    cut_short: AtomicU64,
 }
 
 impl Tasks {
@@ -82,7 +84,13 @@ impl Tasks {
             sink: sink.clone(),
             state,
             reloader: OnceLock::new(),
+            cut_short: AtomicU64::new(0),
         })))
+    }
+
+    /// How many tasks a time limit or an interrupt has ended.
+    pub(super) fn count_cut_short(&self) -> u64 {
+        self.0.cut_short.load(Ordering::Relaxed)
     }
 
     /// Phase 1 of a frame: delivers the queued signals, then moves game time on by `seconds` and

@@ -1,0 +1,52 @@
+//! Who has called the engine: which mod, and which file's top level.
+
+use crate::debug::{CallFrame, CallKind};
+use crate::{Local, Reply, Result, Scope, Table};
+
+/// Finding a call takes time in proportion to its level.
+const DEEPEST: u32 = 40;
+
+fn is_engine(frame: &CallFrame) -> bool {
+    frame.file().starts_with("[engine ")
+}
+
+/// Gives the first answer that `look` has for a call of a script, from the innermost outwards. It
+/// ends where the engine has called a handler, since that acts for itself.
+fn find_caller<'s, T>(
+    s: &mut Scope<'s>,
+    mut look: impl FnMut(&mut Scope<'s>, &CallFrame) -> Result<Option<T>>,
+) -> Result<Option<T>> {
+    let mut is_under_protected = false;
+    for level in 0..DEEPEST {
+        s.charge(20)?;
+        let Some(frame) = s.call_frame(level) else { break };
+        if is_under_protected && is_engine(&frame) {
+            break;
+        }
+        is_under_protected = frame.kind() == CallKind::Native && frame.name() == Some("protected");
+        if !is_engine(&frame)
+            && let Some(found) = look(s, &frame)?
+        {
+            return Ok(Some(found));
+        }
+    }
+    Ok(None)
+}
+
+/// The value that `mods` has for the environment of the nearest caller that it knows.
+pub(super) fn calling_mod(s: &mut Scope<'_>, mods: Local<'_, Table>) -> Result<Reply> {
+    let found = find_caller(s, |s, frame| {
+        let Some(function) = s.function_of(frame)? else { return Ok(None) };
+        let environment = s.environment(function)?;
+        s.raw_get::<Option<Local>>(mods, environment)
+    })?;
+    s.reply(found)
+}
+
+/// The file whose top level is running.
+pub(super) fn top_level_file(s: &mut Scope<'_>) -> Result<Option<String>> {
+    find_caller(s, |_, frame| {
+        let is_file = frame.kind() == CallKind::Chunk && !frame.file().starts_with("[string");
+        Ok(is_file.then(|| frame.file().to_owned()))
+    })
+}
