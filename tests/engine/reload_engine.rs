@@ -137,3 +137,30 @@ fn a_callback_that_uses_once_makes_only_what_the_new_text_adds() -> Result<()> {
     game.check("assert(a == 1 and b == 2 and c == 4 and f() == 5)");
     Ok(())
 }
+
+#[test]
+fn objects_that_only_the_engine_holds_are_undone_and_see_the_tables_that_stay() {
+    let text = "Config = { word = 'a' }
+        Cat = ScriptObject()
+        function Cat:Start()
+          self.config, self.n = Config, 0
+          self:SubscribeToEvent('Ping', function() self.n = self.n + 1 end)
+        end
+        function Cat:Update() say(self.config.word .. self.n) end
+        CreateScriptObject('Cat') -- more";
+    let (mut game, engine) = started(text);
+    game.save_broken("main.lua", &text.replace("-- more", "SendEvent('Ping') error()"));
+    game.edit("main.lua", "SendEvent('Ping') error()", "CreateScriptObject('Cat')");
+    game.check("Config.word = 'b'");
+    assert_eq!(frame(&mut game, &engine, ""), "b0b0");
+}
+
+#[test]
+fn a_vector_keeps_its_value_until_the_text_gives_another() {
+    let (mut game, _engine) = started("home = Vector3(1, 2, 3) -- 1");
+    game.check("home.x = 9");
+    game.edit("main.lua", "-- 1", "-- 2");
+    game.check("assert(home.x == 9)");
+    game.edit("main.lua", "3)", "3.5)");
+    game.check("assert(home.x == 1 and home.z == 3.5)");
+}

@@ -69,6 +69,30 @@ fn the_resources_come_before_package_path_and_after_preload() -> Result<()> {
 }
 
 #[test]
+fn get_file_gives_bytes_to_read_until_it_is_deleted() {
+    let mut game = GameFolder::new(&[]);
+    game.write("data/a.bin", b"\x07\0\0\0hi\0");
+    game.check(
+        r"local file = GetFile('data\\a.bin')
+          assert(file.size == 7 and file:ReadInt() == 7 and file:ReadString() == 'hi' and file.eof)
+          assert(not pcall(file.ReadByte, file) and not pcall(file.WriteInt, file, 1))
+          file:Seek(0) file:delete()
+          assert(not pcall(file.ReadInt, file))
+          assert(select(2, pcall(GetFile, 'data/A.bin')):find([[which has 'data/a.bin']], 1, true))
+          assert(select(2, pcall(GetFile, '../a.bin')):find('leads out'))",
+    );
+}
+
+#[test]
+fn open_files_count_against_the_memory_limit_and_dropped_ones_are_collected() {
+    let mut game = GameFolder::new(&[]);
+    game.write("big.bin", vec![0; 1 << 20]);
+    game.check("for i = 1, 50 do GetFile('big.bin') end");
+    let held = game.lua.scope().run("local t = {} for i = 1, 50 do t[i] = GetFile('big.bin') end");
+    assert_eq!(held.unwrap_err().kind(), ErrorKind::Memory);
+}
+
+#[test]
 fn a_module_can_yield_while_it_loads() {
     let mut game = GameFolder::new(&[("a/b.lua", "return coroutine.yield(1)")]);
     game.check(

@@ -76,10 +76,6 @@ impl Dispatcher {
         self.0.progress.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn sink(&self) -> &ErrorSink {
-        &self.0.sink
-    }
-
     /// Calls the function `module.name` as a call of the host's.
     pub(in crate::engine) fn call<'s, R: FromLuaMulti<'s>>(
         &self,

@@ -28,7 +28,10 @@ impl Image {
     pub(super) fn take(s: &mut Scope<'_>, roots: &[Value]) -> Result<Image> {
         let mut s = s.scope();
         let (items, mut count) = (s.create_table()?, 0);
-        let addresses = walk(&mut s, roots, Side::Scripts, |s, object, _| {
+        let addresses = walk(&mut s, roots, |s, object, side| {
+            if side == Side::Library {
+                return Ok(());
+            }
             let copy = s.create_table()?;
             let mut metatable = None;
             if s.type_of(object)? == Type::Table {

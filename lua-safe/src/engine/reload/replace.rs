@@ -47,7 +47,7 @@ impl Replacements {
         roots: &[Value],
         fresh: &HashSet<usize>,
     ) -> Result<()> {
-        walk(s, roots, Side::Library, |s, object, side| {
+        walk(s, roots, |s, object, side| {
             let substitute = |s: &Scope<'_>, holder: usize, value: Local<'_>| -> Result<_> {
                 let address = s.address(value)?;
                 Ok(match s.type_of(value)? {

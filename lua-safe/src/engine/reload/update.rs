@@ -31,14 +31,14 @@ impl Update<'_> {
     /// that is half full could otherwise never reload.
     pub(super) fn apply(&self, s: &mut Scope<'_>) -> Result<Updated> {
         let limit = s.memory_limit();
-        s.set_memory_limit(None);
+        s.set_memory_limit(with_room(limit));
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             let (used, roots) = (s.memory_used(), self.roots(s)?);
             let image = Image::take(s, &roots)?;
             let extra = s.memory_used().saturating_sub(used);
             let limit = limit.map(|limit| limit.saturating_add(extra));
             let outcome = catch_unwind(AssertUnwindSafe(|| self.stage(s, &image, roots, limit)));
-            s.set_memory_limit(None);
+            s.set_memory_limit(with_room(limit));
             let restored = if matches!(outcome, Ok(Ok(_))) { Ok(()) } else { self.undo(s, &image) };
             restored.and(outcome.unwrap_or_else(|panic| resume_unwind(panic)))
         }));
@@ -96,7 +96,7 @@ impl Update<'_> {
             Some(name) => s.call(&self.chunk, name)?,
             None => s.call(&self.chunk, ())?,
         };
-        s.set_memory_limit(None);
+        s.set_memory_limit(with_room(limit));
         let returns_object = matches!(result, Value::Table(_) | Value::Function(_));
         if module.is_some() && self.variables.returns_object && matches!(result, Value::Nil) {
             let message = "it no longer returns its module, as if it were only half written";
@@ -253,6 +253,12 @@ impl Update<'_> {
         }
         Ok(made)
     }
+}
+
+/// The limit while the state is copied, merged or restored. There still is one, since finalizers
+/// can run. The copy of a small closure takes several times its size.
+fn with_room(limit: Option<usize>) -> Option<usize> {
+    limit.map(|limit| limit.saturating_mul(8))
 }
 
 /// Adds a local or the result. If nothing tells its `current` value, it still holds its start.

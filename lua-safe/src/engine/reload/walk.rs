@@ -7,7 +7,7 @@ use std::collections::HashSet;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Side {
     Scripts,
-    /// Only the Lua code of this crate leads to it.
+    /// Only the Lua code of this crate leads to it, and it is no script object nor part of one.
     Library,
 }
 
@@ -15,6 +15,7 @@ pub(super) enum Side {
 struct Queue<'s> {
     items: Local<'s, Table>,
     len: usize,
+    done: usize,
 }
 
 struct Walk<'s> {
@@ -23,19 +24,18 @@ struct Walk<'s> {
     seen: HashSet<usize>,
 }
 
-/// Calls `visit` once for each table, and each function written in Lua, as far as side `reach`.
+/// Calls `visit` once for each table, and each function written in Lua.
 /// What `visit` stores in its object is visited too. Gives the addresses of all objects on the way.
 pub(super) fn walk(
     s: &mut Scope<'_>,
     roots: &[Value],
-    reach: Side,
     mut visit: impl FnMut(&mut Scope<'_>, Local<'_>, Side) -> Result<()>,
 ) -> Result<HashSet<usize>> {
     let mut s = s.scope();
     let (scripts, library) = (s.create_table()?, s.create_table()?);
     let mut walk = Walk {
-        scripts: Queue { items: scripts, len: 0 },
-        library: Queue { items: library, len: 0 },
+        scripts: Queue { items: scripts, len: 0, done: 0 },
+        library: Queue { items: library, len: 0, done: 0 },
         seen: HashSet::new(),
     };
     for root in roots {
@@ -44,17 +44,18 @@ pub(super) fn walk(
         walk.add(&mut s, root, Side::Scripts)?;
     }
     // The scripts' side comes first, so that whatever both lead to counts as theirs.
-    for side in [Side::Scripts, Side::Library] {
-        let mut done = 0;
-        while done < walk.queue(side).len && (side == Side::Scripts || reach == side) {
-            done += 1;
-            let mut s = s.scope();
-            let object = s.raw_get(walk.queue(side).items, done)?;
-            visit(&mut s, object, side)?;
-            walk.add_parts(&mut s, object, side)?;
+    loop {
+        let side = if walk.scripts.done < walk.scripts.len { Side::Scripts } else { Side::Library };
+        let queue = walk.queue(side);
+        if queue.done == queue.len {
+            return Ok(walk.seen);
         }
+        queue.done += 1;
+        let mut s = s.scope();
+        let object = s.raw_get(queue.items, queue.done)?;
+        visit(&mut s, object, side)?;
+        walk.add_parts(&mut s, object, side)?;
     }
-    Ok(walk.seen)
 }
 
 impl<'s> Walk<'s> {
@@ -74,6 +75,11 @@ impl<'s> Walk<'s> {
             if file.starts_with('[') && file.ends_with(']') && file != "[string]" {
                 side = Side::Library;
             }
+        } else if side == Side::Library
+            && let Some(metatable) = s.metatable(value)?
+            && is_engine_metatable(s, metatable)?
+        {
+            side = Side::Scripts;
         }
         let queue = self.queue(side);
         queue.len += 1;

@@ -1,6 +1,7 @@
 //! Script files and other resources, from an ordered list of sources.
 
 mod embedded;
+mod file;
 mod folder;
 mod function;
 mod name;
@@ -95,7 +96,8 @@ impl Resources {
     pub fn install(&self, s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
         let mut s = s.scope();
         let environment = s.read(environment)?;
-        require::install(self, &mut s, environment)
+        require::install(self, &mut s, environment)?;
+        file::install(self, &mut s, environment)
     }
 
     /// Runs a resource among the globals.
