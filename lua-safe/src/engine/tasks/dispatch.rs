@@ -35,8 +35,7 @@ pub(super) struct Dispatch<'a> {
     depth: usize,
     is_outermost: bool,
     turn: Option<Budget>,
-    /// Runs from the first resume.
-    stopwatch: Option<Stopwatch>,
+    has_run_a_task: bool,
 }
 
 impl Tasks {
@@ -55,7 +54,7 @@ impl Tasks {
                 depth: schedule.running.len(),
                 is_outermost: schedule.dispatches == 1,
                 turn: schedule.turn,
-                stopwatch: None,
+                has_run_a_task: false,
             }
         });
         s.as_one_call(|s| {
@@ -204,12 +203,9 @@ impl Dispatch<'_> {
 
     fn check_reserve(&mut self, s: &Scope<'_>) -> Result<()> {
         let Some(budget) = s.budget().filter(|_| !s.is_in_callback()) else { return Ok(()) };
-        let Some(stopwatch) = self.stopwatch else {
-            self.stopwatch = Some(Stopwatch::start(s, None));
-            return Ok(());
-        };
+        let is_first = !mem::replace(&mut self.has_run_a_task, true);
         let turn = self.turn.and_then(|turn| clock::ratio(turn, budget)).unwrap_or(0.0);
-        if stopwatch.share_of(s, budget) < 1.0 - (RESERVE + turn).min(0.5) {
+        if is_first || s.budget_used() < 1.0 - (RESERVE + turn).min(0.5) {
             return Ok(());
         }
         Err(Error::new(ErrorKind::TimeLimit, "time limit exceeded before every task had run"))

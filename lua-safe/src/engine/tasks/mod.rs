@@ -1,6 +1,8 @@
 //! Scripts that wait.
 
+mod agenda;
 mod clock;
+mod describe;
 mod dispatch;
 mod handle;
 mod list;

@@ -3,6 +3,7 @@
 //! Every list is a B-tree whose keys end in the order of arrival, so an entry can be taken out of
 //! the middle, and the memory follows the number of tasks.
 
+use super::agenda::Agenda;
 use super::clock::{Clock, Due, Stopwatch};
 use super::signal::{Key, Name, Queued, Values};
 use super::{Task, TaskStatus};
@@ -15,10 +16,13 @@ use std::sync::Arc;
 
 /// What a task costs the host: its record, its ticket, its kept values, and its entries in lists
 /// whose nodes are half empty.
-pub(super) const TASK_BYTES: usize = size_of::<Record>() + 400;
+pub(super) const TASK_BYTES: usize = size_of::<Record>() + 512;
 
 /// Stands for the frame of a task that was about to run when a call was cut short.
 const OVERDUE: u64 = 0;
+
+/// A wait of up to this many frames, or a second, counts as short.
+const FEW_FRAMES: u64 = 60;
 
 pub(super) type Id = u64;
 
@@ -124,8 +128,8 @@ pub(super) struct Schedule {
     /// Signals for the next frame.
     pub(super) queued: VecDeque<Queued>,
     serial: u64,
-    timers: BTreeMap<(Due, u64), Id>,
-    frames: BTreeMap<(u64, u64), Id>,
+    timers: Agenda<Due, Id>,
+    frames: Agenda<u64, Id>,
     signals: BTreeMap<(Key, u64), Id>,
     blocked: BTreeMap<u64, Id>,
     owned: BTreeSet<(usize, Id)>,
@@ -170,14 +174,16 @@ impl Schedule {
         let order = self.next_serial();
         let Some(record) = self.records.get_mut(&id) else { return };
         if let Wait::Time(Some(due)) | Wait::Signal(_, Some(due)) = wait {
-            self.timers.insert((due, order), id);
+            self.timers.insert((due, order), id, self.clock.after(1.0).unwrap_or(Due::MAX));
         }
         match &wait {
-            Wait::Signal(name, _) => self.signals.insert((name.key, order), id),
-            Wait::Frame(frame) | Wait::Turn(frame) => self.frames.insert((*frame, order), id),
-            Wait::Module => self.blocked.insert(order, id),
-            Wait::Nothing | Wait::Time(_) => None,
-        };
+            Wait::Signal(name, _) => _ = self.signals.insert((name.key, order), id),
+            Wait::Frame(frame) | Wait::Turn(frame) => {
+                self.frames.insert((*frame, order), id, self.clock.frame + FEW_FRAMES);
+            }
+            Wait::Module => _ = self.blocked.insert(order, id),
+            Wait::Nothing | Wait::Time(_) => {}
+        }
         (record.wait, record.order, record.nesting, record.stopwatch) = (wait, order, 0, None);
         record.task.set_status(TaskStatus::Waiting);
     }
@@ -188,14 +194,14 @@ impl Schedule {
         let (wait, order) = (mem::replace(&mut record.wait, Wait::Nothing), record.order);
         record.order = 0;
         if let Wait::Time(Some(due)) | Wait::Signal(_, Some(due)) = wait {
-            self.timers.remove(&(due, order));
+            self.timers.remove((due, order));
         }
         match &wait {
-            Wait::Signal(name, _) => self.signals.remove(&(name.key, order)),
-            Wait::Frame(frame) | Wait::Turn(frame) => self.frames.remove(&(*frame, order)),
-            Wait::Module => self.blocked.remove(&order),
-            Wait::Nothing | Wait::Time(_) => None,
-        };
+            Wait::Signal(name, _) => _ = self.signals.remove(&(name.key, order)),
+            Wait::Frame(frame) | Wait::Turn(frame) => self.frames.remove((*frame, order)),
+            Wait::Module => _ = self.blocked.remove(&order),
+            Wait::Nothing | Wait::Time(_) => {}
+        }
         Some((record, wait))
     }
 
@@ -235,19 +241,19 @@ impl Schedule {
     }
 
     pub(super) fn overdue(&self) -> Vec<Waiter> {
-        self.frames.range(..(OVERDUE + 1, 0)).map(|((_, order), id)| (*order, *id)).collect()
+        let mut overdue = Vec::new();
+        self.frames.until(OVERDUE, |(_, order), id| overdue.push((order, id)));
+        overdue
     }
 
     /// The waits that are over, by due time and then by age.
     pub(super) fn due(&self) -> Vec<Waiter> {
         let (now, frame) = (self.clock.now(), self.clock.frame);
-        let horizon = self.clock.horizon();
-        let timers = self.timers.iter().take_while(|((due, _), _)| *due <= horizon);
-        let frames = self.frames.iter().take_while(|((at, _), _)| *at <= frame);
-        let mut due: Vec<_> = frames
-            .map(|((at, order), id)| (if *at < frame { 0 } else { now }, *order, *id))
-            .chain(timers.map(|((due, order), id)| (*due, *order, *id)))
-            .collect();
+        let mut due = Vec::new();
+        self.frames.until(frame, |(at, order), id| {
+            due.push((if at < frame { 0 } else { now }, order, id))
+        });
+        self.timers.until(self.clock.horizon(), |(at, order), id| due.push((at, order, id)));
         due.sort();
         due.into_iter().map(|(_, order, id)| (order, id)).collect()
     }

@@ -2,7 +2,7 @@
 
 use super::schedule::{Request, Schedule, Wait};
 use super::signal::{Key, Name, Values};
-use super::{Task, TaskStatus, Tasks};
+use super::{Task, TaskStatus, Tasks, describe};
 use crate::engine::reload::WeakReloader;
 use crate::{
     Error, ErrorKind, Function, Handle, Local, Reply, Result, Scope, Suspend, Table, Variadic,
@@ -69,7 +69,9 @@ impl Tasks {
                 ErrorKind::Conversion => error.in_argument(1),
                 _ => error,
             })
-        })
+        })?;
+        s.describe(describe::functions);
+        Ok(())
     }
 
     /// Fails with the reason why the running callback cannot suspend a task.
