@@ -1,9 +1,12 @@
 //! The scheduler's part of the editor definitions and the reference.
 
+use super::handle::ScriptHandle;
+use crate::ToLua;
 use crate::api::{Api, Function, LuaType, Signature};
 
 pub(super) fn functions(api: &mut Api) {
     use LuaType::{Any, Boolean, Integer, Number};
+    let task = <ScriptHandle as ToLua>::lua_type(api);
     let mut add = |name, parameters: &[(&str, LuaType)], results, doc| {
         let (names, types): (Vec<&str>, _) = parameters.iter().cloned().unzip();
         let mut signature = Signature::new(types, results);
@@ -13,7 +16,7 @@ pub(super) fn functions(api: &mut Api) {
     add(
         "runProcess",
         &[("fn", LuaType::Function), ("arguments", Any.variadic())],
-        vec![LuaType::Named("Task".into())],
+        vec![task],
         "Starts a task, and runs it to its first wait.",
     );
     add(
@@ -31,5 +34,4 @@ pub(super) fn functions(api: &mut Api) {
         "Runs every task that is waiting for `name`, oldest first. It is not remembered.",
     );
     add("wakeUpWaitingThreads", &[("dt", Number)], vec![], "Steps the tasks by one frame.");
-    api.add_definitions("Tasks", include_str!("task.d.lua"));
 }

@@ -1,7 +1,7 @@
 //! What the host and scripts know a task by.
 
 use super::Tasks;
-use crate::{Local, Result, Scope};
+use crate::{Class, Local, Result, Scope, UserData};
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
@@ -79,17 +79,30 @@ impl fmt::Debug for Task {
     }
 }
 
+/// A task as scripts hold it.
+pub(super) struct ScriptHandle {
+    tasks: Tasks,
+    task: Task,
+}
+
+impl UserData for ScriptHandle {
+    const NAME: &str = "Task";
+
+    fn declare(class: &mut Class<Self>) {
+        class
+            .doc("A function that runs over several frames, as `runProcess` gives it.")
+            .without_standard_methods()
+            .method("cancel", |s: &mut Scope, it: &Self| it.tasks.cancel_for_script(s, &it.task))
+            .doc("Ends the task where it waits.")
+            .method("status", |it: &Self| it.task.status().name())
+            .doc("One of `running`, `waiting`, `done`, `failed` and `cancelled`.");
+    }
+}
+crate::object_conversions!(ScriptHandle);
+
 impl Tasks {
     /// The handle that scripts get for a task, with `:cancel()` and `:status()`.
     pub fn script_handle<'s>(&self, s: &mut Scope<'s>, task: &Task) -> Result<Local<'s>> {
-        s.escape(|s| {
-            let handle = s.create_table_with_capacity(0, 2)?;
-            let (tasks, cancelled, asked) = (self.clone(), task.clone(), task.clone());
-            let cancel = s.function(move |s: &mut Scope| tasks.cancel_for_script(s, &cancelled))?;
-            let status = s.function(move || asked.status().name())?;
-            s.raw_set(handle, "cancel", cancel)?;
-            s.raw_set(handle, "status", status)?;
-            Ok(handle.any())
-        })
+        s.create(ScriptHandle { tasks: self.clone(), task: task.clone() })
     }
 }

@@ -31,7 +31,12 @@ impl Tasks {
     ) -> Result<Task> {
         let mut s = s.scope();
         let object = s.read(object)?;
-        let owner = owner(&mut s, object, None)?;
+        let address = s.address(object)?;
+        // The source's answer has a name for reports.
+        let owner = match self.current_owner(&mut s, false)? {
+            Some(current) if current.address == address => current,
+            _ => owner(&mut s, object, None)?,
+        };
         self.launch(&mut s, function, arguments, None, Some(owner))
     }
 
