@@ -86,6 +86,9 @@ proptest! {
     fn a_program_with_waits_or_turns_does_what_it_does_without(function in function(), turn in 1..200_u64) {
         let (skip, wait) = ("function wait() end", "function wait(f, ...) f(...) end");
         let plain = outcome(&function, skip, None);
+        // A program that broke by mistake would agree with itself, and show nothing.
+        prop_assert!(!plain.0.contains("attempt to"), "{}", plain.0);
+        prop_assert!(plain.1.iter().all(|failure| failure.contains("unlucky")), "{:?}", plain.1);
         prop_assert_eq!(&outcome(&function, wait, None), &plain);
         prop_assert_eq!(&outcome(&function, wait, Some(Budget::Work(turn))), &plain);
     }
