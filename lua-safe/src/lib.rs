@@ -91,7 +91,7 @@ pub use handle::{Any, Function, Handle, Kind, Local, LuaString, Table, Thread};
 pub use limits::Budget;
 pub use lua::{Builder, LocalLua, Lua};
 #[cfg(feature = "derive")]
-pub use lua_safe_macros::{FromLua, ToLua, export};
+pub use lua_safe_macros::{FromLua, ToLua, UserData, export, methods};
 pub use modules::{ModuleSource, SearchPath};
 pub use object::{Class, Object, UserData};
 pub use owned::Owned;

@@ -20,6 +20,8 @@ pages! {
     editor_support: "../../docs/editor-support.md",
     #[cfg(feature = "engine")]
     debugging: "../../docs/debugging.md",
+    #[cfg(feature = "derive")]
+    objects: "../../docs/objects.md",
     differences: "../../docs/differences.md",
     #[cfg(all(feature = "async", feature = "engine"))]
     tasks: "../../docs/tasks.md",

@@ -2,3 +2,8 @@
 
 mod builder;
 mod classes;
+mod derived;
+mod lifetimes;
+mod ownership;
+mod worlds;
+mod writes;

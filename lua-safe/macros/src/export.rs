@@ -89,7 +89,7 @@ fn export_function(arguments: TokenStream, function: &ItemFn) -> Result<TokenStr
     })
 }
 
-fn check_signature(signature: &Signature) -> Result<()> {
+pub fn check_signature(signature: &Signature, in_class: bool) -> Result<()> {
     let refuse = |span: Span, message: &str| Err(Error::new(span, message));
     if let Safety::Unsafe(word) = &signature.safety {
         return refuse(word.span, "scripts cannot call an `unsafe` function");
@@ -102,13 +102,19 @@ fn check_signature(signature: &Signature) -> Result<()> {
         );
     }
     let mut count = 0;
+    let has_self = matches!(signature.inputs.first(), Some(FnArg::Receiver(_)));
     for (position, input) in signature.inputs.iter().enumerate() {
         let FnArg::Typed(input) = input else {
+            if in_class {
+                count += 1;
+                continue;
+            }
             return refuse(input.span(), "`export` takes a free function, not a method");
         };
         count += usize::from(!is_scope(&input.ty));
-        if position > 0 && is_scope(&input.ty) {
-            return refuse(input.pat.span(), "the scope has to be the first parameter");
+        if position > usize::from(has_self) && is_scope(&input.ty) {
+            let place = if has_self { "come right after `self`" } else { "be the first parameter" };
+            return refuse(input.pat.span(), &format!("the scope has to {place}"));
         } else if let syn::Type::ImplTrait(generic) = &*input.ty {
             return refuse(
                 generic.impl_token.span,
@@ -124,11 +130,8 @@ fn check_signature(signature: &Signature) -> Result<()> {
     Ok(())
 }
 
-fn function_steps(function: &ItemFn, path: &str) -> Result<TokenStream> {
-    let signature = &function.sig;
-    check_signature(signature)?;
-    let (s, ident, generics) = (scope(), &signature.ident, &signature.generics);
-    let (doc, names) = (doc(&function.attrs), parameter_names(signature));
+/// Statements that compile only if each type of a signature can cross.
+pub fn type_checks(signature: &Signature) -> TokenStream {
     let arguments = signature.inputs.iter().filter_map(|input| match input {
         FnArg::Typed(input) if !is_scope(&input.ty) => Some(&input.ty),
         _ => None,
@@ -138,13 +141,24 @@ fn function_steps(function: &ItemFn, path: &str) -> Result<TokenStream> {
         _ => None,
     };
     let result = result.into_iter();
+    quote! {
+        #(::lua_safe::__private::is_argument::<#arguments, _>();)*
+        #(::lua_safe::__private::is_result::<#result>();)*
+    }
+}
+
+fn function_steps(function: &ItemFn, path: &str) -> Result<TokenStream> {
+    let signature = &function.sig;
+    check_signature(signature, false)?;
+    let (s, ident, generics) = (scope(), &signature.ident, &signature.generics);
+    let (doc, names) = (doc(&function.attrs), parameter_names(signature));
+    let checks = type_checks(signature);
     let registration = quote_spanned!(ident.span()=> #s.register(#path, #ident)?;);
     Ok(quote! {
         // Puts the error about a type that cannot cross at that type.
         #[allow(dead_code)]
         fn __check #generics() {
-            #(::lua_safe::__private::is_argument::<#arguments, _>();)*
-            #(::lua_safe::__private::is_result::<#result>();)*
+            #checks
         }
         #registration
         #s.document(#path, #doc, &[#(#names),*])?;

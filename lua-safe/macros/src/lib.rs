@@ -1,5 +1,6 @@
 //! The derives and attributes of `lua-safe`. Use them through its `derive` feature.
 
+mod class;
 mod data;
 mod export;
 mod names;
@@ -40,4 +41,52 @@ pub fn derive_from_lua(input: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn export(arguments: TokenStream, item: TokenStream) -> TokenStream {
     export::expand(arguments.into(), parse_macro_input!(item as syn::Item)).into()
+}
+
+/// Makes a type a class, whose values scripts use as objects.
+///
+/// Every named field is exposed. One whose type is a class is a view, and any other is converted
+/// each time. A type that is `Clone` gets the method `clone`, and can be a parameter by value.
+/// [`macro@methods`] adds the rest; a generic type has to have that block, even if it is empty.
+///
+/// | Option | On | Effect |
+/// |---|---|---|
+/// | `rename = "name"` | the type, a field | its name in Lua; a field of a tuple struct is hidden without one |
+/// | `rename_all = "camelCase"` | the type | the convention for its fields |
+/// | `extensible` | the type | scripts may add fields of their own |
+/// | `traits(...)` | the type | metamethods from `Display`, `PartialEq`, `PartialOrd`, `Neg`, `Add`, `Sub`, `Mul`, `Div`, `Rem` |
+/// | `heap_size = function` | the type | its heap bytes, in place of the count of its strings and collections |
+/// | `declare = function` | the type | is given the `Class`, to add to it by hand |
+/// | `skip`, `read_only` | a field | hides it, or refuses writes |
+/// | `view` | a field | its type is a class that is registered by hand |
+/// | `base` | a field | this class extends that of the field |
+///
+/// With a number as the right side, as in `Mul<f64>`, the number also works on the left: through its
+/// own implementation if it has one, and otherwise, for `Add` and `Mul`, with the sides exchanged.
+#[proc_macro_derive(UserData, attributes(lua))]
+pub fn derive_user_data(input: TokenStream) -> TokenStream {
+    let input = parse_macro_input!(input as DeriveInput);
+    class::derive(&input).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Exposes the functions and constants of one `impl` block of a [`macro@UserData`] type.
+///
+/// A function is a method if it takes `self`, or a first argument named `this`, such as
+/// `this: Local<Object<Self>>` or `Taken(this): Taken<Self>`. It may take `&mut Scope` first, or right
+/// after `self`. `new` is a constructor. Functions with one name in Lua are overloads.
+///
+/// | Option | On | Effect |
+/// |---|---|---|
+/// | `rename_all = "PascalCase"` | `#[methods(...)]` | the convention for its functions and properties |
+/// | `rename_properties = "camelCase"` | `#[methods(...)]` | another one for its properties |
+/// | `rename = "name"`, `skip` | an item | its name in Lua, or hides it |
+/// | `constructor` | a function | it is one more overload of `Class(...)` |
+/// | `get`, `set`, each with an optional `= "name"` | a method | it reads or writes a computed property |
+/// | `operator = "len"` | a function | it is that metamethod, named without its underscores |
+///
+/// `get_speed` and `set_speed` make the property `speed`, and stay methods beside it. Any other
+/// function with `get`, `set` or `operator` is a method too only if it has a `rename`.
+#[proc_macro_attribute]
+pub fn methods(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    class::methods::expand(arguments.into(), parse_macro_input!(item as syn::Item)).into()
 }

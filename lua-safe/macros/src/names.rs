@@ -29,11 +29,16 @@ impl Default for Case {
 impl Case {
     /// What `rename_all` asks for.
     pub fn of(options: &Options) -> Result<Case> {
-        let Some(given) = options.text("rename_all") else { return Ok(Case::default()) };
+        Ok(Case::named(options, "rename_all")?.unwrap_or_default())
+    }
+
+    /// The convention that `option` names, if it is given.
+    pub fn named(options: &Options, option: &str) -> Result<Option<Case>> {
+        let Some(given) = options.text(option) else { return Ok(None) };
         let found = CASES.iter().find(|(name, _)| *name == given.value());
-        found.map(|(_, case)| *case).ok_or_else(|| {
+        found.map(|(_, case)| Some(*case)).ok_or_else(|| {
             let names = CASES.map(|(name, _)| name).join("\", \"");
-            Error::new(given.span(), format!("`rename_all` takes one of \"{names}\""))
+            Error::new(given.span(), format!("`{option}` takes one of \"{names}\""))
         })
     }
 

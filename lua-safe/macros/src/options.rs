@@ -19,8 +19,8 @@ pub enum Form {
     FlagOrText,
     /// `default` or `default = 1 + 1`
     FlagOrExpr,
-    /// `extends = Node`
-    Type,
+    /// `heap_size = Self::bytes`
+    Expr,
     /// `traits(Display, Add<f64>)`
     Types,
 }
@@ -89,8 +89,7 @@ impl Options {
                     Error::new(error.span(), format!("`{name}` takes a string in quotes"))
                 })?)
             }
-            Form::FlagOrExpr if has_value => Value::Expr(meta.value()?.parse()?),
-            Form::Type if has_value => Value::Types(vec![meta.value()?.parse()?]),
+            Form::FlagOrExpr | Form::Expr if has_value => Value::Expr(meta.value()?.parse()?),
             Form::Types if meta.input.peek(syn::token::Paren) => {
                 let list;
                 syn::parenthesized!(list in meta.input);
@@ -100,7 +99,7 @@ impl Options {
             Form::Text | Form::FlagOrText => {
                 return Err(refuse(format!("needs a string: `{name} = \"...\"`")));
             }
-            Form::FlagOrExpr | Form::Type => {
+            Form::FlagOrExpr | Form::Expr => {
                 return Err(refuse(format!("needs a value: `{name} = ...`")));
             }
             Form::Types => return Err(refuse(format!("needs a list: `{name}(...)`"))),
@@ -130,7 +129,7 @@ impl Options {
         if let Value::Expr(expr) = self.value(name)? { Some(expr) } else { None }
     }
 
-    /// The value of a `Form::Type` or a `Form::Types`. Empty if the option is absent.
+    /// The value of a `Form::Types`. Empty if the option is absent.
     pub fn types(&self, name: &str) -> &[Type] {
         if let Some(Value::Types(types)) = self.value(name) { types } else { &[] }
     }

@@ -60,6 +60,8 @@ mod signature;
 
 pub use arguments::Argument;
 pub use returns::{Reply, Returns, Suspend, Then, Yield};
+#[doc(hidden)]
+pub use signature::SelfFirst;
 pub(crate) use signature::Signature;
 pub use signature::{Method, NotSend, Stateful};
 

@@ -157,10 +157,10 @@ macro_rules! answer {
 
 /// Writes `describe`, `fit` and `fits_one` for a shape whose call goes through `$Apply`.
 macro_rules! describe {
-    ([$($T:ident $Marker:ident)*], $Apply:path) => {
+    ($Callee:ty, [$($T:ident $Marker:ident)*], $Apply:path) => {
         fn describe(api: &mut Api) -> api::Signature {
             let parameters = <($($T,)*) as HoldAll<($($Marker,)*)>>::lua_types(api);
-            api::Signature::new(parameters, <<F as $Apply>::Output as Answer>::lua_types(api))
+            api::Signature::new(parameters, <<$Callee as $Apply>::Output as Answer>::lua_types(api))
         }
 
         #[inline]
@@ -182,7 +182,7 @@ macro_rules! method {
             $($T: Hold<$Marker>,)*
             F: for<'a> ApplyTo<&'a $($mutable)? S, ($($T::Item<'a>,)*)>,
         {
-            describe!([$($T $Marker)*], ApplyTo<&'static $($mutable)? S, ($($T::Item<'static>,)*)>);
+            describe!(F, [$($T $Marker)*], ApplyTo<&'static $($mutable)? S, ($($T::Item<'static>,)*)>);
 
             fn call(this: &RefCell<Self>, s: &mut Scope<'_>) -> Result<Exit> {
                 let this = this.borrow();
@@ -233,7 +233,7 @@ macro_rules! tuple {
             $($T: Hold<$Marker>,)*
             F: for<'a> Apply<($($T::Item<'a>,)*)>,
         {
-            describe!([$($T $Marker)*], Apply<($($T::Item<'static>,)*)>);
+            describe!(F, [$($T $Marker)*], Apply<($($T::Item<'static>,)*)>);
 
             #[inline(always)]
             fn call(this: &RefCell<Self>, s: &mut Scope<'_>) -> Result<Exit> {
@@ -247,7 +247,7 @@ macro_rules! tuple {
             $($T: Hold<$Marker>,)*
             F: for<'a> ApplyInScope<'a, ($($T::Item<'a>,)*)>,
         {
-            describe!([$($T $Marker)*], ApplyInScope<'static, ($($T::Item<'static>,)*)>);
+            describe!(F, [$($T $Marker)*], ApplyInScope<'static, ($($T::Item<'static>,)*)>);
 
             #[inline(always)]
             fn call(this: &RefCell<Self>, s: &mut Scope<'_>) -> Result<Exit> {
@@ -261,7 +261,7 @@ macro_rules! tuple {
             $($T: Hold<$Marker>,)*
             F: for<'a> ApplyInScopeMut<'a, ($($T::Item<'a>,)*)>,
         {
-            describe!([$($T $Marker)*], ApplyInScopeMut<'static, ($($T::Item<'static>,)*)>);
+            describe!(F, [$($T $Marker)*], ApplyInScopeMut<'static, ($($T::Item<'static>,)*)>);
 
             #[inline(always)]
             fn call(this: &RefCell<Self>, s: &mut Scope<'_>) -> Result<Exit> {
@@ -274,3 +274,36 @@ macro_rules! tuple {
     };
 }
 for_each_tuple!(tuple);
+
+/// A method that takes its scope after `self`.
+#[derive(Debug)]
+pub struct SelfFirst<F>(pub F);
+
+macro_rules! self_first {
+    () => {};
+    (($S:ident $SMarker:ident $this:ident $zero:tt) $(($T:ident $Marker:ident $value:ident $at:tt))*) => {
+        impl<'a, F: Fn($S, &mut Scope<'a>, $($T),*) -> R, R: Answer, $S, $($T),*> ApplyInScope<'a, ($S, $($T,)*)> for SelfFirst<F> {
+            type Output = R;
+            #[inline(always)]
+            fn apply(&self, s: &mut Scope<'a>, ($this, $($value,)*): ($S, $($T,)*)) -> R {
+                self.0($this, s, $($value),*)
+            }
+        }
+
+        impl<'s, F, R, $S, $SMarker, $($T, $Marker),*> Signature<(SelfFirst<lead::Scope<'s>>, ($S, $($T,)*), ($SMarker, $($Marker,)*))> for SelfFirst<F>
+        where
+            F: Fn($S, &mut Scope<'s>, $($T),*) -> R + 'static,
+            $S: Hold<$SMarker>,
+            $($T: Hold<$Marker>,)*
+            Self: for<'a> ApplyInScope<'a, ($S::Item<'a>, $($T::Item<'a>,)*)>,
+        {
+            describe!(Self, [$S $SMarker $($T $Marker)*], ApplyInScope<'static, ($S::Item<'static>, $($T::Item<'static>,)*)>);
+
+            #[inline(always)]
+            fn call(this: &RefCell<Self>, s: &mut Scope<'_>) -> Result<Exit> {
+                answer!([$S $SMarker $($T $Marker)*], s, |items| ApplyInScope::apply(&*this.borrow(), s, items))
+            }
+        }
+    };
+}
+for_each_tuple!(self_first);

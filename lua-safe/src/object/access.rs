@@ -14,7 +14,9 @@ pub(crate) fn before_write(s: &mut Scope<'_>, object: Instance<'_>) -> Result<()
     }
     if root.is(Mark::Measured) {
         s.measure_stale()?;
-        s.check_memory()?;
+        if s.frame.state().classes.registry.is_overdrawn.get() {
+            s.check_memory()?;
+        }
     }
     Ok(())
 }
@@ -24,10 +26,13 @@ pub(crate) fn after_write(s: &mut Scope<'_>, index: u32) -> Result<()> {
     let mut s = s.scope();
     let Some(root) = s.frame.instance(index).map(Instance::root) else { return Ok(()) };
     if root.is(Mark::Measured) {
+        let before = root.reserved_bytes();
         if !s.frame.measure(root)? {
             s.measure_later(root)?;
         }
-        s.check_memory()?;
+        if root.reserved_bytes() > before {
+            s.check_memory()?;
+        }
     }
     if root.is(Mark::Linked) { copies::write_back(&mut s, root) } else { Ok(()) }
 }
@@ -148,6 +153,7 @@ impl<'s> Scope<'s> {
         if stale.borrow().is_empty() {
             return Ok(());
         }
+        self.frame.state().classes.registry.is_overdrawn.set(true);
         let mut outcome = Ok(());
         for kept in stale.take() {
             let mut s = self.scope();
@@ -167,11 +173,14 @@ impl<'s> Scope<'s> {
     /// Fails if the state is past its cap even after a full collection.
     #[inline]
     fn check_memory(&mut self) -> Result<()> {
+        let is_overdrawn = &self.frame.state().classes.registry.is_overdrawn;
         self.frame.tidy();
         if self.frame.memory_used() > self.frame.memory_limit() {
+            is_overdrawn.set(true);
             self.frame.reserve(1)?;
             self.frame.release(1);
         }
+        is_overdrawn.set(false);
         Ok(())
     }
 

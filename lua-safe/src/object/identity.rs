@@ -27,6 +27,8 @@ pub(crate) struct Registry {
     anchors_until_sweep: Cell<usize>,
     /// The objects that may have grown since they were measured.
     pub(super) stale: RefCell<Vec<Owned>>,
+    /// Whether an object may have grown past the cap, and the state has not been seen below it since.
+    pub(super) is_overdrawn: Cell<bool>,
     /// The types whose classes are being declared.
     pub(super) declaring: RefCell<Vec<TypeId>>,
     /// Whether the addresses of new tables and objects are being added to `copies`.

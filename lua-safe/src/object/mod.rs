@@ -58,6 +58,7 @@ mod index;
 mod install;
 mod keyed;
 mod members;
+pub(crate) mod probes;
 mod refusal;
 mod routine;
 mod shared;
@@ -79,6 +80,25 @@ pub use values::{Object, Taken};
 pub(crate) mod private {
     pub use super::describe::class_type;
     pub use super::values::{clone_of, create_object, is_class, push_object};
+    pub use crate::callback::SelfFirst;
+
+    /// The probes, for a glob import.
+    pub mod probes {
+        pub use crate::object::probes::*;
+    }
+
+    /// A type whose methods can take `self` by value.
+    #[diagnostic::on_unimplemented(
+        message = "a method that takes `self` gets a clone, and `{Self}` is not `Clone`",
+        note = "take `&self`, or `Taken(this): Taken<Self>` to move the value out of its object"
+    )]
+    pub trait CopiedSelf {}
+
+    #[diagnostic::do_not_recommend]
+    impl<T: Clone> CopiedSelf for T {}
+
+    /// Compiles only if a method of `T` can take `self` by value.
+    pub fn is_copied_self<T: CopiedSelf>() {}
 }
 
 /// A type whose values scripts use as objects: see the [module](self).
@@ -96,4 +116,15 @@ pub trait UserData: Sized + 'static {
 
     /// Says what scripts can do with the class.
     fn declare(class: &mut Class<Self>);
+}
+
+/// What the attribute `methods` makes of an `impl` block. The derive of [`UserData`] finds it by
+/// itself, and a class that is declared by hand can call it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no `impl` block with `#[lua_safe::methods]`",
+    note = "a generic class needs one, even if it is empty"
+)]
+pub trait Methods: Sized + 'static {
+    /// Adds the block's functions and constants to the class.
+    fn declare_methods(class: &mut Class<Self>);
 }

@@ -3,6 +3,7 @@
 mod adventure;
 mod command;
 mod first_examples;
+mod objects;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -1,0 +1,8 @@
+use lua_safe::Lua;
+
+struct Npc;
+
+fn main() -> lua_safe::Result<()> {
+    let mut kept: Vec<&Npc> = Vec::new();
+    Lua::new()?.scope().register("keep", move |npc: &Npc| kept.push(npc))
+}
