@@ -10,10 +10,13 @@ const FRAME: f64 = 1.0 / 60.0;
 
 /// Installs the engine, with the script's folder as its source of resources.
 pub fn install(s: &mut Scope<'_>, script: Option<&OsStr>, report: &Report) -> Result<Engine> {
-    let report = report.clone();
-    let engine = Engine::new(s, ErrorSink::new(move |failure| report.failure(failure)))?;
+    let sink = report.clone();
+    let engine = Engine::new(s, ErrorSink::new(move |failure| sink.failure(failure)))?;
     let folder = script.and_then(|script| Path::new(script).parent()).unwrap_or(Path::new(""));
     // If the folder is missing, so is the script, and that makes the better message.
+    if let Ok(real) = folder.join(".").canonicalize() {
+        report.sources().allow(&real.join("?.lua").to_string_lossy());
+    }
     if let Ok(folder) = Folder::new(folder) {
         engine.resources().add(folder);
     }
@@ -28,5 +31,4 @@ pub fn run(s: &mut Scope<'_>, engine: &Engine, frames: u64, report: &Report) {
         }
         report.finalizers(s.take_finalizer_errors());
     }
-    report.outcome(engine.shut_down(s));
 }

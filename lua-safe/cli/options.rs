@@ -2,6 +2,7 @@
 
 use clap::{CommandFactory, FromArgMatches, Parser};
 use std::ffi::OsString;
+use std::io::IsTerminal;
 use std::time::Duration;
 
 const EXIT_STATUS: &str = "Exit status:
@@ -34,6 +35,14 @@ pub struct Options {
     /// Install the engine layer, run the script, then step N frames of 1/60 s
     #[arg(long, value_name = "N")]
     pub frames: Option<u64>,
+
+    /// Only compile SCRIPT, and each of ARGS as a further file
+    #[arg(long, conflicts_with_all = ["interactive", "frames", "module"])]
+    pub check: bool,
+
+    /// Go on with the prompt afterwards; the default on a terminal with no script
+    #[arg(short = 'i')]
+    interactive: bool,
 
     /// Run CODE first
     #[arg(short = 'e', value_name = "CODE", allow_hyphen_values = true)]
@@ -77,6 +86,15 @@ impl Options {
         steps.sort_by_key(|(position, _)| *position);
         options.prelude = steps.into_iter().map(|(_, step)| step).collect();
         options
+    }
+
+    pub fn has_code(&self) -> bool {
+        self.prelude.iter().any(|step| matches!(step, Prelude::Code(_)))
+    }
+
+    pub fn wants_prompt(&self) -> bool {
+        let has_work = self.check || self.has_code() || !self.script.is_empty();
+        self.interactive || (!has_work && std::io::stdin().is_terminal())
     }
 
     pub fn level(&self) -> Level {

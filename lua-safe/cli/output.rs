@@ -21,11 +21,13 @@ impl Output {
             return Ok(());
         }
         let output = self.clone();
-        s.set_print(move |line| {
-            let mut writer = output.writer();
-            writer.write_all(line)?;
-            Ok(writer.write_all(b"\n")?)
-        })
+        s.set_print(move |line| Ok(output.line(line)?))
+    }
+
+    pub fn line(&self, line: &[u8]) -> io::Result<()> {
+        let mut writer = self.writer();
+        writer.write_all(line)?;
+        writer.write_all(b"\n")
     }
 
     pub fn flush(&self) -> io::Result<()> {

@@ -1,12 +1,15 @@
 //! Errors on standard error, and the exit status that they add up to.
 
+use crate::hints::hint;
+use crate::options::{Level, Options};
 use crate::output::Output;
+use crate::sources::Sources;
 use lua_safe::engine::Failure;
 use lua_safe::{Error, ErrorKind, Result};
 use std::io::Write;
 use std::process::ExitCode;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 const SCRIPT_FAILED: u8 = 1;
 const TIME_LIMIT: u8 = 3;
@@ -16,6 +19,9 @@ const MEMORY_LIMIT: u8 = 4;
 pub struct Report {
     output: Output,
     status: Arc<AtomicU8>,
+    sources: Arc<Mutex<Sources>>,
+    level: Level,
+    has_engine: bool,
 }
 
 fn limit_status(error: &Error) -> Option<u8> {
@@ -27,8 +33,14 @@ fn limit_status(error: &Error) -> Option<u8> {
 }
 
 impl Report {
-    pub fn new(output: &Output) -> Report {
-        Report { output: output.clone(), status: Arc::default() }
+    pub fn new(output: &Output, options: &Options) -> Report {
+        Report {
+            output: output.clone(),
+            status: Arc::default(),
+            sources: Arc::default(),
+            level: options.level(),
+            has_engine: options.frames.is_some(),
+        }
     }
 
     /// The first limit that is hit decides the status, over any other failure.
@@ -38,18 +50,36 @@ impl Report {
         }
     }
 
-    fn show(&self, heading: &str, error: &Error) {
-        // A failure to write here shows up again in `finish`.
-        let _ = self.output.flush();
-        let traceback = error.traceback().map(|text| format!("\n{text}")).unwrap_or_default();
-        let text = [
-            b"lua-safe: ",
-            heading.as_bytes(),
-            &error.message_bytes(),
-            traceback.as_bytes(),
-            b"\n",
+    pub fn sources(&self) -> MutexGuard<'_, Sources> {
+        self.sources.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Shows an error, and leaves the status as it is.
+    pub fn show(&self, heading: &str, error: &Error) {
+        self.write(&[heading.as_bytes(), &error.message_bytes()].concat(), error);
+    }
+
+    /// Writes `message`, and then the source line, the traceback and a hint, where there are any.
+    fn write(&self, message: &[u8], error: &Error) {
+        let position = error.file().zip(error.line());
+        let line =
+            position.and_then(|(file, number)| Some((number, self.sources().line(file, number)?)));
+        let hint = hint(
+            &error.to_string(),
+            line.as_ref().map(|(_, text)| text.as_str()),
+            self.level,
+            self.has_engine,
+        );
+        let details = [
+            line.map(|(number, text)| format!("{number:>5} | {text}\n")),
+            error.traceback().map(|traceback| format!("{traceback}\n")),
+            hint.map(|hint| format!("hint: {hint}\n")),
         ];
-        let _ = std::io::stderr().write_all(&text.concat());
+        let details: String = details.into_iter().flatten().collect();
+        // A failure to write the output shows up again in `finish`.
+        let _ = self.output.flush();
+        let _ = std::io::stderr()
+            .write_all(&[b"lua-safe: ", message, b"\n", details.as_bytes()].concat());
     }
 
     pub fn outcome(&self, result: Result<()>) {
@@ -60,8 +90,7 @@ impl Report {
     }
 
     pub fn failure(&self, failure: &Failure) {
-        let _ = self.output.flush();
-        let _ = writeln!(std::io::stderr(), "lua-safe: {failure:#}");
+        self.write(failure.to_string().as_bytes(), failure.error());
         self.raise_status(limit_status(failure.error()).unwrap_or(SCRIPT_FAILED));
     }
 

@@ -130,3 +130,111 @@ fn a_finalizer_error_is_a_warning() {
         "{ran:?}"
     );
 }
+
+#[test]
+fn an_error_shows_its_source_line() {
+    let utf16: Vec<u8> =
+        "\u{FEFF}\r\n  error('né') \r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let folder = script("lines/module.lua", utf16).with_file_name("");
+    let ran = run(command().current_dir(folder).args(["-l", "module"]));
+    assert!(ran.err.contains("module.lua:2: né\n    2 | error('né')\n"), "{}", ran.err);
+    assert!(run(command().args(["-e", "x = = 1"])).err.ends_with("    1 | x = = 1\n"));
+}
+
+#[test]
+fn a_sandboxed_script_cannot_have_another_file_shown() {
+    let secret = script("secret.txt", "password");
+    let ran =
+        run(command().arg(script("spoof.lua", "loadstring('error()', '@' .. ...)()")).arg(secret));
+    assert!(
+        ran.status == 1 && ran.err.contains("secret.txt:1") && !ran.err.contains("password"),
+        "{}",
+        ran.err
+    );
+}
+
+#[test]
+fn a_hidden_library_names_its_flag() {
+    let flag = |arguments: &[&str]| {
+        let err = run(command().args(arguments)).err;
+        err.split_once("run with ")
+            .map(|(_, rest)| rest.split(' ').next().unwrap().to_owned())
+            .unwrap_or_default()
+    };
+    for code in
+        ["io.write(1)", "local io = io io.read()", "os.exit()", "require 'io'", "dofile 'a'"]
+    {
+        assert_eq!(flag(&["-e", code]), "--trusted", "{code}");
+    }
+    assert_eq!(flag(&["--trusted", "-e", "debug.getinfo(1)"]), "--unsafe");
+    assert_eq!(flag(&["-e", "assert(loadstring(string.dump(function() end)))"]), "--unsafe");
+    assert_eq!(flag(&["-e", "runProcess(print)"]), "--frames");
+    assert_eq!(flag(&["-e", "local list = {} list.remove(1)"]), "");
+}
+
+#[test]
+fn check_compiles_every_file_and_runs_none() {
+    let (good, bad) = (script("good.lua", "print('ran')"), script("bad.lua", "\nif x"));
+    let ran = run(command().arg("--check").arg(&good));
+    assert_eq!((ran.status, ran.out.as_str(), ran.err.as_str()), (0, "", ""));
+    let ran = run(command().arg("--check").args([&bad, &good, &bad]));
+    assert_eq!((ran.status, ran.out.as_str(), ran.err.matches("bad.lua:2:").count()), (1, "", 2));
+}
+
+#[test]
+fn the_prompt_prints_expressions_and_goes_on_after_errors() {
+    let input = "x + 1, 'two'\nfunction f()\nreturn { 1, 'a', k = {}, [2.5] = true }\nend\n=f()\nerror('oops')\n\
+                 t = { 0 } t.me = t\nt\n#t\n1 +\n2\n";
+    let ran = run_with_input(command().args(["-e", "x = 1", "-i"]), input.as_bytes());
+    assert_eq!(ran.out, "2\ttwo\n{ 1, \"a\", [2.5] = true, k = {} }\n{ 0, me = <cycle> }\n1\n3\n");
+    assert!(ran.status == 0 && ran.err.starts_with("lua-safe: stdin:1: oops\n"), "{ran:?}");
+}
+
+#[test]
+#[cfg(unix)]
+fn ctrl_c_stops_the_script_and_not_the_prompt() {
+    use std::io::{BufRead, BufReader, Write};
+    use std::process::{Command, Stdio};
+    let mut child = command()
+        .args(["--trusted", "-i"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(b"print('looping') while true do end\n'still here'\n")
+        .unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert_eq!(lines.next().unwrap(), "looping");
+    assert!(
+        Command::new("sh")
+            .args(["-c", "kill -INT $0", &child.id().to_string()])
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert_eq!(lines.next().unwrap(), "still here");
+    let output = child.wait_with_output().unwrap();
+    assert!(
+        output.status.success()
+            && String::from_utf8_lossy(&output.stderr).contains("stdin:1: interrupted")
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn a_closed_pipe_ends_it_quietly() {
+    use std::process::Stdio;
+    let mut child = command()
+        .args(["-e", "while true do print('y') end"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    drop(child.stdout.take());
+    assert_eq!(child.wait_with_output().unwrap().stderr, b"");
+}
