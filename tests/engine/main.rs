@@ -10,3 +10,4 @@ mod reload_values;
 mod resources;
 mod sink;
 mod tasks;
+mod values;

@@ -105,17 +105,16 @@ fn read_raw<'s>(
 
 fn write_variant<'s>(
     s: &mut Scope<'s>,
-    this: Local<'s, Object<VectorBuffer>>,
+    this: &mut VectorBuffer,
     value: Option<Local<'s>>,
 ) -> Result<bool> {
-    // The value may be this very buffer, so that is borrowed only afterwards.
     let value = s.create(value)?;
     let variant = new_variant(s, value).map_err(|error| error.in_argument(2))?;
-    s.borrow_mut(this)?.write_variant(s, variant).map(|()| true)
+    this.write_variant(s, variant).map(|()| true)
 }
 
 fn read_variant<'s>(s: &mut Scope<'s>, this: &mut VectorBuffer) -> Result<Described<'s, Variant>> {
-    this.or_stay(|this| decode::variant(s, this, 0)).map(Described::new)
+    this.or_stay(|this| decode::variant(s, this)).map(Described::new)
 }
 
 fn write_map(
@@ -127,7 +126,7 @@ fn write_map(
 }
 
 fn read_map<'s>(s: &mut Scope<'s>, this: &mut VectorBuffer) -> Result<Described<'s, VariantMap>> {
-    this.or_stay(|this| decode::map(s, this, 0)).map(Described::new)
+    this.or_stay(|this| decode::map(s, this)).map(Described::new)
 }
 
 /// `Write<Class>`.
@@ -157,30 +156,28 @@ pub(super) fn read_value<T: UserData + Binary>(
 impl VectorBuffer {
     /// Writes a [`Variant`], or any value that can become one. If that fails, nothing is written.
     pub fn write_variant(&mut self, s: &mut Scope<'_>, value: impl ToLua) -> Result<()> {
-        let (s, mut encoder) = (&mut *s.scope(), Encoder::default());
+        let s = &mut *s.scope();
         let value = s.create(value)?;
         let variant = new_variant(s, value)?;
-        encoder.variant(s, variant)?;
-        encoder.finish(s, self)
+        Encoder::default().write_variant(s, variant, self)
     }
 
     /// Reads a variant. If that fails, the position stays.
     pub fn read_variant(&mut self, s: &mut Scope<'_>) -> Result<Variant> {
-        self.or_stay(|this| s.read_built(|s| decode::variant(s, this, 0)))
+        self.or_stay(|this| s.read_built(|s| decode::variant(s, this)))
     }
 
     /// Writes a [`VariantMap`]. If that fails, nothing is written.
     pub fn write_variant_map(&mut self, s: &mut Scope<'_>, map: impl ToLua) -> Result<()> {
-        let (s, mut encoder) = (&mut *s.scope(), Encoder::default());
+        let s = &mut *s.scope();
         let map = s.create(map)?;
         let map: Local<Object<Entries>> = s.read(map)?;
-        encoder.map(s, map)?;
-        encoder.finish(s, self)
+        Encoder::default().write_map(s, map.any(), self)
     }
 
     /// Reads a map. If that fails, the position stays.
     pub fn read_variant_map(&mut self, s: &mut Scope<'_>) -> Result<VariantMap> {
-        self.or_stay(|this| s.read_built(|s| decode::map(s, this, 0)))
+        self.or_stay(|this| s.read_built(|s| decode::map(s, this)))
     }
 
     /// Makes room for a write, unless that would pass the memory limit. From then on the bytes are

@@ -5,6 +5,7 @@
 
 use super::classes::{ValueClass, ValueClasses};
 use super::map::Entries;
+use super::walk::{Level, Walk, walk};
 use super::{BYTES_PER_UNIT, StringHash, VectorBuffer};
 use crate::object::Object;
 use crate::{Error, ErrorKind, FromLua, Handle, Local, Result, Scope, Table, Type};
@@ -101,13 +102,17 @@ pub(super) struct Content<'s>(pub(super) Form, pub(super) Option<Local<'s>>);
 impl<'s> Content<'s> {
     /// Converts a Lua value.
     pub(super) fn of(s: &mut Scope<'s>, value: Local<'_>) -> Result<Self> {
-        Self::within(s, value, None)
+        let (content, level) = Self::begin(s, value)?;
+        if level.is_some() {
+            let done = s.create_table()?;
+            walk(s, &mut Boxing { done }, level)?;
+        }
+        Ok(content)
     }
 
-    /// `done` has the variant of each array that this conversion has finished, so that a shared
-    /// one is converted once.
-    fn within(s: &mut Scope<'s>, value: Local<'_>, done: Option<Local<Table>>) -> Result<Self> {
-        Ok(match s.type_of(value)? {
+    /// Leaves the items of a `VariantVector` for later.
+    fn begin(s: &mut Scope<'s>, value: Local<'_>) -> Result<(Self, Option<Level<'s>>)> {
+        let content = match s.type_of(value)? {
             Type::Nil => Content(Form::None, None),
             Type::Boolean => Content(Form::Bool(s.read(value)?), None),
             Type::Number => {
@@ -116,13 +121,11 @@ impl<'s> Content<'s> {
                 Content(if is_int { Form::Int(number as i32) } else { Form::Double(number) }, None)
             }
             Type::String => Content(Form::String, Some(s.read(value)?)),
-            Type::Table => {
-                let table = s.read(value)?;
-                Self::of_array(s, table, done)?
-            }
+            Type::Table => return s.read(value).and_then(|table| Self::of_array(s, table)),
             Type::UserData if s.class_name(value)?.is_some() => Self::of_object(s, value)?,
             other => return Err(cannot_store(format_args!("a {other}"))),
-        })
+        };
+        Ok((content, None))
     }
 
     fn of_object(s: &mut Scope<'s>, object: Local<'_>) -> Result<Self> {
@@ -149,11 +152,7 @@ impl<'s> Content<'s> {
         })
     }
 
-    fn of_array(
-        s: &mut Scope<'s>,
-        table: Local<'_, Table>,
-        done: Option<Local<Table>>,
-    ) -> Result<Self> {
+    fn of_array(s: &mut Scope<'s>, table: Local<'s, Table>) -> Result<(Self, Option<Level<'s>>)> {
         let shapes: Vec<Shape> = s.read(table)?;
         if shapes.is_empty() && s.metatable(table)?.is_some() {
             return Err(cannot_store(format_args!("a table that is an object and no array")));
@@ -161,26 +160,15 @@ impl<'s> Content<'s> {
         let all = |shape| !shapes.is_empty() && shapes.iter().all(|item| *item == shape);
         if all(Shape::Byte) {
             let bytes: Vec<u8> = s.read(table)?;
-            return Ok(Content(Form::Buffer, Some(s.create(bytes)?)));
+            return Ok((Content(Form::Buffer, Some(s.create(bytes)?)), None));
         }
         let copy = s.create_table_with_capacity(shapes.len(), 0)?;
         if all(Shape::String) {
             copy_items(s, table, copy, shapes.len())?;
-            return Ok(Content(Form::StringVector, Some(copy.any())));
+            return Ok((Content(Form::StringVector, Some(copy.any())), None));
         }
-        let done = match done {
-            Some(done) => s.read(done)?,
-            None => s.create_table()?,
-        };
-        s.descend(table, |s, table| {
-            (1..=shapes.len()).try_for_each(|index| {
-                let s = &mut *s.scope();
-                let item = s.raw_get(table, index)?;
-                let variant = item_variant(s, item, done).map_err(|error| error.at_index(index))?;
-                s.raw_set(copy, index, variant)
-            })
-        })?;
-        Ok(Content(Form::VariantVector, Some(copy.any())))
+        let level = Level { from: table, to: copy, count: shapes.len() };
+        Ok((Content(Form::VariantVector, Some(copy.any())), Some(level)))
     }
 
     /// Makes a variant that holds this.
@@ -214,16 +202,42 @@ pub(super) fn new_variant<'s>(s: &mut Scope<'s>, value: Local<'_>) -> Result<Loc
     Content::of(s, value)?.into_variant(s)
 }
 
-fn item_variant<'s>(s: &mut Scope<'s>, item: Local<'_>, done: Local<Table>) -> Result<Local<'s>> {
-    if s.type_of(item)? != Type::Table {
-        return new_variant(s, item);
+/// Makes a variant of each item of an array.
+struct Boxing<'s> {
+    /// The variant of each array so far, so that a shared one is converted once. Until an array has
+    /// been walked, the key is its copy, so that one within itself is walked again and refused.
+    done: Local<'s, Table>,
+}
+
+impl Walk for Boxing<'_> {
+    fn visit<'s>(
+        &mut self,
+        s: &mut Scope<'s>,
+        level: Level<'_>,
+        index: usize,
+    ) -> Result<Option<Level<'s>>> {
+        let item = s.raw_get(level.from, index)?;
+        let is_table = s.type_of(item)? == Type::Table;
+        if is_table && let Some(variant) = s.raw_get::<Option<Local>>(self.done, item)? {
+            return s.raw_set(level.to, index, variant).map(|()| None);
+        }
+        let (content, inner) = Content::begin(s, item)?;
+        let variant = content.into_variant(s)?;
+        s.raw_set(level.to, index, variant)?;
+        if is_table {
+            s.raw_set(self.done, inner.map_or(item, |inner| inner.to.any()), variant)?;
+        }
+        Ok(inner)
     }
-    if let Some(variant) = s.raw_get(done, item)? {
-        return Ok(variant);
+
+    fn leave(&mut self, s: &mut Scope<'_>, level: Level<'_>) -> Result<()> {
+        let variant: Local = s.raw_get(self.done, level.to)?;
+        s.raw_set(self.done, level.from, variant)
     }
-    let variant = Content::within(s, item, Some(done))?.into_variant(s)?;
-    s.raw_set(done, item, variant)?;
-    Ok(variant)
+
+    fn blame(error: Error, index: usize) -> Error {
+        error.at_index(index)
+    }
 }
 
 pub(super) fn copy_items(

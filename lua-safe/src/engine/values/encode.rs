@@ -3,10 +3,11 @@
 use super::buffer::fault;
 use super::content::{Form, items, payload};
 use super::map::sorted_keys;
+use super::walk::{Level, Walk, too_deep, walk};
 use super::{UNITS_PER_VARIANT, VectorBuffer, unbox};
 use crate::convert::MAX_DEPTH;
 use crate::limits::Reservation;
-use crate::{Handle, Local, Result, Scope, Table};
+use crate::{Local, Result, Scope, Table};
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -34,6 +35,15 @@ const SHORTEST_REMEMBERED: usize = 64;
 /// Where a part has been written, and how many levels of containers it has.
 type Written = (Range<usize>, usize);
 
+/// A container that is being written.
+struct Open {
+    start: usize,
+    /// The most levels of any item so far.
+    levels: usize,
+    /// Those of a map. A vector has none.
+    keys: Vec<u32>,
+}
+
 /// One write, which goes to a buffer of its own so that a failure leaves the target as it was.
 #[derive(Default)]
 pub(super) struct Encoder {
@@ -42,12 +52,39 @@ pub(super) struct Encoder {
     /// By address, and `None` for a part that is being written.
     parts: HashMap<usize, Option<Written>>,
     repeated: usize,
-    depth: usize,
+    open: Vec<Open>,
 }
 
 impl Encoder {
-    /// Appends what has been encoded to `target`.
-    pub(super) fn finish(mut self, s: &mut Scope<'_>, target: &mut VectorBuffer) -> Result<()> {
+    /// Writes a variant to `target`.
+    pub(super) fn write_variant(
+        mut self,
+        s: &mut Scope<'_>,
+        variant: Local<'_>,
+        target: &mut VectorBuffer,
+    ) -> Result<()> {
+        let level = self.variant(s, variant)?;
+        self.finish(s, level, target)
+    }
+
+    /// Writes a map to `target`.
+    pub(super) fn write_map(
+        mut self,
+        s: &mut Scope<'_>,
+        map: Local<'_>,
+        target: &mut VectorBuffer,
+    ) -> Result<()> {
+        let level = self.map(s, map)?;
+        self.finish(s, level, target)
+    }
+
+    fn finish(
+        mut self,
+        s: &mut Scope<'_>,
+        level: Option<Level<'_>>,
+        target: &mut VectorBuffer,
+    ) -> Result<()> {
+        walk(s, &mut self, level)?;
         target.put(s, self.out.as_bytes())?;
         self.held.resize(s, 0)
     }
@@ -63,15 +100,14 @@ impl Encoder {
         self.put(s, &count.to_le_bytes())
     }
 
-    /// Writes a variant, and gives how many levels of containers it has.
-    pub(super) fn variant(&mut self, s: &mut Scope<'_>, variant: Local<'_>) -> Result<usize> {
-        let s = &mut *s.scope();
+    /// Leaves the items of a container for later.
+    fn variant<'s>(&mut self, s: &mut Scope<'s>, variant: Local<'_>) -> Result<Option<Level<'s>>> {
         s.charge(UNITS_PER_VARIANT)?;
         let mut plain = |s: &mut Scope<'_>, tag: u8, bytes: &[u8]| {
             self.put(s, &[tag])?;
-            self.put(s, bytes).map(|()| 0)
+            self.put(s, bytes)
         };
-        match Form::of(s, variant)? {
+        let outcome = match Form::of(s, variant)? {
             Form::None => plain(s, tag::NONE, &[]),
             Form::Bool(value) => plain(s, tag::BOOL, &[value.into()]),
             Form::Int(value) => plain(s, tag::INT, &value.to_le_bytes()),
@@ -92,12 +128,15 @@ impl Encoder {
             Form::VariantVector => {
                 self.put(s, &[tag::VARIANT_VECTOR])?;
                 let (variants, count) = items(s, variant)?;
-                self.container(s, variants, |this, s| this.variants(s, variants, count))
+                if self.repeat(s, s.address(variants)?)? {
+                    return Ok(None);
+                }
+                return self.enter(s, variants, count, Vec::new());
             }
             Form::VariantMap => {
                 self.put(s, &[tag::VARIANT_MAP])?;
                 let map = payload(s, variant)?;
-                self.map(s, map)
+                return self.map(s, map);
             }
             Form::Value(class) => {
                 self.put(s, &[tag::VALUE])?;
@@ -105,8 +144,8 @@ impl Encoder {
                 self.once(s, s.address(value)?, |this, s| {
                     let mut bytes = VectorBuffer::new();
                     (class.write)(s, value, &mut bytes)?;
-                    this.counted(s, class.name.as_bytes())?;
-                    this.counted(s, bytes.as_bytes())
+                    this.block(s, class.name.as_bytes())?;
+                    this.block(s, bytes.as_bytes())
                 })
             }
             form @ (Form::Ptr | Form::VoidPtr) => {
@@ -117,36 +156,43 @@ impl Encoder {
                     super::type_name(s, object)?
                 )))
             }
-        }
+        };
+        outcome.map(|()| None)
     }
 
-    /// Writes a map, and gives how many levels of containers it has.
-    pub(super) fn map(&mut self, s: &mut Scope<'_>, map: impl Handle) -> Result<usize> {
+    fn map<'s>(&mut self, s: &mut Scope<'s>, map: Local<'_>) -> Result<Option<Level<'s>>> {
         let entries = s.attachments(map)?;
-        self.container(s, entries, |this, s| {
-            let keys = sorted_keys(s, entries)?;
-            this.count(s, keys.len())?;
-            keys.into_iter().try_fold(0, |levels, key| {
-                let s = &mut *s.scope();
-                this.put(s, &key.to_le_bytes())?;
-                let variant = s.raw_get(entries, key)?;
-                Ok(this.variant(s, variant)?.max(levels))
-            })
-        })
+        if self.repeat(s, s.address(entries)?)? {
+            return Ok(None);
+        }
+        let keys = sorted_keys(s, entries)?;
+        self.enter(s, entries, keys.len(), keys)
     }
 
-    fn variants(&mut self, s: &mut Scope<'_>, all: Local<Table>, count: usize) -> Result<usize> {
+    fn enter<'s>(
+        &mut self,
+        s: &mut Scope<'s>,
+        table: Local<'s, Table>,
+        count: usize,
+        keys: Vec<u32>,
+    ) -> Result<Option<Level<'s>>> {
+        self.parts.insert(s.address(table)?, None);
+        self.open.push(Open { start: self.out.position(), levels: 0, keys });
         self.count(s, count)?;
-        (1..=count).try_fold(0, |levels, index| {
-            let s = &mut *s.scope();
-            let variant = s.raw_get(all, index)?;
-            Ok(self.variant(s, variant)?.max(levels))
-        })
+        Ok(Some(Level { from: table, to: table, count }))
     }
 
-    fn strings(&mut self, s: &mut Scope<'_>, all: Local<Table>, count: usize) -> Result<usize> {
+    /// The innermost container has got an item with so many levels.
+    fn add_levels(&mut self, levels: usize) -> Result<()> {
+        if let Some(open) = self.open.last_mut() {
+            open.levels = open.levels.max(levels);
+        }
+        if self.open.len() + levels > MAX_DEPTH { Err(too_deep()) } else { Ok(()) }
+    }
+
+    fn strings(&mut self, s: &mut Scope<'_>, all: Local<Table>, count: usize) -> Result<()> {
         self.count(s, count)?;
-        (1..=count).try_fold(0, |_, index| {
+        (1..=count).try_for_each(|index| {
             let s = &mut *s.scope();
             s.charge(8)?;
             let string = s.raw_get(all, index)?;
@@ -154,42 +200,17 @@ impl Encoder {
         })
     }
 
-    fn counted(&mut self, s: &mut Scope<'_>, bytes: &[u8]) -> Result<usize> {
+    fn block(&mut self, s: &mut Scope<'_>, bytes: &[u8]) -> Result<()> {
         self.count(s, bytes.len())?;
-        self.put(s, bytes).map(|()| 0)
+        self.put(s, bytes)
     }
 
     /// `bytes` must be those of a Lua string, which lie at an address of their own.
-    fn string(&mut self, s: &mut Scope<'_>, bytes: &[u8]) -> Result<usize> {
+    fn string(&mut self, s: &mut Scope<'_>, bytes: &[u8]) -> Result<()> {
         if bytes.len() < SHORTEST_REMEMBERED {
-            return self.counted(s, bytes);
+            return self.block(s, bytes);
         }
-        self.once(s, bytes.as_ptr().addr(), |this, s| this.counted(s, bytes))
-    }
-
-    fn container(
-        &mut self,
-        s: &mut Scope<'_>,
-        table: Local<Table>,
-        write: impl FnOnce(&mut Self, &mut Scope<'_>) -> Result<usize>,
-    ) -> Result<usize> {
-        let levels = self.once(s, s.address(table)?, |this, s| {
-            this.check_depth(1)?;
-            this.depth += 1;
-            let levels = s.descend(table, |s, _| write(this, s))?;
-            this.depth -= 1;
-            Ok(levels + 1)
-        })?;
-        self.check_depth(levels).map(|()| levels)
-    }
-
-    fn check_depth(&self, levels: usize) -> Result<()> {
-        if self.depth + levels > MAX_DEPTH {
-            return Err(fault(format_args!(
-                "cannot write maps and vectors that are nested more than {MAX_DEPTH} deep"
-            )));
-        }
-        Ok(())
+        self.once(s, bytes.as_ptr().addr(), |this, s| this.block(s, bytes))
     }
 
     /// Runs `write` the first time that a part is met, and copies its bytes from then on.
@@ -197,31 +218,58 @@ impl Encoder {
         &mut self,
         s: &mut Scope<'_>,
         address: usize,
-        write: impl FnOnce(&mut Self, &mut Scope<'_>) -> Result<usize>,
-    ) -> Result<usize> {
-        match self.parts.get(&address).cloned() {
-            Some(None) => {
-                Err(fault(format_args!("cannot write a cyclic VariantMap: it contains itself")))
-            }
-            Some(Some((bytes, levels))) => {
-                self.repeated += bytes.len();
-                if self.repeated > MOST_REPEATED {
-                    return Err(fault(format_args!(
-                        "cannot write a value whose shared parts repeat for more than {} MiB: it is too large",
-                        MOST_REPEATED >> 20
-                    )));
-                }
-                self.out.make_room(s, bytes.len(), &mut self.held)?;
-                self.out.repeat(bytes);
-                Ok(levels)
-            }
-            None => {
-                let start = self.out.position();
-                self.parts.insert(address, None);
-                let levels = write(self, s)?;
-                self.parts.insert(address, Some((start..self.out.position(), levels)));
-                Ok(levels)
-            }
+        write: impl FnOnce(&mut Self, &mut Scope<'_>) -> Result<()>,
+    ) -> Result<()> {
+        if !self.repeat(s, address)? {
+            let start = self.out.position();
+            write(self, s)?;
+            self.parts.insert(address, Some((start..self.out.position(), 0)));
         }
+        Ok(())
+    }
+
+    /// Copies the bytes of a part, if it has been written before.
+    fn repeat(&mut self, s: &mut Scope<'_>, address: usize) -> Result<bool> {
+        let Some(part) = self.parts.get(&address).cloned() else { return Ok(false) };
+        let Some((bytes, levels)) = part else {
+            return Err(fault(format_args!(
+                "cannot write a cyclic VariantMap: it contains itself"
+            )));
+        };
+        self.add_levels(levels)?;
+        self.repeated += bytes.len();
+        if self.repeated > MOST_REPEATED {
+            return Err(fault(format_args!(
+                "cannot write a value whose shared parts repeat for more than {} MiB: it is too large",
+                MOST_REPEATED >> 20
+            )));
+        }
+        self.out.make_room(s, bytes.len(), &mut self.held)?;
+        self.out.repeat(bytes);
+        Ok(true)
+    }
+}
+
+impl Walk for Encoder {
+    fn visit<'s>(
+        &mut self,
+        s: &mut Scope<'s>,
+        level: Level<'_>,
+        index: usize,
+    ) -> Result<Option<Level<'s>>> {
+        let variant = match self.open.last().and_then(|open| open.keys.get(index - 1).copied()) {
+            Some(key) => {
+                self.put(s, &key.to_le_bytes())?;
+                s.raw_get(level.from, key)?
+            }
+            None => s.raw_get(level.from, index)?,
+        };
+        self.variant(s, variant)
+    }
+
+    fn leave(&mut self, s: &mut Scope<'_>, level: Level<'_>) -> Result<()> {
+        let Open { start, levels, .. } = self.open.pop().expect("each level has been entered");
+        self.parts.insert(s.address(level.from)?, Some((start..self.out.position(), levels + 1)));
+        self.add_levels(levels + 1)
     }
 }

@@ -13,6 +13,7 @@ mod unbox;
 mod variant;
 mod variant_class;
 mod vector;
+mod walk;
 
 pub use buffer::{Binary, VectorBuffer};
 pub use hash::StringHash;

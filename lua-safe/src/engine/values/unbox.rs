@@ -1,6 +1,7 @@
 //! From a variant back to Lua values.
 
 use super::content::{Form, copy_items, items, payload};
+use super::walk::{Level, Walk, walk};
 use super::{BYTES_PER_UNIT, StringHash, UNITS_PER_VARIANT, VectorBuffer};
 use crate::{Error, Local, Nil, Result, Scope, Table, Type};
 
@@ -12,7 +13,12 @@ pub(super) fn wrong_type(wanted: &str, held: Form) -> Error {
 
 /// The natural Lua value of a variant.
 pub(super) fn natural<'s>(s: &mut Scope<'s>, variant: Local<'_>) -> Result<Local<'s>> {
-    natural_within(s, variant, None)
+    let (value, level) = begin(s, variant)?;
+    if level.is_some() {
+        let done = s.create_table()?;
+        walk(s, &mut Unboxing { done }, level)?;
+    }
+    Ok(value)
 }
 
 /// As `natural`, but a `Buffer` is a string, which Rust reads as bytes with no array in between.
@@ -23,13 +29,9 @@ pub(super) fn for_host<'s>(s: &mut Scope<'s>, variant: Local<'_>) -> Result<Loca
     }
 }
 
-/// `done` has the array that each variant has become, so that a shared one is unboxed once.
-fn natural_within<'s>(
-    s: &mut Scope<'s>,
-    variant: Local<'_>,
-    done: Option<Local<Table>>,
-) -> Result<Local<'s>> {
-    match Form::of(s, variant)? {
+/// Leaves the items of a `VariantVector` for later.
+fn begin<'s>(s: &mut Scope<'s>, variant: Local<'_>) -> Result<(Local<'s>, Option<Level<'s>>)> {
+    let value = match Form::of(s, variant)? {
         Form::None => s.create(Nil),
         Form::Bool(value) => s.create(value),
         form @ (Form::Int(_) | Form::Hash(_) | Form::Float(_) | Form::Double(_)) => {
@@ -51,42 +53,38 @@ fn natural_within<'s>(
             Ok(array.any())
         }
         Form::VariantVector => {
-            let done = match done {
-                Some(done) => s.read(done)?,
-                None => s.create_table()?,
-            };
-            map_items(s, variant, |s, item| {
-                if let Some(array) = s.raw_get(done, item)? {
-                    return Ok(array);
-                }
-                let value = natural_within(s, item, Some(done))?;
-                if s.type_of(value)? == Type::Table {
-                    s.raw_set(done, item, value)?;
-                }
-                Ok(value)
-            })
+            let (from, count) = items(s, variant)?;
+            let to = s.create_table_with_capacity(count, 0)?;
+            return Ok((to.any(), Some(Level { from, to, count })));
         }
-    }
+    };
+    Ok((value?, None))
 }
 
-/// An array of what `convert` makes of each item of a `VariantVector`.
-pub(super) fn map_items<'s>(
-    s: &mut Scope<'s>,
-    variant: Local<'_>,
-    convert: impl for<'n> Fn(&mut Scope<'n>, Local<'n>) -> Result<Local<'n>>,
-) -> Result<Local<'s>> {
-    let (variants, count) = items(s, variant)?;
-    let array = s.create_table_with_capacity(count, 0)?;
-    s.descend(variants, |s, variants| {
-        (1..=count).try_for_each(|index| {
-            let s = &mut *s.scope();
-            s.charge(UNITS_PER_VARIANT)?;
-            let item = s.raw_get(variants, index)?;
-            let value = convert(s, item)?;
-            s.raw_set(array, index, value)
-        })
-    })?;
-    Ok(array.any())
+/// Unboxes each item of a `VariantVector`.
+struct Unboxing<'s> {
+    /// The array that each variant has become, so that a shared one is unboxed once.
+    done: Local<'s, Table>,
+}
+
+impl Walk for Unboxing<'_> {
+    fn visit<'s>(
+        &mut self,
+        s: &mut Scope<'s>,
+        level: Level<'_>,
+        index: usize,
+    ) -> Result<Option<Level<'s>>> {
+        s.charge(UNITS_PER_VARIANT)?;
+        let item: Local = s.raw_get(level.from, index)?;
+        let (value, inner) = match s.raw_get(self.done, item)? {
+            Some(array) => (array, None),
+            None => begin(s, item)?,
+        };
+        if s.type_of(value)? == Type::Table {
+            s.raw_set(self.done, item, value)?;
+        }
+        s.raw_set(level.to, index, value).map(|()| inner)
+    }
 }
 
 /// An array of the bytes, from 1.

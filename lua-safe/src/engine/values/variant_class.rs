@@ -3,6 +3,7 @@
 use super::content::{Content, Form, items, new_variant, payload};
 use super::map::Entries;
 use super::unbox::{self, expect, fits_float, fits_int, fits_uint, natural, number, wrong_type};
+use super::walk::{Level, Walk, walk};
 use super::{BYTES_PER_UNIT, Described, StringHash, UNITS_PER_VARIANT, Variant};
 use crate::object::{Class, Object, Operator, UserData};
 use crate::{Error, Local, Result, Scope, Type};
@@ -118,7 +119,15 @@ fn get_variant_vector<'s>(
     this: This<'s>,
 ) -> Result<Described<'s, Vec<Variant>>> {
     expect(s, this.any(), "VariantVector")?;
-    unbox::map_items(s, this.any(), |s, item| new_variant(s, item)).map(Described::new)
+    let (variants, count) = items(s, this)?;
+    let array = s.create_table_with_capacity(count, 0)?;
+    for index in 1..=count {
+        let s = &mut *s.scope();
+        let item = s.raw_get(variants, index)?;
+        let copy = new_variant(s, item)?;
+        s.raw_set(array, index, copy)?;
+    }
+    Ok(Described::new(array.any()))
 }
 
 fn get_ptr<'s>(s: &mut Scope<'s>, this: This<'s>, class: Option<&'s str>) -> Result<Local<'s>> {
@@ -169,35 +178,56 @@ fn concatenate<'s>(s: &mut Scope<'s>, a: Local<'s>, b: Local<'s>) -> Result<Desc
 
 /// Numbers are equal by value, vectors item by item, and maps and objects as `==` says.
 fn equal(s: &mut Scope<'_>, a: Local<'_>, b: Local<'_>) -> Result<bool> {
-    let s = &mut *s.scope();
-    s.charge(UNITS_PER_VARIANT)?;
-    match (Form::of(s, a)?, Form::of(s, b)?) {
-        (Form::None, Form::None) => Ok(true),
-        (Form::Bool(a), Form::Bool(b)) => Ok(a == b),
-        (a, b) if a.number().is_some() => Ok(a.number() == b.number()),
-        (a, b) if a.type_name() != b.type_name() => Ok(false),
-        (form @ (Form::StringVector | Form::VariantVector), _) => {
-            let ((a, count), (b, other_count)) = (items(s, a)?, items(s, b)?);
-            if count != other_count || s.raw_equal(a, b)? {
-                return Ok(count == other_count);
-            }
-            s.descend(a, |s, a| {
-                for index in 1..=count {
-                    let s = &mut *s.scope();
-                    s.charge(4)?;
-                    let (a, b): (Local, Local) = (s.raw_get(a, index)?, s.raw_get(b, index)?);
-                    let is_same = s.raw_equal(a, b)?
-                        || matches!(form, Form::VariantVector) && equal(s, a, b)?;
-                    if !is_same {
-                        return Ok(false);
-                    }
+    let mut comparison = Comparison { is_equal: true };
+    let level = comparison.begin(s, a, b)?;
+    walk(s, &mut comparison, level).map(|()| comparison.is_equal)
+}
+
+struct Comparison {
+    is_equal: bool,
+}
+
+impl Comparison {
+    fn begin<'s>(
+        &mut self,
+        s: &mut Scope<'s>,
+        a: Local<'_>,
+        b: Local<'_>,
+    ) -> Result<Option<Level<'s>>> {
+        self.is_equal = match (Form::of(s, a)?, Form::of(s, b)?) {
+            (Form::None, Form::None) => true,
+            (Form::Bool(a), Form::Bool(b)) => a == b,
+            (a, b) if a.number().is_some() => a.number() == b.number(),
+            (a, b) if a.type_name() != b.type_name() => false,
+            (Form::StringVector | Form::VariantVector, _) => {
+                let ((from, count), (to, other_count)) = (items(s, a)?, items(s, b)?);
+                if count == other_count && !s.raw_equal(from, to)? {
+                    return Ok(Some(Level { from, to, count }));
                 }
-                Ok(true)
-            })
+                count == other_count
+            }
+            _ => {
+                let (a, b) = (payload(s, a)?, payload(s, b)?);
+                s.equal(a, b)?
+            }
+        };
+        Ok(None)
+    }
+}
+
+impl Walk for Comparison {
+    fn visit<'s>(
+        &mut self,
+        s: &mut Scope<'s>,
+        level: Level<'_>,
+        index: usize,
+    ) -> Result<Option<Level<'s>>> {
+        s.charge(UNITS_PER_VARIANT)?;
+        let (a, b): (Local, Local) = (s.raw_get(level.from, index)?, s.raw_get(level.to, index)?);
+        if !self.is_equal || s.type_of(a)? == Type::String {
+            self.is_equal &= s.raw_equal(a, b)?;
+            return Ok(None);
         }
-        _ => {
-            let (a, b) = (payload(s, a)?, payload(s, b)?);
-            s.equal(a, b)
-        }
+        self.begin(s, a, b)
     }
 }
