@@ -290,13 +290,6 @@ impl<'s> Scope<'s> {
         Ok(is_class::<T>(&self.frame, self.frame.place(value)?))
     }
 
-    /// Whether a value is an object that the host shares or that lives in its world, or a field of one.
-    /// One that has been despawned still is.
-    pub fn belongs_to_host(&self, value: impl Handle) -> Result<bool> {
-        let form = self.frame.peek_instance(self.frame.place(value)?).map(|it| it.root().form());
-        Ok(matches!(form, Some(Form::Shared | Form::Keyed | Form::Despawned)))
-    }
-
     /// A table that lasts as long as the object does, and that scripts cannot reach. This is where an
     /// object keeps Lua values: unlike an [`Owned`] in its struct, the collector sees them, so a
     /// cycle through them is collected.

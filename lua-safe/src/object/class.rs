@@ -113,7 +113,6 @@ pub(super) struct Plan {
     pub(super) name: String,
     pub(super) doc: String,
     pub(super) is_open: bool,
-    pub(super) hides_methods: bool,
     pub(super) is_bare: bool,
     pub(super) base: Option<(Needed, Projection)>,
     pub(super) needed: Vec<Needed>,
@@ -370,13 +369,6 @@ impl<T: 'static> Class<T> {
     /// to get every name.
     pub fn without_standard_methods(&mut self) -> &mut Self {
         self.plan.is_bare = true;
-        self
-    }
-
-    /// Leaves this class's methods on the class alone, as in `Map.delete(map)`, so that their names
-    /// reach [`Operator::Index`] too. This is for a container whose keys are any strings.
-    pub fn hide_methods(&mut self) -> &mut Self {
-        self.plan.hides_methods = true;
         self
     }
 

@@ -39,10 +39,6 @@ fn class(api: &mut Api, plan: &Plan) -> api::Class {
         functions: plan.functions.iter().map(|each| function(api, each, 0)).collect(),
         ..api::Class::default()
     };
-    if plan.hides_methods {
-        class.methods.clear();
-        class.functions.extend(plan.methods.iter().map(|each| function(api, each, 0)));
-    }
     if !plan.constructor.overloads.is_empty() {
         let made = function(api, &plan.constructor, 0);
         for (name, doc) in [

@@ -119,7 +119,7 @@ impl<'s> Scope<'s> {
             }
         });
         let number = s.frame.state().classes.number_of(class);
-        add_method(&mut s, number, method, false)
+        add_method(&mut s, number, method)
     }
 
     /// Declares and registers a class for a type that does not implement [`UserData`], such as one
@@ -308,7 +308,7 @@ fn install(s: &mut Scope<'_>, number: usize, plan: Plan) -> Result<()> {
     add_fields(s, class, plan.fields)?;
     fill_metatable(s, class, plan.operators)?;
     for method in plan.methods {
-        add_method(s, number, method, plan.hides_methods)?;
+        add_method(s, number, method)?;
     }
     for Function { name, overloads, .. } in plan.functions {
         let Some(function) = Routine::new(&name, overloads) else { continue };
@@ -337,17 +337,15 @@ fn install(s: &mut Scope<'_>, number: usize, plan: Plan) -> Result<()> {
     Ok(())
 }
 
-fn add_method(s: &mut Scope<'_>, number: usize, method: Function, is_hidden: bool) -> Result<()> {
+fn add_method(s: &mut Scope<'_>, number: usize, method: Function) -> Result<()> {
     let (classes, Function { name, overloads, .. }) = (&s.frame.state().classes, method);
     let Some(method) = Routine::new(&name, overloads) else { return Ok(()) };
     s.frame.push_callback(Some(&name), 0, move |s| {
         method.call(s).map_err(|error| suggest_colon(s, number, &method, error))
     })?;
     let class = classes.numbered(number);
-    if !is_hidden {
-        s.frame.push_copy(Place::Slot(s.frame.top() - 1))?;
-        s.frame.set_member(class, &name)?;
-    }
+    s.frame.push_copy(Place::Slot(s.frame.top() - 1))?;
+    s.frame.set_member(class, &name)?;
     let value = s.frame.place(class.value().expect("it is set before any member"))?;
     let outer = s.frame.class_of(value).expect("a class is an object");
     s.frame.set_member(outer, &name)

@@ -29,6 +29,9 @@ local copy = VariantMap(map)
 copy.a:Set(9)
 assert(map.a:GetInt() == 2 and copy.b:GetInt() == 1)
 
+VariantMap.delete(copy)
+fails("deleted", function() return copy.a end)
+
 assert(StringHash("").value == 0 and StringHash() == StringHash.ZERO)
 assert(StringHash("\255").value == 255 and StringHash("a") ~= StringHash("A"))
 local expected, long = 0, "NodeCollisionStart"

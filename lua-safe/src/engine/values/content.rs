@@ -139,7 +139,7 @@ impl<'s> Content<'s> {
             let buffer = s.borrow(buffer)?;
             s.charge(buffer.as_bytes().len() / BYTES_PER_UNIT)?;
             Content(Form::Buffer, Some(s.create(buffer.as_bytes())?))
-        } else if !s.belongs_to_host(object)? && !s.is_alive(object)? {
+        } else if !s.is_host_object(object)? && !s.is_alive(object)? {
             let class = super::type_name(s, object)?;
             return Err(cannot_store(format_args!("a {class} that no longer exists")));
         } else if s.is_a::<Entries>(object)? {
@@ -147,7 +147,7 @@ impl<'s> Content<'s> {
         } else if let Some(class) = ValueClasses::of_object(s, object)? {
             Content(Form::Value(class), Some((class.copy)(s, object)?))
         } else {
-            let form = if s.belongs_to_host(object)? { Form::Ptr } else { Form::VoidPtr };
+            let form = if s.is_host_object(object)? { Form::Ptr } else { Form::VoidPtr };
             Content(form, Some(s.read(object)?))
         })
     }

@@ -19,7 +19,11 @@ impl UserData for Entries {
     fn declare(class: &mut Class<Self>) {
         class.doc("Variants by name. A key is a string, an unsigned integer or a `StringHash`.");
         class.constructor(|| Object(Entries)).constructor(copy).parameters(&["other"]);
-        class.hide_methods().operator(Operator::Index, index);
+        class.function("delete", |s: &mut Scope, map: This| s.delete(map)).parameters(&["map"]);
+        class.doc(
+            "Ends a map that was made with `new`. A map has no methods, since any name is a key.",
+        );
+        class.without_standard_methods().operator(Operator::Index, index);
         class.operator(
             Operator::NewIndex,
             |s: &mut Scope, this: This, key: StringHash, value: Local| store(s, this, key, value),
@@ -27,9 +31,23 @@ impl UserData for Entries {
     }
 }
 
-fn index<'s>(s: &mut Scope<'s>, this: This<'s>, key: StringHash) -> Result<Described<'s, Variant>> {
+/// What indexing gives. An editor has one type for reading and assigning, and any value can be
+/// assigned.
+struct Entry<'s>(Local<'s>);
+
+impl ToLua for Entry<'_> {
+    fn to_lua<'s>(self, s: &mut Scope<'s>) -> Result<Local<'s>> {
+        s.read(self.0)
+    }
+
+    fn lua_type(api: &mut Api) -> LuaType {
+        LuaType::Named(format!("{}|any", <Variant as ToLua>::lua_type(api)))
+    }
+}
+
+fn index<'s>(s: &mut Scope<'s>, this: This<'s>, key: StringHash) -> Result<Entry<'s>> {
     let entries = s.attachments(this)?;
-    s.raw_get(entries, key.value()).map(Described::new)
+    s.raw_get(entries, key.value()).map(Entry)
 }
 
 fn store(s: &mut Scope<'_>, map: impl Handle, key: StringHash, value: Local<'_>) -> Result<()> {
