@@ -1,6 +1,7 @@
 //! The engine layer, through its public API.
 
 mod debugging;
+mod dispatch;
 mod failures;
 mod futures;
 mod game_folder;
@@ -8,6 +9,7 @@ mod reload_engine;
 mod reload_files;
 mod reload_values;
 mod resources;
+mod scripts;
 mod sink;
 mod tasks;
 mod values;

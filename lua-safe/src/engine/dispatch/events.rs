@@ -36,6 +36,7 @@ impl Events {
     pub fn install(&self, s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
         let s = &mut *s.scope();
         let environment: Local = s.read(environment)?;
+        s.describe(|api| api.add_definitions("Events", include_str!("events.d.lua")));
         self.0.call(s, ("events", "install"), environment)
     }
 

@@ -50,6 +50,7 @@ impl Hooks {
     pub fn install(&self, s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
         let s = &mut *s.scope();
         let environment: Local = s.read(environment)?;
+        s.describe(|api| api.add_definitions("Hooks", include_str!("hooks.d.lua")));
         self.0.call(s, ("hooks", "install"), environment)
     }
 

@@ -1,7 +1,8 @@
 -- The ordered, keyed lists that hold hooks and subscriptions.
 --
--- A time limit can end this code, and another task can take over from it, at any call or loop. A
--- finalizer can run wherever it makes a table. So each change is a run of plain stores, with the one
+-- A time limit can end these modules' code, and another task can take over from it, at any call or
+-- loop, and anywhere in a function of more than CHARGE_SPAN (128) instructions. A finalizer can run
+-- wherever it makes a table. So each change is a run of plain stores in a short function, with the one
 -- that can fail first, and what was looked up earlier is checked again just before.
 
 local next, pcall, setmetatable = next, pcall, setmetatable

@@ -209,6 +209,21 @@ local function find_class(mod, file, name)
   return class
 end
 
+--- Links a new record in, all at once.
+---@param record Record
+---@param chain table|false for its node's objects, if the node has none yet
+local function enlist(record, chain)
+  local class, parent = record.class, record.node
+  local last, serial = all.previous, phases.serial + 1
+  record.state, record.serial, record.previous, last.next, all.previous = UNSTARTED, serial, last, record, record
+  phases.serial, phases.count, class.count = serial, phases.count + 1, class.count + 1
+  if parent then
+    chain = parent.children or chain
+    last = chain.earlier
+    parent.children, record.later, record.earlier, last.later, chain.earlier = chain, chain, last, record, record
+  end
+end
+
 --- Makes an object, and runs none of its methods.
 ---@param mod Mod
 ---@param node any
@@ -236,15 +251,7 @@ local function add(mod, node, file, name, value)
   if journal then journal[#journal + 1] = change end
   lists.put(classes, value, class)
   lists.put(records, object, record)
-
-  local last, serial = all.previous, phases.serial + 1
-  record.state, record.serial, record.previous, last.next, all.previous = UNSTARTED, serial, last, record, record
-  phases.serial, phases.count, class.count = serial, phases.count + 1, class.count + 1
-  if parent then
-    chain = parent.children or chain
-    last = chain.earlier
-    parent.children, record.later, record.earlier, last.later, chain.earlier = chain, chain, last, record, record
-  end
+  enlist(record, chain)
   return record
 end
 
@@ -374,7 +381,7 @@ function objects.destroyed(values, count)
   for at = 1, count do
     hooks.call("ObjectDestroyed", values[at])
     local record = records.items[values[at]]
-    if record then finish(record) end
+    if record then finish(record) else host.cancel_tasks(values[at]) end
   end
 end
 

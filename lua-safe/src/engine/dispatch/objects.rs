@@ -85,6 +85,7 @@ impl ScriptObjects {
     pub fn install(&self, s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
         let s = &mut *s.scope();
         let environment: Local = s.read(environment)?;
+        s.describe(|api| api.add_definitions("Script objects", include_str!("objects.d.lua")));
         self.0.call(s, ("objects", "install"), environment)
     }
 
