@@ -23,6 +23,8 @@ pages! {
     #[cfg(feature = "derive")]
     objects: "../../docs/objects.md",
     differences: "../../docs/differences.md",
+    #[cfg(all(feature = "derive", feature = "engine"))]
+    engine_host: "../../docs/engine-host.md",
     #[cfg(feature = "engine")]
     engine_values: "../../docs/engine-values.md",
     #[cfg(all(feature = "async", feature = "engine"))]

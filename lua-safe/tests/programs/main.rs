@@ -3,6 +3,7 @@
 mod adventure;
 mod command;
 mod first_examples;
+mod frames;
 mod objects;
 
 use std::io::Write;

@@ -1,0 +1,151 @@
+//! Shows that script objects cost the same each, however many there are.
+//!
+//! Exits 1 if a frame takes more than 1.5 times a bare Lua loop over the same objects, if an operation
+//! costs more than 2.5 times as much at the largest size as at the smallest, or if a million objects
+//! leave more than 64 KiB behind.
+
+use lua_safe::engine::{Engine, ErrorSink};
+use lua_safe::{Budget, Lua, Result, Scope};
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+const SIZES: [u32; 3] = [1_000, 10_000, 100_000];
+const ROUNDS: u32 = 40;
+/// How many times a round does each operation, beside the objects that are there.
+const BATCH: u32 = 1_000;
+const OPERATIONS: [&str; 4] = ["create", "subscribe", "unsubscribe", "destroy"];
+const FRAME_TARGET: f64 = 1.5;
+/// What the caches alone do to a size that no longer fits in them.
+const GROWTH_TARGET: f64 = 2.5;
+const MEMORY_TARGET: usize = 64 << 10;
+
+const SCRIPT: &str = "
+    Mover = ScriptObject()
+    function Mover:Start() self.x = 0 end
+    function Mover:Update(dt) self.x = self.x + dt end
+    function Mover:OnPing() end
+
+    local crowd, batch = {}, {}
+    function populate(count)
+      for i = 1, count do
+        crowd[i] = CreateScriptObject('Mover')
+        crowd[i]:SubscribeToEvent('Ping', Mover.OnPing)
+      end
+    end
+    function bare_loop(dt)
+      local objects = crowd
+      for i = 1, #objects do objects[i]:Update(dt) end
+    end
+    function is_at(x) return crowd[1].x == x and crowd[#crowd].x == x end
+    function clear()
+      for i = 1, #crowd do crowd[i]:Destroy() end
+      crowd = {}
+    end
+
+    function create(count) for i = 1, count do batch[i] = CreateScriptObject('Mover') end end
+    function subscribe(count) for i = 1, count do batch[i]:SubscribeToEvent('Ping', Mover.OnPing) end end
+    function unsubscribe(count) for i = 1, count do batch[i]:UnsubscribeFromEvent('Ping') end end
+    function destroy(count) for i = 1, count do batch[i]:Destroy() end end";
+
+/// A power of two, so that sums are exact. It is too short to bring a fixed step every frame.
+const DT: f64 = 1.0 / 64.0;
+
+struct Game {
+    lua: Lua,
+    engine: Engine,
+    size: u32,
+    /// The best nanoseconds so far, for each object: a frame, the bare loop, and each operation.
+    best: [f64; 6],
+}
+
+fn time(count: u32, work: impl FnOnce() -> Result<()>) -> Result<f64> {
+    let start = Instant::now();
+    work()?;
+    Ok(start.elapsed().as_secs_f64() * 1e9 / f64::from(count))
+}
+
+impl Game {
+    fn new(size: u32) -> Result<Game> {
+        let budget = Budget::Time(Duration::from_secs(120));
+        let mut lua = Lua::builder().memory_limit(2_000 << 20).budget(budget).build()?;
+        let mut s = lua.scope();
+        let engine = Engine::new(&mut s, ErrorSink::new(|failure| panic!("{failure:#}")))?;
+        s.run(SCRIPT)?;
+        s.call_global::<()>("populate", size)?;
+        drop(s);
+        Ok(Game { lua, engine, size, best: [f64::INFINITY; 6] })
+    }
+
+    fn time_frames(&mut self) -> Result<()> {
+        let (s, frames) = (&mut *self.lua.scope(), SIZES[2] / self.size);
+        let step = || (0..frames).try_for_each(|_| self.engine.step(s, DT));
+        self.best[0] = self.best[0].min(time(SIZES[2], step)?);
+        let bare = || (0..frames).try_for_each(|_| s.call_global("bare_loop", DT));
+        self.best[1] = self.best[1].min(time(SIZES[2], bare)?);
+        Ok(())
+    }
+
+    fn check_frames(&mut self) -> Result<()> {
+        let x = f64::from(2 * ROUNDS * SIZES[2] / self.size) * DT;
+        assert!(self.lua.scope().call_global::<bool>("is_at", x)?, "an update is missing");
+        Ok(())
+    }
+
+    fn time_operations(&mut self) -> Result<()> {
+        let s = &mut *self.lua.scope();
+        for (operation, best) in OPERATIONS.into_iter().zip(&mut self.best[2..]) {
+            *best = best.min(time(BATCH, || s.call_global(operation, BATCH))?);
+            self.engine.step(s, DT)?;
+        }
+        Ok(())
+    }
+}
+
+fn settled_memory(s: &mut Scope<'_>) -> Result<usize> {
+    s.collect_garbage()?;
+    s.collect_garbage()?;
+    Ok(s.memory_used())
+}
+
+/// Gives the bytes of one object with a field and a subscription, and those that a million leave.
+fn measure_memory() -> Result<(usize, usize)> {
+    const MILLION: usize = 1_000_000;
+    let Game { mut lua, engine, .. } = Game::new(0)?;
+    let s = &mut *lua.scope();
+    engine.step(s, DT)?;
+    let before = settled_memory(s)?;
+    s.call_global::<()>("populate", MILLION)?;
+    engine.step(s, DT)?;
+    let each = (settled_memory(s)? - before) / MILLION;
+    s.call_global::<()>("clear", ())?;
+    Ok((each, settled_memory(s)?.saturating_sub(before)))
+}
+
+fn main() -> Result<ExitCode> {
+    let mut games = SIZES.map(Game::new).into_iter().collect::<Result<Vec<_>>>()?;
+    (0..ROUNDS).try_for_each(|_| games.iter_mut().try_for_each(Game::time_frames))?;
+    games.iter_mut().try_for_each(Game::check_frames)?;
+    (0..ROUNDS).try_for_each(|_| games.iter_mut().try_for_each(Game::time_operations))?;
+
+    println!(
+        "| Objects | Frame, ns each | Bare loop | Ratio | Create | Subscribe | Unsubscribe | Destroy |"
+    );
+    println!("|---|---|---|---|---|---|---|---|");
+    let mut is_met = true;
+    for Game { size, best, .. } in &games {
+        let [frame, bare, create, subscribe, unsubscribe, destroy] = *best;
+        let ratio = frame / bare;
+        println!(
+            "| {size} | {frame:.1} | {bare:.1} | {ratio:.2} | {create:.0} | {subscribe:.0} | {unsubscribe:.0} | {destroy:.0} |"
+        );
+        is_met &= ratio <= FRAME_TARGET;
+        is_met &= (2..6).all(|column| best[column] <= GROWTH_TARGET * games[0].best[column]);
+    }
+    drop(games);
+
+    let (each, left) = measure_memory()?;
+    println!("\nAn object takes {each} bytes. A million, once destroyed, leave {left} bytes.");
+    is_met &= left <= MEMORY_TARGET;
+    println!("{}", if is_met { "All targets are met." } else { "A target is missed." });
+    Ok(if is_met { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
