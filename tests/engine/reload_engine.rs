@@ -164,3 +164,26 @@ fn a_vector_keeps_its_value_until_the_text_gives_another() {
     game.edit("main.lua", "3)", "3.5)");
     game.check("assert(home.x == 1 and home.z == 3.5)");
 }
+
+#[test]
+fn what_a_start_or_a_task_wrote_at_the_first_run_is_not_taken_for_the_texts_own() {
+    for keyword in ["local", ""] {
+        let (mut game, _engine) = started(&format!(
+            "{keyword} cats, count, phase, speed = {{}}, 0, 'idle', 1
+             function state() return #cats .. ' ' .. count .. ' ' .. phase .. ' ' .. speed end
+             Cat = ScriptObject()
+             function Cat:Start() cats[#cats + 1], count = self, count + 1 end
+             runProcess(function() phase = 'intro' waitSignal('never') end)
+             CreateScriptObject('Cat') CreateScriptObject('Cat') -- more"
+        ));
+        game.check("CreateScriptObject('Cat')");
+        for (from, to, expected) in [
+            ("'idle', 1", "'idle', 2", "3 3 intro 2"),
+            ("-- more", "CreateScriptObject('Cat')", "4 4 intro 2"),
+            ("'idle', 2", "'idle', 3", "4 4 intro 3"),
+        ] {
+            game.edit("main.lua", from, to);
+            game.check(&format!("assert(state() == '{expected}', state())"));
+        }
+    }
+}

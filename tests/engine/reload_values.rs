@@ -172,15 +172,14 @@ fn a_function_that_wraps_another_does_not_wrap_twice() {
     let wrap =
         |mark| format!("local inner = title  function title() return inner() .. '{mark}' end");
     let mut game = GameFolder::started(&[
-        ("main.lua", "require 'first'  require 'second'  require 'third'"),
-        ("first.lua", "function title() return 'a' end"),
+        ("main.lua", "function title() return 'a' end  require 'second'  require 'third'"),
         ("second.lua", &wrap("b")),
         ("third.lua", &wrap("c")),
     ]);
     for (file, from, to, title) in [
         ("second.lua", "'b'", "'B'", "aBc"),
         ("third.lua", "'c'", "'C'", "aBC"),
-        ("first.lua", "'a'", "'A'", "ABC"),
+        ("main.lua", "'a'", "'A'", "ABC"),
         ("second.lua", "'B'", "'2'", "A2C"),
     ] {
         game.edit(file, from, to);
@@ -229,4 +228,18 @@ fn reloading_again_and_again_leaves_memory_where_it_was() {
         used.push(game.lua.scope().memory_used());
     }
     assert!(used[39] <= used[9] + 1024, "{used:?}");
+}
+
+#[test]
+fn what_a_required_module_added_to_the_files_tables_stays() {
+    let unit = |name| format!("Units.{name} = {{}} table.insert(Order, '{name}')");
+    let mut game = GameFolder::started(&[
+        ("main.lua", "Units, Order = { man = {} }, {}  require 'orc' -- more"),
+        ("orc.lua", &unit("orc")),
+        ("elf.lua", &unit("elf")),
+    ]);
+    game.edit("main.lua", "-- more", "require 'elf'");
+    game.edit("main.lua", "man = {}", "imp = {}");
+    game.check("assert(Units.orc and Units.elf and Units.imp and not Units.man)");
+    game.check("assert(table.concat(Order, ' ') == 'orc elf')");
 }

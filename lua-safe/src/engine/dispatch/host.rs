@@ -98,6 +98,12 @@ pub(super) fn functions<'s>(
         true => Ok(()),
         false => sources.read(s, file).map(drop),
     };
+    let reloadable = resources.clone();
+    let begin_aside = move |s: &mut Scope| {
+        let end =
+            reloadable.reloader().map_or(Ok(None), |reloader| reloader.aside_for_script(s))?;
+        s.reply(end)
+    };
     let resources = resources.clone();
     let run_file = move |s: &mut Scope, environment: Local<Table>, file: &str| {
         resources.eval_in::<()>(s, environment, file)
@@ -105,6 +111,7 @@ pub(super) fn functions<'s>(
     let functions = [
         ("check_file", s.function(check_file)?),
         ("run_file", s.function(run_file)?),
+        ("begin_aside", s.function(begin_aside)?),
         ("once", s.function(once)?),
         ("budget_used", s.function(|s: &mut Scope| s.budget_used())?),
         ("hidden", s.function(hidden)?),

@@ -271,7 +271,9 @@ local function create(mod, node, file, name)
     record.origin, record.ordinal = origin, origin.made[name]
   end
   record.state = LIVE
+  local end_aside = origin and host.begin_aside()
   notify(record, "Start")
+  if end_aside then end_aside() end
   return record.value
 end
 

@@ -32,25 +32,23 @@ impl Image {
             if side == Side::Library {
                 return Ok(());
             }
-            let copy = s.create_table()?;
-            let mut metatable = None;
-            if s.type_of(object)? == Type::Table {
-                let table = s.read(object)?;
-                for_each_entry(s, table, |s, key, value| s.raw_set(copy, key, value))?;
-                metatable = s.metatable(table)?;
-            } else {
-                let function: Local<Function> = s.read(object)?;
-                for (index, upvalue) in s.upvalues(function)?.iter().enumerate() {
-                    s.raw_set(copy, index + 1, upvalue.value)?;
-                }
-            }
-            s.raw_set(items, 3 * count + 1, object)?;
-            s.raw_set(items, 3 * count + 2, copy)?;
-            s.raw_set(items, 3 * count + 3, metatable)?;
+            copy_into(s, items, count, object)?;
             count += 1;
             Ok(())
         })?;
         Ok(Image { items: s.keep(items)?, count, addresses })
+    }
+
+    /// A copy of these tables alone.
+    pub(super) fn of_tables(s: &mut Scope<'_>, tables: &[Owned<Table>]) -> Result<Image> {
+        let mut s = s.scope();
+        let items = s.create_table()?;
+        for (position, table) in tables.iter().enumerate() {
+            let mut s = s.scope();
+            let table = s.read(table)?;
+            copy_into(&mut s, items, position, table)?;
+        }
+        Ok(Image { items: s.keep(items)?, count: tables.len(), addresses: HashSet::new() })
     }
 
     /// What has been written to the tables since, in a fixed order.
@@ -116,6 +114,30 @@ impl Image {
         }
         Ok(())
     }
+}
+
+fn copy_into(
+    s: &mut Scope<'_>,
+    items: Local<'_, Table>,
+    position: usize,
+    object: Local<'_>,
+) -> Result<()> {
+    let copy = s.create_table()?;
+    let mut metatable = None;
+    if s.type_of(object)? == Type::Table {
+        let table = s.read(object)?;
+        for_each_entry(s, table, |s, key, value| s.raw_set(copy, key, value))?;
+        metatable = s.metatable(table)?;
+    } else {
+        let function: Local<Function> = s.read(object)?;
+        for (index, upvalue) in s.upvalues(function)?.iter().enumerate() {
+            s.raw_set(copy, index + 1, upvalue.value)?;
+        }
+    }
+    s.raw_set(items, 3 * position + 1, object)?;
+    s.raw_set(items, 3 * position + 2, copy)?;
+    s.raw_set(items, 3 * position + 3, metatable)?;
+    Ok(())
 }
 
 /// `rawequal`, except that NaN is itself.

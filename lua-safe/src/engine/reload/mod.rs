@@ -4,6 +4,7 @@
 //! reload copies the scripts' state (`image`), runs the new text in place, compares each variable's
 //! new start with its old one (`merge`), and points all holders at what stays (`replace`).
 
+mod aside;
 mod image;
 mod key;
 mod merge;
@@ -24,7 +25,8 @@ use super::dispatch::Dispatcher;
 use super::resources::Loaded;
 use super::{ErrorSink, Failure, Tasks};
 use crate::{
-    Chunk, ErrorKind, Function, Handle, Local, Nil, Owned, Result, Scope, Table, Type, Value,
+    Chunk, ErrorKind, Function, Handle, Local, Nil, Owned, Result, Scope, Stateful, Table, Type,
+    Value,
 };
 use key::{digest, weak_table};
 use script::{Script, Variables, loaded_modules};
@@ -201,6 +203,17 @@ impl Reloader {
         Ok(())
     }
 
+    /// Begins an aside for Lua code, and gives the function that ends it.
+    pub(super) fn aside_for_script<'s>(
+        &self,
+        s: &mut Scope<'s>,
+    ) -> Result<Option<Local<'s, Function>>> {
+        let Some(aside) = self.begin_aside(s)? else { return Ok(None) };
+        let mut aside = Some(aside);
+        let end = Stateful(move |s: &mut Scope| aside.take().map_or(Ok(()), |aside| aside.end(s)));
+        s.function(end).map(Some)
+    }
+
     /// Compiles a file into a function that runs it and has it remembered. It is watched from now
     /// on, so that a fix is picked up if it fails.
     pub(super) fn track<'s>(
@@ -250,7 +263,9 @@ impl Reloader {
                     let variables = Variables::of_first_run(s, &script, &chunk, result, claimed)?;
                     (script.variables, script.has_failed) = (Some(Arc::new(variables)), false);
                 }
-                reloader.remember(s, script, true)
+                let end = if has_ended { None } else { reloader.aside_for_script(s)? };
+                reloader.remember(s, script, true)?;
+                s.reply(end)
             },
         )?;
         let main: Local<Function> = s.call(&self.0.track, (&chunk, note))?;

@@ -1,6 +1,7 @@
 //! What a file's top level makes only once, however often the file is reloaded.
 
 use super::Reloader;
+use super::aside::Asides;
 use crate::debug::CallKind;
 use crate::engine::Task;
 use crate::{Local, Owned, Result, Scope};
@@ -26,6 +27,7 @@ struct Ledger {
     asked: HashMap<String, usize>,
     /// The tasks that it has started.
     started: Vec<(Call, Task)>,
+    asides: Asides,
 }
 
 impl Calls {
@@ -33,9 +35,13 @@ impl Calls {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub(super) fn asides<R>(&self, work: impl FnOnce(&mut Asides) -> R) -> R {
+        work(&mut self.ledger().asides)
+    }
+
     pub(super) fn begin_run(&self) {
         let mut ledger = self.ledger();
-        (ledger.asked, ledger.started) = Default::default();
+        (ledger.asked, ledger.started, ledger.asides) = Default::default();
     }
 
     /// Forgets the tasks of a run that has failed, and gives them.
@@ -90,7 +96,7 @@ impl Reloader {
         if let Some(made) = call.made() {
             return s.read(&made);
         }
-        let made = make(s)?;
+        let made = self.aside(s, make)?;
         call.note(s.keep(made)?, None);
         Ok(made)
     }
@@ -122,7 +128,7 @@ impl Reloader {
     }
 
     /// Several mods may have the file. The one that is running has begun last.
-    fn running_calls(&self, label: &str) -> Option<Calls> {
+    pub(super) fn running_calls(&self, label: &str) -> Option<Calls> {
         let scripts = self.scripts();
         let unfinished = scripts.iter().filter(|file| file.has_failed && file.running_as == label);
         unfinished.max_by_key(|file| file.begun).map(|file| file.calls.clone())

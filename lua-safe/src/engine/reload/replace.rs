@@ -31,6 +31,10 @@ impl Replacements {
         Ok(())
     }
 
+    pub(super) fn kept_table(&self, fresh: usize) -> Option<Owned<Table>> {
+        self.tables.get(&fresh).map(|(_, kept)| kept.clone())
+    }
+
     /// A table from each new table to the old one that stays.
     pub(super) fn kept_tables(&self, s: &mut Scope<'_>) -> Result<Owned<Table>> {
         let mut s = s.scope();

@@ -1,5 +1,6 @@
 //! What is remembered of a file that has been run.
 
+use super::aside::TakenOut;
 use super::key::Key;
 use super::once::Calls;
 use super::run::{Cell, Run};
@@ -109,9 +110,10 @@ impl Variables {
         }
         let starts = Starts::new(s, &script.environment)?;
         let mut run = Run::new(s, chunk, starts, claimed)?;
-        run.note_all(s, &script.environment, &result)?;
+        let (cells, effects) = (run.cells().collect(), TakenOut::of(s, &script.calls, &mut run)?);
+        let noted = run.note_all(s, &script.environment, &result);
+        effects.put_back(s, &cells, |_| None).and(noted)?;
         run.starts.sweep(s, &HashMap::new())?;
-        let cells = run.cells().collect();
         Variables::new(s, run.starts, cells, returns_object)
     }
 }

@@ -4,20 +4,22 @@
 local getfenv, setfenv = getfenv, setfenv
 
 ---@param chunk function
----@param note fun(chunk: function, environment: table, has_ended: boolean, result: any)
+---@param note fun(chunk: function, environment: table, has_ended: boolean, result: any): function?
 ---@return function
 return function(chunk, note)
   ---@param environment table
+  ---@param end_aside function? tells the file that has set this one off
   ---@param ... any
-  local function finish(environment, ...)
+  local function finish(environment, end_aside, ...)
     note(chunk, environment, true, (...))
+    if end_aside then end_aside() end
     return ...
   end
 
   return function(...)
     local environment = getfenv(1)
     setfenv(chunk, environment)
-    note(chunk, environment, false)
-    return finish(environment, chunk(...))
+    local end_aside = note(chunk, environment, false)
+    return finish(environment, end_aside, chunk(...))
   end
 end

@@ -1,5 +1,6 @@
 //! One reload: running a file's new text, and folding what it has made into the living state.
 
+use super::aside::TakenOut;
 use super::image::{Image, Write};
 use super::key::{Key, address};
 use super::merge::{Merge, Slot, Target};
@@ -110,6 +111,7 @@ impl Update<'_> {
         }
 
         let mut run = Run::new(s, &self.chunk, self.variables.starts.clone(), self.claimed)?;
+        let effects = TakenOut::of(s, &self.script.calls, &mut run)?;
         let writes = image.writes(s)?;
         let mut merge = Merge::new(&mut run, &image.addresses);
         let target = module.map_or(Target::Nowhere, |(loaded, key)| Target::Field(loaded, key));
@@ -121,12 +123,13 @@ impl Update<'_> {
         let Merge { replacements, successors, .. } = merge;
         let mut fresh = self.share_locals(s, &run)?;
         fresh.extend(&run.products.tables);
+        let mut cells = self.variables.cells.clone();
+        cells.extend(run.cells());
+        effects.put_back(s, &cells, |fresh| replacements.kept_table(fresh))?;
         roots.extend(run.products.closures.iter().cloned().map(Value::Function));
         roots.extend(run.locals.values().map(|(_, value)| value.clone()));
         replacements.apply(s, &roots, &fresh)?;
 
-        let mut cells = self.variables.cells.clone();
-        cells.extend(run.cells());
         run.starts.sweep(s, &successors)?;
         let variables = Variables::new(s, run.starts, cells, returns_object)?;
         Ok((variables, replacements.kept_tables(s)?))

@@ -131,8 +131,9 @@ impl Tasks {
             return s.reply(Suspend(()));
         }
         let reloader = self.0.reloader.get().and_then(WeakReloader::get);
-        let call =
-            reloader.map_or(Ok(None), |reloader| reloader.top_level_call(s, "runProcess"))?;
+        let call = reloader
+            .as_ref()
+            .map_or(Ok(None), |reloader| reloader.top_level_call(s, "runProcess"))?;
         if let Some(handle) = call.as_ref().and_then(|call| call.made()) {
             return s.reply(handle);
         }
@@ -143,6 +144,7 @@ impl Tasks {
             Ok(both) => both,
             Err(error) => return self.forget(s, task.id(), TaskStatus::Failed).and(Err(error)),
         };
+        let reloader = reloader.filter(|_| call.is_some());
         if let Some(call) = call {
             call.note(kept.clone(), Some(&task));
         }
@@ -150,7 +152,11 @@ impl Tasks {
             return s.reply(self.suspend(|_| Request::Start(task.id(), Values::One(kept))));
         }
         drop(kept);
-        self.dispatch(s, |dispatch, s| dispatch.run(s, task.id()))?;
+        let run = |s: &mut Scope<'_>| self.dispatch(s, |dispatch, s| dispatch.run(s, task.id()));
+        match reloader {
+            Some(reloader) => reloader.aside(s, run)?,
+            None => run(s)?,
+        }
         s.reply(handle)
     }
 
