@@ -283,7 +283,7 @@ fn the_editor_definitions_have_every_class_and_the_added_methods() -> Result<()>
     for wanted in [
         "StringHash = ",
         "VariantMap = ",
-        "---@field [StringHash|string|integer] Variant|any\n",
+        "---@field [StringHash|string|integer] Variant|any[]|any\n",
         "---@return Color\nfunction Variant:GetColor()",
         "---@return string[]\nfunction Variant:GetStringVector()",
         "---@return Vector3\nfunction VectorBuffer:ReadVector3()",

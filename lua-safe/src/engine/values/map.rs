@@ -32,7 +32,7 @@ impl UserData for Entries {
 }
 
 /// What indexing gives. An editor has one type for reading and assigning, and any value can be
-/// assigned.
+/// assigned. LuaLS accepts a table constructor only if an array is named.
 struct Entry<'s>(Local<'s>);
 
 impl ToLua for Entry<'_> {
@@ -41,7 +41,7 @@ impl ToLua for Entry<'_> {
     }
 
     fn lua_type(api: &mut Api) -> LuaType {
-        LuaType::Named(format!("{}|any", <Variant as ToLua>::lua_type(api)))
+        LuaType::Named(format!("{}|any[]|any", <Variant as ToLua>::lua_type(api)))
     }
 }
 
