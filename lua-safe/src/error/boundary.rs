@@ -24,12 +24,15 @@ pub(crate) struct Failures {
     is_abort_traced: Cell<bool>,
     /// The errors that scripts hold as strings, by the string's address, until it is freed.
     raised: RefCell<HashMap<usize, (Error, usize), BuildHasherDefault<AddressHasher>>>,
-    /// The address of the object that a callback threw last, and where it was first thrown.
-    rethrown: RefCell<Option<(usize, Option<Location>, Option<String>)>>,
+    /// The object that a callback threw last.
+    rethrown: RefCell<Option<FirstThrow>>,
     finalizers: RefCell<Vec<Error>>,
     /// Whether a `__tostring` is being asked to describe an error value.
     is_describing: Cell<bool>,
 }
+
+/// The address of a thrown object, and the place and the traceback of its first throw.
+type FirstThrow = (usize, Option<Location>, Option<String>);
 
 #[derive(Default)]
 struct AddressHasher(u64);
