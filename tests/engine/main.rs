@@ -9,6 +9,7 @@ mod reload_engine;
 mod reload_files;
 mod reload_values;
 mod resources;
+mod saves;
 mod scripts;
 mod sink;
 mod tasks;

@@ -40,6 +40,7 @@ mod frame;
 mod parts;
 mod reload;
 mod resources;
+mod save;
 mod sink;
 mod tasks;
 mod values;
@@ -54,6 +55,7 @@ pub use reload::Watcher;
 #[cfg(feature = "zip")]
 pub use resources::ZipPackage;
 pub use resources::{Embedded, Folder, PendingCall, Resource, Resources, ScriptFunction, Source};
+pub use save::Saves;
 pub use sink::{ErrorSink, Failure};
 pub use tasks::{Task, TaskInfo, TaskStatus, Tasks, Waiting};
 pub use values::{

@@ -2,7 +2,7 @@
 
 use super::dispatch::Dispatcher;
 use super::frame::Frames;
-use super::{ErrorSink, Events, Hooks, Reloader, Resources, ScriptObjects, Tasks, Variants};
+use super::{ErrorSink, Events, Hooks, Reloader, Resources, Saves, ScriptObjects, Tasks, Variants};
 use crate::{Handle, Result, Scope, Table};
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -19,6 +19,7 @@ pub(super) struct Parts {
     hooks: Hooks,
     events: Events,
     objects: ScriptObjects,
+    saves: Saves,
     reloader: OnceLock<Reloader>,
     pub(super) frames: Frames,
 }
@@ -38,6 +39,7 @@ impl Engine {
         let (tasks, resources) = (Tasks::new(s, &sink)?, Resources::new());
         let dispatcher = Dispatcher::new(s, &sink, &tasks, &resources)?;
         Ok(Engine(Arc::new(Parts {
+            saves: Saves::new(ScriptObjects(dispatcher.clone()), sink.clone()),
             sink,
             tasks,
             resources,
@@ -108,6 +110,11 @@ impl Engine {
     /// The script objects.
     pub fn objects(&self) -> &ScriptObjects {
         &self.0.objects
+    }
+
+    /// Saving, restoring and replicating the script objects.
+    pub fn saves(&self) -> &Saves {
+        &self.0.saves
     }
 
     pub(super) fn dispatcher(&self) -> &Dispatcher {

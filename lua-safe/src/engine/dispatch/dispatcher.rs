@@ -8,7 +8,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// Each may use those before it.
-const MODULES: [(&str, &str); 9] = [
+const MODULES: [(&str, &str); 10] = [
     ("lists", include_str!("lists.lua")),
     ("calls", include_str!("calls.lua")),
     ("bindings", include_str!("bindings.lua")),
@@ -17,6 +17,7 @@ const MODULES: [(&str, &str); 9] = [
     ("phases", include_str!("phases.lua")),
     ("objects", include_str!("objects.lua")),
     ("staging", include_str!("staging.lua")),
+    ("saves", include_str!("../save/records.lua")),
     ("frame", include_str!("frame.lua")),
 ];
 

@@ -23,6 +23,9 @@ local objects = {
   --- During a reload, gives the object that the top level made at this point of its last run.
   ---@type (fun(origin: Origin, name: string, class: table): table?)|false
   reuse = false,
+  --- During a restore, gives the saved object that stands for one which a `Start` creates.
+  ---@type (fun(class: table, node: any): table?)|false
+  revive = false,
 }
 
 --- How many records have begun to end and are not gone. A time limit or a wait can leave some.
@@ -122,6 +125,7 @@ local function condemn(record)
   if record.state > LIVE then return end
   record.state, unfinished = record.state == LIVE and record.class and ENDING or STOPPED, unfinished + 1
 end
+objects.condemn = condemn
 
 --- Takes away all that belongs to a record. It can be cut short, and run again.
 ---@param record Record
@@ -262,6 +266,8 @@ end
 ---@return table
 local function create(mod, node, file, name)
   local class = find_class(mod, file, name)
+  local saved = objects.revive and objects.revive(class, node)
+  if saved then return saved end
   local origin = bindings.origin and bindings.origin(mod)
   local former = origin and objects.reuse and objects.reuse(origin, name, class)
   if former then return former end

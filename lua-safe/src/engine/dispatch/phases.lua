@@ -75,6 +75,10 @@ end
 --- The last record that has had its `DelayedStart`.
 ---@type Record|Shelf
 local started = all
+--- The restored objects that had theirs before they were saved.
+---@type table<table, true>
+local started_earlier = setmetatable({}, { __mode = "k" })
+phases.started_earlier = started_earlier
 
 --- Whether a table may have a field. It runs no script, so where one decides, the answer is yes.
 ---@param class table
@@ -238,9 +242,15 @@ function phases.each_new(action, newest)
   local record = in_ring(started).next
   while record.serial <= newest do
     started = record
-    if record.state <= LIVE then action(record) end
+    if record.state <= LIVE and not started_earlier[record.value] then action(record) end
     record = in_ring(started).next
   end
+end
+
+---@param record Record
+---@return boolean
+function phases.had_delayed_start(record)
+  return started_earlier[record.value] or (started ~= all and record.serial <= started.serial)
 end
 
 --- After the host's call was cut short. Until the phase that it was in has run to its end, each

@@ -1,0 +1,242 @@
+//! From a save or an update to script objects.
+//!
+//! All that the data can get wrong is found by [`Arrival::build`], before any method runs.
+
+use super::Saves;
+use super::account::Account;
+use super::attributes::{
+    copy_fields, for_each_entry, is_attribute_name, put_back, replace_attributes,
+};
+use super::format::{self, Document, Entry, Object, Purpose, Value, array_length, damaged};
+use super::known::Known;
+use crate::engine::{Failure, VectorBuffer};
+use crate::{Error, ErrorKind, Local, Result, Scope, Table, Type};
+
+struct Arrival<'a, 's> {
+    saves: &'a Saves,
+    known: &'a Known,
+    purpose: Purpose,
+    document: &'a Document<'a>,
+    /// The Lua side's part.
+    record: Local<'s, Table>,
+    /// For each object that was there before, the fields that it had.
+    former_fields: Local<'s, Table>,
+    /// What the document's lists have become, each from 1.
+    strings: Local<'s, Table>,
+    foreign: Local<'s, Table>,
+    objects: Local<'s, Table>,
+    tables: Local<'s, Table>,
+    attributes: Local<'s, Table>,
+}
+
+pub(super) fn receive(
+    saves: &Saves,
+    s: &mut Scope<'_>,
+    purpose: Purpose,
+    data: &[u8],
+) -> Result<()> {
+    let dispatcher = &saves.objects.0;
+    let (record, former_fields) = (saves.call(s, "begin", ())?, s.create_table()?);
+    let applied = dispatcher.all_or_nothing(s, |s| {
+        dispatcher.enter(s, |s| {
+            let mut account = Account::default();
+            let document = &format::read(purpose, data, &mut (&mut account, &mut *s))?;
+            let arrival = Arrival {
+                saves,
+                known: &saves.known(),
+                purpose,
+                document,
+                record,
+                former_fields,
+                strings: s.create_table_with_capacity(document.strings.len(), 0)?,
+                foreign: s.create_table_with_capacity(document.foreign.len(), 0)?,
+                objects: s.create_table_with_capacity(document.objects.len(), 0)?,
+                tables: s.create_table_with_capacity(document.tables.len(), 0)?,
+                attributes: s.create_table_with_capacity(document.objects.len(), 0)?,
+            };
+            arrival.build(s)?;
+            arrival.run(s).map(|()| document.is_partial)
+        })
+    });
+    let is_partial = applied.or_else(|error| {
+        let undone = for_each_entry(s, former_fields, |s, object, fields| {
+            let (object, fields): (Local<Table>, _) = (s.read(object)?, s.read(fields)?);
+            put_back(s, object, fields)
+        });
+        undone.and(Err(error))
+    })?;
+    let finish = match purpose {
+        Purpose::Save => "finish_restore",
+        Purpose::Update => "finish_update",
+    };
+    // The new state stands by now, so a `Stop` that runs away is no failure of this call.
+    if let Err(error) = saves.call::<()>(s, finish, (record, is_partial)) {
+        saves.sink.report(Failure::new("the ending of replaced objects", error));
+    }
+    Ok(())
+}
+
+/// Calls `visit` with each member and its index from 1, in a scope of its own.
+fn for_each<T>(
+    s: &mut Scope<'_>,
+    list: &[T],
+    mut visit: impl FnMut(&mut Scope<'_>, usize, &T) -> Result<()>,
+) -> Result<()> {
+    list.iter().zip(1..).try_for_each(|(member, index)| {
+        s.charge(8)?;
+        visit(&mut s.scope(), index, member)
+    })
+}
+
+fn missing(message: String) -> Error {
+    Error::new(ErrorKind::Conversion, message)
+}
+
+impl Arrival<'_, '_> {
+    fn build(&self, s: &mut Scope<'_>) -> Result<()> {
+        let Document { strings, foreign, objects, tables, entries, .. } = self.document;
+        for_each(s, strings, |s, index, string| s.raw_set(self.strings, index, &**string))?;
+        for_each(s, foreign, |s, index, foreign| {
+            let value = self.known.create(s, foreign)?;
+            s.raw_set(self.foreign, index, value)
+        })?;
+        // One that is only mentioned may be the node of one that comes before it.
+        for is_only_mentioned in [true, false] {
+            for_each(s, objects, |s, index, saved| match saved.is_only_mentioned {
+                is if is != is_only_mentioned => Ok(()),
+                true => self.find_object(s, index, saved),
+                false => self.add_object(s, index, saved),
+            })?;
+        }
+        for_each(s, tables, |s, index, range| {
+            let items = array_length(&entries[range.clone()]);
+            let table = s.create_table_with_capacity(items, range.len() - items)?;
+            s.raw_set(self.tables, index, table)
+        })?;
+        for_each(s, tables, |s, index, range| {
+            let table = s.raw_get(self.tables, index)?;
+            self.fill(s, table, &entries[range.clone()])
+        })?;
+        for_each(s, objects, |s, index, saved| {
+            let entries = &entries[saved.attributes.clone()];
+            let is_private = |(key, _): &Entry| matches!(*key, Value::String(at) if !is_attribute_name(&strings[at]));
+            if entries.iter().any(is_private) {
+                return Err(damaged("it sets a field that is no attribute"));
+            }
+            let attributes = s.create_table_with_capacity(0, entries.len())?;
+            self.fill(s, attributes, entries)?;
+            s.raw_set(self.attributes, index, attributes)
+        })
+    }
+
+    fn value<'s>(&self, s: &mut Scope<'s>, value: Value) -> Result<Local<'s>> {
+        match value {
+            Value::Boolean(truth) => s.create(truth),
+            Value::Number(number) => s.create(number),
+            Value::String(position) => s.raw_get(self.strings, position + 1),
+            Value::Table(position) => s.raw_get(self.tables, position + 1),
+            Value::Object(position) => s.raw_get(self.objects, position + 1),
+            Value::Foreign(position) => s.raw_get(self.foreign, position + 1),
+        }
+    }
+
+    fn fill(&self, s: &mut Scope<'_>, table: Local<'_, Table>, entries: &[Entry]) -> Result<()> {
+        for_each(s, entries, |s, _, (key, value)| {
+            let (key, value) = (self.value(s, *key)?, self.value(s, *value)?);
+            let earlier: Local = s.raw_get(table, key)?;
+            match s.type_of(earlier)? {
+                Type::Nil => s.raw_set(table, key, value),
+                _ => Err(damaged("a table has the same key twice")),
+            }
+        })
+    }
+
+    fn find_object(&self, s: &mut Scope<'_>, index: usize, saved: &Object<'_>) -> Result<()> {
+        let (id, class) = (saved.id, self.document.name(saved.class));
+        let object: Option<Local> = self.saves.call(s, "linked", (id, class))?;
+        let unknown =
+            || missing(format!("it refers to {class} #{id}, which no update has brought"));
+        s.raw_set(self.objects, index, object.ok_or_else(unknown)?)
+    }
+
+    fn add_object(&self, s: &mut Scope<'_>, index: usize, saved: &Object<'_>) -> Result<()> {
+        let name = |string| self.document.name(string);
+        let (class, file) = (name(saved.class), saved.file.map(name));
+        let node = saved.node.map(|node| self.value(s, node)).transpose()?;
+        let environment: Local<Table> = match saved.environment.map(name) {
+            None => s.globals()?,
+            Some(name) => s.read(self.known.environment(name).ok_or_else(|| {
+                missing(format!("a {class} is of the environment '{name}', which is not here"))
+            })?)?,
+        };
+        let mut found: Option<Local<Table>> = None;
+        if self.purpose == Purpose::Update {
+            let arguments = (self.record, saved.id, environment, node, class);
+            found = self.saves.call(s, "counterpart", arguments)?;
+        }
+        let object = match found {
+            Some(object) => {
+                let fields = copy_fields(s, object)?;
+                s.raw_set(self.former_fields, object, fields).map(|()| object)?
+            }
+            None => {
+                let runs_file = !self.saves.call::<bool>(s, "has_class", (environment, class))?;
+                if runs_file && let Some(file) = file.filter(|file| !self.known.allows(file)) {
+                    return Err(missing(format!(
+                        "no script object class '{class}': run '{file}' first, or see `allow_files`"
+                    )));
+                }
+                let had = saved.had_delayed_start;
+                let arguments = (self.record, environment, node, file, class, runs_file, had);
+                self.saves.call(s, "add", arguments)?
+            }
+        };
+        if self.purpose == Purpose::Update {
+            let links: Local<Table> = s.raw_get(self.record, "links")?;
+            s.raw_set(links, saved.id, object)?;
+        }
+        s.raw_set(self.objects, index, object)
+    }
+
+    /// Each step is done for all objects before the next, so a method finds the others as far along.
+    fn run(&self, s: &mut Scope<'_>) -> Result<()> {
+        let saves = self.saves;
+        saves.call::<()>(s, "begin_starting", self.record)?;
+        self.for_each_object(s, |s, object, _, _| {
+            let started = saves.objects.start(s, object);
+            started.map_err(|error| saves.blame(s, object, "Start", error))
+        })?;
+        saves.call::<()>(s, "end_starting", self.record)?;
+
+        self.for_each_object(s, |s, object, index, saved| {
+            s.charge(saved.attributes.len())?;
+            let attributes = s.raw_get(self.attributes, index)?;
+            replace_attributes(s, object, attributes)
+        })?;
+        let reader = match self.purpose {
+            Purpose::Save => "Load",
+            Purpose::Update => "ReadNetworkUpdate",
+        };
+        self.for_each_object(s, |s, object, _, saved| {
+            if s.get::<Option<Local>>(object, reader)?.is_none() {
+                return Ok(());
+            }
+            let data = saved.data.as_deref().unwrap_or_default().to_vec();
+            saves.call_method(s, object, reader, VectorBuffer::from(data).read_only())
+        })?;
+        self.for_each_object(s, |s, object, _, _| {
+            saves.call_method(s, object, "ApplyAttributes", ())
+        })
+    }
+
+    fn for_each_object(
+        &self,
+        s: &mut Scope<'_>,
+        mut visit: impl FnMut(&mut Scope<'_>, Local<'_, Table>, usize, &Object<'_>) -> Result<()>,
+    ) -> Result<()> {
+        for_each(s, &self.document.objects, |s, index, saved| {
+            let object = s.raw_get(self.objects, index)?;
+            if saved.is_only_mentioned { Ok(()) } else { visit(s, object, index, saved) }
+        })
+    }
+}

@@ -1,0 +1,229 @@
+//! Attributes, saves and replication.
+
+mod account;
+mod arrival;
+mod attributes;
+mod capture;
+mod format;
+mod known;
+mod path;
+
+use super::{ErrorSink, ScriptObjects};
+use crate::convert::{FromLuaMulti, ToLuaMulti};
+use crate::{Error, ErrorKind, FromLua, Handle, Local, Owned, Result, Scope, Table, ToLua};
+use format::Purpose;
+use known::{HostClass, Known};
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// Saves, restores and replicates the script objects of an [`Engine`](super::Engine).
+///
+/// A save has each object's class, node and [attributes](ScriptObjects#attributes), and what its
+/// `Save` method wrote. It does not have globals, upvalues or waiting tasks. The same objects give
+/// the same bytes, and every later release reads them.
+///
+/// ```
+/// use lua_safe::engine::{Engine, ErrorSink};
+/// use lua_safe::{Lua, Nil};
+///
+/// let classes = "Chest = ScriptObject()
+///                function Chest:Start() self.loot = { 'rope' }; self.at = Vector2(3, 4) end";
+/// let mut lua = Lua::new()?;
+/// let s = &mut *lua.scope();
+/// let engine = Engine::new(s, ErrorSink::default())?;
+/// s.run(classes)?;
+/// s.run("table.insert(CreateScriptObject('Chest').loot, 'lamp')")?;
+/// let save = engine.saves().save(s, b"")?;
+///
+/// let mut later = Lua::new()?;
+/// let s = &mut *later.scope();
+/// let engine = Engine::new(s, ErrorSink::default())?;
+/// s.run(classes)?;
+/// engine.saves().restore(s, &save)?;
+/// let chest = &engine.objects().list(s)?[0].object;
+/// assert_eq!(s.get::<Vec<String>>(chest, "loot")?, ["rope", "lamp"]);
+/// # Ok::<(), lua_safe::Error>(())
+/// ```
+///
+/// Each call counts as one against the budget, and what it needs meanwhile counts against the
+/// memory cap. Data that is truncated, damaged, newer, or about something that this state does not
+/// have gives [`ErrorKind::Conversion`], before any method has run.
+#[derive(Clone)]
+pub struct Saves {
+    objects: ScriptObjects,
+    sink: ErrorSink,
+    known: Arc<Mutex<Known>>,
+}
+
+/// # What a save only names
+impl Saves {
+    /// Lets nodes and attributes refer to the host's objects of `class`, and of classes that extend
+    /// it. A save has only the id that `id_of` gives. `find` gives the object with that id, and a
+    /// restore fails if there is none.
+    pub fn add_host_class<T: FromLua + ToLua>(
+        &self,
+        class: &str,
+        id_of: impl Fn(&mut Scope<'_>, T) -> Result<u64> + Send + Sync + 'static,
+        find: impl Fn(&mut Scope<'_>, u64) -> Result<Option<T>> + Send + Sync + 'static,
+    ) {
+        self.lock().host_classes.insert(class.to_owned(), HostClass::new(id_of, find));
+    }
+
+    /// Gives a mod's environment the name that saves know it by. The globals need none.
+    pub fn add_environment(&self, name: &str, environment: Owned<Table>) {
+        self.lock().environments.insert(name.to_owned(), environment);
+    }
+
+    /// An object that was created from a file has that file's name in a save. If its class is not
+    /// declared yet, the resource of that name is run, provided that `allows` says so. By default
+    /// none is, since whoever wrote the data chose the name.
+    pub fn allow_files(&self, allows: impl Fn(&str) -> bool + Send + Sync + 'static) {
+        self.lock().files = Some(Arc::new(allows));
+    }
+}
+
+/// # Saving
+impl Saves {
+    /// Runs `Save` on all script objects, and saves them. `host_data` is any bytes of the host's,
+    /// such as its own scene, which the checksum then covers too.
+    ///
+    /// Fails if an attribute cannot be saved, and gives its path. A reference to an object that has
+    /// been destroyed is saved as `nil`.
+    pub fn save(&self, s: &mut Scope<'_>, host_data: &[u8]) -> Result<Vec<u8>> {
+        self.write(s, Purpose::Save, None, host_data).map_err(|error| error.context("cannot save"))
+    }
+
+    /// Checks a save or an update, and gives the host's bytes in it. The host needs them first, to
+    /// make the objects that the rest refers to.
+    pub fn host_data(data: &[u8]) -> Result<&[u8]> {
+        format::host_data(data)
+    }
+
+    /// Replaces all script objects by those of a save. It runs `Start` on each, then sets their
+    /// attributes, then runs `Load` on each, and then `ApplyAttributes`. Last, the former objects
+    /// are destroyed.
+    ///
+    /// If anything fails, the script objects, hooks and subscriptions are as they were. What the
+    /// methods that did run have done to globals or to the host is not undone, so it is cleanest to
+    /// restore into a new state.
+    pub fn restore(&self, s: &mut Scope<'_>, save: &[u8]) -> Result<()> {
+        arrival::receive(self, &mut s.scope(), Purpose::Save, save)
+            .map_err(|error| error.context("cannot restore"))
+    }
+}
+
+/// # Replication
+///
+/// An update holds the whole state of its objects, so any may be lost. The host sees to it that
+/// they come in order, and from one sender.
+impl Saves {
+    /// Runs `WriteNetworkUpdate` on all script objects, and gives their attributes and what they wrote.
+    pub fn write_update(&self, s: &mut Scope<'_>, host_data: &[u8]) -> Result<Vec<u8>> {
+        self.write(s, Purpose::Update, None, host_data).map_err(cannot_write_update)
+    }
+
+    /// The same for some objects only. Those that they refer to must have been in an earlier update.
+    pub fn write_partial_update(
+        &self,
+        s: &mut Scope<'_>,
+        objects: impl IntoIterator<Item = impl Handle<Kind = Table>>,
+        host_data: &[u8],
+    ) -> Result<Vec<u8>> {
+        let s = &mut *s.scope();
+        let chosen = s.create_table()?;
+        for object in objects {
+            let s = &mut *s.scope();
+            let object: Local = s.read(object)?;
+            s.append(chosen, object)?;
+        }
+        self.write(s, Purpose::Update, Some(chosen), host_data).map_err(cannot_write_update)
+    }
+
+    /// Sets the attributes of an update's objects, then runs `ReadNetworkUpdate` on each, and then
+    /// `ApplyAttributes`.
+    ///
+    /// An object that comes for the first time is matched with the oldest unmatched one of its class
+    /// on its node, or else is created and started. Unless the update is partial, matched objects
+    /// that it does not have are destroyed.
+    ///
+    /// It is all or nothing as [`restore`](Self::restore) is, and puts back the objects' own fields too.
+    pub fn read_update(&self, s: &mut Scope<'_>, update: &[u8]) -> Result<()> {
+        arrival::receive(self, &mut s.scope(), Purpose::Update, update)
+            .map_err(|error| error.context("cannot read the update"))
+    }
+}
+
+fn cannot_write_update(error: Error) -> Error {
+    error.context("cannot write the update")
+}
+
+impl Saves {
+    pub(super) fn new(objects: ScriptObjects, sink: ErrorSink) -> Saves {
+        Saves { objects, sink, known: Arc::default() }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Known> {
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A copy, so that no lock is held while the host's functions run.
+    fn known(&self) -> Known {
+        self.lock().clone()
+    }
+
+    fn write(
+        &self,
+        s: &mut Scope<'_>,
+        purpose: Purpose,
+        chosen: Option<Local<'_, Table>>,
+        host_data: &[u8],
+    ) -> Result<Vec<u8>> {
+        let work = |s: &mut Scope<'_>| capture::capture(self, s, purpose, chosen, host_data);
+        self.objects.0.enter(&mut s.scope(), work)
+    }
+
+    /// Calls a function of `records.lua`.
+    fn call<'s, R: FromLuaMulti<'s>>(
+        &self,
+        s: &mut Scope<'s>,
+        function: &str,
+        arguments: impl ToLuaMulti,
+    ) -> Result<R> {
+        self.objects.0.call(s, ("saves", function), arguments)
+    }
+
+    /// Calls a method, if the object is alive and has it.
+    fn call_method(
+        &self,
+        s: &mut Scope<'_>,
+        object: Local<'_, Table>,
+        method: &str,
+        arguments: impl ToLuaMulti,
+    ) -> Result<()> {
+        let called = self.call(s, "call", (object, method, arguments));
+        called.map_err(|error| self.blame(s, object, method, error))
+    }
+
+    fn blame(
+        &self,
+        s: &mut Scope<'_>,
+        object: Local<'_, Table>,
+        method: &str,
+        error: Error,
+    ) -> Error {
+        // After these no script runs, and the dispatcher names what has run away.
+        if matches!(error.kind(), ErrorKind::TimeLimit | ErrorKind::Interrupted) {
+            return error;
+        }
+        match self.call::<(u64, String)>(s, "describe", object) {
+            Ok((serial, class)) => error.context(format_args!("in {method} of {class} #{serial}")),
+            Err(_) => error.context(format_args!("in {method}")),
+        }
+    }
+}
+
+impl fmt::Debug for Saves {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Saves").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,58 @@
+//! The files in `fixtures/` stand for what users have saved. They are never written again.
+
+use super::Game;
+use lua_safe::engine::{Embedded, Saves};
+
+pub const SAVE: &[u8] = include_bytes!("../fixtures/version-1.save");
+pub const UPDATE: &[u8] = include_bytes!("../fixtures/version-1.update");
+
+pub const CLASSES: &str = "
+    Hero = ScriptObject()
+    function Hero:Start() note('Start') end
+    function Hero:DelayedStart() note('DelayedStart') end
+    function Hero:Load(from) self._secret, self._word = from:ReadInt(), from:ReadString() end
+    Hero.ReadNetworkUpdate = Hero.Load";
+
+/// A state that has all that the fixtures name.
+pub fn game() -> Game {
+    let mut game = Game::new(CLASSES);
+    game.engine.resources().add(Embedded::new().file("pet.lua", "Pet = ScriptObject()").unwrap());
+    game.run("require 'pet'");
+    let globals = game.lua.scope().global("_G").unwrap();
+    game.engine.saves().add_environment("base", globals);
+    game
+}
+
+const CHECK: &str = r"
+    local hero, pet = unpack(all)
+    assert(#all == 2 and hero.node == nodes[2] and pet.node == hero and getmetatable(pet) == Pet)
+    assert(hero.name == 'Zo\235\0!' and hero.alive == true and hero.cursed == false)
+    assert(hero.gold == 2^53 and hero.debt == -300 and hero.luck == 0.1 and 1 / hero.zero == -1/0)
+    assert(hero.nan ~= hero.nan and hero._secret == -7 and hero._word == 'xyzzy')
+    assert(hero.place == Vector3(1, 2.5, -3) and hero.aim == Vector2(3, 4))
+    assert(hero.turn.w == 0 and hero.turn.y == 1 and hero.kind == StringHash('hero'))
+    assert(hero.home == nodes[3] and hero.pet == pet and pet.owner == hero)
+    local bag = hero.bag
+    assert(bag == pet.bag and bag.self == bag and #bag == 2 and bag[1] == 'rope' and next(bag[2]) == nil)
+    assert(bag[bag[2]] == 'table' and bag[pet] == 'object' and bag[true] == 1 and bag[0.5] == 2)";
+
+fn check(mut game: Game, data: &[u8]) {
+    assert_eq!(Saves::host_data(data).unwrap(), b"level 1");
+    game.run(CHECK);
+    game.step();
+    assert_eq!(game.log(), "Start");
+}
+
+#[test]
+fn a_save_of_version_1_loads() {
+    let mut game = game();
+    game.restore(SAVE).unwrap();
+    check(game, SAVE);
+}
+
+#[test]
+fn an_update_of_version_1_loads() {
+    let mut game = game();
+    game.read_update(UPDATE).unwrap();
+    check(game, UPDATE);
+}

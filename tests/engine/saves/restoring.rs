@@ -1,0 +1,173 @@
+use super::{Game, assert_fails, restored, saved};
+use lua_safe::engine::{Embedded, ScriptClass};
+use lua_safe::{Nil, Owned, Table};
+
+const DOOR: &str = "
+    Door = ScriptObject()
+    function Door:Start()
+      note('Start ' .. tostring(self.name))
+      self.name, self.lock, self._knocks = 'new', 'brass', 0
+      self:SubscribeToEvent('Knock', function() self._knocks = self._knocks + 1; note(self.name .. self._knocks) end)
+    end
+    function Door:Stop() note('Stop ' .. self.name) end
+    function Door:Save(out) out:WriteInt(self._knocks) end
+    function Door:Load(from) note('Load ' .. self.name); self._knocks = from:ReadInt() end
+    function Door:ApplyAttributes() note('Apply ' .. self.name) end";
+const TWO_DOORS: &str = "
+    local a, b = CreateScriptObject('Door'), CreateScriptObject('Door')
+    a.name, b.name, a.lock, b._knocks = 'a', 'b', nil, 5";
+
+#[test]
+fn a_restore_starts_then_sets_then_loads_then_applies_and_last_ends_the_old() {
+    let mut game = Game::new(DOOR);
+    game.run("CreateScriptObject('Door').name = 'old'; log = {}");
+    game.restore(&saved(DOOR, TWO_DOORS)).unwrap();
+    assert_eq!(game.log(), "Start nil, Start nil, Load a, Load b, Apply a, Apply b, Stop old");
+    game.run(
+        "SendEvent('Knock'); assert(#all == 2 and all[1].lock == nil and all[2].lock == 'brass')",
+    );
+    assert_eq!(game.log(), "a1, b6");
+}
+
+#[test]
+fn a_method_that_fails_leaves_the_objects_hooks_and_tasks_as_they_were() {
+    let save = saved(DOOR, TWO_DOORS);
+    for method in ["Start", "Load", "ApplyAttributes"] {
+        let mut game = Game::new(DOOR);
+        game.run(&format!(
+            "old = CreateScriptObject('Door')
+             old.name = 'old'
+             Hooks:Add('Ring', 'bell', function() note('old bell') end)
+             local usual, calls = Door.{method}, 0
+             function Door:{method}(...)
+               usual(self, ...)
+               Hooks:Add('Ring', 'bell', function() note('new bell') end)
+               runProcess(function() waitFrames(1); note('task') end)
+               calls = calls + 1
+               assert(calls < 2, 'jammed')
+             end"
+        ));
+        let before = game.save().unwrap();
+        assert_fails(game.restore(&save), &format!("cannot restore: in {method} of Door #3: "));
+        assert_eq!(game.save().unwrap(), before);
+        game.run(
+            "log = {}; assert(#all == 1 and all[1] == old); SendEvent('Knock'); Hooks:Call('Ring')",
+        );
+        game.step();
+        assert_eq!(game.log(), "old1, old bell");
+    }
+}
+
+#[test]
+fn an_error_in_save_is_returned() {
+    let mut game = Game::new("function Bag:Save() error('full', 0) end CreateScriptObject('Bag')");
+    assert_fails(game.save(), "cannot save: in Save of Bag #1: full");
+}
+
+#[test]
+fn what_a_start_creates_does_not_come_twice_or_come_back() {
+    let classes = "
+        Tank = ScriptObject()
+        function Bag:Start() self.shells = 10 end
+        function Tank:Start()
+          self._turret = CreateScriptObject(self, 'Bag')
+          assert(self._turret.shells == 10)
+          self._shield = CreateScriptObject('Bag')
+        end";
+    let setup =
+        "local tank = CreateScriptObject('Tank'); tank._turret.shells = 3; tank._shield:Destroy()";
+    restored(classes, setup)
+        .run("assert(#all == 2 and all[1]._turret == all[2] and all[2].shells == 3)");
+}
+
+#[test]
+fn an_object_may_end_during_a_save_or_a_restore() {
+    let classes = "
+        function Bag:Save() if self.is_brief then self:Destroy() end end
+        function Bag:Load() if self.victim then self.victim:Destroy() end end
+        function Bag:ApplyAttributes() note(self.name) end";
+    let setup = "
+        local a, b, c = CreateScriptObject('Bag'), CreateScriptObject('Bag'), CreateScriptObject('Bag')
+        a.name, b.name, c.name, a.victim, c.is_brief = 'a', 'b', 'c', b, true";
+    assert_eq!(restored(classes, setup).log(), "a");
+}
+
+#[test]
+fn delayed_start_runs_only_for_those_that_had_not_had_it() {
+    let classes = "function Bag:DelayedStart() note(self.name) end";
+    let mut game = Game::new(classes);
+    game.run("CreateScriptObject('Bag').name = 'early'");
+    game.step();
+    game.run("CreateScriptObject('Bag').name = 'late'");
+    let (save, mut later) = (game.save().unwrap(), Game::new(classes));
+    later.restore(&save).unwrap();
+    assert_eq!(later.save().unwrap(), save);
+    later.step();
+    assert_eq!(later.log(), "late");
+}
+
+#[test]
+fn a_class_that_is_missing_is_named_before_anything_runs() {
+    let save = saved(
+        &format!("{DOOR} Gate = ScriptObject()"),
+        "CreateScriptObject('Door'); CreateScriptObject('Gate')",
+    );
+    for gate in ["", "function Gate() note('called') end", "Gate = {}"] {
+        let mut game = Game::new(&format!("{DOOR} {gate}"));
+        assert_fails(game.restore(&save), "no script object class 'Gate'");
+        game.run("assert(#all == 0 and #log == 0)");
+    }
+}
+
+#[test]
+fn a_host_object_that_is_missing_is_named() {
+    let (save, mut game) = (saved("", "CreateScriptObject(nodes[2], 'Bag')"), Game::new(""));
+    game.engine.saves().add_host_class("Node", |_, _: bool| Ok(0), |_, _| Ok(None));
+    assert_fails(game.restore(&save), "it refers to Node 2, which the host does not have");
+}
+
+#[test]
+fn a_file_that_a_save_names_runs_only_if_the_host_allows_it() {
+    let new_game = || {
+        let game = Game::new("");
+        let files = Embedded::new().file("gate.lua", "note('ran'); Gate = ScriptObject()");
+        game.engine.resources().add(files.unwrap());
+        game
+    };
+    let (mut first, mut game) = (new_game(), new_game());
+    first.run("CreateScriptObject('gate.lua', 'Gate')");
+    let save = first.save().unwrap();
+    assert_fails(game.restore(&save), "no script object class 'Gate': run 'gate.lua' first");
+    assert_eq!(game.log(), "");
+    game.engine.saves().allow_files(|file| file == "gate.lua");
+    game.restore(&save).unwrap();
+    game.restore(&save).unwrap();
+    assert_eq!((game.log().as_str(), game.save().unwrap()), ("ran", save));
+}
+
+#[test]
+fn a_mods_objects_return_to_its_environment() {
+    fn add_mod(game: &mut Game) -> Owned<Table> {
+        let s = &mut *game.lua.scope();
+        let environment = s.create_environment().unwrap();
+        game.engine.install(s, environment).unwrap();
+        let code = lua_safe::Chunk::new("Bag = ScriptObject(); Bag.owner = 'mod'");
+        let chunk = s.compile(code).unwrap();
+        s.set_environment(chunk, environment).unwrap();
+        s.call::<()>(chunk, ()).unwrap();
+        s.keep(environment).unwrap()
+    }
+    let (mut first, mut game) = (Game::new("CreateScriptObject('Bag')"), Game::new(""));
+    let environment = add_mod(&mut first);
+    let class = ScriptClass::new("Bag").environment(&environment);
+    first.engine.objects().create(&mut first.lua.scope(), Nil, class).unwrap();
+    assert_fails(first.save(), "Bag #2 is of an environment that `add_environment` has not named");
+    first.engine.saves().add_environment("loot", environment);
+    let save = first.save().unwrap();
+
+    assert_fails(game.restore(&save), "the environment 'loot', which is not here");
+    let environment = add_mod(&mut game);
+    game.engine.saves().add_environment("loot", environment);
+    game.restore(&save).unwrap();
+    game.run("assert(all[1].owner == nil and all[2].owner == 'mod')");
+}
