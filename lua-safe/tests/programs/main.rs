@@ -5,6 +5,7 @@ mod command;
 mod first_examples;
 mod frames;
 mod objects;
+mod scene;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
