@@ -89,6 +89,13 @@ impl UserData for Node {
         class.field("radius", |node| &node.radius, |node| &mut node.radius);
         class.doc("Two nodes with a radius send `NodeCollision` in each step in which they touch.");
         class.getter("hooks", hooks);
+        class.method(
+            "SendEvent",
+            |s: &mut Scope, node: NodeId, name: Local, data: Option<Local>| {
+                engine(s)?.events().send_from(s, node, name, data)
+            },
+        );
+        class.parameters(&["name", "data"]).doc("Sends an event with this node as its sender.");
         declare_transform(class);
         declare_tree(class);
 

@@ -84,7 +84,7 @@ fn the_classes_behave_as_urho3d_scripts_expect() {
          local child = node:CreateChild('Lid')
          assert(child:CreateScriptObject('Probe') == child:GetScriptObject('Probe'))
          map['OtherNode'] = node
-         SendEvent(child, 'NodeCollision', map)
+         child:SendEvent('NodeCollision', map)
          child:Translate(Vector3(1, 0, 0))
          node:Remove()
          assert(table.concat(log, ' ') == 'Crate moved Stop Lid' and not pcall(function() return child.name end))
