@@ -1,6 +1,7 @@
 //! Errors that cross between Rust and Lua, in either direction.
 
 use super::trace::{self, Trace};
+use super::wrapping::Caught;
 use super::{Error, ErrorKind, Location, Result};
 use crate::convert::Number;
 use crate::raw::{Calls, Frame, Peek, Place, Scalar, Status};
@@ -26,6 +27,7 @@ pub(crate) struct Failures {
     raised: RefCell<HashMap<usize, (Error, usize), BuildHasherDefault<AddressHasher>>>,
     /// The object that a callback threw last.
     rethrown: RefCell<Option<FirstThrow>>,
+    caught: Caught,
     finalizers: RefCell<Vec<Error>>,
     /// Whether a `__tostring` is being asked to describe an error value.
     is_describing: Cell<bool>,
@@ -199,6 +201,9 @@ fn from_value(
     };
     s.frame.spend(error.0.message.len() / 16);
     error.finish(trace);
+    if !s.frame.is_outermost() {
+        failures.caught.note(s.frame.identity().addr(), &mut error);
+    }
     Ok(error)
 }
 
@@ -281,15 +286,11 @@ fn push_error(s: &mut Scope<'_>, name: Option<&str>, mut error: Error) -> Result
     if !error.0.is_final {
         word_for_script(&mut error, s.frame.calls(), name);
     }
+    failures.caught.weigh(s.frame.identity().addr(), &mut error);
     s.frame.tidy();
     s.frame.push_bytes(&error.0.message)?;
     let address = s.frame.address(top);
-    let details = &*error.0;
-    let size = size_of::<super::Details>()
-        + size_of::<(usize, Error, usize)>()
-        + details.message.len()
-        + details.location.as_ref().map_or(0, |location| location.file.len())
-        + details.traceback.as_ref().map_or(0, String::len);
+    let size = error.size().saturating_add(size_of::<(usize, Error, usize)>());
     s.frame.reserve(size)?;
     s.frame.watch_string(top);
     let replaced = failures.raised.borrow_mut().insert(address, (error, size));

@@ -2,6 +2,7 @@
 
 mod boundary;
 mod trace;
+mod wrapping;
 
 pub(crate) use boundary::{Failures, Raised, catch, check_not_aborting, intercept, raise};
 pub(crate) use trace::Trace;
@@ -82,6 +83,8 @@ struct Details {
     traceback: Option<String>,
     thrown: Option<Value>,
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
+    load: wrapping::Load,
+    witness: Option<wrapping::Witness>,
 }
 
 impl Error {
@@ -98,6 +101,8 @@ impl Error {
             traceback: None,
             thrown: None,
             source: None,
+            load: wrapping::Load::default(),
+            witness: None,
         }))
     }
 

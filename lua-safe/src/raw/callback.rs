@@ -90,7 +90,7 @@ pub(super) unsafe fn run(
                 Ok(Exit::Return(count)) => count.min(slots::top(l)) as c_int,
                 Ok(Exit::Yield(count)) => keep_only(l, count, ffi::YIELD),
                 Ok(Exit::Suspend(count)) => keep_only(l, count, ffi::SUSPEND),
-                Err(error) => fail(l, name.as_deref(), error),
+                Err(error) => fail(l, identity, name.as_deref(), error),
             }
         }
     }));
@@ -116,9 +116,9 @@ unsafe fn keep_only(l: *mut lua_State, count: u32, answer: c_int) -> c_int {
 }
 
 #[cold]
-unsafe fn fail(l: *mut lua_State, name: Option<&str>, error: Error) -> c_int {
+unsafe fn fail(l: *mut lua_State, identity: *const (), name: Option<&str>, error: Error) -> c_int {
     // SAFETY: the callback is over, so this is the only frame.
-    let mut frame = unsafe { Frame::new(l, ptr::from_ref(&name).cast()) };
+    let mut frame = unsafe { Frame::new(l, identity) };
     let top = frame.top();
     match raise(frame.view(), name, error) {
         Raised::Value if frame.top() > top => ffi::RAISE,
