@@ -115,6 +115,7 @@ impl<'s> Scope<'s> {
         read: impl FnOnce(&mut Self, Local<'s, Table>) -> Result<R>,
     ) -> Result<R> {
         let table: Local<Table> = self.read(value)?;
+        let _budget = self.frame.share_budget();
         let _level = self.frame.open_level(self.address(table)?)?;
         self.frame.count_copy(TABLE_SIZE.max(size_of::<R>()))?;
         read(self, table)

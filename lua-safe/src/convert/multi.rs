@@ -56,6 +56,7 @@ impl<T: Read> Read for Variadic<T> {
     fn read<'s>(s: &mut Scope<'s>, first: u32, end: u32) -> Result<Self::At<'s>> {
         // One long string, passed thousands of times, is a shared part too.
         let _level = s.frame.open_level(0)?;
+        let _budget = s.frame.share_budget();
         s.frame.charge(end.saturating_sub(first) as usize)?;
         (first..end)
             .map(|index| T::read(s, index, index + 1).map_err(|error| error.in_list(index - first)))

@@ -24,6 +24,15 @@ pub(crate) enum Entry {
     Chore,
 }
 
+/// Whether the host is converting a script's value outside any call.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Reading {
+    No,
+    /// Its budget starts when it first enters the core.
+    NotEntered,
+    Entered,
+}
+
 pub(crate) enum Verdict {
     GoOn,
     Preempt,
@@ -69,6 +78,7 @@ pub(crate) struct Meter {
     entry: Cell<Entry>,
     /// Whether several entries are sharing one budget.
     pub(super) is_grouped: Cell<bool>,
+    pub(super) reading: Cell<Reading>,
     call: Cell<Option<Allowance>>,
     /// After how much the coroutine that is being resumed is to be preempted.
     turn: Cell<Option<Allowance>>,
@@ -87,6 +97,7 @@ impl Default for Meter {
             has_polled: Cell::new(false),
             entry: Cell::default(),
             is_grouped: Cell::new(false),
+            reading: Cell::new(Reading::No),
             call: Cell::new(None),
             turn: Cell::new(None),
             pace: Cell::new((0, None)),
@@ -121,7 +132,10 @@ impl Meter {
     pub(crate) fn enter(&self, entry: Entry) -> Option<i64> {
         self.entry.set(entry);
         if self.is_grouped.get() {
-            return None;
+            if self.reading.get() != Reading::NotEntered {
+                return None;
+            }
+            self.reading.set(Reading::Entered);
         }
         let fuel = if self.interrupt.load(Ordering::Relaxed) { 0 } else { self.first_slice.get() };
         self.granted.set(fuel);
@@ -161,7 +175,7 @@ impl Meter {
     pub(crate) fn begin_turn(&self, budget: Option<Budget>, fuel: i64) -> (Option<Allowance>, i64) {
         let done = self.work_done(fuel);
         let fuel = fuel.min(first_slice(budget));
-        self.granted.set(done + fuel);
+        self.granted.set(done.saturating_add(fuel));
         (
             self.turn.replace(budget.map(|budget| Allowance { budget, from: done, started: None })),
             fuel,

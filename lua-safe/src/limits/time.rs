@@ -1,6 +1,7 @@
 //! The budget, and interrupts.
 
-use super::{Entry, Verdict};
+use super::meter::Reading;
+use super::{Entry, Meter, Verdict};
 use crate::error::check_not_aborting;
 use crate::raw::Frame;
 use crate::{Result, Scope};
@@ -111,7 +112,29 @@ impl Scope<'_> {
     }
 }
 
-impl Frame<'_> {
+/// The budget of one conversion, which ends when this is dropped.
+pub(crate) struct SharedBudget<'s>(&'s Meter);
+
+impl Drop for SharedBudget<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.0.is_grouped.set(false);
+        self.0.reading.set(Reading::No);
+    }
+}
+
+impl<'s> Frame<'s> {
+    /// Puts the metamethods and finalizers that a conversion sets off under one budget, unless one
+    /// is running. The script chooses how many items there are, so they must not get one each.
+    #[inline]
+    pub(crate) fn share_budget(&self) -> Option<SharedBudget<'s>> {
+        let meter = &self.state().meter;
+        (self.is_outermost() && !meter.is_grouped.replace(true)).then(|| {
+            meter.reading.set(Reading::NotEntered);
+            SharedBudget(meter)
+        })
+    }
+
     #[inline]
     pub(crate) fn charge(&mut self, units: usize) -> Result<()> {
         self.spend(units);
@@ -121,8 +144,11 @@ impl Frame<'_> {
     #[cold]
     fn refuel(&mut self) -> Result<()> {
         let state = self.state();
-        if self.is_outermost() && !state.meter.is_grouped.get() {
+        let (is_own_work, reading) = (self.is_outermost(), state.meter.reading.get());
+        if is_own_work && (!state.meter.is_grouped.get() || reading == Reading::NotEntered) {
             self.set_fuel(i64::MAX / 2);
+        } else if is_own_work && reading == Reading::Entered {
+            // Only scripts are stopped, so the debt waits for the next one.
         } else if !self.is_aborting() {
             let (verdict, fuel) = state.meter.poll(self.fuel(), false, || true);
             self.set_fuel(fuel);
