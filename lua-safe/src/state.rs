@@ -120,8 +120,13 @@ impl State {
                 }
             }
         }
-        if let Some(panic) = self.take_panic().filter(|_| !std::thread::panicking()) {
-            resume_unwind(panic);
+        match self.take_panic() {
+            // The host is unwinding already, and the payload's `Drop` could panic in turn.
+            Some(panic) if std::thread::panicking() => {
+                std::mem::forget(catch_unwind(AssertUnwindSafe(|| drop(panic))));
+            }
+            Some(panic) => resume_unwind(panic),
+            None => {}
         }
     }
 }

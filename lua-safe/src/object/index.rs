@@ -11,6 +11,8 @@ use crate::{Error, Nil, Result, Scope, Type, nearest};
 const KEY: Place = Place::Slot(1);
 
 fn object<'s>(s: &mut Scope<'s>, arguments: u32) -> Result<Instance<'s>> {
+    // An accessor may have panicked on the interpreter's own way to the field.
+    s.frame.state().settle();
     let object = s.frame.instance(0).filter(|_| s.frame.arguments() == arguments);
     object.ok_or_else(|| s.frame.unexpected("an object", Place::Slot(0)))
 }

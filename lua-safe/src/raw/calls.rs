@@ -74,6 +74,10 @@ impl Frame<'_> {
         self.enter(entry);
         // SAFETY: the operands are not pinned, there is room, and the call is protected.
         let status = unsafe { ffi::lsafe_protect(self.l, operation, operands, taken as c_int) };
+        // The compiler stops an abort on its way, and no trampoline is beneath to raise it again.
+        if status == 0 && self.is_outermost() && self.is_aborting() {
+            return self.aside(crate::error::check_not_aborting);
+        }
         self.leave(status)
     }
 

@@ -66,7 +66,7 @@ impl Member {
 }
 
 /// Runs `access` on a borrow of the object, and says whether that has done the work. Whatever goes
-/// wrong, a panic too, is left for the metatable to run into again and to report.
+/// wrong is left for the metatable to run into again and to report. A panic waits for it in the state.
 #[inline(always)]
 unsafe fn attempt<T: 'static>(
     payload: *mut Head,
@@ -90,8 +90,8 @@ unsafe fn attempt<T: 'static>(
     match outcome {
         Ok(done) => done.is_some().into(),
         Err(panic) => {
-            // Its payload's `Drop` could panic in turn.
-            std::mem::forget(catch_unwind(AssertUnwindSafe(|| drop(panic))));
+            // SAFETY: the interpreter is still waiting.
+            unsafe { Instance::at(payload) }.class().state().keep_panic(panic);
             0
         }
     }
