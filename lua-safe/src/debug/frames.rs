@@ -67,7 +67,7 @@ impl CallFrame {
         self.kind
     }
 
-    /// The whole path or name of its chunk.
+    /// The path or name of its chunk, up to 4,096 bytes.
     pub fn file(&self) -> &str {
         &self.file
     }

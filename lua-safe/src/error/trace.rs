@@ -21,7 +21,7 @@ impl Trace {
         let mut chain = vec![calls];
         chain.extend(std::iter::successors(calls.inner(), |calls| calls.inner()));
         let mut trace = Trace { text: "stack traceback:".to_owned(), lines: Vec::new() };
-        let depths: u32 = chain.iter().rev().map(|calls| trace.add_thread(*calls)).sum();
+        let depths: u64 = chain.iter().rev().map(|calls| u64::from(trace.add_thread(*calls))).sum();
         (depths > 0).then_some(trace)
     }
 

@@ -6,6 +6,13 @@ use lua_sys::{self as sys, lua_Debug, lua_State};
 use std::ffi::{CStr, c_char, c_int};
 use std::marker::PhantomData;
 
+/// Enough for the longest path, with the mark in front of it.
+const LONGEST_NAME: usize = 4097;
+
+unsafe extern "C" {
+    fn strnlen(text: *const c_char, limit: usize) -> usize;
+}
+
 /// The calls of a thread that stands still for `'a`. Level 0 is the innermost.
 #[derive(Clone, Copy)]
 pub(crate) struct Calls<'a> {
@@ -53,10 +60,17 @@ impl<'a> Calls<'a> {
     }
 }
 
+/// The start of a name. A script's can be of any length, and reading it is not charged.
+/// `pointer` must be a C string that lasts for `'a`.
+pub(super) unsafe fn name_at<'a>(pointer: *const c_char) -> &'a [u8] {
+    // SAFETY: `strnlen` stops at the string's end.
+    unsafe { std::slice::from_raw_parts(pointer.cast(), strnlen(pointer, LONGEST_NAME)) }
+}
+
 impl<'a> Call<'a> {
     fn text(pointer: *const c_char) -> &'a [u8] {
         // SAFETY: the core gives null, a literal, or a string that the frame keeps alive.
-        if pointer.is_null() { &[] } else { unsafe { CStr::from_ptr(pointer).to_bytes() } }
+        if pointer.is_null() { &[] } else { unsafe { name_at(pointer) } }
     }
 
     /// The chunk's name as messages show it.
@@ -64,7 +78,7 @@ impl<'a> Call<'a> {
         Self::text(self.record.short_src.as_ptr())
     }
 
-    /// The chunk's whole name, unless that is its text.
+    /// The chunk's name as it was given, unless that is its text.
     pub(crate) fn file(&self) -> &[u8] {
         // SAFETY: "S" gives a C string, so it has a first byte.
         match unsafe { *self.record.source } as u8 {

@@ -101,7 +101,7 @@ pub unsafe fn slot(l: *mut lua_State, index: u32) -> *mut Slot {
 pub unsafe fn has_room(l: *mut lua_State, count: u32) -> bool {
     let l = l.cast::<Thread>();
     // SAFETY: both point into the thread's stack.
-    unsafe { (*(*l).call).limit.offset_from((*l).top) >= count as isize }
+    unsafe { (*(*l).call).limit.offset_from((*l).top) as i64 >= i64::from(count) }
 }
 
 /// There must be room.

@@ -1,13 +1,14 @@
 //! Coroutines, as the host drives them.
 
 use super::ffi::{self, Operands};
+use super::inspect::name_at;
 use super::layout::{Payload, Slot};
 use super::{Frame, Place, slots};
 use crate::limits::Entry;
 use crate::{Result, ThreadStatus};
 use lua_sys::{self as sys, LUA_TTHREAD, lua_State};
 use std::cell::Cell;
-use std::ffi::{CStr, c_int};
+use std::ffi::c_int;
 use std::ptr::{self, NonNull};
 
 /// How a resume ended.
@@ -106,7 +107,7 @@ impl Frame<'_> {
                     None
                 }
                 (2, Some(_)) => Some(Blocker::NativeCall(
-                    (!name.is_null()).then(|| CStr::from_ptr(name).to_string_lossy().into_owned()),
+                    (!name.is_null()).then(|| String::from_utf8_lossy(name_at(name)).into_owned()),
                 )),
                 _ => Some(Blocker::NotResumedByHost),
             })
