@@ -12,6 +12,7 @@ mod lending;
 mod limits;
 mod mods;
 mod scripts;
+mod soundness;
 mod sources;
 mod tables;
 

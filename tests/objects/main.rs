@@ -5,5 +5,6 @@ mod classes;
 mod derived;
 mod lifetimes;
 mod ownership;
+mod soundness;
 mod worlds;
 mod writes;
