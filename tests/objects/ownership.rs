@@ -258,8 +258,12 @@ fn objects_count_against_the_cap_and_their_garbage_does_not_pile_up() -> Result<
         let source =
             format!("local b = Blob(0) for i = 1, 300 do pcall(b.{method}, b) end return b:size()");
         assert!((900_000..1_100_000).contains(&s.eval::<usize>(&source)?), "{method}");
-        s.collect_garbage()?;
+        s.run("collectgarbage()")?;
+        assert!(s.memory_used() < 200_000, "{method}");
     }
+    s.run("local b = Blob(5e5)  b:grow_by_handle()")?;
+    s.run("collectgarbage()")?;
+    assert!(s.memory_used() < 200_000, "waiting to be measured has kept it alive");
     assert_eq!(s.run("for i = 1, 1e6 do Blob:new(0) end").unwrap_err().kind(), ErrorKind::Memory);
     Ok(())
 }

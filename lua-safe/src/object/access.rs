@@ -135,55 +135,6 @@ impl<'s> Scope<'s> {
         if root.is(Mark::Measured) { self.measure_later(root) } else { Ok(()) }
     }
 
-    pub(super) fn measure_later(&mut self, root: Instance<'_>) -> Result<()> {
-        if !root.is(Mark::Stale) {
-            let kept = self.tidily(|s, index| {
-                s.frame.push_instance(root)?;
-                s.frame.keep(Place::Slot(index))
-            })?;
-            root.mark(Mark::Stale, true);
-            self.frame.state().classes.registry.stale.borrow_mut().push(kept);
-        }
-        Ok(())
-    }
-
-    /// Measures the objects that the host has borrowed since the last time.
-    pub(super) fn measure_stale(&mut self) -> Result<()> {
-        let stale = &self.frame.state().classes.registry.stale;
-        if stale.borrow().is_empty() {
-            return Ok(());
-        }
-        self.frame.state().classes.registry.is_overdrawn.set(true);
-        let mut outcome = Ok(());
-        for kept in stale.take() {
-            let mut s = self.scope();
-            let measured = s.instance(&kept).and_then(|root| {
-                let is_done = s.frame.measure(root)?;
-                root.mark(Mark::Stale, !is_done);
-                Ok(is_done)
-            });
-            if !matches!(measured, Ok(true)) {
-                stale.borrow_mut().push(kept);
-            }
-            outcome = outcome.and(measured.map(drop));
-        }
-        outcome
-    }
-
-    /// Fails if the state is past its cap even after a full collection.
-    #[inline]
-    fn check_memory(&mut self) -> Result<()> {
-        let is_overdrawn = &self.frame.state().classes.registry.is_overdrawn;
-        self.frame.tidy();
-        if self.frame.memory_used() > self.frame.memory_limit() {
-            is_overdrawn.set(true);
-            self.frame.reserve(1)?;
-            self.frame.release(1);
-        }
-        is_overdrawn.set(false);
-        Ok(())
-    }
-
     /// Moves the value out of an object that Lua owns, which then has ended for scripts. Fails if it
     /// is borrowed, has ended, or is of a class that only extends `T`.
     pub fn take_object<T: 'static>(&mut self, object: impl Handle<Kind = Object<T>>) -> Result<T> {
@@ -334,7 +285,8 @@ impl<'s> Scope<'s> {
     /// At the end of a level, these are its leaks.
     pub fn undeleted_objects(&mut self) -> Result<Vec<Owned>> {
         let mut found = Vec::new();
-        self.for_each_anchored(|s, object, place| {
+        let anchors = &self.frame.state().classes.registry.anchors;
+        self.for_each_key(anchors, |s, object, place| {
             if matches!(object.form(), Form::Inline | Form::Boxed) {
                 found.push(s.frame.keep(place)?);
             }

@@ -5,7 +5,7 @@
 
 use super::UserData;
 use crate::raw::{Form, Instance, Mark, Place, Residence};
-use crate::{Local, Nil, Owned, Result, Scope, Table};
+use crate::{Local, Owned, Result, Scope, Table};
 use std::any::{Any, TypeId};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
@@ -23,10 +23,11 @@ pub(crate) struct Registry {
     /// A `Serials` for each type of pointer or key.
     serials: RefCell<HashMap<TypeId, Box<dyn Any + Send>>>,
     /// Has the anchored objects as its keys.
-    anchors: OnceCell<Owned<Table>>,
+    pub(super) anchors: OnceCell<Owned<Table>>,
     anchors_until_sweep: Cell<usize>,
-    /// The objects that may have grown since they were measured.
-    pub(super) stale: RefCell<Vec<Owned>>,
+    /// Has the objects that may have grown since they were measured as its keys, weakly.
+    pub(super) stale: OnceCell<Owned<Table>>,
+    pub(super) has_stale: Cell<bool>,
     /// Whether an object may have grown past the cap, and the state has not been seen below it since.
     pub(super) is_overdrawn: Cell<bool>,
     /// The types whose classes are being declared.
@@ -55,7 +56,7 @@ impl Registry {
 }
 
 impl<'s> Scope<'s> {
-    fn registry_table(
+    pub(super) fn registry_table(
         &mut self,
         cell: &'s OnceCell<Owned<Table>>,
         mode: Option<&str>,
@@ -162,28 +163,37 @@ impl<'s> Scope<'s> {
                 left => registry.anchors_until_sweep.set(left - 1),
             }
         }
-        self.tidily(|s, _| {
-            s.frame.push(anchors)?;
-            s.frame.push_instance(object)?;
-            if on { s.frame.push(true) } else { s.frame.push(Nil) }?;
-            s.frame.assign(true)
-        })?;
+        self.set_membership(anchors, object, on)?;
         object.mark(Mark::Anchored, on);
         Ok(())
     }
 
-    pub(super) fn for_each_anchored(
+    /// Makes `object` a key of `set`, or takes it out.
+    pub(super) fn set_membership(
         &mut self,
+        set: &Owned<Table>,
+        object: Instance<'_>,
+        on: bool,
+    ) -> Result<()> {
+        self.tidily(|s, _| {
+            s.frame.push(set)?;
+            s.frame.push_instance(object)?;
+            s.frame.push(on.then_some(true))?;
+            s.frame.assign(true)
+        })
+    }
+
+    pub(super) fn for_each_key(
+        &mut self,
+        set: &OnceCell<Owned<Table>>,
         mut visit: impl FnMut(&mut Scope<'_>, Instance<'_>, Place) -> Result<()>,
     ) -> Result<()> {
-        let Some(anchors) = self.frame.state().classes.registry.anchors.get() else {
-            return Ok(());
-        };
-        let (anchors, mut position) = (self.frame.place(anchors)?, 0);
+        let Some(set) = set.get() else { return Ok(()) };
+        let (set, mut position) = (self.frame.place(set)?, 0);
         loop {
             let mut s = self.scope();
             let index = s.frame.top();
-            if !s.frame.push_entry(anchors, &mut position)? {
+            if !s.frame.push_entry(set, &mut position)? {
                 return Ok(());
             }
             if let Some(object) = s.frame.instance(index) {
@@ -194,7 +204,8 @@ impl<'s> Scope<'s> {
 
     fn sweep_anchors(&mut self) -> Result<()> {
         let mut left = 0;
-        self.for_each_anchored(|s, object, _| {
+        let anchors = &self.frame.state().classes.registry.anchors;
+        self.for_each_key(anchors, |s, object, _| {
             if matches!(object.form(), Form::Inline | Form::Boxed)
                 || object.is_held_by_host(&s.frame)
             {
@@ -207,7 +218,7 @@ impl<'s> Scope<'s> {
         Ok(())
     }
 
-    /// Lets go of the objects that only bookkeeping keeps alive, before a full collection.
+    /// Brings the bookkeeping up to date, before a full collection.
     pub(crate) fn loosen_objects(&mut self) -> Result<()> {
         self.measure_stale()?;
         self.sweep_anchors()

@@ -58,6 +58,7 @@ mod index;
 mod install;
 mod keyed;
 mod members;
+mod memory;
 pub(crate) mod probes;
 mod refusal;
 mod routine;
