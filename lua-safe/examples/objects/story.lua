@@ -1,4 +1,4 @@
--- luacheck: read globals Vec2 Npc spawn despawn, globals boss
+-- luacheck: read globals Npc spawn despawn, globals Vec2 boss
 
 ---Shows the error that a mistake gets.
 ---@param mistake fun()
