@@ -125,30 +125,30 @@ fn live(steps: &[Step]) -> Result<()> {
                     _ => s.set_global(&name, value)?,
                 }
                 if owner == Owner::New {
-                    s.run(&format!("{name} = Tracked:new({name})"))?;
+                    s.run(format!("{name} = Tracked:new({name})"))?;
                 }
                 objects.push(Modelled { owner, has_ended: false, holds: None, shared });
             }
             Step::Copy(to, from) => {
-                s.run(&format!("v{to} = v{from}"))?;
+                s.run(format!("v{to} = v{from}"))?;
                 slots[to] = slots[from];
             }
             Step::Clear(slot) => {
-                s.run(&format!("v{slot} = nil"))?;
+                s.run(format!("v{slot} = nil"))?;
                 slots[slot] = None;
             }
             Step::Hold(a, b) => {
-                assert_eq!(s.run(&format!("v{a}.held = v{b}")).is_ok(), alive(a).is_some());
+                assert_eq!(s.run(format!("v{a}.held = v{b}")).is_ok(), alive(a).is_some());
                 alive(a).into_iter().for_each(|id| objects[id].holds = slots[b]);
             }
             Step::Pair(a, b) => {
                 let expected = alive(a).zip(alive(b)).filter(|(a, b)| a != b);
-                assert_eq!(s.eval(&format!("return v{a}:pair(v{b})")).ok(), expected);
+                assert_eq!(s.eval(format!("return v{a}:pair(v{b})")).ok(), expected);
             }
             Step::Delete(slot) | Step::Take(slot) => {
                 let call = if let Step::Take(_) = step { "take" } else { "Tracked.delete" };
                 let ends = alive(slot).filter(|id| objects[*id].owner != Owner::Host);
-                assert_eq!(s.run(&format!("{call}(v{slot})")).is_ok(), ends.is_some());
+                assert_eq!(s.run(format!("{call}(v{slot})")).is_ok(), ends.is_some());
                 if let Some(id) = ends {
                     objects[id].has_ended = true;
                     assert_eq!(drops.lock().unwrap()[id], 1);

@@ -101,7 +101,7 @@ impl<T: Read> Hold<sealed::ByValue> for T {
     }
 
     #[inline(always)]
-    fn claim<'h, 's>(_: &'h mut ()) -> Option<&'h mut Claim<'s>> {
+    fn claim<'h, 's>(_: &'h mut Self::Held<'s>) -> Option<&'h mut Claim<'s>> {
         None
     }
 

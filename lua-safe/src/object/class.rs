@@ -4,7 +4,7 @@ use super::members::{Assign, Constant, Field, Function};
 use super::routine::{Erase, Overload};
 use super::{ClassFunction, Object, UserData, describe};
 use crate::api::{Api, LuaType};
-use crate::raw::{ClassInfo, Frame, Projection};
+use crate::raw::{ClassInfo, Frame, HeapSize, Projection};
 use crate::{FromLua, Result, ToLua};
 use std::any::TypeId;
 use std::fmt;
@@ -193,7 +193,7 @@ impl Plan {
 /// Any other name that is used twice is an error when the class is declared.
 pub struct Class<T> {
     pub(super) plan: Plan,
-    pub(super) heap_size: Option<Box<dyn Fn(&T) -> usize + Send>>,
+    pub(super) heap_size: Option<HeapSize<T>>,
 }
 
 impl<T> fmt::Debug for Class<T> {

@@ -7,6 +7,10 @@ use crate::api::{Api, LuaType, Signature};
 use crate::raw::{Claim, Exit, Frame, Member, Peek, Projection};
 use crate::{FromLua, Local, Result, Scope, ToLua};
 
+type Describe = fn(&mut Api) -> LuaType;
+type Push = Box<dyn FnOnce(&mut Frame<'_>) -> Result<()>>;
+type Shortcut = Box<dyn FnOnce(&mut Member)>;
+
 /// A method, a function, a constructor or an operator.
 #[derive(Default)]
 pub(super) struct Function {
@@ -18,10 +22,10 @@ pub(super) struct Function {
 pub(super) struct Constant {
     pub(super) name: String,
     pub(super) doc: String,
-    pub(super) lua_type: fn(&mut Api) -> LuaType,
+    pub(super) lua_type: Describe,
     /// The value as Lua source, if it is a plain one.
     pub(super) literal: Option<String>,
-    pub(super) push: Box<dyn FnOnce(&mut Frame<'_>) -> Result<()>>,
+    pub(super) push: Push,
 }
 
 impl Constant {
@@ -77,9 +81,9 @@ pub(super) struct Field {
     pub(super) getters: Vec<Overload>,
     /// Each takes the object and the value.
     pub(super) setters: Vec<Overload>,
-    pub(super) view: Option<(Projection, fn(&mut Api) -> LuaType)>,
+    pub(super) view: Option<(Projection, Describe)>,
     /// These open the interpreter's own way to the field.
-    pub(super) shortcuts: Vec<Box<dyn FnOnce(&mut Member)>>,
+    pub(super) shortcuts: Vec<Shortcut>,
 }
 
 fn overload(

@@ -44,8 +44,8 @@ pub use lend::{Context, Ref, RefMut};
 pub(crate) use limits::STACK_MARGIN;
 pub use object::Claim;
 pub(crate) use object::{
-    ClassInfo, Classes, Form, Instance, Mark, Meaning, Member, Note, Plain, Projection, Refusal,
-    Refused, Residence, Share,
+    ClassInfo, Classes, Form, HeapSize, Instance, Mark, Meaning, Member, Note, Plain, Projection,
+    Refusal, Refused, Residence, Share,
 };
 pub(crate) use slots::short_ascii;
 pub(crate) use threads::{Blocker, Outcome, Resuming};

@@ -66,6 +66,8 @@ impl Projection {
     }
 }
 
+/// Gives the bytes that a value holds on the heap.
+pub(crate) type HeapSize<T> = Box<dyn Fn(&T) -> usize + Send>;
 type Measure = Box<dyn Fn(NonNull<()>) -> usize + Send>;
 
 /// An `lsafe_Class`, and all else that the objects of a class share.
@@ -277,7 +279,7 @@ impl Frame<'_> {
     pub(crate) fn new_class<T: 'static>(
         &mut self,
         base: Option<(&ClassInfo, Projection)>,
-        measure: Option<Box<dyn Fn(&T) -> usize + Send>>,
+        measure: Option<HeapSize<T>>,
         behaviour: Behaviour,
     ) -> Result<usize> {
         if let Some((base, part)) = &base {

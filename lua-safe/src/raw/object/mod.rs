@@ -16,7 +16,7 @@ mod notes;
 pub use claim::Claim;
 pub(super) use claim::Lease;
 pub(crate) use claim::{Refusal, Refused};
-pub(crate) use class::{ClassInfo, Classes, Projection};
+pub(crate) use class::{ClassInfo, Classes, HeapSize, Projection};
 pub(crate) use hosted::{Plain, Residence, Share};
 pub(super) use life::free;
 pub(crate) use member::{Meaning, Member};
