@@ -1,4 +1,7 @@
 //! Tables: hits are inline, and everything else goes through the core.
+//!
+//! A debug build does not inline the hits. It would keep a place for each of their temporaries in
+//! every frame of a recursive conversion.
 
 use super::ffi::{self, Operands};
 use super::layout::{Slot, Table, UserData};
@@ -40,7 +43,7 @@ impl Frame<'_> {
     }
 
     /// The value of `table[key]`, if that takes neither the core nor a metamethod.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn hit(&self, table: Place, key: Peek<'_>, raw: bool) -> Option<Slot> {
         let table = self.table(table)?;
         // SAFETY: the table is alive, and nothing allocates here.
@@ -67,7 +70,7 @@ impl Frame<'_> {
     }
 
     /// Stores `value` if `table` has room for `key`, and no metamethod could object.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn store_hit(&mut self, table: Place, key: Peek<'_>, value: Slot, raw: bool) -> Option<()> {
         let table = self.table(table)?;
         // SAFETY: the table is alive, and nothing allocates here.
