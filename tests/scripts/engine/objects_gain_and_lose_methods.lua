@@ -1,4 +1,4 @@
--- frames: 6
+-- frames: 8
 -- A method counts from when it is there, on the class, on a base class or on the object, in the object's own place.
 local log = {}
 local function update(self) log[#log + 1] = self.name end
@@ -21,8 +21,10 @@ local steps = {
   function() made[1].Update, made[3].Update = update, nil end,
   function() Base.Update, made[1].Update, made[3].Update = nil, nil, update end,
   function() made[1].Update = update end,
+  function() made[1].Update = false end,
+  function() made[1].Update = update end,
   function()
-    assert(table.concat(log, " ") == "| 3 | 2 3 | 1 2 | 3 | 1 3 |", table.concat(log, " "))
+    assert(table.concat(log, " ") == "| 3 | 2 3 | 1 2 | 3 | 1 3 | 3 | 1 3 |", table.concat(log, " "))
     print("ok")
   end,
 }

@@ -11,8 +11,9 @@ use std::time::{Duration, Instant};
 
 const SIZES: [u32; 3] = [1_000, 10_000, 100_000];
 const ROUNDS: u32 = 40;
+const FRAMES: u32 = 8;
 /// How many times a round does each operation, beside the objects that are there.
-const BATCH: u32 = 1_000;
+const BATCH: u32 = 200;
 const OPERATIONS: [&str; 4] = ["create", "subscribe", "unsubscribe", "destroy"];
 const FRAME_TARGET: f64 = 1.5;
 /// What the caches alone do to a size that no longer fits in them.
@@ -36,6 +37,12 @@ const SCRIPT: &str = "
       local objects = crowd
       for i = 1, #objects do objects[i]:Update(dt) end
     end
+    local plain, meta = {}, { __index = Mover }
+    function populate_plain(count) for i = 1, count do plain[i] = setmetatable({ x = 0 }, meta) end end
+    function plain_loop(dt)
+      local objects = plain
+      for i = 1, #objects do objects[i]:Update(dt) end
+    end
     function is_at(x) return crowd[1].x == x and crowd[#crowd].x == x end
     function clear()
       for i = 1, #crowd do crowd[i]:Destroy() end
@@ -43,11 +50,12 @@ const SCRIPT: &str = "
     end
 
     function create(count) for i = 1, count do batch[i] = CreateScriptObject('Mover') end end
+    function touch(count) for i = 1, count do batch[i]:HasSubscribedToEvent('Ping') end end
     function subscribe(count) for i = 1, count do batch[i]:SubscribeToEvent('Ping', Mover.OnPing) end end
     function unsubscribe(count) for i = 1, count do batch[i]:UnsubscribeFromEvent('Ping') end end
     function destroy(count) for i = 1, count do batch[i]:Destroy() end end";
 
-/// A power of two, so that sums are exact. It is too short to bring a fixed step every frame.
+/// A power of two, so that sums are exact.
 const DT: f64 = 1.0 / 64.0;
 
 struct Game {
@@ -56,6 +64,8 @@ struct Game {
     size: u32,
     /// The best nanoseconds so far, for each object: a frame, the bare loop, and each operation.
     best: [f64; 6],
+    /// The same for a bare loop over plain tables.
+    best_plain: f64,
 }
 
 fn time(count: u32, work: impl FnOnce() -> Result<()>) -> Result<f64> {
@@ -72,21 +82,27 @@ impl Game {
         let engine = Engine::new(&mut s, ErrorSink::new(|failure| panic!("{failure:#}")))?;
         s.run(SCRIPT)?;
         s.call_global::<()>("populate", size)?;
+        s.call_global::<()>("populate_plain", size)?;
         drop(s);
-        Ok(Game { lua, engine, size, best: [f64::INFINITY; 6] })
+        Ok(Game { lua, engine, size, best: [f64::INFINITY; 6], best_plain: f64::INFINITY })
     }
 
+    /// The two take turns frame by frame, so that both find the caches in the same state.
     fn time_frames(&mut self) -> Result<()> {
-        let (s, frames) = (&mut *self.lua.scope(), SIZES[2] / self.size);
-        let step = || (0..frames).try_for_each(|_| self.engine.step(s, DT));
-        self.best[0] = self.best[0].min(time(SIZES[2], step)?);
-        let bare = || (0..frames).try_for_each(|_| s.call_global("bare_loop", DT));
-        self.best[1] = self.best[1].min(time(SIZES[2], bare)?);
+        let s = &mut *self.lua.scope();
+        for _ in 0..FRAMES {
+            self.best[0] = self.best[0].min(time(self.size, || self.engine.step(s, DT))?);
+            self.best[1] = self.best[1].min(time(self.size, || s.call_global("bare_loop", DT))?);
+        }
+        for _ in 0..FRAMES {
+            self.best_plain =
+                self.best_plain.min(time(self.size, || s.call_global("plain_loop", DT))?);
+        }
         Ok(())
     }
 
     fn check_frames(&mut self) -> Result<()> {
-        let x = f64::from(2 * ROUNDS * SIZES[2] / self.size) * DT;
+        let x = f64::from(2 * ROUNDS * FRAMES) * DT;
         assert!(self.lua.scope().call_global::<bool>("is_at", x)?, "an update is missing");
         Ok(())
     }
@@ -95,7 +111,11 @@ impl Game {
         let s = &mut *self.lua.scope();
         for (operation, best) in OPERATIONS.into_iter().zip(&mut self.best[2..]) {
             *best = best.min(time(BATCH, || s.call_global(operation, BATCH))?);
-            self.engine.step(s, DT)?;
+            if operation == "create" {
+                // A frame puts them into its arrays, and at the largest size out of the caches.
+                self.engine.step(s, DT)?;
+                s.call_global::<()>("touch", BATCH)?;
+            }
         }
         Ok(())
     }
@@ -125,18 +145,24 @@ fn main() -> Result<ExitCode> {
     let mut games = SIZES.map(Game::new).into_iter().collect::<Result<Vec<_>>>()?;
     (0..ROUNDS).try_for_each(|_| games.iter_mut().try_for_each(Game::time_frames))?;
     games.iter_mut().try_for_each(Game::check_frames)?;
+    // Whether the best round falls in a cycle of the collector would depend on the heap's size.
+    for game in &mut games {
+        let s = &mut *game.lua.scope();
+        s.collect_garbage()?;
+        s.set_collector_running(false);
+    }
     (0..ROUNDS).try_for_each(|_| games.iter_mut().try_for_each(Game::time_operations))?;
 
     println!(
-        "| Objects | Frame, ns each | Bare loop | Ratio | Create | Subscribe | Unsubscribe | Destroy |"
+        "| Objects | Frame, ns each | Bare loop | Ratio | Plain tables | Create | Subscribe | Unsubscribe | Destroy |"
     );
-    println!("|---|---|---|---|---|---|---|---|");
+    println!("|---|---|---|---|---|---|---|---|---|");
     let mut is_met = true;
-    for Game { size, best, .. } in &games {
+    for Game { size, best, best_plain, .. } in &games {
         let [frame, bare, create, subscribe, unsubscribe, destroy] = *best;
         let ratio = frame / bare;
         println!(
-            "| {size} | {frame:.1} | {bare:.1} | {ratio:.2} | {create:.0} | {subscribe:.0} | {unsubscribe:.0} | {destroy:.0} |"
+            "| {size} | {frame:.1} | {bare:.1} | {ratio:.2} | {best_plain:.1} | {create:.0} | {subscribe:.0} | {unsubscribe:.0} | {destroy:.0} |"
         );
         is_met &= ratio <= FRAME_TARGET;
         is_met &= (2..6).all(|column| best[column] <= GROWTH_TARGET * games[0].best[column]);

@@ -135,7 +135,7 @@ function bindings.add(root, event, group, key, owner, handler, origin)
     owner.owned = owner.owned or chain
   end
   local chain, newest = owner and owner.owned or false, lists.serial
-  while root.peak and not (owner and (owner.state == GONE or chain.is_closed)) do
+  while root.peak and not (owner and (owner.state == GONE or owner.owned.is_closed)) do
     local ring = open(root, event)
     local shelf = ring and (not group and ring or open(ring, group))
     local entry = shelf and lists.entry(ring, shelf, key, chain)

@@ -14,8 +14,8 @@ local next, pcall, setmetatable = next, pcall, setmetatable
 ---@field peak integer|false `false` once nothing may be added
 ---@field parent Shelf|false holds this one under `key`, for as long as it is not empty
 ---@field key any
----@field next Entry|Shelf
----@field previous Entry|Shelf
+---@field next any the ring's first member, or this again
+---@field previous any
 ---@field serial number
 ---@field weakness table? the metatable of `items`
 

@@ -11,6 +11,7 @@ local records, all, classes = bindings.records, phases.all, phases.classes
 local UNSTARTED, LIVE, ENDING = bindings.UNSTARTED, bindings.LIVE, bindings.ENDING
 local STOPPED, GONE = bindings.STOPPED, bindings.GONE
 
+local BATCH = 32
 local METAMETHODS = {
   "__add", "__call", "__concat", "__div", "__eq", "__le", "__lt", "__mod", "__mul", "__pow", "__sub", "__tostring",
   "__unm",
@@ -213,16 +214,33 @@ local function find_class(mod, file, name)
   return class
 end
 
+--- Objects are made a batch at a time, so that they lie together in memory and not among their
+--- records. A frame reads only them, and with many objects it is memory that it waits for.
+---@type table[], integer
+local blanks, blanks_left = {}, 0
+
+---@return table
+local function blank()
+  if blanks_left == 0 then
+    local batch = {}
+    for at = BATCH, 1, -1 do batch[at] = { hooks = false, node = nil } end
+    blanks, blanks_left = batch, BATCH
+  end
+  local object = blanks[blanks_left]
+  blanks[blanks_left], blanks_left = nil, blanks_left - 1
+  return object
+end
+
 --- Links a new record in, all at once.
 ---@param record Record
 ---@param chain table|false for its node's objects, if the node has none yet
 local function enlist(record, chain)
-  local class, parent = record.class, record.node
+  local class, parent = record.class --[[@as ClassRecord]], record.node
   local last, serial = all.previous, phases.serial + 1
   record.state, record.serial, record.previous, last.next, all.previous = UNSTARTED, serial, last, record, record
   phases.serial, phases.count, class.count = serial, phases.count + 1, class.count + 1
-  if parent then
-    chain = parent.children or chain
+  chain = parent and parent.children or chain
+  if parent and chain then
     last = chain.earlier
     parent.children, record.later, record.earlier, last.later, chain.earlier = chain, chain, last, record, record
   end
@@ -243,8 +261,10 @@ local function add(mod, node, file, name, value)
   end
   local chain = parent and (parent.children or lists.chain())
   local class = classes.items[value] or new_class_record(value)
-  local set = hooks.new()
-  local object = setmetatable({ node = node, hooks = set }, class.metatable)
+  local object, set = blank(), hooks.new()
+  object.hooks = set
+  if node ~= nil then object.node = node end
+  setmetatable(object, class.metatable)
   local record = {
     next = all, previous = false, serial = 0, later = false, earlier = false, value = object, state = GONE,
     owned = false, children = false, sent = false, hooks = set,
@@ -346,7 +366,7 @@ function objects.install(environment)
     elseif type(name) ~= "string" then
       calls.bad_argument(position, "CreateScriptObject", "a class's name", name)
     end
-    return create(mod, node, file, name)
+    return create(mod, node, file, name --[[@as string]])
   end
 end
 

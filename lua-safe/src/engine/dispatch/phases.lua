@@ -20,6 +20,7 @@ local LIVE, GONE = bindings.LIVE, bindings.GONE
 ---@field seen Record|Shelf the last record that was looked at for this array
 ---@field is_stale boolean whether an object before that one has gained the method
 ---@field off table<table, true> the objects that have run away in it
+---@field muted table<table, true> those that have `false` for it, where a new value goes unnoticed
 
 --- A class that has objects.
 ---@class ClassRecord
@@ -68,7 +69,7 @@ local by_name = {}
 for name, run in next, LOOPS do
   by_name[name] = {
     name = name, run = run, objects = {}, slots = {}, size = 0, holes = 0, seen = all, is_stale = false,
-    off = setmetatable({}, { __mode = "k" }),
+    off = setmetatable({}, { __mode = "k" }), muted = setmetatable({}, { __mode = "k" }),
   }
 end
 
@@ -139,21 +140,32 @@ local function in_ring(record)
   return record
 end
 
---- Brings an array up to date, as far as the object `newest`.
+--- Notices classes that have gained or lost the method, and objects that have it again.
 ---@param phase Phase
----@param newest integer
-local function admit(phase, newest)
+local function look_for_changes(phase)
   local name = phase.name
   for _, class in next, classes.items do
     local had, has = class[name], may_have(class.value, name)
     if had ~= has then phase.is_stale, class[name] = phase.is_stale or had ~= nil, has end
   end
+  for object in next, phase.muted do
+    if rawget(object, name) ~= false then phase.is_stale, phase.muted[object] = true, nil end
+  end
+end
+
+--- Brings an array up to date, as far as the object `newest`.
+---@param phase Phase
+---@param newest integer
+local function admit(phase, newest)
+  local name = phase.name
+  look_for_changes(phase)
   if phase.is_stale then restart(phase) elseif phase.holes * 4 > phase.size then pcall(compact, phase) end
 
   local record = in_ring(phase.seen).next
   while record.serial <= newest do
     local object = record.value
     local own = rawget(object, name)
+    if own == false then phase.muted[object] = true end
     if record.state <= LIVE and (own or (own == nil and record.class[name])) and not phase.off[object] then
       local size = phase.size + 1
       phase.objects[size] = object
@@ -196,6 +208,7 @@ local function fail(phase, value)
   -- It is no error if it was the loop's own call that failed, for want of the method.
   local ok, method = pcall(index, object, phase.name)
   if not ok or (not method and type(value) == "string" and sub(value, 1, 8) == "[engine ") then
+    if rawget(object, phase.name) == false then phase.muted[object] = true end
     return leave(phase, object)
   end
   calls.report(value, PHASE, phase)

@@ -120,7 +120,7 @@ end
 function staging.undo(depth)
   while #levels > depth do
     local level = levels[#levels]
-    local journal, reload = bindings.journal, level.reload
+    local journal, reload = bindings.journal --[[@as table[] ]], level.reload
     while #journal > level.mark do
       local at = #journal
       local change = journal[at]
@@ -151,7 +151,7 @@ end
 
 --- Makes the innermost level's changes part of the one around it, or else final.
 function staging.commit()
-  local journal = bindings.journal
+  local journal = bindings.journal or {}
   levels[#levels] = nil
   if #levels > 0 then return end
   bindings.journal = false
@@ -172,7 +172,7 @@ end
 ---@param mark integer
 ---@param kept table<table, table>
 local function restore_contexts(mark, kept)
-  local journal = bindings.journal
+  local journal = bindings.journal or {}
   for at = mark + 1, #journal do
     local entry = journal[at].entry
     local context = entry and entry.handler and rawget(kept, entry.key)
@@ -189,7 +189,7 @@ end
 ---@param reload Reload
 local function inherit_places(mark, reload)
   ---@type table<Shelf, Entry[]>
-  local vacant, journal, moved = {}, bindings.journal, {}
+  local vacant, journal, moved = {}, bindings.journal or {}, {}
   for at = #reload.entries, 1, -1 do
     local entry = reload.entries[at]
     if not entry.handler then
