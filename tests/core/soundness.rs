@@ -10,7 +10,8 @@ fn a_finalizer_that_panics_under_the_compiler_does_not_stop_the_next_call() -> R
     let mut lua = Lua::new()?;
     let mut s = lua.scope();
     s.register("explode", || -> () { panic!("in a finalizer") })?;
-    s.run("local proxy = newproxy(true)  getmetatable(proxy).__gc = function() explode() end")?;
+    s.run("proxy = newproxy(true)  getmetatable(proxy).__gc = explode  newproxy()")?;
+    s.set_global("proxy", false)?;
     let compiling = catch_unwind(AssertUnwindSafe(|| {
         (0..100_000).try_for_each(|_| s.scope().compile("return 1").map(drop))
     }));

@@ -6,7 +6,7 @@ use lua_safe::{
     Thread, UserData, Yield,
 };
 use std::collections::HashMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex};
 
 struct Fuse(i32);
@@ -155,6 +155,7 @@ const RIOT: &str = "
         if depth < 8 then pcall(actions[random(#actions)]) end
         depth = math.max(depth - 1, 0)
     end
+    function reset() depth = 0 end
     collectgarbage('setpause', 0)
     return work";
 
@@ -214,6 +215,60 @@ fn finalizers_coroutines_and_callbacks_that_share_objects_leave_them_whole() -> 
         }
         s.set_memory_limit(None);
         assert!(s.global::<u32>("acts")? > 900);
+        world.values().for_each(|one| check(one));
+    }
+    Ok(())
+}
+
+#[test]
+fn panics_aborts_and_a_debugger_in_the_middle_of_it_all_leave_objects_whole() -> Result<()> {
+    for seed in 10..14 {
+        let mut lua = Lua::new()?;
+        let mut s = lua.scope();
+        s.seed_random(seed);
+        register_riot(&mut s)?;
+        let chunk = s.compile(RIOT)?;
+        let work: Local<Function> = s.call(chunk, ())?;
+        let mut lines = 0_u32;
+        s.set_line_hook(move |s, frame| {
+            lines += 1;
+            match lines % 211 {
+                0 => resume_unwind(Box::new("in the hook")),
+                50 => return Err("in the hook".into()),
+                100 => s.collect_garbage()?,
+                _ => {}
+            }
+            let Some(function) = s.function_of(frame)?.filter(|_| lines.is_multiple_of(5)) else {
+                return Ok(());
+            };
+            s.locals(frame)?;
+            for (index, upvalue) in s.upvalues(function)?.into_iter().enumerate() {
+                s.set_upvalue(function, index, upvalue.value)?;
+                s.join_upvalue(function, index, function, index)?;
+            }
+            Ok(())
+        })?;
+        let mut world: HashMap<u32, _> = (1..=3).map(|key| (key, Box::new(new_crate()))).collect();
+        for round in 0..150 {
+            s.set_budget((round % 3 == 0).then_some(Budget::Work(20 * round)));
+            let attempt = catch_unwind(AssertUnwindSafe(|| {
+                s.lend(&mut world, |s| {
+                    s.run("reset()")?;
+                    let thread = s.create_thread(work)?;
+                    s.resume_for::<()>(Budget::Work(10 * round), thread, ())?;
+                    let threads: Local<Table> = s.global("threads")?;
+                    s.set(threads, 1 + round % 3, thread)?;
+                    s.call::<()>(work, ())?;
+                    s.products(chunk).map(drop)
+                })
+            }));
+            if let Err(panic) = attempt {
+                assert_eq!(panic.downcast_ref(), Some(&"in the hook"));
+            }
+        }
+        s.clear_line_hook()?;
+        s.set_budget(None);
+        assert!(s.eval::<u32>("return acts")? > 200);
         world.values().for_each(|one| check(one));
     }
     Ok(())
