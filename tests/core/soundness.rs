@@ -1,9 +1,12 @@
 //! Hostile scripts, and hostile safe Rust, at the boundary between the two.
 
-use crate::kind;
+use crate::{assert_fails, kind};
+use lua_safe::convert::{Coerced, Serde};
 use lua_safe::{Budget, Error, ErrorKind, FromLua, Function, Local, Lua, Result, Scope, Variadic};
+use std::collections::HashMap;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, panic_any};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 #[test]
 fn a_finalizer_that_panics_under_the_compiler_does_not_stop_the_next_call() -> Result<()> {
@@ -141,5 +144,65 @@ fn an_error_does_not_read_all_of_a_huge_name() -> Result<()> {
          return loadstring('local a, b = ' .. name .. '() return a, b', '@' .. name)()",
     )?;
     assert!(lengths.0.max(lengths.1) < 5000, "{lengths:?}");
+    Ok(())
+}
+
+#[test]
+fn what_a_conversion_only_looks_at_counts_against_its_size() -> Result<()> {
+    #[derive(Debug)]
+    struct Word;
+    impl FromLua for Word {
+        fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
+            s.read::<&str>(value).map(|_| Word)
+        }
+    }
+    let mut lua = Lua::new()?;
+    let mut s = lua.scope();
+    s.run(
+        "local function repeated(value)
+             local list = {}
+             for i = 1, 1000 do list[i] = value end
+             return list
+         end
+         local array, map = {}, {}
+         for i = 1, 2 ^ 16 do array[i], map[-i] = 1, 1 end
+         for i = 1, 2 ^ 16 do array[i], map[-i] = nil, nil end
+         arrays, maps, numerals = repeated(array), repeated(map), repeated((' '):rep(2 ^ 17) .. 1)",
+    )?;
+    let too_large = ["too large"];
+    assert_fails(s.global::<Vec<Vec<i32>>>("arrays").map(drop), &too_large);
+    assert_fails(s.global::<Vec<HashMap<i32, i32>>>("maps").map(drop), &too_large);
+    assert_fails(s.global::<Vec<Coerced<i32>>>("numerals").map(drop), &too_large);
+    assert_fails(s.global::<Vec<Word>>("numerals").map(drop), &too_large);
+    assert_eq!(s.eval::<(Vec<i32>, Coerced<i32>)>("return arrays[1], numerals[1]")?.1.0, 1);
+    Ok(())
+}
+
+#[test]
+fn a_value_that_serde_refuses_is_not_read_again_without_end() -> Result<()> {
+    static READS: AtomicU32 = AtomicU32::new(0);
+    #[derive(Debug)]
+    struct Refusing;
+    impl<'de> serde::Deserialize<'de> for Refusing {
+        fn deserialize<D: serde::Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
+            READS.fetch_add(1, Ordering::Relaxed);
+            Untagged::deserialize(reader).map(|_| Refusing)
+        }
+    }
+    #[derive(serde::Deserialize)]
+    #[serde(untagged)]
+    enum Untagged {
+        Nothing(()),
+    }
+    let mut lua = Lua::new()?;
+    let mut s = lua.scope();
+    s.run(
+        "local texts = { ('x'):rep(2 ^ 20) }
+         for i = 2, 20 do texts[i] = texts[1] end
+         doubtful = { a = {}, b = {}, c = {}, d = {}, e = {}, f = {}, texts = texts }",
+    )?;
+    assert!(s.global::<Serde<Refusing>>("doubtful").is_err());
+    let reads = READS.load(Ordering::Relaxed);
+    assert!((2..20).contains(&reads), "20 MiB were read {reads} times");
     Ok(())
 }

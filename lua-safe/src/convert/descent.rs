@@ -50,14 +50,38 @@ fn refusal(message: String) -> Error {
 }
 
 impl<'s> Frame<'s> {
+    /// How many bytes a conversion may make in all.
+    pub(super) fn whole_allowance(&self) -> usize {
+        self.memory_used().saturating_mul(ALLOWANCE_PER_BYTE_IN_USE).saturating_add(BASE_ALLOWANCE)
+    }
+
+    /// How many more it may make. One that has not begun has them all.
+    #[cfg(feature = "serde")]
+    pub(super) fn allowance(&self) -> usize {
+        let descent = &self.state().descent;
+        if descent.open.borrow().is_empty() {
+            self.whole_allowance()
+        } else {
+            descent.allowance.get()
+        }
+    }
+
+    /// Counts slots that are looked at and not copied. No budget stops the host's own conversion,
+    /// so its size has to. The next copy fails if they were too many.
+    #[inline]
+    pub(crate) fn count_scan(&mut self, slots: usize) {
+        let allowance = &self.state().descent.allowance;
+        allowance.set(allowance.get().saturating_sub(slots));
+        self.spend(slots);
+    }
+
     /// Goes down into the table at `address`, or with 0 into a new table or a list of values.
     pub(super) fn open_level(&mut self, address: usize) -> Result<Level<'s>> {
         let descent = &self.state().descent;
         let entry = (address, self.identity().addr());
         let mut open = descent.open.borrow_mut();
         if open.is_empty() {
-            let in_use = self.memory_used().saturating_mul(ALLOWANCE_PER_BYTE_IN_USE);
-            descent.allowance.set(in_use.saturating_add(BASE_ALLOWANCE));
+            descent.allowance.set(self.whole_allowance());
         } else if address != 0 && open.contains(&entry) {
             return Err(refusal("the table contains itself".to_owned()));
         } else if open.len() >= MAX_DEPTH {
@@ -97,7 +121,7 @@ impl<'s> Frame<'s> {
 }
 
 #[cold]
-fn too_large() -> Error {
+pub(super) fn too_large() -> Error {
     refusal(format!(
         "the value is too large to copy: with each shared part counted every time, it takes more than \
          {} MiB plus {ALLOWANCE_PER_BYTE_IN_USE} times the memory of the state",

@@ -107,7 +107,7 @@ impl Scope<'_> {
     pub(crate) fn array_len(&mut self, table: Place) -> Result<usize> {
         let (dense, mut position) = self.frame.array_extent(table);
         let (mut last, mut count) = (dense as f64, dense);
-        self.frame.spend(position as usize - dense);
+        self.frame.count_scan(position as usize - dense);
         self.tidily(|s, index| {
             while s.frame.push_entry(table, &mut position)? {
                 match s.frame.peek(Place::Slot(index)) {

@@ -61,7 +61,7 @@
 //! | What | Limit |
 //! |---|---|
 //! | tables within tables | [`MAX_DEPTH`] levels in either direction, and none within itself |
-//! | the size of one conversion, where a part that is shared counts each time | 32 MiB more than four times the state's memory |
+//! | the size of one conversion, where a part that is shared counts each time, with its empty slots | 32 MiB more than four times the state's memory |
 //! | the last index of an array | 1,024 more than 16 times the number of its items |
 
 pub(crate) mod derived;

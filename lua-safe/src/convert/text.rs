@@ -29,7 +29,7 @@ borrowed! {
         match crate::raw::short_ascii(bytes) {
             Some(text) => Ok(text),
             None => {
-                s.frame.spend(bytes.len() / 16);
+                s.frame.aside(|frame| frame.count_copy(bytes.len()))?;
                 utf8(bytes)
             }
         }

@@ -130,7 +130,9 @@ impl Frame<'_> {
 
     /// The number that the string at `place` spells, if it spells one.
     pub(crate) fn numeral(&mut self, place: Place) -> Result<Option<f64>> {
-        self.spend(self.bytes(place).map_or(0, <[u8]>::len));
+        let length = self.bytes(place).map_or(0, <[u8]>::len);
+        self.count_copy(length)?;
+        self.spend(length);
         self.push_copy(place)?;
         let mut operands = Operands::numbers(0, 0);
         // SAFETY: it takes any value.

@@ -163,7 +163,7 @@ impl Frame<'_> {
                 slots::push(self.l, value);
             })
         };
-        self.spend((*position - start) as usize);
+        self.count_scan((*position - start) as usize);
         Ok(entry.is_some())
     }
 

@@ -3,6 +3,7 @@
 use super::fault::{Fault, Outcome};
 use super::shapes::{Doubt, Shape, Shapes};
 use super::tables::{Fields, Items, Variant};
+use crate::convert::descent::too_large;
 use crate::convert::{FromLua, Nil, Step};
 use crate::raw::{Peek, Place, Scalar};
 use crate::{Error, ErrorKind, Local, Scope, Table, Type};
@@ -13,6 +14,8 @@ use std::marker::PhantomData;
 
 /// What serde's own copy of a value takes, at the least.
 const VALUE_SIZE: usize = 32;
+/// All that is read again may be this many times the size that a conversion may have.
+const MAX_REPEATS: usize = 8;
 
 pub(super) struct Reader<'a, 's> {
     pub(super) s: &'a mut Scope<'s>,
@@ -20,6 +23,22 @@ pub(super) struct Reader<'a, 's> {
     pub(super) shapes: &'a mut Shapes,
     /// Stands for the name that the value is under: see [`Doubt`].
     pub(super) key: usize,
+}
+
+/// A value is copied once, however often it is read, so each attempt gets the allowance `before`
+/// the first. What the failed ones have used has a limit of its own.
+#[inline(never)]
+fn begin_attempt(s: &Scope<'_>, shapes: &mut Shapes, before: &mut Option<usize>) -> Outcome<()> {
+    let allowance = &s.frame.state().descent.allowance;
+    let start = before.unwrap_or_else(|| s.frame.allowance());
+    let left = allowance.replace(start);
+    if before.replace(start).is_some() {
+        shapes.repeated = shapes.repeated.saturating_add(start.saturating_sub(left));
+        if shapes.repeated / MAX_REPEATS > s.frame.whole_allowance() {
+            return Err(too_large().into());
+        }
+    }
+    Ok(())
 }
 
 impl<'a, 's> Reader<'a, 's> {
@@ -39,11 +58,9 @@ impl<'a, 's> Reader<'a, 's> {
             return self.read(PhantomData).map_err(|fault| fault.error.into());
         }
         let Reader { s, value, shapes, key } = self;
-        // The value is copied once, however often it is read.
-        let allowance = &s.frame.state().descent.allowance;
-        let before = allowance.get();
+        let mut before = None;
         shapes.search(s.address(value)?, |shapes| {
-            allowance.set(before);
+            begin_attempt(s, shapes, &mut before)?;
             Reader { s: &mut s.scope(), value, shapes, key }.read(PhantomData)
         })
     }

@@ -77,6 +77,8 @@ pub(super) struct Shapes {
     /// What has worked for the table at an address. Without this, each level of nested values
     /// would multiply the number of attempts.
     settled: HashMap<usize, Choices>,
+    /// The bytes of the attempts that have failed.
+    pub(super) repeated: usize,
 }
 
 impl Shapes {
