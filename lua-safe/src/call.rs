@@ -82,7 +82,10 @@ impl<'s> Scope<'s> {
                 R::read_scalars,
             )
         {
-            return called?.map_or_else(|| self.take_results(self.frame.top() - results), Ok);
+            if let Some(results) = called? {
+                return Ok(results);
+            }
+            return self.take_results(self.frame.top() - results);
         }
         self.call_slowly(function, arguments)
     }

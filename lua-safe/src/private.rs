@@ -3,4 +3,4 @@
 pub use crate::api::exported::*;
 pub use crate::convert::derived::*;
 pub use crate::object::private::*;
-pub use crate::raw::{Frame, Peek, Place, Scalar};
+pub use crate::raw::{Frame, Peek, Place, Scalar, Shortcut};

@@ -5,7 +5,7 @@ use crate::convert::Descent;
 use crate::error::Failures;
 use crate::limits::{DEFAULT_NATIVE_STACK, Meter};
 use crate::owned::Kept;
-use crate::raw::{Binding, Classes, Frame, Loans, Resuming, STACK_MARGIN};
+use crate::raw::{Binding, Classes, Frame, Hints, Loans, Resuming, STACK_MARGIN};
 use crate::thread::Awaited;
 use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
@@ -24,6 +24,7 @@ pub(crate) struct State {
     /// The bytes that the host has added to the core's count.
     pub(crate) reserved: Cell<usize>,
     pub(crate) kept: Kept,
+    pub(crate) hints: Hints,
     pub(crate) loans: Loans,
     pub(crate) resuming: Resuming,
     pub(crate) awaited: Awaited,
@@ -50,6 +51,7 @@ impl State {
             native_stack: Cell::new(DEFAULT_NATIVE_STACK - STACK_MARGIN),
             reserved: Cell::new(0),
             kept: Kept::default(),
+            hints: Hints::default(),
             loans: Loans::default(),
             resuming: Resuming::default(),
             awaited: Awaited::default(),

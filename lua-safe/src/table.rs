@@ -1,7 +1,7 @@
 //! Globals and tables.
 
 use crate::convert::{FromSlot, Read, Step};
-use crate::raw::{Peek, Place};
+use crate::raw::{Peek, Place, rarely};
 use crate::{Error, Handle, Local, Result, Scope, Table, ToLua, Type};
 
 /// A place in the iteration of a table, for [`Scope::next`].
@@ -106,19 +106,32 @@ impl<'s> Scope<'s> {
         key: K,
         raw: bool,
     ) -> Result<T> {
-        let hit = self.frame.scalar_hit(object, K::__peek(&key), raw);
-        match hit.and_then(<T as Read>::from_scalar) {
-            Some(value) => Ok(value),
-            None => self.get_slowly(object, key, raw),
+        if <T as Read>::takes_scalars() {
+            let hit = self.frame.scalar_hit(object, K::__peek(&key), raw);
+            match hit.and_then(<T as Read>::from_scalar) {
+                Some(value) => return Ok(value),
+                None => rarely(),
+            }
         }
+        self.get_apart::<T, K>(object, key, raw)
     }
 
-    fn get_slowly<T: FromSlot<'s>, K: ToLua>(
+    #[inline(always)]
+    fn get_apart<T: Read, K: ToLua>(
         &mut self,
         object: Place,
         key: K,
         raw: bool,
-    ) -> Result<T> {
+    ) -> Result<T::At<'s>> {
+        T::apart(self, |s| s.get_slowly::<T, K>(object, key, raw))
+    }
+
+    fn get_slowly<T: Read, K: ToLua>(
+        &mut self,
+        object: Place,
+        key: K,
+        raw: bool,
+    ) -> Result<T::At<'s>> {
         self.tidily(|s, index| match K::__peek(&key) {
             Peek::Other => {
                 s.push_indexed(object, key, raw)?;
@@ -155,12 +168,13 @@ impl<'s> Scope<'s> {
         value: V,
         raw: bool,
     ) -> Result<()> {
-        if let Peek::Scalar(scalar) = V::__peek(&value)
-            && self.frame.set_scalar_hit(object, K::__peek(&key), scalar, raw)
-        {
-            return Ok(());
+        if let Peek::Scalar(scalar) = V::__peek(&value) {
+            if self.frame.set_scalar_hit(object, K::__peek(&key), scalar, raw) {
+                return Ok(());
+            }
+            rarely();
         }
-        self.set_slowly(object, key, value, raw)
+        self.frame.aside(|frame| frame.view().set_slowly(object, key, value, raw))
     }
 
     fn set_slowly<K: ToLua, V: ToLua>(

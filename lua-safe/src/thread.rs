@@ -93,8 +93,8 @@ impl<'s> Scope<'s> {
             )
         {
             return match resumed {
-                Ok((Outcome::Yielded, Some(values))) => Ok(Resumed::Yielded(values)),
-                other => self.end_resume(thread, start, other),
+                Ok(values) => Ok(Resumed::Yielded(values)),
+                Err(outcome) => self.end_resume(thread, start, outcome),
             };
         }
         self.resume_turn(thread, arguments, None)
@@ -121,21 +121,20 @@ impl<'s> Scope<'s> {
     ) -> Result<Resumed<R>> {
         self.tidily(|s, start| {
             let outcome = s.push_resumed(thread, arguments, turn)?;
-            s.end_resume(thread, start, Ok((outcome, None)))
+            s.end_resume(thread, start, Ok(outcome))
         })
     }
 
-    /// Unless its values have been read, the thread is in slot `start`, and they are above it.
+    /// The thread is in slot `start`, and its values are above it.
     #[inline(never)]
     fn end_resume<R: FromLuaMulti<'s>>(
         &mut self,
         thread: Place,
         start: u32,
-        resumed: Result<(Outcome, Option<R>)>,
+        outcome: Result<Outcome>,
     ) -> Result<Resumed<R>> {
         self.tidily_from(start, |s| {
-            let (outcome, values) = resumed?;
-            let wrap = match outcome {
+            let wrap = match outcome? {
                 Outcome::Returned => Resumed::Returned,
                 Outcome::Yielded => Resumed::Yielded,
                 Outcome::Suspended => Resumed::Suspended,
@@ -143,7 +142,7 @@ impl<'s> Scope<'s> {
                 Outcome::Blocked => return Ok(Resumed::Blocked),
                 Outcome::NotResumable => return Err(not_resumable(s.frame.thread_status(thread))),
             };
-            values.map_or_else(|| s.read_results(start + 1), Ok).map(wrap)
+            s.read_results(start + 1).map(wrap)
         })
     }
 

@@ -7,12 +7,15 @@
 //! 2. each other one is *read*, which may copy from those same objects, or run scripts;
 //! 3. all that is held is borrowed;
 //! 4. each *item* is made, which no longer fails for want of a borrow.
+//!
+//! An argument is *plain* if it takes no frame and runs no script: a scalar, a borrowed string, or
+//! an object that owns its value. A call with nothing else can take a [`Shortcut`].
 
 use crate::api::{Api, LuaType};
 use crate::convert::{Read, count_fixed, for_each_tuple};
 use crate::object::private::is_class;
 use crate::object::{Fit, Taken, after_write, before_write, class_named, secure};
-use crate::raw::{Claim, Exit, Place};
+use crate::raw::{Claim, Exit, Place, Ref, RefMut, Scalar, Shortcut};
 use crate::{Error, Result, Scope, Type};
 use std::any::TypeId;
 
@@ -39,6 +42,15 @@ mod sealed {
             early: Self::Early<'a>,
             s: &mut Scope<'a>,
         ) -> Result<Self::Item<'a>>;
+
+        type Plain<'s>;
+        fn can_be_plain() -> bool;
+        fn hold_plain<'s>(call: &Shortcut<'s>, index: u32) -> Option<Self::Plain<'s>>;
+        fn plain_item<'a, 's: 'a>(
+            held: &'a mut Self::Plain<'s>,
+            call: &Shortcut<'s>,
+            index: u32,
+        ) -> Option<Self::Item<'a>>;
     }
 
     pub trait HoldAll<Markers> {
@@ -109,6 +121,26 @@ impl<T: Read> Hold<sealed::ByValue> for T {
     fn item<'a>(_: &'a mut (), value: T::At<'a>, _: &mut Scope<'a>) -> Result<T::At<'a>> {
         Ok(value)
     }
+
+    type Plain<'s> = ();
+
+    fn can_be_plain() -> bool {
+        T::can_be_plain()
+    }
+
+    #[inline(always)]
+    fn hold_plain<'s>(_: &Shortcut<'s>, _: u32) -> Option<Self::Plain<'s>> {
+        Some(())
+    }
+
+    #[inline(always)]
+    fn plain_item<'a, 's: 'a>(
+        _: &'a mut (),
+        call: &Shortcut<'s>,
+        index: u32,
+    ) -> Option<Self::Item<'a>> {
+        T::read_plain(call, index)
+    }
 }
 
 #[inline(always)]
@@ -121,7 +153,7 @@ fn hold_object<'s, T: 'static>(s: &mut Scope<'s>, index: u32, write: bool) -> Re
 }
 
 macro_rules! references {
-    ($([$($mutable:ident)?] $write:literal $get:ident),*) => {$(
+    ($([$($mutable:ident)?] $write:literal $get:ident $Ref:ident $plain:ident),*) => {$(
         impl<T: 'static> Hold<sealed::AsObject> for &$($mutable)? T {
             type Held<'s> = Claim<'s>;
             type Early<'a> = ();
@@ -156,6 +188,22 @@ macro_rules! references {
             #[inline(always)]
             fn item<'a>(held: &'a mut Claim<'_>, _: (), _: &mut Scope<'a>) -> Result<Self::Item<'a>> {
                 Ok(held.$get())
+            }
+
+            type Plain<'s> = $Ref<'s, T>;
+
+            fn can_be_plain() -> bool {
+                true
+            }
+
+            #[inline(always)]
+            fn hold_plain<'s>(call: &Shortcut<'s>, index: u32) -> Option<Self::Plain<'s>> {
+                call.instance(index)?.$plain()
+            }
+
+            #[inline(always)]
+            fn plain_item<'a, 's: 'a>(held: &'a mut Self::Plain<'s>, _: &Shortcut<'s>, _: u32) -> Option<Self::Item<'a>> {
+                Some(held)
             }
         }
 
@@ -197,10 +245,29 @@ macro_rules! references {
             fn item<'a>(held: &'a mut Self::Held<'_>, _: (), _: &mut Scope<'a>) -> Result<Self::Item<'a>> {
                 Ok(held.as_mut().map(|claim| claim.$get()))
             }
+
+            type Plain<'s> = Option<$Ref<'s, T>>;
+
+            fn can_be_plain() -> bool {
+                true
+            }
+
+            #[inline(always)]
+            fn hold_plain<'s>(call: &Shortcut<'s>, index: u32) -> Option<Self::Plain<'s>> {
+                match call.scalar(index) {
+                    Some(Scalar::Nil) => Some(None),
+                    _ => call.instance(index)?.$plain().map(Some),
+                }
+            }
+
+            #[inline(always)]
+            fn plain_item<'a, 's: 'a>(held: &'a mut Self::Plain<'s>, _: &Shortcut<'s>, _: u32) -> Option<Self::Item<'a>> {
+                Some(held.as_mut().map(|value| &$($mutable)? **value))
+            }
         }
     )*};
 }
-references!([] false get, [mut] true get_mut);
+references!([] false get Ref plain_ref, [mut] true get_mut RefMut plain_mut);
 
 /// It is borrowed like the others first, so that a call that cannot be made takes nothing.
 impl<T: 'static> Hold<sealed::AsObject> for Taken<T> {
@@ -234,6 +301,20 @@ impl<T: 'static> Hold<sealed::AsObject> for Taken<T> {
     fn item<'a>(held: &'a mut Self::Held<'_>, _: (), s: &mut Scope<'a>) -> Result<Taken<T>> {
         let object = held.take().expect("an item is made once").object();
         s.take_instance(object).map(Taken)
+    }
+
+    type Plain<'s> = ();
+
+    fn can_be_plain() -> bool {
+        false
+    }
+
+    fn hold_plain<'s>(_: &Shortcut<'s>, _: u32) -> Option<Self::Plain<'s>> {
+        None
+    }
+
+    fn plain_item<'a, 's: 'a>(_: &'a mut (), _: &Shortcut<'s>, _: u32) -> Option<Self::Item<'a>> {
+        None
     }
 }
 

@@ -59,17 +59,17 @@ pub(crate) mod returns;
 mod signature;
 
 pub use arguments::Argument;
+pub(crate) use returns::Answer;
 pub use returns::{Reply, Returns, Suspend, Then, Yield};
 #[doc(hidden)]
 pub use signature::SelfFirst;
-pub(crate) use signature::Signature;
 pub use signature::{Method, NotSend, Stateful};
+pub(crate) use signature::{Signature, Typed};
 
 use crate::api::{self, Api};
 use crate::convert::{FromSlot, ToLuaMulti};
 use crate::raw::Frame;
 use crate::{Function, Handle, Local, Result, Scope, Table};
-use std::cell::RefCell;
 
 pub(crate) mod sealed {
     use super::*;
@@ -96,35 +96,23 @@ pub trait Callback<Sig>: Push<Sig> {}
 
 impl<Sig, F: Push<Sig>> Callback<Sig> for F {}
 
-impl<Sig, F: Signature<Sig> + Send> Push<(Sig,)> for F {
+impl<Sig: 'static, F: Signature<Sig> + Send> Push<(Sig,)> for F {
     fn signature(api: &mut Api) -> api::Signature {
         F::describe(api)
     }
 
     fn push(this: Self, frame: &mut Frame<'_>, name: Option<&str>, captures: u32) -> Result<()> {
-        let cell = RefCell::new(this);
-        frame.push_callback(
-            name,
-            captures,
-            #[inline(always)]
-            move |s| F::call(&cell, s),
-        )
+        frame.push_callee(name, captures, Typed::<F, Sig>::new(this))
     }
 }
 
-impl<Sig, F: Signature<Sig>> Push<NotSend<Sig>> for NotSend<F> {
+impl<Sig: 'static, F: Signature<Sig>> Push<NotSend<Sig>> for NotSend<F> {
     fn signature(api: &mut Api) -> api::Signature {
         F::describe(api)
     }
 
     fn push(this: Self, frame: &mut Frame<'_>, name: Option<&str>, captures: u32) -> Result<()> {
-        let cell = RefCell::new(this.0);
-        frame.push_bound_callback(
-            name,
-            captures,
-            #[inline(always)]
-            move |s| F::call(&cell, s),
-        )
+        frame.push_bound_callee(name, captures, Typed::<F, Sig>::new(this.0))
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{Callback, Push};
 use crate::api::{Api, LuaType};
 use crate::convert::ToLuaMulti;
-use crate::raw::{Exit, Frame, Place};
+use crate::raw::{Arguments, Exit, Frame, Place, Shortcut};
 use crate::{Error, Nil, Result, Scope};
 use std::fmt;
 use std::marker::PhantomData;
@@ -11,10 +11,20 @@ use std::marker::PhantomData;
 mod sealed {
     use super::*;
 
-    pub trait Answer {
+    pub trait Answer: Sized {
         /// Unless a type says otherwise, the script can get anything.
         fn lua_types(_: &mut Api) -> Vec<LuaType> {
             vec![LuaType::Any.variadic()]
+        }
+
+        /// Writes what `give` would push, if that is a return of nothing but scalars.
+        fn give_scalars(_this: &Self, _results: &mut Arguments<'_>) -> Option<()> {
+            None
+        }
+
+        /// Answers `call` if this is one new object that takes no frame, or else gives this back.
+        fn give_object(this: Self, _call: &mut Shortcut<'_>) -> Option<Self> {
+            Some(this)
         }
 
         /// `[-0, +?, e]`
@@ -38,6 +48,16 @@ impl<T: ToLuaMulti> Answer for T {
     }
 
     #[inline(always)]
+    fn give_scalars(this: &Self, results: &mut Arguments<'_>) -> Option<()> {
+        T::write_scalars(this, results)
+    }
+
+    #[inline(always)]
+    fn give_object(this: Self, call: &mut Shortcut<'_>) -> Option<Self> {
+        T::answer(this, call)
+    }
+
+    #[inline(always)]
     fn give(this: Self, frame: &mut Frame<'_>) -> Result<Exit> {
         let start = frame.top();
         frame.push_all(this)?;
@@ -49,6 +69,16 @@ impl<T: ToLuaMulti> Answer for T {
 impl<T: Answer> Answer for Result<T> {
     fn lua_types(api: &mut Api) -> Vec<LuaType> {
         T::lua_types(api)
+    }
+
+    #[inline(always)]
+    fn give_scalars(this: &Self, results: &mut Arguments<'_>) -> Option<()> {
+        T::give_scalars(this.as_ref().ok()?, results)
+    }
+
+    #[inline(always)]
+    fn give_object(this: Self, call: &mut Shortcut<'_>) -> Option<Self> {
+        this.map(|value| T::give_object(value, call)).transpose()
     }
 
     #[inline(always)]

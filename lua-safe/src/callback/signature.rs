@@ -8,9 +8,10 @@ use super::returns::Answer;
 use crate::api::{self, Api};
 use crate::convert::for_each_tuple;
 use crate::object::Fit;
-use crate::raw::Exit;
+use crate::raw::{Callee, Exit, Offer, Settled, Shortcut};
 use crate::{Error, ErrorKind, Result, Scope};
 use std::cell::RefCell;
+use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 use std::time::{Duration, Instant};
 
@@ -94,6 +95,44 @@ pub trait Signature<Sig>: Sized + 'static {
     fn fit(s: &mut Scope<'_>, count: u32) -> Fit;
     fn fits_one(s: &mut Scope<'_>, index: u32) -> bool;
     fn call(this: &RefCell<Self>, s: &mut Scope<'_>) -> Result<Exit>;
+
+    /// Whether there are arguments with which it needs no frame.
+    fn has_shortcut() -> bool {
+        false
+    }
+
+    /// Does what `call` would, or else nothing.
+    fn shortcut(_this: &RefCell<Self>, _call: &mut Shortcut<'_>) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// A callback with its shape.
+pub(crate) struct Typed<F, Sig>(RefCell<F>, PhantomData<fn() -> Sig>);
+
+impl<F, Sig> Typed<F, Sig> {
+    pub(crate) fn new(callback: F) -> Self {
+        Typed(RefCell::new(callback), PhantomData)
+    }
+}
+
+impl<F: Signature<Sig>, Sig> Callee for Typed<F, Sig> {
+    #[inline(always)]
+    fn call(&self, s: &mut Scope<'_>) -> Result<Exit> {
+        F::call(&self.0, s)
+    }
+
+    fn has_shortcut(&self) -> bool {
+        F::has_shortcut()
+    }
+
+    #[inline(always)]
+    fn shortcut<'a>(&self, offer: Offer<'a>) -> Settled<'a> {
+        offer.take(
+            #[inline(always)]
+            |call| F::shortcut(&self.0, call),
+        )
+    }
 }
 
 /// What comes before the script's arguments.
@@ -238,6 +277,21 @@ macro_rules! tuple {
             #[inline(always)]
             fn call(this: &RefCell<Self>, s: &mut Scope<'_>) -> Result<Exit> {
                 answer!([$($T $Marker)*], s, |items| Apply::apply(&mut *this.try_borrow_mut().map_err(|_| reentered())?, items))
+            }
+
+            fn has_shortcut() -> bool {
+                true $(&& $T::can_be_plain())*
+            }
+
+            #[inline(always)]
+            #[allow(unused_variables, reason = "the empty tuple reads no argument")]
+            fn shortcut(this: &RefCell<Self>, call: &mut Shortcut<'_>) -> Result<()> {
+                $(let Some(mut $value) = $T::hold_plain(call, $at) else { return Ok(()) };)*
+                $(let Some($value) = $T::plain_item(&mut $value, call, $at) else { return Ok(()) };)*
+                let Ok(mut this) = this.try_borrow_mut() else { return Ok(()) };
+                let output = Apply::apply(&mut *this, ($($value,)*));
+                drop(this);
+                call.answer(output)
             }
         }
 

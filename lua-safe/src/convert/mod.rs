@@ -89,7 +89,7 @@ pub(crate) use text::path_from_bytes;
 pub use wrappers::{Coerced, Id, Truncated, Truthy};
 
 use crate::api::{Api, LuaType};
-use crate::raw::{Frame, Peek, Place, Scalar};
+use crate::raw::{Frame, Peek, Place, Scalar, Shortcut};
 use crate::{Error, Kind, Local, Owned, Result, Scope};
 
 /// A Rust value that can become one Lua value.
@@ -110,6 +110,13 @@ pub trait ToLua: Sized {
     #[inline(always)]
     fn __peek(_this: &Self) -> Peek<'_> {
         Peek::Other
+    }
+
+    /// Answers `call` with this as a new object, if that takes no frame, or else gives it back.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn __answer(this: Self, _call: &mut Shortcut<'_>) -> Option<Self> {
+        Some(this)
     }
 
     /// `[-0, +1, e]`, and `[-0, +0]` on failure.
@@ -184,6 +191,34 @@ mod sealed {
             None
         }
 
+        /// Whether `from_scalar` takes anything. A wrong answer here, or from the next, only costs time.
+        #[inline(always)]
+        fn takes_scalars() -> bool {
+            Self::from_scalar(Scalar::Number(1.0)).is_some()
+                || Self::from_scalar(Scalar::Boolean(true)).is_some()
+                || Self::from_scalar(Scalar::Nil).is_some()
+        }
+
+        /// Runs a slow path that ends in `read`, [aside](Frame::aside) unless the value borrows its slot.
+        #[inline(always)]
+        fn apart<'s>(
+            s: &mut Scope<'s>,
+            read: impl for<'a> FnOnce(&mut Scope<'a>) -> Result<Self::At<'a>>,
+        ) -> Result<Self::At<'s>> {
+            read(s)
+        }
+
+        /// Whether `read_plain` takes anything.
+        fn can_be_plain() -> bool {
+            Self::takes_scalars()
+        }
+
+        /// What `read` would give for an argument, if that takes no frame.
+        #[inline(always)]
+        fn read_plain<'a, 's: 'a>(call: &Shortcut<'s>, index: u32) -> Option<Self::At<'a>> {
+            Self::from_scalar(call.scalar(index)?)
+        }
+
         fn fits(_frame: &Frame<'_>, _place: Place) -> Option<bool> {
             None
         }
@@ -216,6 +251,14 @@ impl<T: FromLua> Read for T {
     }
 
     #[inline(always)]
+    fn apart<'s>(
+        s: &mut Scope<'s>,
+        read: impl for<'a> FnOnce(&mut Scope<'a>) -> Result<Self::At<'a>>,
+    ) -> Result<Self::At<'s>> {
+        s.frame.aside(|frame| read(frame.view()))
+    }
+
+    #[inline(always)]
     fn fits(frame: &Frame<'_>, place: Place) -> Option<bool> {
         T::__fits(frame, place)
     }
@@ -237,30 +280,58 @@ fn read_slowly<T: FromLua>(s: &mut Scope<'_>, index: u32) -> Result<T> {
 
 /// Implements `Read` for a type that borrows its slot, and for an `Option` of it.
 macro_rules! borrowed {
-    ($([$($generics:tt)*] $Type:ty => $At:ty, $lua_type:expr, |$s:ident, $index:ident| $read:expr;)*) => {$(
+    ($(
+        [$($generics:tt)*] $Type:ty => $At:ty, $lua_type:expr, |$s:ident, $index:ident| $read:expr
+        $(, plain |$call:ident| $plain:expr)?;
+    )*) => {$(
         impl<$($generics)*> $crate::convert::Read for $Type {
             type At<'s> = $At;
 
- fn lua_type(api: &mut Api) -> LuaType { $lua_type(api) }
-
+            fn lua_type(api: &mut Api) -> LuaType {
+                $lua_type(api)
+            }
 
             #[inline(always)]
             fn read<'s>($s: &mut Scope<'s>, $index: u32, _: u32) -> Result<$At> {
                 $read
             }
+
+            $(
+                fn can_be_plain() -> bool {
+                    true
+                }
+
+                #[inline(always)]
+                fn read_plain<'s, 'c: 's>($call: &Shortcut<'c>, $index: u32) -> Option<$At> {
+                    $plain
+                }
+            )?
         }
 
         impl<$($generics)*> $crate::convert::Read for Option<$Type> {
             type At<'s> = Option<$At>;
 
- fn lua_type(api: &mut Api) -> LuaType { $lua_type(api).optional() }
-
+            fn lua_type(api: &mut Api) -> LuaType {
+                $lua_type(api).optional()
+            }
 
             #[inline]
             fn read<'s>(s: &mut Scope<'s>, index: u32, end: u32) -> Result<Option<$At>> {
                 match s.frame.type_of(Place::Slot(index)) {
                     $crate::Type::Nil => Ok(None),
                     _ => <$Type>::read(s, index, end).map(Some),
+                }
+            }
+
+            fn can_be_plain() -> bool {
+                <$Type>::can_be_plain()
+            }
+
+            #[inline(always)]
+            fn read_plain<'s, 'c: 's>(call: &Shortcut<'c>, index: u32) -> Option<Option<$At>> {
+                match call.scalar(index) {
+                    Some($crate::raw::Scalar::Nil) => Some(None),
+                    _ => <$Type>::read_plain(call, index).map(Some),
                 }
             }
         }

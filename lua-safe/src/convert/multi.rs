@@ -2,7 +2,7 @@
 
 use super::{Read, ToLua};
 use crate::api::{Api, LuaType};
-use crate::raw::{Arguments, Frame, Peek, Results, Scalar};
+use crate::raw::{Arguments, Frame, Peek, Results, Scalar, Shortcut};
 use crate::{Result, Scope};
 use std::ops::{Deref, DerefMut};
 
@@ -67,7 +67,7 @@ impl<T: Read> Read for Variadic<T> {
 mod sealed {
     use super::*;
 
-    pub trait PushAll {
+    pub trait PushAll: Sized {
         /// How many values it is, if the type tells.
         const COUNT: Option<u16> = None;
 
@@ -75,6 +75,11 @@ mod sealed {
         #[inline(always)]
         fn write_scalars(_this: &Self, _arguments: &mut Arguments<'_>) -> Option<()> {
             None
+        }
+
+        /// As [`ToLua::__answer`].
+        fn answer(this: Self, _call: &mut Shortcut<'_>) -> Option<Self> {
+            Some(this)
         }
 
         fn lua_types(api: &mut Api) -> Vec<LuaType>;
@@ -126,6 +131,11 @@ impl<T: ToLua> PushAll for T {
     #[inline(always)]
     fn write_scalars(this: &Self, arguments: &mut Arguments<'_>) -> Option<()> {
         if let Peek::Scalar(scalar) = T::__peek(this) { arguments.write(scalar) } else { None }
+    }
+
+    #[inline(always)]
+    fn answer(this: Self, call: &mut Shortcut<'_>) -> Option<Self> {
+        T::__answer(this, call)
     }
 
     fn lua_types(api: &mut Api) -> Vec<LuaType> {

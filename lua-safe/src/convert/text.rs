@@ -2,7 +2,7 @@
 
 use super::{FromLua, ToLua, borrowed, pushes};
 use crate::api::{Api, LuaType};
-use crate::raw::{Frame, Peek, Place};
+use crate::raw::{Frame, Peek, Place, Shortcut};
 use crate::{Error, Local, Result, Scope};
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -23,7 +23,7 @@ fn not_utf8(bytes: &[u8], offset: usize) -> Error {
 borrowed! {
     [] &[u8] => &'s [u8], <String as FromLua>::lua_type, |s, index| {
         s.frame.pinned_bytes(index).ok_or_else(|| s.frame.unexpected("a string", Place::Slot(index)))
-    };
+    }, plain |call| call.bytes(index);
     [] &str => &'s str, <String as FromLua>::lua_type, |s, index| {
         let bytes = <&[u8]>::read(s, index, index + 1)?;
         match crate::raw::short_ascii(bytes) {
@@ -33,6 +33,12 @@ borrowed! {
                 utf8(bytes)
             }
         }
+    }, plain |call| {
+        let bytes = call.bytes(index)?;
+        crate::raw::short_ascii(bytes).or_else(|| {
+            call.spend(bytes.len() / 16);
+            str::from_utf8(bytes).ok()
+        })
     };
 }
 

@@ -7,6 +7,13 @@
 use crate::raw::{Frame, Instance, Mark, Place};
 use crate::{Result, Scope, Type};
 
+impl super::Registry {
+    #[inline(always)]
+    pub(crate) fn is_copying(&self) -> bool {
+        self.is_copying.get()
+    }
+}
+
 impl Frame<'_> {
     /// From now on, what is made is a copy. The innermost [`Copying`] ends that.
     #[inline]

@@ -1,11 +1,12 @@
 //! From the plan of a class to its tables and functions in a state.
 
+use super::callees::{Constructor, Method, OfClass, OnClass};
 use super::class::{Needed, Plan};
 use super::copies::Copying;
 use super::members::{Constant, Field, Function, Overwrite};
 use super::routine::{Erase, Routine};
 use super::{Class, ClassFunction, Operator, UserData, describe, index};
-use crate::raw::{ClassInfo, Exit, Form, Frame, Mark, Meaning, Member, Place, Refusal};
+use crate::raw::{Callee, ClassInfo, Exit, Form, Frame, Mark, Meaning, Member, Place, Refusal};
 use crate::{Error, Handle, Local, Result, Scope, Table};
 use std::any::{TypeId, type_name};
 use std::collections::HashSet;
@@ -22,7 +23,7 @@ pub(crate) struct Behaviour {
     pub(super) index: Option<Routine>,
     pub(super) new_index: Option<Routine>,
     pub(super) overwrite: Option<Overwrite>,
-    constructor: Option<Routine>,
+    pub(super) constructor: Option<Routine>,
 }
 
 /// A field, a view or a computed property of a class.
@@ -312,9 +313,11 @@ fn install(s: &mut Scope<'_>, number: usize, plan: Plan) -> Result<()> {
     }
     for Function { name, overloads, .. } in plan.functions {
         let Some(function) = Routine::new(&name, overloads) else { continue };
-        s.frame.push_callback(Some(&name), 0, move |s| {
-            call_on_class(s, s.frame.state().classes.numbered(number), &function)
-        })?;
+        s.frame.push_callee(
+            Some(&name),
+            0,
+            OnClass { of: OfClass::new(number, outer), function },
+        )?;
         s.frame.set_member(outer, &name)?;
     }
     add_constructors(s, number, outer)?;
@@ -340,9 +343,7 @@ fn install(s: &mut Scope<'_>, number: usize, plan: Plan) -> Result<()> {
 fn add_method(s: &mut Scope<'_>, number: usize, method: Function) -> Result<()> {
     let (classes, Function { name, overloads, .. }) = (&s.frame.state().classes, method);
     let Some(method) = Routine::new(&name, overloads) else { return Ok(()) };
-    s.frame.push_callback(Some(&name), 0, move |s| {
-        method.call(s).map_err(|error| suggest_colon(s, number, &method, error))
-    })?;
+    s.frame.push_callee(Some(&name), 0, Method { class: number, method })?;
     let class = classes.numbered(number);
     s.frame.push_copy(Place::Slot(s.frame.top() - 1))?;
     s.frame.set_member(class, &name)?;
@@ -429,55 +430,19 @@ fn describe_plainly(s: &mut Scope<'_>) -> Result<Exit> {
     s.frame.push(text).map(|()| Exit::Return(1))
 }
 
-fn was_called_with_colon(s: &Scope<'_>) -> bool {
-    s.frame.calls().at(0).and_then(|mut call| call.name()).is_some_and(|(_, as_method)| as_method)
-}
-
-/// With a dot for a colon, either the object is missing, or another argument has taken its place
-/// and the last is.
-#[cold]
-fn suggest_colon(s: &Scope<'_>, number: usize, method: &Routine, error: Error) -> Error {
-    let class = s.frame.state().classes.numbered(number);
-    let has_object = s.frame.class_of(Place::Slot(0)).is_some_and(|it| it.is_a(class.rust_type()));
-    let lacks_last = error.argument() == Some(s.frame.arguments() + 1);
-    if (has_object && !lacks_last) || was_called_with_colon(s) {
-        return error;
-    }
-    error.followed_by(format_args!("; did you mean ':{}', with a colon?", method.name()))
-}
-
-/// Calls a function of the class, whether the script has used a dot or a colon.
-#[inline(always)]
-fn call_on_class(s: &mut Scope<'_>, class: &ClassInfo, function: &Routine) -> Result<Exit> {
-    let had_class = s.frame.drop_class_argument(class);
-    function.call(s).map_err(|error| match error.argument() {
-        Some(number) if had_class && was_called_with_colon(s) => error.in_argument(number + 1),
-        _ => error,
-    })
-}
-
-#[inline(always)]
-fn construct(s: &mut Scope<'_>, number: usize) -> Result<Exit> {
-    let class = s.frame.state().classes.numbered(number);
-    match &class.behaviour.constructor {
-        Some(constructor) => call_on_class(s, class, constructor),
-        None => Err(super::access::script_error(format!(
-            "the class {} has no constructor",
-            class.behaviour.name
-        ))),
-    }
-}
-
 fn add_constructors(s: &mut Scope<'_>, number: usize, outer: &ClassInfo) -> Result<()> {
-    let construct = move |s: &mut Scope<'_>| construct(s, number);
-    set_metamethod(s, outer, ("__call", &outer.behaviour.name), construct)?;
-    if s.frame.state().classes.numbered(number).behaviour.constructor.is_none() {
+    let class = s.frame.state().classes.numbered(number);
+    let constructor = Constructor::new(OfClass::new(number, outer), class);
+    s.frame.push(outer.kept_metatable())?;
+    s.frame.push_callee(Some(&outer.behaviour.name), 0, constructor)?;
+    s.frame.assign_field(b"__call", true)?;
+    if class.behaviour.constructor.is_none() {
         return Ok(());
     }
-    s.frame.push_callback(Some("new_local"), 0, construct)?;
+    s.frame.push_callee(Some("new_local"), 0, constructor)?;
     s.frame.set_member(outer, "new_local")?;
     s.frame.push_callback(Some("new"), 0, move |s| {
-        let exit = construct(s)?;
+        let exit = constructor.call(s)?;
         if let Exit::Return(count @ 1..) = exit
             && let Some(object) = s.frame.instance(s.frame.top() - count)
             && matches!(object.form(), Form::Inline | Form::Boxed)

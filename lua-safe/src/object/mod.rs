@@ -50,6 +50,7 @@
 //! may use the same object, takes the handle.
 
 mod access;
+mod callees;
 mod class;
 mod copies;
 mod describe;
@@ -66,6 +67,7 @@ mod shared;
 mod values;
 
 pub(crate) use access::{after_write, before_write};
+pub(crate) use callees::count_class_argument;
 pub use class::{Class, Operator};
 pub(crate) use describe::class_named;
 pub(crate) use identity::Registry;
@@ -80,7 +82,7 @@ pub use values::{Object, Taken};
 /// What the macros' code calls.
 pub(crate) mod private {
     pub use super::describe::class_type;
-    pub use super::values::{clone_of, create_object, is_class, push_object};
+    pub use super::values::{answer_with_object, clone_of, create_object, is_class, push_object};
     pub use crate::callback::SelfFirst;
 
     /// The probes, for a glob import.

@@ -1,11 +1,9 @@
 //! The functions of a class, and the choice among overloads.
 
 use crate::api::{self, Api};
-use crate::callback::Signature;
-use crate::raw::{Exit, Place};
+use crate::callback::{Signature, Typed};
+use crate::raw::{Callee, Exit, Offer, Place, Settled};
 use crate::{Error, Result, Scope};
-use std::cell::RefCell;
-use std::marker::PhantomData;
 
 /// How many argument types an error lists.
 const MOST_LISTED: u32 = 12;
@@ -19,14 +17,11 @@ pub enum Fit {
     No,
 }
 
-pub trait Body: Send {
+pub(super) trait Body: Callee + Send {
     /// Looks at the first `count` arguments, and changes nothing.
     fn fit(&self, s: &mut Scope<'_>, count: u32) -> Fit;
     fn fits_one(&self, s: &mut Scope<'_>, index: u32) -> bool;
-    fn call(&self, s: &mut Scope<'_>) -> Result<Exit>;
 }
-
-struct Typed<F, Sig>(RefCell<F>, PhantomData<fn() -> Sig>);
 
 impl<F: Signature<Sig> + Send, Sig> Body for Typed<F, Sig> {
     fn fit(&self, s: &mut Scope<'_>, count: u32) -> Fit {
@@ -35,10 +30,6 @@ impl<F: Signature<Sig> + Send, Sig> Body for Typed<F, Sig> {
 
     fn fits_one(&self, s: &mut Scope<'_>, index: u32) -> bool {
         F::fits_one(s, index)
-    }
-
-    fn call(&self, s: &mut Scope<'_>) -> Result<Exit> {
-        F::call(&self.0, s)
     }
 }
 
@@ -53,7 +44,9 @@ impl<F: Fn(&mut Scope<'_>) -> Result<Exit> + Send> Body for Untyped<F> {
     fn fits_one(&self, _: &mut Scope<'_>, _: u32) -> bool {
         true
     }
+}
 
+impl<F: Fn(&mut Scope<'_>) -> Result<Exit>> Callee for Untyped<F> {
     fn call(&self, s: &mut Scope<'_>) -> Result<Exit> {
         self.0(s)
     }
@@ -87,7 +80,7 @@ impl<Sig, F: Erase<Sig>> ClassFunction<Sig> for F {}
 
 impl<Sig: 'static, F: Signature<Sig> + Send> Erase<Sig> for F {
     fn erase(this: Self) -> Overload {
-        let body = Box::new(Typed::<F, Sig>(RefCell::new(this), PhantomData));
+        let body = Box::new(Typed::<F, Sig>::new(this));
         Overload { body, describe: F::describe, parameters: Vec::new() }
     }
 }
@@ -115,6 +108,19 @@ impl Routine {
     #[inline(always)]
     pub(super) fn call(&self, s: &mut Scope<'_>) -> Result<Exit> {
         self.call_with(s, s.frame.arguments())
+    }
+
+    /// The choice among overloads takes a frame.
+    pub(super) fn has_shortcut(&self) -> bool {
+        matches!(&self.bodies[..], [only] if only.has_shortcut())
+    }
+
+    #[inline(always)]
+    pub(super) fn shortcut<'a>(&self, offer: Offer<'a>) -> Settled<'a> {
+        match &self.bodies[..] {
+            [only] => only.shortcut(offer),
+            _ => offer.decline(),
+        }
     }
 
     /// Only the first `count` arguments take part in the choice.

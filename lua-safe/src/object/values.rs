@@ -4,7 +4,7 @@ use super::describe::{class_named, class_type};
 use super::{UserData, secure};
 use crate::api::{Api, LuaType};
 use crate::handle::sealed;
-use crate::raw::{ClassInfo, Frame, Place};
+use crate::raw::{ClassInfo, Frame, Place, Shortcut};
 use crate::{FromLua, Kind, Local, NotSend, Result, Scope, ToLua};
 use std::any::TypeId;
 
@@ -54,6 +54,12 @@ pub fn push_object<T: UserData + Send>(value: T, frame: &mut Frame<'_>) -> Resul
     push_as(frame.declared::<T>()?, value, frame)
 }
 
+/// Gives the value back unless it has answered the call as a new object.
+#[inline(always)]
+pub fn answer_with_object<T: Send + 'static>(value: T, call: &mut Shortcut<'_>) -> Option<T> {
+    call.answer_with_object(value)
+}
+
 /// Makes an object that the collector owns.
 #[inline]
 pub fn create_object<'s, T: UserData + Send>(value: T, s: &mut Scope<'s>) -> Result<Local<'s>> {
@@ -99,6 +105,11 @@ impl<T: Send + 'static> ToLua for Object<T> {
     #[inline]
     fn __push(this: Self, frame: &mut Frame<'_>) -> Result<()> {
         push_as(frame.known::<T>()?, this.0, frame)
+    }
+
+    #[inline(always)]
+    fn __answer(this: Self, call: &mut Shortcut<'_>) -> Option<Self> {
+        call.answer_with_object(this.0).map(Object)
     }
 }
 
@@ -157,6 +168,11 @@ macro_rules! object_conversions {
             #[inline]
             fn __push(this: Self, frame: &mut $crate::__private::Frame<'_>) -> $crate::Result<()> {
                 $crate::__private::push_object(this, frame)
+            }
+
+            #[inline(always)]
+            fn __answer(this: Self, call: &mut $crate::__private::Shortcut<'_>) -> ::core::option::Option<Self> {
+                $crate::__private::answer_with_object(this, call)
             }
         }
 

@@ -4,12 +4,12 @@
 //! the collector frees it, which is when Lua can no longer call it, the box is queued for dropping.
 
 use super::ffi::{self, Operands};
-use super::layout::{Closure, Header};
-use super::{Frame, Place, Scope, slots};
+use super::layout::{Closure, Header, Slot};
+use super::{Frame, Offer, Place, Scope, Settled, slots};
 use crate::error::{Raised, raise};
 use crate::limits::Entry;
 use crate::{Error, Result};
-use lua_sys::{self as sys, lua_CFunction, lua_State};
+use lua_sys::{self as sys, lua_State};
 use std::any::Any;
 use std::ffi::c_int;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -27,10 +27,32 @@ pub enum Exit {
     Suspend(u32),
 }
 
+/// What a callback does when it is called.
+pub(crate) trait Callee {
+    fn call(&self, s: &mut Scope<'_>) -> Result<Exit>;
+
+    /// Whether it is worth making it offers.
+    fn has_shortcut(&self) -> bool {
+        false
+    }
+
+    fn shortcut<'a>(&self, offer: Offer<'a>) -> Settled<'a> {
+        offer.decline()
+    }
+}
+
+impl<F: Fn(&mut Scope<'_>) -> Result<Exit>> Callee for F {
+    #[inline(always)]
+    fn call(&self, s: &mut Scope<'_>) -> Result<Exit> {
+        self(s)
+    }
+}
+
 /// `lsafe_Callback`, and what it takes to free it.
 #[repr(C)]
 struct Head {
     call: unsafe extern "C" fn(*mut lua_State, *mut Head) -> c_int,
+    shortcut: Option<unsafe extern "C" fn(*mut lua_State, *mut Head, *mut Slot, c_int) -> c_int>,
     unbox: unsafe fn(*mut Head) -> Box<dyn Any>,
     size: usize,
 }
@@ -57,10 +79,7 @@ pub(super) unsafe fn release(function: *mut Header) -> (Box<dyn Any>, usize) {
     }
 }
 
-unsafe extern "C" fn call<F>(l: *mut lua_State, head: *mut Head) -> c_int
-where
-    F: Fn(&mut Scope<'_>) -> Result<Exit>,
-{
+unsafe extern "C" fn call<F: Callee>(l: *mut lua_State, head: *mut Head) -> c_int {
     // SAFETY: the running function keeps its box alive, and Lua gives its frame to this call.
     unsafe {
         let boxed = &*head.cast::<Boxed<F>>();
@@ -68,8 +87,21 @@ where
             l,
             &boxed.name,
             #[inline(always)]
-            |s| (boxed.body)(s),
+            |s| boxed.body.call(s),
         )
+    }
+}
+
+unsafe extern "C" fn shortcut<F: Callee>(
+    l: *mut lua_State,
+    head: *mut Head,
+    function: *mut Slot,
+    count: c_int,
+) -> c_int {
+    // SAFETY: the function keeps its box alive, and the interpreter makes this offer.
+    unsafe {
+        let boxed = &*head.cast::<Boxed<F>>();
+        boxed.body.shortcut(Offer::new(l, function, count, &boxed.name)).0
     }
 }
 
@@ -87,20 +119,35 @@ pub(super) unsafe fn run(
         // this frame outlives `body`, so its slots may be rearranged afterwards.
         unsafe {
             match body(Frame::new(l, identity).view()) {
-                Ok(Exit::Return(count)) => count.min(slots::top(l)) as c_int,
-                Ok(Exit::Yield(count)) => keep_only(l, count, ffi::YIELD),
-                Ok(Exit::Suspend(count)) => keep_only(l, count, ffi::SUSPEND),
+                Ok(exit) => answer(l, exit),
                 Err(error) => fail(l, identity, name.as_deref(), error),
             }
         }
     }));
-    outcome.unwrap_or_else(|panic| {
-        // SAFETY: as above.
-        let mut frame = unsafe { Frame::new(l, identity) };
-        frame.state().keep_panic(panic);
-        frame.set_aborting(true);
-        ffi::RAISE_ABORT
-    })
+    // SAFETY: as above.
+    outcome.unwrap_or_else(|panic| unsafe { keep_panic(l, panic) })
+}
+
+/// This and the three that follow end a callback, whose frame must be the running one and unused.
+#[inline(always)]
+pub(super) unsafe fn answer(l: *mut lua_State, exit: Exit) -> c_int {
+    // SAFETY: as the caller says.
+    unsafe {
+        match exit {
+            Exit::Return(count) => count.min(slots::top(l)) as c_int,
+            Exit::Yield(count) => keep_only(l, count, ffi::YIELD),
+            Exit::Suspend(count) => keep_only(l, count, ffi::SUSPEND),
+        }
+    }
+}
+
+#[cold]
+pub(super) unsafe fn keep_panic(l: *mut lua_State, panic: Box<dyn Any + Send>) -> c_int {
+    // SAFETY: the callback is over, so this is the only frame.
+    let mut frame = unsafe { Frame::new(l, ptr::from_ref(&l).cast()) };
+    frame.state().keep_panic(panic);
+    frame.set_aborting(true);
+    ffi::RAISE_ABORT
 }
 
 /// Leaves the frame with its top `count` values alone.
@@ -116,7 +163,12 @@ unsafe fn keep_only(l: *mut lua_State, count: u32, answer: c_int) -> c_int {
 }
 
 #[cold]
-unsafe fn fail(l: *mut lua_State, identity: *const (), name: Option<&str>, error: Error) -> c_int {
+pub(super) unsafe fn fail(
+    l: *mut lua_State,
+    identity: *const (),
+    name: Option<&str>,
+    error: Error,
+) -> c_int {
     // SAFETY: the callback is over, so this is the only frame.
     let mut frame = unsafe { Frame::new(l, identity) };
     let top = frame.top();
@@ -138,32 +190,42 @@ impl Frame<'_> {
     where
         F: Fn(&mut Scope<'_>) -> Result<Exit> + Send + 'static,
     {
-        // SAFETY: the closure is `Send`.
+        self.push_callee(name, captures, body)
+    }
+
+    /// `[-captures, +1, m]`
+    pub(crate) fn push_callee(
+        &mut self,
+        name: Option<&str>,
+        captures: u32,
+        body: impl Callee + Send + 'static,
+    ) -> Result<()> {
+        // SAFETY: it is `Send`.
         unsafe { self.push_boxed(name, captures, body) }
     }
 
     /// `[-captures, +1, m]` Fails in a state that can move to another thread.
-    pub(crate) fn push_bound_callback<F>(
+    pub(crate) fn push_bound_callee(
         &mut self,
         name: Option<&str>,
         captures: u32,
-        body: F,
-    ) -> Result<()>
-    where
-        F: Fn(&mut Scope<'_>) -> Result<Exit> + 'static,
-    {
+        body: impl Callee + 'static,
+    ) -> Result<()> {
         self.state().binding.check()?;
         // SAFETY: the state stays on this thread.
         unsafe { self.push_boxed(name, captures, body) }
     }
 
-    /// The closure must be usable on every thread that the state can move to.
-    unsafe fn push_boxed<F>(&mut self, name: Option<&str>, captures: u32, body: F) -> Result<()>
-    where
-        F: Fn(&mut Scope<'_>) -> Result<Exit> + 'static,
-    {
+    /// `body` must be usable on every thread that the state can move to.
+    unsafe fn push_boxed<F: Callee + 'static>(
+        &mut self,
+        name: Option<&str>,
+        captures: u32,
+        body: F,
+    ) -> Result<()> {
         let size = size_of::<Boxed<F>>() + name.map_or(0, str::len);
-        let head = Head { call: call::<F>, unbox: unbox::<F>, size };
+        let shortcut = body.has_shortcut().then_some(shortcut::<F> as _);
+        let head = Head { call: call::<F>, shortcut, unbox: unbox::<F>, size };
         let boxed = Box::new(Boxed { head, name: name.map(Box::from), body });
         // SAFETY: the head describes this box.
         unsafe { self.push_head(Box::into_raw(boxed).cast(), captures) }
@@ -192,15 +254,13 @@ impl Frame<'_> {
         // SAFETY: the box is alive.
         let size = unsafe { (*head).size };
         self.reserve(size)?;
-        let trampoline: lua_CFunction = ffi::lsafe_trampoline;
         let mut operands = Operands::numbers(captures as c_int + 1, 0);
-        operands.pointer = ptr::from_ref(&trampoline).cast();
         self.enter(Entry::Chore);
         // SAFETY: the first upvalue is what the trampoline expects, and the call is protected.
         // The function is watched before any other code can see it.
         let status = unsafe {
             let status =
-                ffi::lsafe_protect(self.l, ffi::lsafe_op_closure, &mut operands, operands.first);
+                ffi::lsafe_protect(self.l, ffi::lsafe_op_callback, &mut operands, operands.first);
             if status == 0 {
                 (*self.value(Place::Slot(first)).payload.object).marked |= ffi::WATCHED;
                 std::mem::forget(unclaimed);

@@ -5,15 +5,26 @@ use super::layout::{Slot, Thread};
 use super::{Frame, Outcome, Place, Scalar, ffi, slots};
 use crate::Result;
 use crate::limits::Entry;
-use lua_sys::LUA_TTHREAD;
+use lua_sys::{LUA_TTHREAD, LUA_YIELD};
 use std::ffi::c_int;
 use std::mem::MaybeUninit;
 
-/// Free slots above the top, to be filled with arguments.
+/// Free slots, to be filled with arguments or results.
 #[derive(Debug)]
 pub struct Arguments<'a>(std::slice::IterMut<'a, MaybeUninit<Slot>>);
 
-impl Arguments<'_> {
+impl<'a> Arguments<'a> {
+    #[inline(always)]
+    pub(super) fn new(slots: &'a mut [MaybeUninit<Slot>]) -> Self {
+        Arguments(slots.iter_mut())
+    }
+
+    /// How many are not written yet. They are the last.
+    #[inline(always)]
+    pub(super) fn left(&self) -> usize {
+        self.0.len()
+    }
+
     #[inline(always)]
     pub(crate) fn write(&mut self, scalar: Scalar) -> Option<()> {
         // SAFETY: the slot is borrowed.
@@ -55,8 +66,8 @@ impl Frame<'_> {
             let top = (*l).top;
             slots::store(top, lead);
             let mut arguments =
-                Arguments(std::slice::from_raw_parts_mut(top.add(1).cast(), slots).iter_mut());
-            write(&mut arguments).filter(|()| arguments.0.len() == 0)?;
+                Arguments::new(std::slice::from_raw_parts_mut(top.add(1).cast(), slots));
+            write(&mut arguments).filter(|()| arguments.left() == 0)?;
             (*l).top = top.add(1 + slots);
         }
         Some(())
@@ -81,7 +92,8 @@ impl Frame<'_> {
         Some(self.leave(status).map(|()| unsafe { self.take_results(results.into(), 0, read) }))
     }
 
-    /// `[-0, +?, e]` The same for a resume. What stays is the thread, and above it what it gave.
+    /// `[-0, +?, e]` The same for a resume. Unless `read` takes the values of a yield, the thread stays,
+    /// and above it what it gave.
     #[inline(always)]
     pub(crate) fn resume_with_scalars<R>(
         &mut self,
@@ -89,17 +101,26 @@ impl Frame<'_> {
         arguments: u16,
         write: impl FnOnce(&mut Arguments<'_>) -> Option<()>,
         read: impl FnOnce(Results<'_>) -> Option<R>,
-    ) -> Option<Result<(Outcome, Option<R>)>> {
+    ) -> Option<Result<R, Result<Outcome>>> {
         let (start, value) = (self.top(), self.value(thread));
         let thread = value.object(LUA_TTHREAD)?;
         self.push_batch(value, arguments, 1, write)?;
         // SAFETY: the thread and its arguments were just pushed, with a slot to spare. A resume
         // that succeeds leaves the thread where it is.
-        Some(unsafe {
-            self.resume_thread(thread, arguments.into()).map(|outcome| {
-                (outcome, self.take_results((self.top() - start - 1) as usize, 1, read))
-            })
-        })
+        unsafe {
+            let status = self.run_thread(thread, arguments.into());
+            if status == LUA_YIELD {
+                if self.is_outermost() {
+                    self.tidy();
+                }
+                let count = (self.top() - start - 1) as usize;
+                if let Some(values) = self.take_results(count, 1, read) {
+                    return Some(Ok(values));
+                }
+            }
+            slots::rarely();
+            Some(Err(self.aside(|frame| frame.end_resume(thread, status))))
+        }
     }
 
     /// Reads the top `count` values, and if that works pops them and `below` more. None of them

@@ -14,6 +14,8 @@ pub const RAISE_MEMORY: c_int = -2;
 pub const RAISE_ABORT: c_int = -3;
 pub const YIELD: c_int = -4;
 pub const SUSPEND: c_int = -5;
+pub const DECLINED: c_int = -6;
+pub const IN_PLACE: c_int = -7;
 
 pub const SUSPENDED: c_int = 16;
 pub const PREEMPTED: c_int = 17;
@@ -21,6 +23,7 @@ pub const BLOCKED: c_int = 18;
 pub const NOT_RESUMABLE: c_int = 19;
 
 pub const WATCHED: u8 = 0x80;
+pub const INERT: u8 = 0x10;
 pub const MAX_SLOTS: u32 = 1_000_000;
 
 #[repr(C)]
@@ -93,6 +96,9 @@ unsafe extern "C" {
     pub fn lsafe_claim(thread: *mut lua_State);
     pub fn lsafe_cancel(thread: *mut lua_State) -> c_int;
     pub fn lsafe_thread_status(l: *mut lua_State, thread: *mut lua_State) -> c_int;
+    pub fn lsafe_open_frame(l: *mut lua_State, function: *mut Slot, count: c_int);
+    pub fn lsafe_try_table(l: *mut lua_State, items: c_int, fields: c_int) -> c_int;
+    pub fn lsafe_try_object(l: *mut lua_State, size: usize, metatable: *mut Table) -> *mut c_void;
     pub fn lsafe_inner(thread: *mut lua_State) -> *mut lua_State;
     pub fn lsafe_blocker(l: *mut lua_State, name: *mut *const c_char) -> c_int;
 
@@ -101,6 +107,7 @@ unsafe extern "C" {
     pub fn lsafe_op_resize(l: *mut lua_State, data: *mut Operands);
     pub fn lsafe_op_thread(l: *mut lua_State, data: *mut Operands);
     pub fn lsafe_op_closure(l: *mut lua_State, data: *mut Operands);
+    pub fn lsafe_op_callback(l: *mut lua_State, data: *mut Operands);
     pub fn lsafe_op_get(l: *mut lua_State, data: *mut Operands);
     pub fn lsafe_op_set(l: *mut lua_State, data: *mut Operands);
     pub fn lsafe_op_set_field(l: *mut lua_State, data: *mut Operands);
@@ -117,6 +124,5 @@ unsafe extern "C" {
 }
 
 unsafe extern "C-unwind" {
-    pub fn lsafe_trampoline(l: *mut lua_State) -> c_int;
     pub fn lsafe_pcall_with_handler(l: *mut lua_State) -> c_int;
 }

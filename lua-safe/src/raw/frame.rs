@@ -117,7 +117,10 @@ impl<'s> Frame<'s> {
     /// The floor is never above the top, and is quicker to compare with.
     #[inline(always)]
     pub(crate) fn has_slot(&self, index: u32) -> bool {
-        index < self.floor || index < self.top()
+        index < self.floor || {
+            slots::rarely();
+            index < self.top()
+        }
     }
 
     /// Keeps slot `index`, and all below it, as they are for the rest of `'s`.

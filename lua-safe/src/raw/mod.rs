@@ -17,6 +17,7 @@ mod door;
 mod exchange;
 mod ffi;
 mod frame;
+mod hints;
 mod hooks;
 mod inspect;
 mod kept;
@@ -24,6 +25,7 @@ mod layout;
 mod lend;
 mod limits;
 mod object;
+mod shortcut;
 mod slots;
 mod tables;
 mod threads;
@@ -33,10 +35,11 @@ mod variables;
 mod view;
 mod vm;
 
-pub(crate) use callback::Exit;
+pub(crate) use callback::{Callee, Exit};
 pub(crate) use calls::{Collect, Compiled, Status};
 pub use exchange::{Arguments, Results};
 pub use frame::{Frame, Peek, Place, Scalar};
+pub(crate) use hints::Hints;
 pub(crate) use inspect::Calls;
 pub(crate) use kept::KeptTable;
 pub(crate) use lend::Loans;
@@ -47,7 +50,8 @@ pub(crate) use object::{
     ClassInfo, Classes, Form, HeapSize, Instance, Mark, Meaning, Member, Note, Plain, Projection,
     Refusal, Refused, Residence, Share,
 };
-pub(crate) use slots::short_ascii;
+pub use shortcut::{Offer, Settled, Shortcut};
+pub(crate) use slots::{rarely, short_ascii};
 pub(crate) use threads::{Blocker, Outcome, Resuming};
 pub(crate) use view::Guard;
 pub use view::{Scope, Stack};

@@ -8,7 +8,13 @@ use super::ffi;
 use super::frame::{Peek, Scalar};
 use super::layout::{Node, Payload, Shared, Slot, Table, Text, Thread};
 use lua_sys::{LUA_TBOOLEAN, LUA_TNIL, LUA_TNUMBER, LUA_TSTRING, lua_State};
+use std::mem::offset_of;
 use std::ptr;
+
+/// Tells the compiler that the path through here is the slow one.
+#[cold]
+#[inline(always)]
+pub(crate) fn rarely() {}
 
 impl Slot {
     pub const NIL: Slot = Slot { payload: Payload { number: 0.0 }, tag: LUA_TNIL };
@@ -123,10 +129,27 @@ pub unsafe fn bytes<'a>(text: *mut Text) -> &'a [u8] {
     unsafe { std::slice::from_raw_parts(text.add(1).cast(), (*text).length) }
 }
 
+/// Whether the string has just these bytes.
+#[inline(always)]
+pub unsafe fn has_bytes(text: *mut Text, key: &[u8]) -> bool {
+    /// The seven bytes before those of a short string are then zeros: the upper ones of its length.
+    const FOLLOWS_ZEROS: bool = cfg!(target_endian = "little")
+        && size_of::<usize>() == 8
+        && offset_of!(Text, length) + 8 == size_of::<Text>();
+    // SAFETY: the word that ends with the string's last byte lies within its length and its bytes.
+    unsafe {
+        if !FOLLOWS_ZEROS || !(1..=8).contains(&key.len()) {
+            return bytes(text) == key;
+        }
+        let last = || text.add(1).byte_add(key.len()).cast::<u64>().sub(1).read_unaligned();
+        (*text).length == key.len() && last() == word(key) << (64 - 8 * key.len())
+    }
+}
+
 // The hash functions of `vendor/src/hash.h`.
 const HASH_A: u64 = 0x9E37_79B9_7F4A_7C15;
 const HASH_B: u64 = 0xD6E8_FEB8_6659_FD93;
-const LONGEST_INLINE_KEY: usize = 128;
+pub const LONGEST_INLINE_KEY: usize = 128;
 
 #[inline(always)]
 fn mix(state: u64, word: u64) -> u64 {
@@ -136,7 +159,7 @@ fn mix(state: u64, word: u64) -> u64 {
 
 /// For a literal key and the default seed, the compiler folds this to a constant.
 #[inline(always)]
-fn hash_text(seed: u64, text: &[u8]) -> u32 {
+pub fn hash_text(seed: u64, text: &[u8]) -> u32 {
     if seed == 0 { hash_words(0, text) } else { hash_with_own_seed(seed, text) }
 }
 
@@ -187,6 +210,20 @@ unsafe fn search(table: *mut Table, hash: u32, matches: impl Fn(*mut Node) -> bo
     }
 }
 
+/// Where `table` keeps the value of the string with this hash, or null.
+#[inline(always)]
+pub unsafe fn find_text(table: *mut Table, key: &[u8], hash: u32) -> *mut Slot {
+    // SAFETY: a key's payload is read only under its tag, and a dead key has no such tag.
+    unsafe {
+        search(table, hash, |node| {
+            (*node).key_tag == LUA_TSTRING && {
+                let text = (*node).key.object.cast::<Text>();
+                (*text).header.hash == hash && key == bytes(text)
+            }
+        })
+    }
+}
+
 /// Where `table` keeps the value of `key`: null if nowhere, `None` if only the core can tell.
 #[inline(always)]
 pub unsafe fn find(l: *mut lua_State, table: *mut Table, key: Peek<'_>) -> Option<*mut Slot> {
@@ -196,13 +233,7 @@ pub unsafe fn find(l: *mut lua_State, table: *mut Table, key: Peek<'_>) -> Optio
         let seed = (*shared(l)).hash_seed;
         match key {
             Peek::Bytes(key) if key.len() <= LONGEST_INLINE_KEY => {
-                let hash = hash_text(seed, key);
-                Some(search(table, hash, |node| {
-                    (*node).key_tag == LUA_TSTRING && {
-                        let text = (*node).key.object.cast::<Text>();
-                        (*text).header.hash == hash && key == bytes(text)
-                    }
-                }))
+                Some(find_text(table, key, hash_text(seed, key)))
             }
             Peek::Scalar(Scalar::Number(key)) => {
                 let index = key as u32;

@@ -29,11 +29,21 @@ impl Frame<'_> {
     #[inline]
     pub(crate) fn push_table(&mut self, items: usize, fields: usize) -> Result<()> {
         let clamp = |count: usize| count.min(MAX_PRESIZE) as c_int;
-        let operands = &mut Operands::numbers(clamp(items), clamp(fields));
-        // SAFETY: it takes no value.
-        unsafe { self.protect(Entry::Chore, ffi::lsafe_op_table, operands, (0, 1)) }?;
+        let (items, fields) = (clamp(items), clamp(fields));
+        // SAFETY: there is room, and this never raises or collects.
+        if unsafe {
+            !slots::has_room(self.l, 1) || ffi::lsafe_try_table(self.l, items, fields) == 0
+        } {
+            self.aside(|frame| frame.push_table_slowly(items, fields))?;
+        }
         self.note_copy();
         Ok(())
+    }
+
+    fn push_table_slowly(&mut self, items: c_int, fields: c_int) -> Result<()> {
+        let operands = &mut Operands::numbers(items, fields);
+        // SAFETY: it takes no value.
+        unsafe { self.protect(Entry::Chore, ffi::lsafe_op_table, operands, (0, 1)) }
     }
 
     /// Makes every later store into a table fail, and says whether that is new.
@@ -48,7 +58,7 @@ impl Frame<'_> {
         let table = self.table(table)?;
         // SAFETY: the table is alive, and nothing allocates here.
         unsafe {
-            let slot = slots::find(self.l, table, key)?;
+            let slot = self.state().hints.find(self.l, table, key)?;
             let value = if slot.is_null() { Slot::NIL } else { slots::load(slot) };
             (value.tag != LUA_TNIL || raw || (*table).metatable.is_null()).then_some(value)
         }
@@ -78,7 +88,7 @@ impl Frame<'_> {
             if (*table).header.frozen != 0 {
                 return None;
             }
-            let mut slot = slots::find(self.l, table, key)?;
+            let mut slot = self.state().hints.find(self.l, table, key)?;
             if slot.is_null() || (*slot).tag == LUA_TNIL {
                 if !raw && !(*table).metatable.is_null() {
                     return None;

@@ -52,33 +52,33 @@ impl Frame<'_> {
         let thread = self.thread(Place::Slot(self.operands(arguments.saturating_add(1))));
         self.ensure(1)?;
         // SAFETY: the operands are not pinned, and there is room.
-        unsafe { self.resume_thread(thread, arguments) }
+        unsafe {
+            let status = self.run_thread(thread, arguments);
+            self.end_resume(thread, status)
+        }
     }
 
     /// The thread must be anchored, the arguments must not be pinned, and one slot must be free.
     #[inline(always)]
-    pub(super) unsafe fn resume_thread(
-        &mut self,
-        thread: *mut lua_State,
-        arguments: u32,
-    ) -> Result<Outcome> {
+    pub(super) unsafe fn run_thread(&mut self, thread: *mut lua_State, arguments: u32) -> c_int {
         self.enter(Entry::Script);
         let resuming = &self.state().resuming.0;
         let outer = resuming.replace(NonNull::new(thread));
         // SAFETY: the core checks the thread's status, and never raises.
         let status = unsafe { ffi::lsafe_resume(self.l, thread, arguments as c_int) };
         resuming.set(outer);
-        match status {
-            sys::LUA_YIELD => self.leave(0).map(|()| Outcome::Yielded),
-            // SAFETY: the thread is still anchored.
-            _ => self.aside(|frame| unsafe { frame.end_resume(thread, status) }),
-        }
+        status
     }
 
     /// The thread must be anchored.
-    unsafe fn end_resume(&mut self, thread: *mut lua_State, status: c_int) -> Result<Outcome> {
+    pub(super) unsafe fn end_resume(
+        &mut self,
+        thread: *mut lua_State,
+        status: c_int,
+    ) -> Result<Outcome> {
         let (outcome, status) = match status {
             0 => (Outcome::Returned, 0),
+            sys::LUA_YIELD => (Outcome::Yielded, 0),
             ffi::SUSPENDED => (Outcome::Suspended, 0),
             ffi::PREEMPTED => (Outcome::Preempted, 0),
             ffi::BLOCKED => (Outcome::Blocked, 0),

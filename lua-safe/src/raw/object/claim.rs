@@ -41,6 +41,27 @@ impl<'s> Instance<'s> {
         Refused { object: self, reason }
     }
 
+    /// Borrows the value in the plainest case: the object owns a `T`, and a write is only a write.
+    #[inline(always)]
+    fn borrow_plainly<T: 'static>(self, write: bool) -> Option<(NonNull<T>, Lease<'s>)> {
+        const CARE: u8 = Mark::ReadOnly as u8 | Mark::Linked as u8 | Mark::Measured as u8;
+        if self.class().type_id != TypeId::of::<T>() || (write && self.has_any(CARE)) {
+            return None;
+        }
+        Some((self.owned_value()?.cast(), borrow_head(self, write)?.into()))
+    }
+
+    #[inline(always)]
+    pub(crate) fn plain_ref<T: 'static>(self) -> Option<Ref<'s, T>> {
+        self.borrow_plainly(false).map(|(value, _lease)| Ref { value, _lease })
+    }
+
+    #[inline(always)]
+    pub(crate) fn plain_mut<T: 'static>(self) -> Option<RefMut<'s, T>> {
+        let (value, _lease) = self.borrow_plainly(true)?;
+        Some(RefMut { value, _lease, invariant: PhantomData })
+    }
+
     /// From the root's `value`, which is borrowed as `write` says, to this object's `target` part.
     unsafe fn reach(self, value: NonNull<()>, target: TypeId, write: bool) -> Option<NonNull<()>> {
         // SAFETY: `push_view` has checked that the field leads from a class of the parent to this one.

@@ -8,9 +8,9 @@ use crate::state::State;
 use crate::{Owned, Result};
 use lua_sys::LUA_TTABLE;
 use std::any::{Any, TypeId};
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
+use std::hash::{BuildHasherDefault, Hash, Hasher};
 use std::ptr::NonNull;
 
 const LARGEST_INLINE: usize = 256;
@@ -219,19 +219,38 @@ impl Hasher for TypeHasher {
 pub(crate) struct Classes {
     all: RefCell<Vec<NonNull<ClassInfo>>>,
     by_type: RefCell<HashMap<TypeId, NonNull<ClassInfo>, BuildHasherDefault<TypeHasher>>>,
+    /// Classes of `by_type` that were looked up lately, each at the hash of its type.
+    recent: [Cell<Option<NonNull<ClassInfo>>>; 16],
     pub(crate) registry: Registry,
 }
 
 impl Classes {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find(&self, rust_type: TypeId) -> Option<&ClassInfo> {
         // SAFETY: a class lives as long as `self`.
-        self.by_type.borrow().get(&rust_type).map(|class| unsafe { class.as_ref() })
+        let recent = self.recent(rust_type).get().map(|class| unsafe { class.as_ref() });
+        recent.filter(|class| class.type_id == rust_type).or_else(|| self.look_up(rust_type))
+    }
+
+    #[inline(always)]
+    fn recent(&self, rust_type: TypeId) -> &Cell<Option<NonNull<ClassInfo>>> {
+        let mut hasher = TypeHasher::default();
+        rust_type.hash(&mut hasher);
+        &self.recent[hasher.finish() as usize % self.recent.len()]
+    }
+
+    #[cold]
+    fn look_up(&self, rust_type: TypeId) -> Option<&ClassInfo> {
+        let class = self.by_type.borrow().get(&rust_type).copied();
+        self.recent(rust_type).set(class);
+        // SAFETY: a class lives as long as `self`.
+        class.map(|class| unsafe { class.as_ref() })
     }
 
     /// Makes `class` the one that its type's values get, or takes that back.
     pub(crate) fn publish(&self, class: &ClassInfo, is_public: bool) {
         assert!(std::ptr::eq(&class.state().classes, self), "the class is of another state");
+        self.recent(class.type_id).set(None);
         match is_public {
             true => self.by_type.borrow_mut().insert(class.type_id, NonNull::from(class)),
             false => self.by_type.borrow_mut().remove(&class.type_id),

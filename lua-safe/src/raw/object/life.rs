@@ -4,11 +4,13 @@ use super::{
     Boxed, Claim, ClassInfo, Form, Head, Instance, Mark, Member, Refusal, Refused, View, class,
 };
 use crate::limits::Entry;
-use crate::raw::layout::{Header, UserData};
+use crate::raw::frame::state_of;
+use crate::raw::layout::{Header, Payload, Slot, UserData};
 use crate::raw::lend::Borrows;
 use crate::raw::{Frame, ffi};
 use crate::state::State;
 use crate::{Error, Result};
+use lua_sys::{LUA_TUSERDATA, lua_State};
 use std::any::TypeId;
 use std::cell::Cell;
 use std::ptr::NonNull;
@@ -29,6 +31,54 @@ pub(in crate::raw) unsafe fn free(state: &State, object: *mut Header) -> usize {
     })
 }
 
+/// Makes a new userdata an object. `body` must be what `form` says, and the payload have room for it.
+#[inline(always)]
+unsafe fn fill<'s, B>(payload: *mut Head, class: &ClassInfo, form: Form, body: B) -> Instance<'s> {
+    // SAFETY: as the caller says. The body's alignment is at most the head's.
+    unsafe {
+        payload.write(Head {
+            class: NonNull::from(class),
+            borrows: Borrows::default(),
+            form: Cell::new(form),
+            marks: Cell::new(0),
+            count: Cell::new(0),
+        });
+        let object = Instance::at(payload);
+        object.body().write(body);
+        if form == Form::Inline {
+            (*object.slot_pointer().cast::<Header>()).marked |= ffi::INERT;
+        }
+        object
+    }
+}
+
+/// Makes an object with no collection, if `T` has a class and lies in the userdata itself, and memory
+/// is at hand. Otherwise it gives the value back. The object must be anchored before the next allocation.
+#[inline(always)]
+pub(in crate::raw) unsafe fn try_new<T: Send + 'static>(
+    l: *mut lua_State,
+    value: T,
+) -> Result<Slot, T> {
+    if !class::can_be_inline::<T>() {
+        return Err(value);
+    }
+    // SAFETY: the class is of this state and of this type, and anchors its metatable.
+    unsafe {
+        let classes = &state_of(l).classes;
+        let Some(class) = classes.find(TypeId::of::<T>()) else { return Err(value) };
+        if class.form != Form::Inline || classes.registry.is_copying() {
+            return Err(value);
+        }
+        let payload =
+            ffi::lsafe_try_object(l, size_of::<Head>() + size_of::<T>(), class.metatable());
+        if payload.is_null() {
+            return Err(value);
+        }
+        let object = fill(payload.cast(), class, Form::Inline, value).slot_pointer().cast();
+        Ok(Slot { payload: Payload { object }, tag: LUA_TUSERDATA })
+    }
+}
+
 impl Frame<'_> {
     /// `[-0, +1, m]` `body` must be what `form` says. It goes on to own `reserved` bytes.
     #[inline(always)]
@@ -46,7 +96,7 @@ impl Frame<'_> {
         }
         self.enter(Entry::Chore);
         // SAFETY: there is room, and the metatable is anchored. The head and the body are written
-        // before the collector can run again, and the body's alignment is at most the head's.
+        // before the collector can run again.
         unsafe {
             let size = size_of::<Head>() + size_of::<B>();
             let payload = ffi::lsafe_new_object(self.l, size, class.metatable()).cast::<Head>();
@@ -54,16 +104,7 @@ impl Frame<'_> {
                 self.release(reserved);
                 return Err(self.allocation_failure());
             }
-            payload.write(Head {
-                class: NonNull::from(class),
-                borrows: Borrows::default(),
-                form: Cell::new(form),
-                marks: Cell::new(0),
-                count: Cell::new(0),
-            });
-            let object = Instance::at(payload);
-            object.body().write(body());
-            Ok(object)
+            Ok(fill(payload, class, form, body()))
         }
     }
 

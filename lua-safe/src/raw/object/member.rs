@@ -65,36 +65,36 @@ impl Member {
     }
 }
 
-/// Runs `access` on a borrow of the object, and says whether that has done the work. Whatever goes
-/// wrong is left for the metatable to run into again and to report. A panic waits for it in the state.
+/// Says whether `access` has done the work. Whatever goes wrong is left for the metatable to run into
+/// again and to report. A panic waits for it in the state.
 #[inline(always)]
-unsafe fn attempt<T: 'static>(
-    payload: *mut Head,
+fn attempt(object: Instance<'_>, access: impl FnOnce() -> Option<()>) -> c_int {
+    match catch_unwind(AssertUnwindSafe(access)) {
+        Ok(done) => done.is_some().into(),
+        Err(panic) => {
+            object.class().state().keep_panic(panic);
+            0
+        }
+    }
+}
+
+/// Attempts `access` on an object of any form. The interpreter must be waiting for this.
+#[inline(never)]
+unsafe fn attempt_claimed<T: 'static>(
+    object: Instance<'_>,
     write: bool,
     access: impl FnOnce(&mut Claim<'_>) -> Option<()>,
 ) -> c_int {
-    let outcome = catch_unwind(AssertUnwindSafe(|| {
-        // SAFETY: the interpreter waits, with the object in a register. The loans in force were
-        // made by calls that are waiting for it.
-        let (object, loans) = unsafe {
-            let object = Instance::at(payload);
-            (object, object.class().state().loans.innermost())
-        };
+    attempt(object, || {
+        // SAFETY: the loans in force were made by calls that are waiting for the interpreter.
+        let loans = unsafe { object.class().state().loans.innermost() };
         if write && object.root().is(Mark::Linked) {
             return None;
         }
         let mut claim = Claim::new(object, loans, TypeId::of::<T>(), write);
         claim.borrow().ok()?;
         access(&mut claim)
-    }));
-    match outcome {
-        Ok(done) => done.is_some().into(),
-        Err(panic) => {
-            // SAFETY: the interpreter is still waiting.
-            unsafe { Instance::at(payload) }.class().state().keep_panic(panic);
-            0
-        }
-    }
+    })
 }
 
 unsafe extern "C" fn get<T: 'static, U: ToLua, G: Fn(&T) -> &U>(
@@ -102,32 +102,46 @@ unsafe extern "C" fn get<T: 'static, U: ToLua, G: Fn(&T) -> &U>(
     payload: *mut Head,
     out: *mut Slot,
 ) -> c_int {
-    // SAFETY: `read_with` has set this function and its accessor together. The core gives a slot.
+    // SAFETY: `read_with` has set this function and its accessor together. The core gives a slot,
+    // and waits with the object in a register.
     unsafe {
-        attempt::<T>(payload, false, |claim| {
-            let Peek::Scalar(scalar) = U::__peek((*member).accessor::<G>(0)(claim.get())) else {
+        let read = move |value: &T| {
+            let Peek::Scalar(scalar) = U::__peek((*member).accessor::<G>(0)(value)) else {
                 return None;
             };
             slots::store(out, Slot::of(scalar));
             Some(())
-        })
+        };
+        let object = Instance::at(payload);
+        match object.plain_ref() {
+            Some(value) => attempt(object, move || read(&value)),
+            None => attempt_claimed::<T>(object, false, move |claim| read(claim.get())),
+        }
     }
 }
 
 unsafe extern "C" fn set<T: 'static, U: FromLua, G: Fn(&mut T) -> &mut U>(
     member: *const Member,
     payload: *mut Head,
-    value: *const Slot,
+    new: *const Slot,
 ) -> c_int {
-    // SAFETY: `write_with` has set this function and its accessor together. The core gives a value.
+    // SAFETY: `write_with` has set this function and its accessor together. The core gives a value,
+    // and waits with the object in a register.
     unsafe {
-        let Some(scalar) = slots::load(value).scalar() else { return 0 };
-        attempt::<T>(payload, true, |claim| {
-            // What is overwritten may have a `Drop`, which must not run twice or unseen.
-            let value = U::__from_scalar(scalar).filter(|_| !std::mem::needs_drop::<U>())?;
-            *(*member).accessor::<G>(1)(claim.get_mut()) = value;
+        // What is overwritten may have a `Drop`, which must not run twice or unseen.
+        if std::mem::needs_drop::<U>() || slots::load(new).scalar().is_none() {
+            return 0;
+        }
+        let write = move |value: &mut T| {
+            let new = U::__from_scalar(slots::load(new).scalar()?)?;
+            *(*member).accessor::<G>(1)(value) = new;
             Some(())
-        })
+        };
+        let object = Instance::at(payload);
+        match object.plain_mut() {
+            Some(mut value) => attempt(object, move || write(&mut value)),
+            None => attempt_claimed::<T>(object, true, move |claim| write(claim.get_mut())),
+        }
     }
 }
 

@@ -18,7 +18,7 @@ pub(super) use claim::Lease;
 pub(crate) use claim::{Refusal, Refused};
 pub(crate) use class::{ClassInfo, Classes, HeapSize, Projection};
 pub(crate) use hosted::{Plain, Residence, Share};
-pub(super) use life::free;
+pub(super) use life::{free, try_new};
 pub(crate) use member::{Meaning, Member};
 pub(crate) use notes::Note;
 
@@ -118,6 +118,17 @@ impl<'s> Instance<'s> {
     unsafe fn at(payload: *mut Head) -> Self {
         // SAFETY: a payload is not null.
         Instance { head: unsafe { NonNull::new_unchecked(payload) }, alive: PhantomData }
+    }
+
+    /// The value as an object, if it is one. It must stay alive for `'s`.
+    #[inline(always)]
+    pub(super) unsafe fn of(value: Slot) -> Option<Self> {
+        let userdata = value.object::<UserData>(LUA_TUSERDATA)?;
+        // SAFETY: the userdata is alive, and starts with a header.
+        unsafe {
+            ((*userdata.cast::<Header>()).marked & ffi::WATCHED != 0)
+                .then(|| Instance::at(userdata.add(1).cast()))
+        }
     }
 
     #[inline(always)]
@@ -274,12 +285,8 @@ impl<'s> Instance<'s> {
 impl<'s> Frame<'s> {
     #[inline(always)]
     fn payload(&self, place: Place) -> Option<*mut Head> {
-        let userdata = self.value(place).object::<UserData>(LUA_TUSERDATA)?;
-        // SAFETY: the userdata is alive, and starts with a header.
-        unsafe {
-            ((*userdata.cast::<Header>()).marked & ffi::WATCHED != 0)
-                .then(|| userdata.add(1).cast())
-        }
+        // SAFETY: nothing can collect meanwhile.
+        unsafe { Instance::of(self.value(place)) }.map(|object| object.head.as_ptr())
     }
 
     /// The value at `place`, if it is an object.
