@@ -12,10 +12,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let bytes: String = script.iter().map(|byte| format!("{byte},")).collect();
     fs::write(out.join("operations.inc"), bytes)?;
 
-    let lua = lua_src::Build::new()
-        .opt_level("2")
-        .debug(false)
-        .try_build(lua_src::Lua51)?;
+    let lua = lua_src::Build::new().opt_level("2").debug(false).try_build(lua_src::Lua51)?;
     cc::Build::new()
         .opt_level(2)
         .include(lua.include_dir())

@@ -35,8 +35,7 @@ fn open() -> Result<Lua> {
 
 fn call_host(count: u32, clock: &mut Clock) -> Result<f64> {
     let lua = open()?;
-    lua.globals()
-        .set("add", Function::wrap_raw(|a: f64, b: f64| a + b))?;
+    lua.globals().set("add", Function::wrap_raw(|a: f64, b: f64| a + b))?;
     let run: Function = lua.globals().get("call_host")?;
     clock.time(|| run.call(count))
 }
@@ -103,11 +102,7 @@ fn table_to_vec(count: u32, clock: &mut Clock) -> Result<f64> {
 
 fn new_table(count: u32, clock: &mut Clock) -> Result<f64> {
     let lua = open()?;
-    let (x, y, z) = (
-        lua.create_string("x")?,
-        lua.create_string("y")?,
-        lua.create_string("z")?,
-    );
+    let (x, y, z) = (lua.create_string("x")?, lua.create_string("y")?, lua.create_string("z")?);
     let make = |i: u32| lua.create_table_from([(&x, f64::from(i)), (&y, 2.0), (&z, 3.0)]);
     let last = clock.time(|| {
         for i in 1..count {
@@ -169,10 +164,8 @@ struct Vec2 {
 
 fn construct(count: u32, clock: &mut Clock) -> Result<f64> {
     let lua = open()?;
-    lua.globals().set(
-        "Vec2",
-        lua.create_function(|lua, (x, y)| lua.create_any_userdata(Vec2 { x, y }))?,
-    )?;
+    lua.globals()
+        .set("Vec2", lua.create_function(|lua, (x, y)| lua.create_any_userdata(Vec2 { x, y }))?)?;
     let run: Function = lua.globals().get("construct")?;
     let last: UserDataRef<Vec2> = clock.time(|| run.call(count))?;
     Ok(last.x + last.y)

@@ -44,10 +44,8 @@ fn serve<E: Display>(rows: &[(&str, Row<E>)]) -> Result<(), String> {
     let [name, count, runs] = arguments.as_slice() else {
         return Err("expected the arguments ROW COUNT RUNS".into());
     };
-    let (_, row) = rows
-        .iter()
-        .find(|row| row.0 == name)
-        .ok_or(format!("no row is named {name}"))?;
+    let (_, row) =
+        rows.iter().find(|row| row.0 == name).ok_or(format!("no row is named {name}"))?;
     let count = positive(count)?;
     for _ in 0..positive(runs)? {
         let mut clock = Clock(None);

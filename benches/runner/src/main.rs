@@ -1,6 +1,7 @@
 //! `benches/run [--check] [ROW...]`: builds the contestants, measures them, and judges lua-safe.
 
 mod build;
+mod figures;
 mod operations;
 mod process;
 mod report;
@@ -18,7 +19,8 @@ fn main() -> ExitCode {
 
     let all_scripts = scripts::names();
     let row_names = rows::ROWS.iter().map(|row| row.name);
-    let known: Vec<&str> = (["operations", "scripts"].into_iter().chain(row_names))
+    let known: Vec<&str> = (["operations", "scripts", "figures"].into_iter().chain(row_names))
+        .chain(figures::ROWS.iter().map(|row| row.0))
         .chain(all_scripts.iter().map(String::as_str))
         .collect();
     if let Some(unknown) = wanted.iter().find(|name| !known.contains(&name.as_str())) {
@@ -28,14 +30,10 @@ fn main() -> ExitCode {
     }
 
     let wants = |name: &str| wanted.is_empty() || wanted.iter().any(|other| other == name);
-    let rows: Vec<_> = rows::ROWS
-        .iter()
-        .filter(|row| wants("operations") || wants(row.name))
-        .collect();
-    let scripts: Vec<_> = all_scripts
-        .iter()
-        .filter(|name| wants("scripts") || wants(name))
-        .collect();
+    let rows: Vec<_> =
+        rows::ROWS.iter().filter(|row| wants("operations") || wants(row.name)).collect();
+    let scripts: Vec<_> =
+        all_scripts.iter().filter(|name| wants("scripts") || wants(name)).collect();
 
     let mut verdict = Verdict::default();
     if !rows.is_empty() {
@@ -45,6 +43,11 @@ fn main() -> ExitCode {
         scripts::run(&scripts, &mut verdict);
     } else if wants("scripts") {
         verdict.missing("benches/scripts", "it holds no .lua file");
+    }
+    let figures: Vec<_> =
+        figures::ROWS.iter().filter(|row| wants("figures") || wants(row.0)).collect();
+    if !figures.is_empty() {
+        figures::run(&figures, &mut verdict);
     }
     verdict.conclude(check)
 }

@@ -7,11 +7,8 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-const CONTESTANTS: [(&str, &str); 3] = [
-    ("lua-safe", "bench-ours"),
-    ("mlua", "bench-mlua"),
-    ("C", "bench-c"),
-];
+const CONTESTANTS: [(&str, &str); 3] =
+    [("lua-safe", "bench-ours"), ("mlua", "bench-mlua"), ("C", "bench-c")];
 const RUNS_PER_PROCESS: usize = 4;
 const TIME_PER_ROW: Duration = Duration::from_millis(2500);
 
@@ -55,22 +52,10 @@ pub fn run(rows: &[&Row], verdict: &mut Verdict) {
         over_c.push(x_c);
     }
     if rows.len() == ROWS.len() {
-        let (x_mlua, x_c) = (
-            figure(geometric_mean(&over_mlua), 2),
-            geometric_mean(&over_c),
-        );
+        let (x_mlua, x_c) = (figure(geometric_mean(&over_mlua), 2), geometric_mean(&over_c));
         let target = verdict.judge("the operations' mean", x_c, Target::AtLeast(MEAN_TARGET));
         let x_c = figure(x_c, 2);
-        table.push(report::cells(&[
-            "geometric mean",
-            "",
-            "",
-            "",
-            &x_mlua,
-            "",
-            &x_c,
-            &target,
-        ]));
+        table.push(report::cells(&["geometric mean", "", "", "", &x_mlua, "", &x_c, &target]));
         verdict.headline(format!("operations {x_c}× C"));
     }
     report::print(&table);
@@ -78,26 +63,19 @@ pub fn run(rows: &[&Row], verdict: &mut Verdict) {
 
 /// Nanoseconds for one operation, in the best run of one process.
 fn measure(row: &Row, executable: &Path) -> Result<f64, String> {
-    let arguments = [
-        row.name,
-        &row.count.to_string(),
-        &RUNS_PER_PROCESS.to_string(),
-    ];
+    let arguments = [row.name, &row.count.to_string(), &RUNS_PER_PROCESS.to_string()];
     let output = process::run(Command::new(executable).args(arguments))?.output;
     let expected = (row.result)(row.count);
-    let times: Result<Vec<f64>, _> = output
-        .lines()
-        .map(|line| checked_time(line, expected))
-        .collect();
+    let times: Result<Vec<f64>, _> =
+        output.lines().map(|line| checked_time(line, expected)).collect();
     let best = rounds::least(times?).filter(|_| output.lines().count() == RUNS_PER_PROCESS);
     let best = best.ok_or(format!("expected {RUNS_PER_PROCESS} lines, got {output:?}"))?;
     Ok(best / f64::from(row.count))
 }
 
 fn checked_time(line: &str, expected: f64) -> Result<f64, String> {
-    let fields = line
-        .split_once(' ')
-        .map(|(time, result)| (time.parse::<u64>(), result.parse::<f64>()));
+    let fields =
+        line.split_once(' ').map(|(time, result)| (time.parse::<u64>(), result.parse::<f64>()));
     match fields {
         Some((Ok(time @ 1..), Ok(result))) if result == expected => Ok(time as f64),
         Some((Ok(1..), Ok(result))) => Err(format!("expected the result {expected}, got {result}")),

@@ -14,8 +14,14 @@ pub struct Finished {
 
 /// Fails unless the program exits with 0. Its standard error is ours.
 pub fn run(command: &mut Command) -> Result<Finished, String> {
-    let (status, finished) = wait(command).map_err(|error| error.to_string())?;
-    if status.success() {
+    run_allowing(command, 0)
+}
+
+/// The same, but it may also exit with `code`.
+pub fn run_allowing(command: &mut Command, code: i32) -> Result<Finished, String> {
+    let (status, finished) =
+        wait(command).map_err(|error| format!("{}: {error}", command.get_program().display()))?;
+    if status.success() || status.code() == Some(code) {
         Ok(finished)
     } else {
         Err(format!("it ended with {status}"))
@@ -23,10 +29,7 @@ pub fn run(command: &mut Command) -> Result<Finished, String> {
 }
 
 fn wait(command: &mut Command) -> io::Result<(ExitStatus, Finished)> {
-    let mut child = command
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .spawn()?;
+    let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn()?;
     let output = io::read_to_string(child.stdout.take().expect("the output is piped"));
 
     let mut status = 0;
@@ -39,11 +42,7 @@ fn wait(command: &mut Command) -> io::Result<(ExitStatus, Finished)> {
         usage
     };
     let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
-    let units_per_mebibyte = if cfg!(target_vendor = "apple") {
-        1 << 20
-    } else {
-        1 << 10
-    };
+    let units_per_mebibyte = if cfg!(target_vendor = "apple") { 1 << 20 } else { 1 << 10 };
     let finished = Finished {
         output: output?,
         seconds: seconds(usage.ru_utime) + seconds(usage.ru_stime),

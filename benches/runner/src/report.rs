@@ -66,16 +66,8 @@ impl Verdict {
         parts.extend((!self.short.is_empty()).then(|| format!("short: {}", self.short.join(", "))));
 
         let passes = self.met == self.judged && self.problems.is_empty();
-        println!(
-            "{}: {}",
-            if passes { "PASS" } else { "MISS" },
-            parts.join("; ")
-        );
-        if failed > 0 || (check && !passes) {
-            ExitCode::FAILURE
-        } else {
-            ExitCode::SUCCESS
-        }
+        println!("{}: {}", if passes { "PASS" } else { "MISS" }, parts.join("; "));
+        if failed > 0 || (check && !passes) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
     }
 }
 
@@ -100,30 +92,17 @@ pub fn cells(texts: &[&str]) -> Vec<String> {
 /// Prints an aligned Markdown table, whose first row is its head. Later rows may be shorter.
 pub fn print(table: &[Vec<String>]) {
     let width = |column| {
-        table
-            .iter()
-            .flat_map(move |row| row.get(column))
-            .map(|cell: &String| cell.chars().count())
+        table.iter().flat_map(move |row| row.get(column)).map(|cell: &String| cell.chars().count())
     };
-    let widths: Vec<usize> = (0..table[0].len())
-        .flat_map(|column| width(column).max())
-        .collect();
+    let widths: Vec<usize> = (0..table[0].len()).flat_map(|column| width(column).max()).collect();
     let line = |cell: &dyn Fn(usize, usize) -> String| {
-        let cells: Vec<_> = widths
-            .iter()
-            .enumerate()
-            .map(|(i, &width)| cell(i, width))
-            .collect();
+        let cells: Vec<_> = widths.iter().enumerate().map(|(i, &width)| cell(i, width)).collect();
         println!("| {} |", cells.join(" | "));
     };
     for (number, row) in table.iter().enumerate() {
         line(&|column, width| {
             let text = row.get(column).map_or("", String::as_str);
-            if column == 0 {
-                format!("{text:width$}")
-            } else {
-                format!("{text:>width$}")
-            }
+            if column == 0 { format!("{text:width$}") } else { format!("{text:>width$}") }
         });
         if number == 0 {
             line(&|column, width| "-".repeat(width - 1) + if column == 0 { "-" } else { ":" });

@@ -35,12 +35,7 @@ pub const ROWS: [Row; 15] = [
 ];
 
 const fn row(name: &'static str, count: u32, result: fn(u32) -> f64, target: f64) -> Row {
-    Row {
-        name,
-        count,
-        result,
-        target,
-    }
+    Row { name, count, result, target }
 }
 
 fn sum_up_to(count: u32) -> f64 {

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
+pub const LIMITS: &[&str] = &["--time-limit", "1000s", "--memory-limit", "4G"];
 const MEAN_TARGET: f64 = 1.8;
 const MEMORY_TARGET: f64 = 1.15;
 /// For all the scripts together, unless the least number of rounds takes longer.
@@ -21,11 +22,7 @@ struct Interpreter {
 
 impl Interpreter {
     fn find(program: PathBuf, flags: &'static [&'static str]) -> Result<Self, String> {
-        let mut found = Self {
-            program,
-            flags,
-            idle: f64::INFINITY,
-        };
+        let mut found = Self { program, flags, idle: f64::INFINITY };
         for _ in 0..10 {
             found.idle = found.idle.min(found.run(&["-e", "local _"])?.mebibytes);
         }
@@ -34,38 +31,30 @@ impl Interpreter {
 
     fn run(&self, arguments: &[&str]) -> Result<Finished, String> {
         let mut command = Command::new(&self.program);
-        command
-            .current_dir(folder())
-            .env_remove("LUA_INIT")
-            .env_remove("LUA_INIT_5_4");
+        command.current_dir(folder()).env_remove("LUA_INIT").env_remove("LUA_INIT_5_4");
         process::run(command.args(self.flags).args(arguments))
     }
 }
 
-fn folder() -> PathBuf {
+pub fn folder() -> PathBuf {
     build::benches().join("scripts")
 }
 
 /// The file names of the scripts, in order.
 pub fn names() -> Vec<String> {
     let entries = std::fs::read_dir(folder()).into_iter().flatten().flatten();
-    let mut names: Vec<String> = entries
-        .flat_map(|entry| entry.file_name().into_string())
-        .collect();
+    let mut names: Vec<String> =
+        entries.flat_map(|entry| entry.file_name().into_string()).collect();
     names.retain(|name| name.ends_with(".lua"));
     names.sort();
     names
 }
 
 pub fn run(scripts: &[&String], verdict: &mut Verdict) {
-    let limits = &["--time-limit", "1000s", "--memory-limit", "4G"];
     // Stock goes first, so that its output is the one that the others have to match.
     let interpreters = [
         ("lua5.1", Interpreter::find("lua5.1".into(), &[])),
-        (
-            "the lua-safe command",
-            build::command().and_then(|path| Interpreter::find(path, limits)),
-        ),
+        ("the lua-safe command", build::command().and_then(|path| Interpreter::find(path, LIMITS))),
         ("lua5.4", Interpreter::find("lua5.4".into(), &[])),
         ("luajit", Interpreter::find("luajit".into(), &["-joff"])),
     ]
@@ -74,18 +63,13 @@ pub fn run(scripts: &[&String], verdict: &mut Verdict) {
     let all = names().len();
     let names: Vec<&str> = scripts.iter().map(|name| name.as_str()).collect();
     let mut outputs = vec![None; names.len()];
-    let samples = rounds::interleave(
-        &names,
-        &interpreters,
-        TIME / all as u32,
-        verdict,
-        |row, lua| {
+    let samples =
+        rounds::interleave(&names, &interpreters, TIME / all as u32, verdict, |row, lua| {
             let finished = lua.run(&[names[row]])?;
             let expected = outputs[row].get_or_insert_with(|| finished.output.clone());
             same_output(expected, &finished.output)?;
             Ok(finished)
-        },
-    );
+        });
 
     let idle = |i: usize| Some(interpreters[i].1.as_ref()?.idle);
     let extra_idle = idle(1).zip(idle(0)).map(|(ours, stock)| ours - stock);
@@ -106,10 +90,7 @@ pub fn run(scripts: &[&String], verdict: &mut Verdict) {
         let time = |i: usize| rounds::least(cells[i].iter().map(|run| run.seconds * 1e3));
         let peak = |i: usize| rounds::least(cells[i].iter().map(|run| run.mebibytes));
         let speed = [1, 2, 3].map(|i| ratio(time(0), time(i)));
-        let memory = ratio(
-            peak(1).zip(extra_idle).map(|(peak, extra)| peak - extra),
-            peak(0),
-        );
+        let memory = ratio(peak(1).zip(extra_idle).map(|(peak, extra)| peak - extra), peak(0));
         table.push(vec![
             name.to_string(),
             figure(time(0), 0),
@@ -129,31 +110,15 @@ pub fn run(scripts: &[&String], verdict: &mut Verdict) {
             [0, 1, 2].map(|i| geometric_mean(&speeds.iter().map(|row| row[i]).collect::<Vec<_>>()));
         let target = verdict.judge("the scripts' mean", means[0], Target::AtLeast(MEAN_TARGET));
         let [ours, lua54, luajit] = means.map(|mean| figure(mean, 2));
-        table.push(report::cells(&[
-            "geometric mean",
-            "",
-            &ours,
-            &target,
-            &lua54,
-            &luajit,
-        ]));
+        table.push(report::cells(&["geometric mean", "", &ours, &target, &lua54, &luajit]));
         verdict.headline(format!("scripts {ours}× lua5.1"));
     }
     let idle_cells = [figure(idle(0), 1), figure(idle(1), 1)];
-    table.push(report::cells(&[
-        "no script",
-        "",
-        "",
-        "",
-        "",
-        "",
-        &idle_cells[0],
-        &idle_cells[1],
-    ]));
+    table.push(report::cells(&["no script", "", "", "", "", "", &idle_cells[0], &idle_cells[1]]));
     report::print(&table);
 }
 
-fn same_output(expected: &str, output: &str) -> Result<(), String> {
+pub fn same_output(expected: &str, output: &str) -> Result<(), String> {
     if output.is_empty() {
         return Err("it printed nothing to compare".into());
     }

@@ -1,0 +1,182 @@
+//! The table of single figures: pauses, memory, threads, the cost of the budget, and a real program.
+
+use crate::report::{self, Target, Verdict, figure, geometric_mean};
+use crate::{build, process, scripts};
+use std::path::Path;
+use std::process::Command;
+
+type Line = (String, f64, usize, Option<Target>);
+type Measure = fn(&Path) -> Result<Vec<Line>, String>;
+
+pub const ROWS: [(&str, Measure); 6] = [
+    ("pauses", pauses),
+    ("peak", peak),
+    ("bytes", bytes),
+    ("threads", threads),
+    ("budget", budget),
+    ("luacheck", luacheck),
+];
+
+const ROUNDS: usize = 3;
+const SLICE_MICROSECONDS: &str = "1000";
+
+pub fn run(rows: &[&(&str, Measure)], verdict: &mut Verdict) {
+    let Some(ours) = verdict.present("bench-figures", build::contestant("bench-figures")) else {
+        return;
+    };
+    let mut table = vec![report::cells(&["Figure", "Value", "Target"])];
+    for (name, measure) in rows {
+        let lines =
+            measure(&ours).inspect_err(|problem| verdict.failed(&format!("{name}: {problem}")));
+        for (text, value, decimals, target) in lines.unwrap_or_default() {
+            let target = target.map(|target| verdict.judge(name, Some(value), target));
+            let value = figure(Some(value), decimals);
+            table.push(vec![format!("{name}: {text}"), value, target.unwrap_or_default()]);
+        }
+    }
+    report::print(&table);
+}
+
+fn numbers(command: &mut Command) -> Result<Vec<f64>, String> {
+    let output = process::run(command.current_dir(build::benches().join("figures")))?.output;
+    let parse = |word: &str| word.parse().map_err(|_| format!("expected a number, got {word:?}"));
+    output.split_whitespace().map(parse).collect()
+}
+
+fn pair(ours: &Path, name: &str) -> Result<[f64; 2], String> {
+    let found = numbers(Command::new(ours).arg(name))?;
+    found.try_into().map_err(|found| format!("expected two numbers, got {found:?}"))
+}
+
+/// The median, the 99th percentile and the worst frame in milliseconds, each the least of a few runs.
+fn frame_times(command: &mut Command) -> Result<[f64; 3], String> {
+    let mut best = [f64::INFINITY; 3];
+    for _ in 0..ROUNDS {
+        let mut times = numbers(command)?;
+        times.sort_by(f64::total_cmp);
+        let last = times.len().checked_sub(1).ok_or("no frame was timed")?;
+        for (best, percent) in best.iter_mut().zip([50, 99, 100]) {
+            *best = best.min(times[last * percent / 100] * 1e3);
+        }
+    }
+    Ok(best)
+}
+
+fn pauses(ours: &Path) -> Result<Vec<Line>, String> {
+    let mut lines = Vec::new();
+    for (way, slice) in [("1 ms slice", SLICE_MICROSECONDS), ("no slice", "0")] {
+        let own = frame_times(Command::new(ours).args(["pauses", slice]))?;
+        let stock = frame_times(Command::new("lua5.1").args(["pauses.lua", slice]))?;
+        for (who, times) in [("lua-safe", own), ("lua5.1", stock)] {
+            for (frame, time) in ["median", "99th-percentile", "worst"].iter().zip(times) {
+                lines.push((format!("{way}, {who}, {frame} frame, ms"), time, 2, None));
+            }
+        }
+        let text = format!("{way}, worst frame, × lua5.1");
+        lines.push((text, own[2] / stock[2], 2, Some(Target::AtMost(1.0))));
+    }
+    Ok(lines)
+}
+
+fn peak(ours: &Path) -> Result<Vec<Line>, String> {
+    let [peak, after] = pair(ours, "peak")?;
+    Ok(vec![
+        ("resident at the peak, MB".into(), peak / 1e6, 1, None),
+        ("resident after a collection, MB".into(), after / 1e6, 1, None),
+        ("share that is kept, %".into(), after / peak * 100.0, 1, Some(Target::AtMost(10.0))),
+    ])
+}
+
+fn bytes(ours: &Path) -> Result<Vec<Line>, String> {
+    let mut lines = Vec::new();
+    for (name, thing) in
+        [("state", "state"), ("kept", "kept value"), ("object", "object of 16 bytes")]
+    {
+        for (way, bytes) in ["counted", "resident"].iter().zip(pair(ours, name)?) {
+            lines.push((format!("per {thing}, {way}"), bytes, 0, None));
+        }
+    }
+    Ok(lines)
+}
+
+fn threads(ours: &Path) -> Result<Vec<Line>, String> {
+    let mut best = [f64::INFINITY; 2];
+    for _ in 0..ROUNDS {
+        let times = pair(ours, "threads")?;
+        best = [0, 1].map(|i| best[i].min(times[i]));
+    }
+    let text = "two states on two threads, × one".into();
+    Ok(vec![(text, 2.0 * best[0] / best[1], 2, Some(Target::AtLeast(1.8)))])
+}
+
+/// The instructions that a script takes, and what it prints.
+fn instructions(executable: &Path, script: &Path) -> Result<(f64, String), String> {
+    let file = executable.with_extension("cachegrind");
+    let mut command = Command::new("valgrind");
+    command.args(["--tool=cachegrind", "--cache-sim=no", "--log-file=/dev/null"]);
+    command.arg(format!("--cachegrind-out-file={}", file.display()));
+    let output = process::run(command.arg(executable).arg("script").arg(script))?.output;
+    let counts = std::fs::read_to_string(&file).map_err(|error| error.to_string())?;
+    let total = counts.lines().find_map(|line| line.strip_prefix("summary:")?.trim().parse().ok());
+    Ok((total.ok_or("valgrind has left no summary")?, output))
+}
+
+/// The scripts under a budget, against a core that is compiled with no check and no charge at all.
+fn budget(ours: &Path) -> Result<Vec<Line>, String> {
+    let unmetered = build::unmetered("bench-figures")?;
+    let mut ratios = Vec::new();
+    for name in scripts::names() {
+        let script = scripts::folder().join(&name);
+        let (with, without) = std::thread::scope(|scope| {
+            let without = scope.spawn(|| instructions(&unmetered, &script));
+            (instructions(ours, &script), without.join().expect("counting does not panic"))
+        });
+        let (with, without) = (with?, without?);
+        scripts::same_output(&without.1, &with.1)?;
+        ratios.push((with.0 / without.0, name));
+    }
+    let mean = geometric_mean(&ratios.iter().map(|(ratio, _)| Some(*ratio)).collect::<Vec<_>>());
+    let most = ratios.iter().max_by(|a, b| a.0.total_cmp(&b.0));
+    let (mean, (most, name)) = mean.zip(most).ok_or("there is no script")?;
+    let percent = |ratio: f64| (ratio - 1.0) * 100.0;
+    Ok(vec![
+        (
+            "more instructions, mean of the scripts, %".into(),
+            percent(mean),
+            1,
+            Some(Target::AtMost(3.0)),
+        ),
+        (format!("more instructions, at most ({name}), %"), percent(*most), 1, None),
+    ])
+}
+
+const FIND_PENLIGHT: &str = r#"
+    for pattern in package.path:gmatch("[^;]+") do
+      local path = pattern:gsub("%?", "pl/utils")
+      if io.open(path) then return print((path:gsub("/utils%.lua$", ""))) end
+    end
+    error("Penlight is not installed")"#;
+
+fn luacheck(_: &Path) -> Result<Vec<Line>, String> {
+    let luacheck = process::run(Command::new("sh").args(["-c", "command -v luacheck"]))?.output;
+    let penlight = process::run(Command::new("lua5.1").args(["-e", FIND_PENLIGHT]))?.output;
+    let mut commands = [Command::new("lua5.1"), Command::new(build::command()?)];
+    commands[1].arg("--unsafe").args(scripts::LIMITS);
+    for command in &mut commands {
+        command.args([luacheck.trim(), "--no-cache", "--no-color", "--no-config", penlight.trim()]);
+    }
+    let (mut best, mut expected) = ([f64::INFINITY; 2], None);
+    for _ in 0..2 * ROUNDS {
+        for (command, best) in commands.iter_mut().zip(&mut best) {
+            // It exits with 1 when it has warnings.
+            let finished = process::run_allowing(command, 1)?;
+            let expected = expected.get_or_insert_with(|| finished.output.clone());
+            scripts::same_output(expected, &finished.output)?;
+            *best = best.min(finished.seconds * 1e3);
+        }
+    }
+    Ok(vec![
+        ("over Penlight, lua5.1, ms".into(), best[0], 0, None),
+        ("over Penlight, lua-safe, ×".into(), best[0] / best[1], 2, Some(Target::AtLeast(1.0))),
+    ])
+}
