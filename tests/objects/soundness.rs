@@ -58,7 +58,7 @@ impl UserData for Part {
     fn declare(class: &mut Class<Self>) {
         class.cloneable().extensible().read_only_field("mark", |part| &*part.0);
         class.method("renew", |s: &mut Scope, part: &mut Part, during: Local<Function>| {
-            part.0 = Box::new(INTACT);
+            *part = Part(Box::new(INTACT));
             let outcome = s.call::<()>(during, ());
             assert_eq!(*part.0, INTACT);
             outcome
@@ -83,6 +83,27 @@ impl UserData for Crate {
             assert!(label.starts_with("crate") && text == before);
             outcome
         });
+    }
+}
+
+/// Lies in its userdata, and its methods need no call frame unless their results do.
+struct Tag(u32);
+
+impl UserData for Tag {
+    const NAME: &str = "Tag";
+    fn declare(class: &mut Class<Self>) {
+        class.constructor(|| Object(Tag(INTACT))).extensible();
+        class.method("swap", |a: &mut Tag, b: &mut Tag| {
+            assert_eq!([a.0, b.0], [INTACT; 2]);
+            Object(Tag(a.0))
+        });
+        class.method("show", Tag::show);
+    }
+}
+
+impl Tag {
+    fn show<'a>(&'a self, text: &'a str) -> (Vec<&'a str>, &'a str, u32) {
+        (vec![text; 9], text, self.0)
     }
 }
 
@@ -116,6 +137,12 @@ const RIOT: &str = "
     local actions = {
         function() things[random(6)] = Crate() end,
         function() things[random(6)] = Crate() end,
+        function() things[random(6)] = Tag() end,
+        function() things[random(6)] = Tag():swap(thing()) end,
+        function()
+            local list, text, mark = Tag():show('text' .. random(1000))
+            intact(list[9] == text and text:find('^text%d+$') and mark or 0)
+        end,
         function() things[random(6)] = keyed(random(3)) end,
         function() things[random(6)] = shared() end,
         function() things[random(6)] = thing().part end,
@@ -161,6 +188,7 @@ const RIOT: &str = "
 
 fn register_riot(s: &mut Scope<'_>) -> Result<()> {
     s.register_class::<Crate>()?;
+    s.register_class::<Tag>()?;
     s.register("keyed", |key: u32| Keyed::<Crate>(key))?;
     s.register("despawn", |s: &mut Scope, key: u32| s.despawn(Keyed::<Crate>(key)))?;
     let shared = Arc::new(Mutex::new(new_crate()));
