@@ -155,6 +155,10 @@ fn upvalues_are_joined_between_lua_functions_and_never_shown_of_others() -> Resu
     assert!(s.set_upvalue(a, 1, 0).is_err() && s.join_upvalue(a, usize::MAX, b, 0).is_err());
 
     for native in [s.function_with(a, || 1)?, s.global("pairs")?] {
+        let method: Local<Function> =
+            s.eval("local t = {} function t:f(a, ...) local b end return t.f")?;
+        assert_eq!(s.parameters(method)?, ["self", "a"]);
+        assert!(s.parameters(native)?.is_empty());
         assert!(s.upvalues(native)?.is_empty() && s.defined_at(native)?.is_none());
         assert!(s.set_upvalue(native, 0, 0).is_err() && s.products(native).is_err());
         assert!(

@@ -17,17 +17,22 @@ use lua_safe::{Chunk, Result, SearchPath};
 use std::path::Path;
 use std::process::ExitCode;
 
+const USAGE: &str = "usage: adventure [SCRIPT [VERB NOUN]...]";
 const WALKTHROUGH: [&str; 8] = ["open", "door", "pickup", "lamp", "talk", "butler", "open", "door"];
 
 fn main() -> ExitCode {
     let mut arguments = std::env::args_os().skip(1);
     let script = arguments.next();
+    if script.as_ref().is_some_and(|flag| flag == "--help" || flag == "-h") {
+        println!("{USAGE}");
+        return ExitCode::SUCCESS;
+    }
     let mut words: Vec<String> = arguments.map(|word| word.to_string_lossy().into()).collect();
     if script.is_none() {
         words = WALKTHROUGH.map(String::from).into();
     }
     if !words.len().is_multiple_of(2) {
-        eprintln!("usage: adventure [SCRIPT [VERB NOUN]...]; the last verb has no noun");
+        eprintln!("{USAGE}; the last verb has no noun");
         return ExitCode::from(2);
     }
     play(script.as_ref().map(Path::new), &words).unwrap_or_else(|error| {

@@ -103,6 +103,8 @@ impl UserData for Node {
             .method("CreateScriptObject", create_script_object)
             .parameters(&["file_or_class", "class"]);
         class.doc("Puts an object of a class on this node. A file is run first if need be.");
+        class.method("SendEvent", send_event).parameters(&["name", "data"]);
+        class.doc("Sends an event with this node as its sender.");
         class.method("GetScriptObject", script_object).parameters(&["class"]);
         class.doc("The oldest script object on this node, of that class if one is given.");
     }
@@ -208,6 +210,10 @@ fn change(s: &mut Scope<'_>, id: NodeId, edit: impl FnOnce(&mut Node)) -> Result
 
 fn hooks<'s>(s: &mut Scope<'s>, node: NodeId) -> Result<Local<'s, Table>> {
     engine(s)?.hooks().of(s, node)
+}
+
+fn send_event(s: &mut Scope<'_>, node: NodeId, name: Local<'_>, data: Local<'_>) -> Result<()> {
+    engine(s)?.events().send_from(s, node, name, data)
 }
 
 fn create_script_object<'s>(

@@ -91,7 +91,8 @@ impl<'a> Chunk<'a> {
     }
 
     /// Leaves the line numbers out, for the parts of a host's own API that are written in Lua. No
-    /// error is then placed in this code, also by `error(message, 2)`, and no debugger steps into it.
+    /// error is then placed in this code, also by `error(message, 2)`, no debugger steps into it, and
+    /// an error's traceback leaves out the calls within it.
     pub fn without_lines(mut self) -> Self {
         self.has_lines = false;
         self

@@ -31,6 +31,13 @@ impl<'s> Scope<'s> {
         }))
     }
 
+    /// The names of the parameters of a function written in Lua, from `self` on if it is a method.
+    /// Any other function has none to show.
+    pub fn parameters(&self, function: impl Handle<Kind = Function>) -> Result<Vec<String>> {
+        let function = self.frame.place(function)?;
+        Ok((0..).map_while(|index| self.frame.parameter(function, index)).collect())
+    }
+
     /// The upvalues of a function written in Lua. Any other function has none to show.
     pub fn upvalues(&mut self, function: impl Handle<Kind = Function>) -> Result<Vec<Upvalue<'s>>> {
         let function = self.frame.place(function)?;

@@ -83,12 +83,12 @@ impl Engine {
         self.phase(s, "update", dt)
     }
 
-    /// `FixedUpdate` on objects.
+    /// `FixedUpdate` on objects, then the event, then the hook.
     pub fn fixed_update(&self, s: &mut Scope<'_>) -> Result<()> {
         self.phase(s, "fixed_update", self.fixed_step())
     }
 
-    /// `FixedPostUpdate` on objects.
+    /// `FixedPostUpdate` on objects, then the event, then the hook.
     pub fn fixed_post_update(&self, s: &mut Scope<'_>) -> Result<()> {
         self.phase(s, "fixed_post_update", self.fixed_step())
     }

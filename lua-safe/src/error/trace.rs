@@ -1,7 +1,7 @@
 //! Where a script was: tracebacks and positions.
 
 use super::Location;
-use crate::raw::Calls;
+use crate::raw::{Call, Calls};
 use std::fmt::Write;
 
 /// A deep stack shows this many calls from each end.
@@ -28,7 +28,8 @@ impl Trace {
     /// Leaves out the innermost call, which is a native one.
     pub(crate) fn without_innermost(mut self) -> Trace {
         let mut breaks = self.text.match_indices('\n').map(|(at, _)| at);
-        if let (Some(start), Some(end)) = (breaks.next(), breaks.next()) {
+        if let Some(start) = breaks.next() {
+            let end = breaks.next().unwrap_or(self.text.len());
             self.text.replace_range(start..end, "");
         }
         self
@@ -48,6 +49,16 @@ impl Trace {
 
     fn add_call(&mut self, calls: Calls<'_>, level: u32) {
         let Some(mut call) = calls.at(level) else { return };
+        // Code without lines is shown as a native function is: by the call that entered it.
+        let is_from_within = calls.at(level + 1).is_some_and(|caller| is_opaque(&caller));
+        let is_inner_working = match call.what() {
+            b"tail" => level > 0 && calls.at(level - 1).is_some_and(|callee| is_opaque(&callee)),
+            _ if is_opaque(&call) => is_from_within || call.name().is_none(),
+            _ => is_from_within && call.line().is_none(),
+        };
+        if is_inner_working && level > 0 {
+            return;
+        }
         let source = String::from_utf8_lossy(call.short_source()).into_owned();
         let mut position = source.clone();
         if let Some(line) = call.line() {
@@ -56,10 +67,17 @@ impl Trace {
             self.lines.push((prefix, Location { file: clipped(call.file(), MAX_FILE), line }));
         }
         let _ = write!(self.text, "\n\t{position}: ");
-        let _ = match (call.name(), call.what()) {
-            (Some((name, _)), _) => write!(self.text, "in function '{}'", clipped(name, MAX_NAME)),
+        // What such code calls a script's function means nothing to the script, unless it is a method.
+        let is_named = !is_from_within || call.line().is_none();
+        let name = call.name().filter(|(_, is_method)| is_named || *is_method);
+        let _ = match (name, call.what()) {
+            (Some((name, _)), _) => {
+                write!(self.text, "in function '{}'", clipped(name, MAX_NAME))
+            }
             (None, b"main") => write!(self.text, "in main chunk"),
-            (None, b"Lua") => write!(self.text, "in function <{source}:{}>", call.line_defined()),
+            (None, b"Lua") => {
+                write!(self.text, "in function <{source}:{}>", call.line_defined())
+            }
             (None, _) => write!(self.text, "?"),
         };
     }
@@ -69,6 +87,11 @@ impl Trace {
         let blamed = self.lines.iter().find(|(prefix, _)| message.starts_with(prefix));
         blamed.or(self.lines.first()).map(|(_, location)| location.clone())
     }
+}
+
+/// Whether it is in a chunk [without lines](crate::Chunk::without_lines). Stripped bytecode has no name either.
+fn is_opaque(call: &Call<'_>) -> bool {
+    call.what() == b"Lua" && call.line().is_none() && call.short_source() != b"?"
 }
 
 /// Scripts choose these names, and the host's copies are not under the memory limit.

@@ -40,7 +40,7 @@ pub(crate) use calls::{Collect, Compiled, Status};
 pub use exchange::{Arguments, Results};
 pub use frame::{Frame, Peek, Place, Scalar};
 pub(crate) use hints::Hints;
-pub(crate) use inspect::Calls;
+pub(crate) use inspect::{Call, Calls};
 pub(crate) use kept::KeptTable;
 pub(crate) use lend::Loans;
 pub use lend::{Context, Ref, RefMut};

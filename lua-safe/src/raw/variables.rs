@@ -19,6 +19,7 @@ unsafe extern "C" {
         index: c_int,
     ) -> *const c_char;
     fn lsafe_function_source(function: *const Slot, line: *mut c_int) -> *const c_char;
+    fn lsafe_parameter(function: *const Slot, index: c_int) -> *const c_char;
     fn lsafe_upvalue(function: *const Slot, index: c_int, name: *mut *const c_char) -> *mut c_void;
     fn lsafe_push_upvalue(l: *mut lua_State, upvalue: *mut c_void);
     fn lsafe_set_upvalue(l: *mut lua_State, upvalue: *mut c_void, value: *const Slot);
@@ -87,6 +88,15 @@ impl Frame<'_> {
         unsafe {
             let source = lsafe_function_source(&self.value(function), &mut line);
             (!source.is_null()).then(|| (CStr::from_ptr(source).to_bytes(), line.max(0) as u32))
+        }
+    }
+
+    /// The name of a parameter of a function written in Lua.
+    pub(crate) fn parameter(&self, function: Place, index: u32) -> Option<String> {
+        // SAFETY: it takes any value and index. The function keeps the name alive.
+        unsafe {
+            let name = lsafe_parameter(&self.value(function), clamped(index));
+            (!name.is_null()).then(|| String::from_utf8_lossy(super::inspect::name_at(name)).into())
         }
     }
 

@@ -17,13 +17,14 @@ fn a_frame_has_its_phases_in_order_with_physics_in_each_fixed_step() {
     with_engine(PROBE, |s, engine, _| {
         engine.set_fixed_step(0.25, 8)?;
         engine.step_with(s, 0.5, |s, dt| s.call_global("say", format!("physics{dt}")))?;
-        let fixed = "FixedUpdate0.25 physics0.25 FixedPostUpdate0.25";
+        let fixed = "FixedUpdate0.25 event0.25 hook0.25 physics0.25 \
+                     FixedPostUpdate0.25 event0.25 hook0.25";
         let rest = "event0.5 hook0.5";
         assert_eq!(said(s), format!("task Update0.5 {rest} {fixed} {fixed} PostUpdate0.5 {rest}"));
 
         engine.post_update(s, 2.0)?;
         engine.fixed_post_update(s)?;
-        assert_eq!(said(s), "PostUpdate2 event2 hook2 FixedPostUpdate0.25");
+        assert_eq!(said(s), "PostUpdate2 event2 hook2 FixedPostUpdate0.25 event0.25 hook0.25");
         Ok(())
     });
 }
@@ -67,7 +68,7 @@ fn a_phase_cannot_run_inside_another() {
 fn shutting_down_stops_each_object_once_and_cancels_the_tasks() {
     let script = "
         Actor = ScriptObject()
-        function Actor:Stop() say(self.name) assert(not pcall(CreateScriptObject, 'Actor')) end
+        function Actor:Stop() say(self.name) end
         for _, name in ipairs { 'a', 'b', 'c' } do CreateScriptObject('Actor').name = name end
         task = runProcess(waitSignal, 'never')";
     with_engine(script, |s, engine, _| {
@@ -76,6 +77,42 @@ fn shutting_down_stops_each_object_once_and_cancels_the_tasks() {
         assert_eq!(said(s), "a b c");
         s.run("assert(task:status() == 'cancelled')")
     });
+}
+
+#[test]
+fn shutting_down_stops_what_a_stop_creates_and_still_ends() {
+    let script = "
+        Phoenix = ScriptObject()
+        function Phoenix:Start() say('start') end
+        function Phoenix:Stop() say('stop') CreateScriptObject('Phoenix').is_young = true end
+        CreateScriptObject('Phoenix')";
+    with_engine(script, |s, engine, failures| {
+        engine.shut_down(s)?;
+        assert_eq!(said(s), ["start stop"; 4].join(" "));
+        assert!(failures.take().is_empty() && engine.objects().list(s)?.is_empty());
+        Ok(())
+    });
+}
+
+#[test]
+fn a_traceback_leaves_out_the_inner_calls_of_the_engine() -> lua_safe::Result<()> {
+    let mut lua = Lua::new()?;
+    let (s, (sender, reports)) = (&mut *lua.scope(), std::sync::mpsc::channel());
+    let sink = ErrorSink::new(move |failure| sender.send(format!("{failure:#}")).unwrap());
+    let engine = Engine::new(s, sink)?;
+    let script = "Hooks:Add('Hit', 'foe', function() return nothing.here end)
+        Hooks:Add('Update', 'hero', function() Hooks:Call('Hit') end)";
+    s.run(lua_safe::Chunk::new(script).name("game.lua"))?;
+    engine.step(s, 0.01)?;
+    let report = reports.try_recv().unwrap();
+    let calls: Vec<&str> = report.lines().skip(2).map(str::trim).collect();
+    let expected = [
+        "game.lua:1: in function <game.lua:1>",
+        "[engine hooks]: in function 'Call'",
+        "game.lua:2: in function <game.lua:2>",
+    ];
+    assert_eq!(calls, expected);
+    Ok(())
 }
 
 #[test]

@@ -16,6 +16,10 @@ fails("#1 to 'SubscribeToEvent' (expected a sender or an", function() SubscribeT
 fails("#2 to 'SubscribeToEvent' (expected a function or its name", function() SubscribeToEvent("E") end)
 fails("#3 to 'SubscribeToEvent'", function() thing:SubscribeToEvent(thing, "E", 5) end)
 fails("'Thing:Nope'", function() thing:SubscribeToEvent("E", "Thing:Nope") end)
+function Thing.OnE() end
+fails("did you mean 'Thing:OnE'?", function() thing:SubscribeToEvent("E", "OnE") end)
+fails("#1 to 'HasSubscribedToEvent'", function() return HasSubscribedToEvent(5) end)
+fails("an object and no array cannot be stored", function() VariantMap().Who = thing end)
 fails("'No.Such:Fn'", function() SubscribeToEvent("E", "No.Such:Fn") end)
 fails("#2 to 'SendEvent' (expected a VariantMap, got table)", function() SendEvent("E", {}) end)
 fails("#1 to 'UnsubscribeFromEvents' (expected a sender, got string)", function() UnsubscribeFromEvents("E") end)

@@ -4,7 +4,7 @@
 local host, modules = ...
 local lists = modules.lists
 
-local next, type = next, type
+local globals, next, rawequal, rawget, setmetatable, type = _G, next, rawequal, rawget, setmetatable, type
 local open, put, take = lists.open, lists.put, lists.take
 
 --- What the engine knows of a script object, or of a host object that something belongs to.
@@ -67,6 +67,35 @@ function bindings.mod(environment)
     bindings.mod_count, bindings.first_mod = bindings.mod_count + 1, bindings.first_mod or mod
   end
   return mod
+end
+
+--- The receivers of the environments that borrow the globals' functions. None refers to its environment.
+---@type table<table, Mod>
+local guests = setmetatable({}, { __mode = "k" })
+
+--- Whether other environments can reach a mod's functions as they reach any global.
+---@param mod Mod
+---@return boolean
+function bindings.has_guests(mod) return rawequal(mod.environment, globals) end
+
+--- The caller's environment, if it is a mod that a script has made with `setfenv`. What `module` makes is none.
+---@param mod Mod the one whose function was called
+---@return table?
+function bindings.guest_environment(mod)
+  local environment = bindings.has_guests(mod) and host.calling_environment()
+  if not environment or bindings.mods[environment] then return nil end
+  return not rawequal(rawget(environment, "_M"), environment) and environment or nil
+end
+
+--- Whom a call of a mod's function acts for.
+---@param mod Mod
+---@return Mod
+function bindings.actor(mod)
+  local environment = bindings.guest_environment(mod)
+  if not environment then return mod end
+  local guest = guests[environment] or { owned = lists.chain() }
+  guests[environment] = guest
+  return guest
 end
 
 --- Whether a value that has no record was an object once.

@@ -1,7 +1,7 @@
-//! Who has called the engine: which mod, and which file's top level.
+//! Who has called the engine: which mod, which script object, and which file's top level.
 
 use crate::debug::{CallFrame, CallKind};
-use crate::{Local, Reply, Result, Scope, Table};
+use crate::{Function, Local, Owned, Reply, Result, Scope, Table, Variadic};
 
 /// Finding a call takes time in proportion to its level.
 const DEEPEST: u32 = 40;
@@ -39,6 +39,38 @@ pub(super) fn calling_mod(s: &mut Scope<'_>, mods: Local<'_, Table>) -> Result<R
         let Some(function) = s.function_of(frame)? else { return Ok(None) };
         let environment = s.environment(function)?;
         s.raw_get::<Option<Local>>(mods, environment)
+    })?;
+    s.reply(found)
+}
+
+/// The environment of the nearest caller.
+pub(super) fn calling_environment(s: &mut Scope<'_>) -> Result<Reply> {
+    let found = find_caller(s, |s, frame| {
+        s.function_of(frame)?.map(|function| s.environment(function)).transpose()
+    })?;
+    s.reply(found)
+}
+
+/// Wraps a question in a native function. A tail call of that leaves its caller on the stack.
+pub(super) fn keeping_caller(s: &mut Scope<'_>, question: Owned<Function>) -> Result<Reply> {
+    let wrapped = s.function(move |s: &mut Scope, arguments: Variadic<Local>| {
+        s.call::<bool>(&question, arguments)
+    })?;
+    s.reply(wrapped)
+}
+
+/// The record of the nearest script object that is the `self` of a caller.
+pub(super) fn calling_object(s: &mut Scope<'_>, records: Local<'_, Table>) -> Result<Reply> {
+    let found = find_caller(s, |s, frame| {
+        let locals = s.locals(frame)?;
+        s.charge(locals.iter().map(|local| 4 + local.name.len() / 8).sum())?;
+        let Some(own) = locals.first().filter(|first| first.name == "self") else {
+            return Ok(None);
+        };
+        let Some(record) = s.raw_get::<Option<Local<Table>>>(records, own.value)? else {
+            return Ok(None);
+        };
+        Ok(s.raw_get::<Option<Local>>(record, "class")?.map(|_| record))
     })?;
     s.reply(found)
 }

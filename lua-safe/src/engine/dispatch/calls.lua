@@ -141,4 +141,13 @@ function calls.look_up(environment, name)
   return value
 end
 
+--- Whether `look_up` finds something. A strict environment raises for a name that it lacks.
+---@param environment table
+---@param name string
+---@return boolean
+function calls.is_defined(environment, name)
+  local ok, value = pcall(calls.look_up, environment, name)
+  return ok and value ~= nil
+end
+
 return calls

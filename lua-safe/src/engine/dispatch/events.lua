@@ -5,7 +5,7 @@
 local host, modules = ...
 local lists, calls, bindings = modules.lists, modules.calls, modules.bindings
 
-local next, type = next, type
+local match, next, type = string.match, next, type
 local bad_argument, protected, look_up = calls.bad_argument, calls.protected, calls.look_up
 local budget_used, hash_of, records = host.budget_used, host.hash_of, bindings.records
 
@@ -95,15 +95,31 @@ end
 
 ---@param environment table
 ---@param name string
+---@param receiver Receiver
 ---@return function
-local function named_handler(environment, name)
-  local function find()
-    local found = look_up(environment, name)
-    if type(found) == "function" then return found end
-    calls.raise("no function named '" .. name .. "' to handle the event (it is " .. type(found) .. ")")
+local function find_handler(environment, name, receiver)
+  local found = look_up(environment, name)
+  if type(found) == "function" then return found end
+  local hint = found == nil and "; only what is global has a name" or ""
+  if receiver.class and type(receiver.value[name]) == "function" then
+    hint = "; did you mean '" .. receiver.name .. ":" .. name .. "'?"
   end
-  find()
-  return function(...) find()(...) end
+  return calls.raise("no function named '" .. name .. "' to handle the event (it is " .. type(found) .. ")" .. hint)
+end
+
+--- With no script object to be the `self` of a `"Table:Method"`, that is the table.
+---@param environment table
+---@param name string
+---@param receiver Receiver
+---@return function
+local function named_handler(environment, name, receiver)
+  find_handler(environment, name, receiver)
+  local holder = not receiver.class and match(name, "^([^:]*):[^:.]*$")
+  if not holder then return function(...) find_handler(environment, name, receiver)(...) end end
+  return function(...)
+    local found = find_handler(environment, name, receiver)
+    if host.takes_self(found) then found(look_up(environment, holder), ...) else found(...) end
+  end
 end
 
 ---@param receiver Receiver?
@@ -112,7 +128,7 @@ local function subscribe(receiver, mod, ...)
   local sender, name, hash, handler, position = read_arguments("SubscribeToEvent", ...)
   if not receiver then return end
   if mod and type(handler) == "string" then
-    handler = named_handler(mod.environment, handler)
+    handler = named_handler(bindings.guest_environment(mod) or mod.environment, handler, receiver)
   elseif type(handler) ~= "function" then
     bad_argument(position, "SubscribeToEvent", "a function or its name", handler)
   end
@@ -178,10 +194,6 @@ function actions.UnsubscribeFromAllEvents(receiver)
   end
 end
 
-function actions.SubscribeToEvent(receiver, ...)
-  subscribe(receiver, receiver and (receiver.mod or receiver), ...)
-end
-
 function events.send(...)
   local sender, _, hash, data, position = read_arguments("SendEvent", ...)
   if data ~= nil and not host.is_map(data) then bad_argument(position, "SendEvent", "a VariantMap", data) end
@@ -192,8 +204,12 @@ end
 function events.install(environment)
   local mod = bindings.mod(environment)
   for name, action in next, actions do
-    environment[name] = function(...) return action(mod, ...) end
+    local function call(...) return action(bindings.actor(mod), ...) end
+    -- `return HasSubscribedToEvent(name)` is a tail call, and must still tell who asks.
+    local is_native = name == "HasSubscribedToEvent" and bindings.has_guests(mod)
+    environment[name] = is_native and host.keeping_caller(call) or call
   end
+  function environment.SubscribeToEvent(...) subscribe(bindings.actor(mod), mod, ...) end
   environment.SendEvent = events.send
 end
 
@@ -203,6 +219,10 @@ end
 function events.add_methods(methods, record_of)
   for name, action in next, actions do
     methods[name] = function(object, ...) return action(record_of(object, name), ...) end
+  end
+  function methods.SubscribeToEvent(object, ...)
+    local record = record_of(object, "SubscribeToEvent")
+    subscribe(record, record and record.mod, ...)
   end
   function methods.SendEvent(object, ...)
     record_of(object, "SendEvent")

@@ -3,7 +3,7 @@
 use super::Dispatcher;
 use super::hooks::object;
 use crate::engine::{StringHash, VariantMap};
-use crate::{Callback, Handle, Local, Owned, Result, Scope, Table, ToLua, Type};
+use crate::{Callback, Function, Handle, Local, Owned, Result, Scope, Table, ToLua, Type};
 
 /// The events of an [`Engine`](crate::engine::Engine). A name is a string or a `StringHash`, and
 /// data is a handle to a `VariantMap`, or [`Nil`](crate::Nil).
@@ -100,7 +100,13 @@ pub(super) fn add_host_functions(s: &mut Scope<'_>, host: Local<'_, Table>) -> R
         s.set(map, "TimeStep", time_step)?;
         s.reply(map)
     };
+    let takes_self = |s: &mut Scope, handler: Local<Function>| {
+        let names = s.parameters(handler)?;
+        s.charge(names.iter().map(|name| 4 + name.len() / 8).sum())?;
+        Ok(names.first().is_some_and(|name| name == "self"))
+    };
     let functions = [
+        ("takes_self", s.function(takes_self)?),
         ("hash_of", s.function(hash_of)?),
         ("new_hash", s.function(|hash: u32| StringHash::from(hash))?),
         ("new_map", s.function(new_map)?),

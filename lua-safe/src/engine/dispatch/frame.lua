@@ -1,7 +1,7 @@
 -- The phases of a frame. The host enters each of these once.
 
 ---@type Host, table
-local _, modules = ...
+local host, modules = ...
 local calls, bindings = modules.calls, modules.bindings
 local hooks, events, phases, objects = modules.hooks, modules.events, modules.phases, modules.objects
 
@@ -9,6 +9,16 @@ local frame = {}
 
 ---@param record Record
 local function delayed_start(record) objects.notify(record, "DelayedStart") end
+
+--- Runs a phase on objects, then as an event, then as a hook.
+---@param name string
+---@param dt number
+---@param newest integer?
+local function run(name, dt, newest)
+  phases.run(name, dt, newest)
+  events.send_time_step(name, dt)
+  hooks.call(name, dt)
+end
 
 ---@param dt number
 function frame.update(dt)
@@ -18,23 +28,17 @@ function frame.update(dt)
   -- What a `DelayedStart` creates has had none, so it gets no `Update` yet either.
   local newest = phases.serial
   phases.each_new(delayed_start, newest)
-  phases.run("Update", dt, newest)
-  events.send_time_step("Update", dt)
-  hooks.call("Update", dt)
+  run("Update", dt, newest)
 end
 
 ---@param dt number
-function frame.fixed_update(dt) phases.run("FixedUpdate", dt) end
+function frame.fixed_update(dt) run("FixedUpdate", dt) end
 
 ---@param dt number
-function frame.fixed_post_update(dt) phases.run("FixedPostUpdate", dt) end
+function frame.fixed_post_update(dt) run("FixedPostUpdate", dt) end
 
 ---@param dt number
-function frame.post_update(dt)
-  phases.run("PostUpdate", dt)
-  events.send_time_step("PostUpdate", dt)
-  hooks.call("PostUpdate", dt)
-end
+function frame.post_update(dt) run("PostUpdate", dt) end
 
 --- After the host's call was cut short. Describes the handler that ran away, if one did.
 ---@param is_overrun boolean
@@ -50,7 +54,7 @@ end
 ---@param is_in_task boolean
 ---@return table?, string?
 function frame.owner(is_in_task)
-  local record = calls.owner(is_in_task)
+  local record = phases.count > 0 and host.calling_object(bindings.records.items) or calls.owner(is_in_task)
   if not record or record.state == bindings.GONE then return nil end
   return record.value, record.class and record.name .. " #" .. record.serial or nil
 end

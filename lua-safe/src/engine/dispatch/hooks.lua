@@ -135,14 +135,15 @@ function methods:Add(event, context, handler)
   if type(handler) ~= "function" then bad_argument(3, "Add", "a function", handler) end
   local mod = acting_mod(contents)
   if not contents.root then contents = fill(self, lists.shelf(false, false), false) end
-  hooks.add(contents.root, event, mod, context, handler, bindings.origin and bindings.origin(mod) or nil)
+  local origin = bindings.origin and bindings.origin(mod) or nil
+  hooks.add(contents.root, event, bindings.actor(mod), context, handler, origin)
 end
 
 function methods:Remove(event, context)
   local contents = contents_of(self, "Remove")
   local mod = acting_mod(contents)
   local ring = contents.root and contents.root.items[event]
-  local shelf = ring and ring.items[mod]
+  local shelf = ring and ring.items[bindings.actor(mod)]
   if shelf then bindings.remove(shelf.items[context]) end
 end
 

@@ -122,6 +122,9 @@ pub(super) fn functions<'s>(
             s.function(|s: &mut Scope, object: Local| s.is_alive(object).unwrap_or(true))?,
         ),
         ("calling_mod", s.function(callers::calling_mod)?),
+        ("calling_environment", s.function(callers::calling_environment)?),
+        ("calling_object", s.function(callers::calling_object)?),
+        ("keeping_caller", s.function(callers::keeping_caller)?),
         ("top_level_file", s.function(callers::top_level_file)?),
     ];
     functions.into_iter().try_for_each(|(name, function)| s.raw_set(host, name, function))?;

@@ -31,7 +31,10 @@ local objects = {
 
 --- How many records have begun to end and are not gone. A time limit or a wait can leave some.
 local unfinished = 0
-local is_shutting_down = false
+
+--- A shutdown stops this many generations of the objects that `Stop` creates. The next never start.
+local GENERATIONS = 3
+local is_last_generation = false
 
 ---@param object table
 ---@param name string
@@ -182,6 +185,7 @@ objects.finish = finish
 
 --- Completes the endings that were cut short.
 function objects.sweep()
+  is_last_generation = false
   if unfinished == 0 then return end
   local found = {}
   for _, record in next, records.items do
@@ -197,7 +201,7 @@ end
 local function find_class(mod, file, name)
   if file and not mod.files[file] then
     -- The host or `require` may have run it already. A class that a failed run left does not count.
-    if mod.files[file] == nil and calls.look_up(mod.environment, name) then
+    if mod.files[file] == nil and calls.is_defined(mod.environment, name) then
       host.check_file(file)
     else
       local ok, message = pcall(host.run_file, mod.environment, file)
@@ -205,11 +209,12 @@ local function find_class(mod, file, name)
       if not ok then error(message, 0) end
     end
   end
-  local class = calls.look_up(mod.environment, name)
+  local guest = not calls.is_defined(mod.environment, name) and bindings.guest_environment(mod)
+  local class = calls.look_up(guest or mod.environment, name)
   if type(class) ~= "table" or not phases.may_have(class, "Destroy") then
     local found = type(class) == "table" and "a table that ScriptObject() did not make" or type(class)
     calls.raise("no script object class '" .. name .. "'" .. (file and " in '" .. file .. "'" or "")
-      .. " (it is " .. found .. ")")
+      .. " (it is " .. found .. ")" .. (class == nil and "; only what is global has a name" or ""))
   end
   return class
 end
@@ -254,7 +259,7 @@ end
 ---@param value table its class
 ---@return Record
 local function add(mod, node, file, name, value)
-  if is_shutting_down then calls.raise("cannot create a '" .. name .. "' while the engine shuts down") end
+  if is_last_generation then calls.raise("cannot create a '" .. name .. "' while the engine shuts down") end
   local parent = node ~= nil and bindings.record(node) or false
   if node ~= nil and not (parent and parent.state <= LIVE) then
     calls.raise("cannot create a '" .. name .. "' on a node that has been destroyed")
@@ -286,6 +291,7 @@ end
 ---@return table
 local function create(mod, node, file, name)
   local class = find_class(mod, file, name)
+  if is_last_generation then return objects.ended(class) end
   local saved = objects.revive and objects.revive(class, node)
   if saved then return saved end
   local origin = bindings.origin and bindings.origin(mod)
@@ -414,9 +420,12 @@ function objects.destroyed(values, count)
 end
 
 function objects.shut_down()
-  is_shutting_down = true
-  while all.next ~= all do finish(all.next) end
-  is_shutting_down = false
+  for generation = 0, GENERATIONS do
+    local newest = phases.serial
+    is_last_generation = generation == GENERATIONS
+    while all.next ~= all and all.next.serial <= newest do finish(all.next) end
+  end
+  is_last_generation = false
 end
 
 return objects

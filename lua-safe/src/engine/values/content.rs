@@ -153,10 +153,10 @@ impl<'s> Content<'s> {
     }
 
     fn of_array(s: &mut Scope<'s>, table: Local<'s, Table>) -> Result<(Self, Option<Level<'s>>)> {
-        let shapes: Vec<Shape> = s.read(table)?;
-        if shapes.is_empty() && s.metatable(table)?.is_some() {
+        if s.len(table)? == 0 && s.metatable(table)?.is_some() {
             return Err(cannot_store(format_args!("a table that is an object and no array")));
         }
+        let shapes: Vec<Shape> = s.read(table)?;
         let all = |shape| !shapes.is_empty() && shapes.iter().all(|item| *item == shape);
         if all(Shape::Byte) {
             let bytes: Vec<u8> = s.read(table)?;

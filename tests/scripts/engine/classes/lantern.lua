@@ -1,0 +1,2 @@
+Lantern = ScriptObject()
+function Lantern:Start() self.is_lit = true end
