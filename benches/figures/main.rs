@@ -32,11 +32,15 @@ fn main() -> ExitCode {
     }
 }
 
+fn failure(cause: impl std::fmt::Display) -> Error {
+    cause.to_string().into()
+}
+
 fn limited() -> Result<Lua> {
     Lua::builder().memory_limit(1 << 30).budget(Budget::Time(Duration::from_secs(3600))).build()
 }
 
 fn run_script(path: &str) -> Result<()> {
-    let text = std::fs::read_to_string(path).map_err(Error::host)?;
+    let text = std::fs::read_to_string(path).map_err(failure)?;
     limited()?.scope().run(Chunk::new(&text).name(path))
 }

@@ -1,7 +1,7 @@
 //! Bytes, as the state counts them against its limit and as the process holds them.
 
-use crate::limited;
-use lua_safe::{Error, Lua, Owned, Result, Table, UserData};
+use crate::{failure, limited};
+use lua_safe::{Lua, Owned, Result, Table, UserData};
 use std::process::Command;
 
 const STATES: usize = 1_000;
@@ -10,8 +10,8 @@ const VALUES: usize = 1 << 20;
 fn resident_bytes() -> Result<f64> {
     let process = std::process::id().to_string();
     let output = Command::new("ps").args(["-o", "rss=", "-p", &process]).output();
-    let kibibytes = String::from_utf8(output.map_err(Error::host)?.stdout).map_err(Error::host)?;
-    Ok(kibibytes.trim().parse::<f64>().map_err(Error::host)? * 1024.0)
+    let kibibytes = String::from_utf8(output.map_err(failure)?.stdout).map_err(failure)?;
+    Ok(kibibytes.trim().parse::<f64>().map_err(failure)? * 1024.0)
 }
 
 /// How far `work` raises the counted and the resident bytes, for each of `count` things.

@@ -1,7 +1,7 @@
 //! The seconds that each frame of `world.lua` takes, with the collector's time slice if it has one.
 
-use crate::limited;
-use lua_safe::{Chunk, Error, Function, Owned, Result};
+use crate::{failure, limited};
+use lua_safe::{Chunk, Function, Owned, Result};
 use std::time::Duration;
 
 /// The clock of `os.clock`, which other processes do not move.
@@ -13,7 +13,7 @@ fn processor_seconds() -> f64 {
 }
 
 pub fn measure(microseconds: &str) -> Result<Vec<f64>> {
-    let slice = Duration::from_micros(microseconds.parse().map_err(Error::host)?);
+    let slice = Duration::from_micros(microseconds.parse().map_err(failure)?);
     let mut lua = limited()?;
     let mut s = lua.scope();
     let world = Chunk::new(include_str!("world.lua")).name("world.lua");

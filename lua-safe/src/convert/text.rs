@@ -8,6 +8,9 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+/// What a call is charged covers the check of this many bytes.
+const LONGEST_UNCHARGED: usize = 128;
+
 fn utf8(bytes: &[u8]) -> Result<&str> {
     str::from_utf8(bytes).map_err(|fault| not_utf8(bytes, fault.valid_up_to()))
 }
@@ -35,10 +38,8 @@ borrowed! {
         }
     }, plain |call| {
         let bytes = call.bytes(index)?;
-        crate::raw::short_ascii(bytes).or_else(|| {
-            call.spend(bytes.len() / 16);
-            str::from_utf8(bytes).ok()
-        })
+        let checked = || if bytes.len() <= LONGEST_UNCHARGED { str::from_utf8(bytes).ok() } else { None };
+        crate::raw::short_ascii(bytes).or_else(checked)
     };
 }
 

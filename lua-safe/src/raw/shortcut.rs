@@ -160,14 +160,6 @@ impl<'a> Shortcut<'a> {
         unsafe { Instance::of(self.value(index)) }
     }
 
-    /// Charges work for the next check to see.
-    #[inline(always)]
-    pub(crate) fn spend(&self, units: usize) {
-        // SAFETY: the thread is alive.
-        let fuel = unsafe { &mut (*slots::shared(self.offer.l)).fuel };
-        *fuel = fuel.saturating_sub_unsigned(units as u64).max(i64::MIN / 2);
-    }
-
     #[inline(always)]
     fn open_frame(&mut self) {
         let Offer { l, function, count, .. } = self.offer;
