@@ -1,7 +1,9 @@
 //! Any script ends under the limits, and leaves a state that works.
 #![no_main]
 
-use lua_safe::{Budget, Function, Local, Lua, Result, Resumed, Scope, Suspend, Value, Variadic, Yield};
+use lua_safe::{
+    Budget, Function, Local, Lua, Result, Resumed, Scope, Suspend, Value, Variadic, Yield,
+};
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
@@ -13,7 +15,9 @@ fn open() -> Result<Lua> {
     let mut lua = Lua::builder().memory_limit(400_000).budget(BUDGET).build()?;
     let mut s = lua.scope();
     s.set_print(|_| Ok(()))?;
-    s.register("through", |s: &mut Scope, f: Local<Function>, rest: Variadic<Value>| s.call::<Variadic<Value>>(f, rest))?;
+    s.register("through", |s: &mut Scope, f: Local<Function>, rest: Variadic<Value>| {
+        s.call::<Variadic<Value>>(f, rest)
+    })?;
     s.register("copy", |data: BTreeMap<String, Vec<Option<Value>>>| data)?;
     s.register("fail", |message: Vec<u8>| Err::<(), _>(lua_safe::Error::host(message)))?;
     s.register("pause", |value: Value| Yield(value).then(|value: Value| value))?;

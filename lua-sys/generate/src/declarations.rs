@@ -7,20 +7,9 @@ use std::path::Path;
 use syn::{FnArg, ForeignItem, Item, ReturnType, Type, parse_quote};
 
 /// The types that are pointers to functions. They exclude null, except in [`NULLABLE`] items.
-const CALLBACKS: [&str; 5] = [
-    "lua_CFunction",
-    "lua_Reader",
-    "lua_Writer",
-    "lua_Alloc",
-    "lua_Hook",
-];
-const NULLABLE: [&str; 5] = [
-    "lua_atpanic",
-    "lua_tocfunction",
-    "lua_sethook",
-    "lua_gethook",
-    "luaL_Reg",
-];
+const CALLBACKS: [&str; 5] = ["lua_CFunction", "lua_Reader", "lua_Writer", "lua_Alloc", "lua_Hook"];
+const NULLABLE: [&str; 5] =
+    ["lua_atpanic", "lua_tocfunction", "lua_sethook", "lua_gethook", "luaL_Reg"];
 
 /// One named item of a header.
 pub struct Declaration {
@@ -39,11 +28,7 @@ pub fn read(header: &str, target: &str, stand_ins: &Path) -> Result<Vec<Declarat
     let path = format!("{}/{header}.h", lua_vendor::INCLUDE_DIR);
     let bindings = bindgen::builder()
         .header(&path)
-        .clang_args([
-            "-ffreestanding",
-            "-nostdlibinc",
-            &format!("--target={target}"),
-        ])
+        .clang_args(["-ffreestanding", "-nostdlibinc", &format!("--target={target}")])
         .clang_arg(format!("-I{}", stand_ins.display()))
         .allowlist_file(format!(r".*[/\\]{header}\.h"))
         .allowlist_recursively(false)
@@ -75,10 +60,7 @@ fn adapt(item: Item) -> Result<Declaration> {
             if text(&constant.ty) == "i32" {
                 *constant.ty = parse_quote!(c_int);
             }
-            (
-                constant.ident.to_string(),
-                Kind::ConstantOrType(Item::Const(constant)),
-            )
+            (constant.ident.to_string(), Kind::ConstantOrType(Item::Const(constant)))
         }
         Item::Type(mut alias) => {
             let name = alias.ident.to_string();
@@ -95,10 +77,9 @@ fn adapt(item: Item) -> Result<Declaration> {
             (name, Kind::Struct(record))
         }
         Item::ForeignMod(block) => match block.items.as_slice() {
-            [ForeignItem::Fn(function)] => (
-                function.sig.ident.to_string(),
-                Kind::Function(adapt_function(function.clone())),
-            ),
+            [ForeignItem::Fn(function)] => {
+                (function.sig.ident.to_string(), Kind::Function(adapt_function(function.clone())))
+            }
             _ => return Err(format!("expected one function, got `{}`", text(&block)).into()),
         },
         other => return Err(format!("unexpected item `{}`", text(&other)).into()),
@@ -139,14 +120,10 @@ fn adapt_type(owner: &str, ty: &mut Type) {
 /// The function pointer inside bindgen's `Option`, with the ABI that suits it.
 fn non_null_callback(name: &str, ty: &Type) -> Result<Type> {
     let written = text(ty);
-    let (_, rest) = written
-        .split_once(" fn ")
-        .ok_or(format!("{name} is not a function"))?;
+    let (_, rest) = written.split_once(" fn ").ok_or(format!("{name} is not a function"))?;
     let signature = rest.trim_end_matches(['>', ',', ' ']);
     let abi = if name == "lua_Alloc" { "C" } else { "C-unwind" };
-    Ok(syn::parse_str(&format!(
-        "unsafe extern {abi:?} fn {signature}"
-    ))?)
+    Ok(syn::parse_str(&format!("unsafe extern {abi:?} fn {signature}"))?)
 }
 
 pub fn text(tokens: &impl ToTokens) -> String {
@@ -160,11 +137,7 @@ fn declared_words(source: &str) -> Vec<&str> {
         .map(|piece| piece.split_once("*/").map_or(piece, |(_, code)| code))
         .flat_map(str::lines)
         .flat_map(|line| {
-            let count = if line.starts_with("#define") {
-                2
-            } else {
-                usize::MAX
-            };
+            let count = if line.starts_with("#define") { 2 } else { usize::MAX };
             let words = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
             words.filter(|word| !word.is_empty()).take(count)
         })

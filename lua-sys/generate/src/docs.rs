@@ -14,14 +14,8 @@ pub struct Docs(BTreeMap<String, String>);
 impl Docs {
     pub fn parse(source: &str) -> Result<Self> {
         let mut entries = BTreeMap::new();
-        for line in source
-            .replace("\n  ", " ")
-            .lines()
-            .filter(|line| !line.is_empty())
-        {
-            let (name, text) = line
-                .split_once(' ')
-                .ok_or(format!("`{line}` has no text"))?;
+        for line in source.replace("\n  ", " ").lines().filter(|line| !line.is_empty()) {
+            let (name, text) = line.split_once(' ').ok_or(format!("`{line}` has no text"))?;
             if entries.insert(name.to_owned(), text.to_owned()).is_some() {
                 return Err(format!("{name} has two docs").into());
             }
@@ -40,9 +34,7 @@ impl Docs {
         let (effect, text) = entry
             .strip_prefix('[')
             .and_then(|entry| entry.split_once("] "))
-            .ok_or(format!(
-                "the doc of {name} does not start with a stack effect"
-            ))?;
+            .ok_or(format!("the doc of {name} does not start with a stack effect"))?;
         let raises = match effect.rsplit(", ").next() {
             Some("-") => "Never raises.",
             Some("m") => "Can raise, since it allocates.",

@@ -52,14 +52,8 @@ fn structure(name: &str, record: &syn::ItemStruct, docs: &mut Docs) -> Result<St
     }
     // Lua holds pointers into a state and into a buffer, so a copy of either is useless.
     let is_pinned = matches!(name, "lua_State" | "luaL_Buffer");
-    let derives = if is_pinned {
-        "Debug"
-    } else {
-        "Clone, Copy, Debug"
-    };
-    Ok(format!(
-        "#[repr(C)]\n#[derive({derives})]\npub struct {name} {{\n{fields}}}"
-    ))
+    let derives = if is_pinned { "Debug" } else { "Clone, Copy, Debug" };
+    Ok(format!("#[repr(C)]\n#[derive({derives})]\npub struct {name} {{\n{fields}}}"))
 }
 
 fn format(code: &str) -> Result<String> {
@@ -70,11 +64,7 @@ fn format(code: &str) -> Result<String> {
         .stdout(Stdio::piped())
         .spawn()
         .map_err(|error| format!("cannot run rustfmt: {error}"))?;
-    rustfmt
-        .stdin
-        .take()
-        .ok_or("rustfmt has no input")?
-        .write_all(code.as_bytes())?;
+    rustfmt.stdin.take().ok_or("rustfmt has no input")?.write_all(code.as_bytes())?;
     let output = rustfmt.wait_with_output()?;
     if !output.status.success() {
         return Err("rustfmt refused the generated code".into());

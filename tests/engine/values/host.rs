@@ -253,7 +253,7 @@ fn a_read_only_buffer_refuses_every_write_and_can_be_deleted() -> Result<()> {
     let mut s = lua.scope();
     s.set_global("file", VectorBuffer::from(vec![5, 0]).read_only())?;
     for write in ["WriteInt(1)", "WriteString('')", "Write('')", "WriteVariant(1)", "Clear()"] {
-        assert_says(s.run(&format!("file:{write}")), "read-only");
+        assert_says(s.run(format!("file:{write}")), "read-only");
     }
     s.run("assert(file:ReadShort() == 5); VectorBuffer(file):WriteInt(1); file:delete()")?;
     assert_says(s.run("file:Seek(0)"), "deleted");

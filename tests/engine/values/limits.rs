@@ -76,7 +76,7 @@ fn work_on_large_values_is_charged_to_the_budget() -> Result<()> {
         "buffer:Seek(0), buffer:ReadLine()",
         "buffer:Seek(0), pcall(buffer.ReadString, buffer)",
     ] {
-        let outcome = s.run(&format!("for i = 1, 20 do local _ = {work} end"));
+        let outcome = s.run(format!("for i = 1, 20 do local _ = {work} end"));
         assert_eq!(outcome.map_err(|error| error.kind()), Err(ErrorKind::TimeLimit), "{work}");
     }
     Ok(())
