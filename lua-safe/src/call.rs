@@ -85,9 +85,12 @@ impl<'s> Scope<'s> {
             if let Some(results) = called? {
                 return Ok(results);
             }
-            return self.take_results(self.frame.top() - results);
+            return self.frame.detour(|frame| {
+                let start = frame.top() - results;
+                frame.view().take_results(start)
+            });
         }
-        self.call_slowly(function, arguments)
+        self.frame.detour(|frame| frame.view().call_slowly(function, arguments))
     }
 
     #[inline(never)]

@@ -94,7 +94,9 @@ impl<'s> Scope<'s> {
         {
             return match resumed {
                 Ok(values) => Ok(Resumed::Yielded(values)),
-                Err(outcome) => self.end_resume(thread, start, outcome),
+                Err(outcome) => {
+                    self.frame.detour(|frame| frame.view().end_resume(thread, start, outcome))
+                }
             };
         }
         self.resume_turn(thread, arguments, None)

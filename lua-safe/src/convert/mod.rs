@@ -205,7 +205,7 @@ mod sealed {
             s: &mut Scope<'s>,
             read: impl for<'a> FnOnce(&mut Scope<'a>) -> Result<Self::At<'a>>,
         ) -> Result<Self::At<'s>> {
-            read(s)
+            s.frame.detour(|frame| read(frame.view()))
         }
 
         /// Whether `read_plain` takes anything.

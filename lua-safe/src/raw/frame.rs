@@ -62,6 +62,13 @@ impl<'s> Frame<'s> {
         Frame { l, state, identity, floor: top, arguments: top, reply: None, is_getter: false }
     }
 
+    /// As [`new`](Self::new), for the host's own frame. `state` must be that of `l`.
+    #[inline(always)]
+    pub(super) unsafe fn outermost(l: *mut lua_State, state: &'s State) -> Self {
+        // SAFETY: as the caller says.
+        Frame { state, ..unsafe { Frame::new(l, ptr::from_ref(state).cast()) } }
+    }
+
     /// A frame whose floor is the present top.
     #[inline(always)]
     pub(crate) fn nested(&mut self) -> Frame<'_> {
@@ -73,6 +80,21 @@ impl<'s> Frame<'s> {
     #[inline(always)]
     pub(crate) fn aside<R>(&mut self, work: impl for<'a> FnOnce(&mut Frame<'a>) -> R) -> R {
         work(&mut Frame { reply: None, ..*self })
+    }
+
+    /// The same as [`aside`](Self::aside), but what `work` pins stays pinned.
+    #[inline(always)]
+    pub(crate) fn detour<R>(&mut self, work: impl FnOnce(&mut Frame<'s>) -> R) -> R {
+        struct Floor<'a, 's>(&'a mut u32, &'a mut Frame<'s>);
+        impl Drop for Floor<'_, '_> {
+            #[inline(always)]
+            fn drop(&mut self) {
+                *self.0 = self.1.floor;
+            }
+        }
+        let mut copy = Frame { reply: None, ..*self };
+        let floor = Floor(&mut self.floor, &mut copy);
+        work(floor.1)
     }
 
     /// The same as [`aside`](Self::aside), for a slow path that only reads.

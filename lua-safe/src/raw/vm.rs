@@ -103,7 +103,7 @@ impl Vm {
     #[inline(always)]
     fn open(&mut self) -> Guard<'_> {
         // SAFETY: `&mut self` shows that no other frame exists, so the main thread is at rest.
-        Guard::new(unsafe { Frame::new(self.main, self.state.as_ptr().cast()) })
+        Guard::new(unsafe { Frame::outermost(self.main, self.state.as_ref()) })
     }
 }
 
