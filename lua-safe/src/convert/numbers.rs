@@ -36,6 +36,24 @@ fn inexact(value: impl Display) -> Error {
     Error::new(ErrorKind::Conversion, message)
 }
 
+/// The rest of `FromLua` for a type whose `__from_scalar` takes every number that it can hold.
+/// `$range` formats the type's least and greatest values.
+macro_rules! through_scalar {
+    ($expected:literal, $range:literal) => {
+        fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
+            let number = number(value, s, $expected)?;
+            Self::__from_scalar(Scalar::Number(number)).ok_or_else(|| {
+                Error::mismatch(format_args!($range, Self::MIN, Self::MAX), Number(number))
+            })
+        }
+
+        #[inline(always)]
+        fn __fits(frame: &Frame<'_>, place: Place) -> Option<bool> {
+            Some(frame.scalar(place).and_then(Self::__from_scalar).is_some())
+        }
+    };
+}
+
 macro_rules! integers {
     ($($Int:ty $({ $($to_lua:item)* } { $($from_lua:item)* })?,)*) => {$(
         impl ToLua for $Int {
@@ -64,17 +82,7 @@ macro_rules! integers {
                 LuaType::Integer
             }
 
-            fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
-                let number = number(value, s, "an integer")?;
-                Self::__from_scalar(Scalar::Number(number)).ok_or_else(|| {
-                    Error::mismatch(format_args!("an integer from {} to {}", <$Int>::MIN, <$Int>::MAX), Number(number))
-                })
-            }
-
-            #[inline(always)]
-            fn __fits(frame: &Frame<'_>, place: Place) -> Option<bool> {
-                Some(frame.scalar(place).and_then(Self::__from_scalar).is_some())
-            }
+            through_scalar!("an integer", "an integer from {} to {}");
 
             #[inline(always)]
             fn __from_scalar(scalar: Scalar) -> Option<Self> {
@@ -122,17 +130,7 @@ macro_rules! floats {
                 LuaType::Number
             }
 
-            fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
-                let number = number(value, s, "a number")?;
-                Self::__from_scalar(Scalar::Number(number)).ok_or_else(|| {
-                    Error::mismatch(format_args!("a number from {:e} to {:e}", <$Float>::MIN, <$Float>::MAX), Number(number))
-                })
-            }
-
-            #[inline(always)]
-            fn __fits(frame: &Frame<'_>, place: Place) -> Option<bool> {
-                Some(frame.scalar(place).and_then(Self::__from_scalar).is_some())
-            }
+            through_scalar!("a number", "a number from {:e} to {:e}");
 
             #[inline(always)]
             fn __from_scalar(scalar: Scalar) -> Option<Self> {
