@@ -39,6 +39,8 @@ local open, put, take = lists.open, lists.put, lists.take
 local LIVE, GONE = 2, 5
 local records = lists.shelf(false, false)
 
+---@class Bindings
+---@field journal table[]|false while changes are staged: what they were, to undo them by
 local bindings = {
   UNSTARTED = 1, LIVE = LIVE, ENDING = 3, STOPPED = 4, GONE = GONE,
   records = records,
@@ -49,8 +51,6 @@ local bindings = {
   mod_count = 0,
   ---@type Mod|false
   first_mod = false,
-  --- While changes are staged: what they were, to undo them by.
-  ---@type table[]|false
   journal = false,
   --- Tells which file's top level is running, once the host has asked for reloading.
   ---@type (fun(mod: Mod): Origin?)|false
