@@ -179,18 +179,18 @@ impl<'s> Scope<'s> {
     /// # let mut lua = Lua::new()?;
     /// # let mut s = lua.scope();
     /// let (sender, errors) = std::sync::mpsc::channel();
-    /// let attempt = s.pcall_with(move |error| drop(sender.send(error)))?;
+    /// let attempt = s.create_pcall(move |error| drop(sender.send(error)))?;
     /// s.set_global("attempt", attempt)?;
     /// s.run(Chunk::new("assert(not attempt(error, 'no key'))").name("door.lua"))?;
     /// assert_eq!(errors.try_recv().unwrap().file(), Some("door.lua"));
     /// # Ok::<(), lua_safe::Error>(())
     /// ```
-    pub fn pcall_with(
+    pub fn create_pcall(
         &mut self,
         on_error: impl Fn(Error) + Send + 'static,
     ) -> Result<Local<'s, Function>> {
         self.escape(|s| {
-            let handler = s.function(move |s: &mut Scope, value: Local| {
+            let handler = s.create_function(move |s: &mut Scope, value: Local| {
                 on_error(crate::error::intercept(s, value.index)?);
                 s.reply(value)
             })?;
@@ -198,15 +198,6 @@ impl<'s> Scope<'s> {
             s.frame.wrap_in_pcall()?;
             Ok(s.pin_top())
         })
-    }
-
-    /// The source, as messages show it, and the line at which a function written in Lua begins.
-    pub fn function_position(
-        &mut self,
-        function: impl Handle<Kind = Function>,
-    ) -> Result<Option<(String, u32)>> {
-        let function = self.frame.place(function)?;
-        self.frame.function_position(function)
     }
 
     /// The table in which a function written in Lua looks its globals up.

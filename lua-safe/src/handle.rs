@@ -2,7 +2,7 @@
 
 use crate::api::{Api, LuaType};
 use crate::raw::{Frame, Place};
-use crate::{Error, Result, Type};
+use crate::{Error, Owned, Result, Type};
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -21,6 +21,26 @@ pub(crate) mod sealed {
     pub trait Handle {
         /// Where the value is, unless the handle is of no use in `frame`.
         fn place(this: &Self, frame: &Frame<'_>) -> Result<Place>;
+
+        fn erase<'a>(this: Self) -> AnyHandle<'a>
+        where
+            Self: 'a;
+    }
+
+    /// A handle of either type, to be stored.
+    #[derive(Clone, Debug)]
+    pub enum AnyHandle<'a> {
+        Local(Local<'a>),
+        Owned(Owned),
+    }
+
+    impl AnyHandle<'_> {
+        pub(crate) fn place(&self, frame: &Frame<'_>) -> Result<Place> {
+            match self {
+                AnyHandle::Local(local) => frame.place(*local),
+                AnyHandle::Owned(owned) => frame.place(owned),
+            }
+        }
     }
 }
 
@@ -68,7 +88,7 @@ kinds! {
     LuaString: String "a string",
 }
 
-/// A value that a scope can use: a [`Local`], or a reference to an [`Owned`](crate::Owned).
+/// A value that a scope can use: a [`Local`], or a reference to an [`Owned`].
 /// This trait is sealed.
 pub trait Handle: sealed::Handle + Copy {
     /// What the handle knows of the value's type.
@@ -126,6 +146,13 @@ impl<K> sealed::Handle for Local<'_, K> {
         } else {
             Err(foreign_local())
         }
+    }
+
+    fn erase<'a>(this: Self) -> sealed::AnyHandle<'a>
+    where
+        Self: 'a,
+    {
+        sealed::AnyHandle::Local(this.any())
     }
 }
 

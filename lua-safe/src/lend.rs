@@ -5,7 +5,9 @@ use crate::{Context, Ref, RefMut, Result, Scope};
 /// # Lending
 impl<'s> Scope<'s> {
     /// Lends `value` to every callback that runs during `calls`, where they reach it by its type
-    /// with [`host`](Self::host). To lend several values, nest the calls. An inner loan of the same
+    /// with [`host`](Self::host) and [`host_mut`](Self::host_mut).
+    ///
+    /// To lend several values, nest the calls. An inner loan of the same
     /// type hides the outer one.
     ///
     /// ```
@@ -16,7 +18,7 @@ impl<'s> Scope<'s> {
     /// let mut lua = Lua::new()?;
     /// let mut s = lua.scope();
     /// s.register("earn", |s: &mut Scope, gold: u32| {
-    ///     s.host::<World>()?.gold += gold;
+    ///     s.host_mut::<World>()?.gold += gold;
     ///     Ok(())
     /// })?;
     ///
@@ -38,13 +40,13 @@ impl<'s> Scope<'s> {
     /// Borrows the lent `T` exclusively. Fails if none is lent, or if it is borrowed already: drop
     /// the borrow before calling a script that needs it too.
     #[inline]
-    pub fn host<T: 'static>(&self) -> Result<RefMut<'s, T>> {
+    pub fn host_mut<T: 'static>(&self) -> Result<RefMut<'s, T>> {
         self.frame.lent_mut()
     }
 
     /// Borrows the lent `T` for reading. Fails if none is lent, or if it is borrowed exclusively.
     #[inline]
-    pub fn host_ref<T: 'static>(&self) -> Result<Ref<'s, T>> {
+    pub fn host<T: 'static>(&self) -> Result<Ref<'s, T>> {
         self.frame.lent()
     }
 

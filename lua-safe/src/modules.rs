@@ -105,7 +105,7 @@ fn load(
 /// Lets `require` look in `package.path`, which a trusted script may change.
 pub(crate) fn install_package_path(s: &mut Scope<'_>) -> Result<()> {
     let package = s.package()?;
-    let searcher = s.function_with(package, |s: &mut Scope, name: &[u8]| {
+    let searcher = s.create_function_with(package, |s: &mut Scope, name: &[u8]| {
         let package: Local<Table> = s.captured(0)?;
         let templates: &str = s.get(package, "path").map_err(|error| error.at(".package"))?;
         load(s, name, None, |name, tried| {
@@ -136,7 +136,7 @@ impl<'s> Scope<'s> {
     /// Lets `require` look in `source`, after `package.preload` and the places added before.
     pub fn add_module_source(&mut self, source: impl ModuleSource) -> Result<()> {
         let mut s = self.scope();
-        let searcher = s.function(move |s: &mut Scope, name: &[u8]| {
+        let searcher = s.create_function(move |s: &mut Scope, name: &[u8]| {
             load(s, name, None, |name, tried| source.find(name, tried))
         })?;
         s.add_searcher(searcher)
@@ -150,7 +150,7 @@ impl<'s> Scope<'s> {
     ) -> Result<()> {
         let mut s = self.scope();
         let environment: Local<Table> = s.read(environment)?;
-        let searcher = s.function_with(environment, move |s: &mut Scope, name: &[u8]| {
+        let searcher = s.create_function_with(environment, move |s: &mut Scope, name: &[u8]| {
             let environment = s.captured(0)?;
             load(s, name, Some(environment), |name, tried| source.find(name, tried))
         })?;
@@ -162,7 +162,7 @@ impl<'s> Scope<'s> {
     /// `name`.
     pub fn preload<Sig>(&mut self, name: &str, open: impl Callback<Sig>) -> Result<()> {
         let mut s = self.scope();
-        let (package, open) = (s.package()?, s.function(open)?);
+        let (package, open) = (s.package()?, s.create_function(open)?);
         let preload: Local<Table> = s.raw_get(package, "preload")?;
         s.set(preload, name, open)
     }

@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 ///
 /// The collector cannot see through Rust values. A callback that holds an `Owned` of something that
 /// refers back to it lives until the state closes; give it
-/// [captures](crate::Scope::function_with) instead.
+/// [captures](crate::Scope::create_function_with) instead.
 ///
 /// ```
 /// use lua_safe::{Function, Lua, Owned};
@@ -147,6 +147,13 @@ impl<K> sealed::Handle for &Owned<K> {
             true => Ok(Place::Kept(this.claim.id)),
             false => Err(foreign_owned()),
         }
+    }
+
+    fn erase<'a>(this: Self) -> sealed::AnyHandle<'a>
+    where
+        Self: 'a,
+    {
+        sealed::AnyHandle::Owned(this.clone().any())
     }
 }
 

@@ -87,7 +87,7 @@ impl<'s> Scope<'s> {
 
     /// As [`escape`](Self::escape) and then [`read`](Self::read), but a result that Rust owns
     /// leaves nothing on the stack.
-    pub fn read_built<T: FromSlot<'s>>(
+    pub fn escape_as<T: FromSlot<'s>>(
         &mut self,
         build: impl for<'n> FnOnce(&mut Scope<'n>) -> Result<Local<'n>>,
     ) -> Result<T> {

@@ -1,6 +1,7 @@
 //! Coroutines, driven by the host.
 
 use crate::convert::{FromLuaMulti, ToLuaMulti};
+use crate::debug::Location;
 use crate::error::Trace;
 use crate::raw::{Blocker, Outcome, Place};
 use crate::{Budget, Error, ErrorKind, Function, Handle, Local, Result, Scope, Thread};
@@ -216,14 +217,9 @@ impl<'s> Scope<'s> {
     }
 
     /// The file and the line at which a coroutine waits.
-    pub fn thread_position(
-        &self,
-        thread: impl Handle<Kind = Thread>,
-    ) -> Result<Option<(String, u32)>> {
+    pub fn thread_location(&self, thread: impl Handle<Kind = Thread>) -> Result<Option<Location>> {
         let trace = Trace::of(self.frame.calls_of(self.frame.place(thread)?));
-        Ok(trace
-            .and_then(|trace| trace.location(b""))
-            .map(|location| (location.file, location.line)))
+        Ok(trace.and_then(|trace| trace.location(b"")))
     }
 
     /// In a callback: the coroutine whose resume would return if the callback answered

@@ -19,7 +19,7 @@ impl Drop for Tracked {
 
 fn tracked(s: &mut Scope, id: usize, log: &Log) -> Result<Owned<Function>> {
     let (mut s, value) = (s.scope(), Tracked(id, Arc::clone(log)));
-    let function = s.function(move || {
+    let function = s.create_function(move || {
         let whole = &value;
         whole.0
     })?;
@@ -137,7 +137,7 @@ fn a_cycle_through_captures_is_collected() -> Result<()> {
     {
         let (mut s, value) = (lua.scope(), Tracked(1, Arc::clone(&log)));
         let table = s.create_table()?;
-        let function: Local<Function> = s.function_with(table, move || {
+        let function: Local<Function> = s.create_function_with(table, move || {
             let whole = &value;
             whole.0
         })?;
@@ -162,7 +162,7 @@ fn a_drop_that_panics_reaches_the_host_and_spares_the_others() -> Result<()> {
     s.set_collector_running(false);
     for id in 0..3 {
         let bomb = Bomb;
-        s.scope().function(move || size_of_val(&bomb))?;
+        s.scope().create_function(move || size_of_val(&bomb))?;
         tracked(&mut s, id, &log)?;
     }
     let panic = catch_unwind(AssertUnwindSafe(|| s.collect_garbage())).unwrap_err();

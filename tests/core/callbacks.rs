@@ -147,12 +147,12 @@ fn captures_are_limited_and_exist_only_in_their_callback() -> Result<()> {
     let mut s = lua.scope();
     let values = |count: u32| (0..count).collect::<Variadic<_>>();
     let pick = |s: &mut Scope, index: usize| s.captured::<Option<u32>>(index);
-    let most = s.function_with(values(254), pick)?;
+    let most = s.create_function_with(values(254), pick)?;
     assert_eq!(
         (s.call(most, 253)?, s.call(most, 254)?, s.call(most, u32::MAX)?),
         (Some(253), None::<u32>, None::<u32>)
     );
-    assert_fails(s.function_with(values(255), pick), &["at most 254"]);
+    assert_fails(s.create_function_with(values(255), pick), &["at most 254"]);
     assert_eq!(kind(s.captured::<Local>(0)), ErrorKind::Misuse);
     Ok(())
 }

@@ -39,7 +39,7 @@ fn a_failed_coroutine_gives_its_own_traceback() -> Result<()> {
     let co =
         thread(&mut s, "local function fall()\n error('ouch') end\n coroutine.yield() fall()")?;
     s.resume::<()>(co, ())?;
-    assert_eq!(s.thread_position(co)?, Some(("co.lua".to_owned(), 3)));
+    assert_eq!(s.thread_location(co)?.unwrap().to_string(), "co.lua:3");
     let error = s.resume::<()>(co, ()).unwrap_err();
     assert_eq!((error.line(), s.thread_status(co)?), (Some(2), ThreadStatus::Dead));
     assert!(error.traceback().unwrap().contains("co.lua:2: in function 'fall'"));
@@ -56,7 +56,7 @@ fn a_callback_can_be_the_body_of_a_coroutine_and_yield_again_and_again() -> Resu
     }
     let mut lua = Lua::new()?;
     let mut s = lua.scope();
-    let body: Local<Function> = s.function(countdown)?;
+    let body: Local<Function> = s.create_function(countdown)?;
     let co = s.create_thread(body)?;
     for n in (1..=1000).rev() {
         assert_eq!(s.resume(co, n)?, Resumed::Yielded(n.to_string()));

@@ -200,10 +200,10 @@ fn call_back(s: &mut Scope, route: &str, ops: Arc<[Op]>) -> Result<()> {
     let (script, callback, pause): (Owned<Function>, Owned<Function>, Owned<Function>) = {
         let mut s = s.scope();
         let script = s.compile(route)?;
-        let callback = s.function(move |s: &mut Scope, _: i32, _: Local| {
+        let callback = s.create_function(move |s: &mut Scope, _: i32, _: Local| {
             run(&mut View::Scope(s), &ops, &mut vec![Slot::Number(1), Slot::Text("two".to_owned())])
         })?;
-        let pause = s.function(|| Yield((1, 2, 3)).then(|| "resumed"))?;
+        let pause = s.create_function(|| Yield((1, 2, 3)).then(|| "resumed"))?;
         (s.keep(script)?, s.keep(callback)?, s.keep(pause)?)
     };
     s.call(&script, (&callback, &pause))

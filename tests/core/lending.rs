@@ -18,18 +18,18 @@ impl Context for Frame<'_> {
 fn state() -> Result<Lua> {
     let mut lua = Lua::new()?;
     let mut s = lua.scope();
-    s.register("add", |s: &mut Scope, n: u32| s.host::<World>().map(|mut world| world.0 += n))?;
-    s.register("total", |s: &mut Scope| Ok(s.host_ref::<World>()?.0))?;
+    s.register("add", |s: &mut Scope, n: u32| s.host_mut::<World>().map(|mut world| world.0 += n))?;
+    s.register("total", |s: &mut Scope| Ok(s.host::<World>()?.0))?;
     s.register("reading", |s: &mut Scope, f: Local<Function>| {
-        let _world = s.host_ref::<World>()?;
-        s.call::<()>(f, ())
-    })?;
-    s.register("writing", |s: &mut Scope, f: Local<Function>| {
         let _world = s.host::<World>()?;
         s.call::<()>(f, ())
     })?;
+    s.register("writing", |s: &mut Scope, f: Local<Function>| {
+        let _world = s.host_mut::<World>()?;
+        s.call::<()>(f, ())
+    })?;
     s.register("log", |s: &mut Scope| {
-        let total = s.host_ref::<World>()?.0;
+        let total = s.host::<World>()?.0;
         s.with_context::<Frame, _>(|_, frame| frame.log.push(total))
     })?;
     drop(s);
@@ -75,7 +75,7 @@ fn a_loan_ends_with_a_panic_and_a_forgotten_borrow_ends_with_its_loan() -> Resul
         catch_unwind(AssertUnwindSafe(|| s.lend(&mut world, |_| resume_unwind(Box::new(())))));
     assert!(panicked.is_err());
     assert_fails(s.run("add(1)"), &["no `", "World` is lent"]);
-    s.lend(&mut world, |s| s.host::<World>().map(std::mem::forget))?;
+    s.lend(&mut world, |s| s.host_mut::<World>().map(std::mem::forget))?;
     s.lend(&mut world, |s| s.run("add(1)"))
 }
 
@@ -95,7 +95,7 @@ fn lending_is_per_resume() -> Result<()> {
 fn a_context_cannot_be_had_as_a_static_value() -> Result<()> {
     let mut log = Vec::new();
     state()?.scope().lend_context(&mut Frame { log: &mut log }, |s| {
-        assert!(s.host::<Frame<'static>>().is_err())
+        assert!(s.host_mut::<Frame<'static>>().is_err())
     });
     Ok(())
 }

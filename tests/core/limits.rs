@@ -120,7 +120,7 @@ fn what_the_binding_holds_for_a_script_counts_and_is_given_back() -> Result<()> 
     let mut s = lua.scope();
     s.register("closure", |s: &mut Scope| {
         let ballast = [7_u8; 10_000];
-        let function = s.function(move |at: usize| ballast[at])?;
+        let function = s.create_function(move |at: usize| ballast[at])?;
         s.reply(function)
     })?;
     s.register("fail", |n: u32| Err::<(), _>(format!("{n:1000}").into()))?;

@@ -135,7 +135,7 @@ fn an_error_does_not_read_all_of_a_huge_name() -> Result<()> {
     let mut lua = Lua::new()?;
     let mut s = lua.scope();
     s.register("describe", |s: &mut Scope| {
-        let (caller, own) = (s.call_frame(0).unwrap(), s.call_frame(1).unwrap());
+        let (caller, own) = (s.frame_at(0).unwrap(), s.frame_at(1).unwrap());
         (caller.name().map(str::len), own.file().len())
     })?;
     let lengths: (usize, usize) = s.eval(

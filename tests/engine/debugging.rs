@@ -44,7 +44,7 @@ fn the_hook_reads_frames_locals_and_upvalues() -> Result<()> {
             let bonus = s.upvalues(function)?.remove(0);
             assert_eq!((bonus.name.as_str(), s.read(bonus.value)?), ("bonus", 2));
             s.set_upvalue(function, 0, 20)?;
-            for frame in (0..).map_while(|level| s.call_frame(level)).collect::<Vec<_>>() {
+            for frame in (0..).map_while(|level| s.frame_at(level)).collect::<Vec<_>>() {
                 let name = frame.name().map(str::to_owned);
                 sender.send((frame.kind(), name, frame.line(), variables(s, &frame)?)).unwrap();
             }
@@ -66,7 +66,7 @@ fn the_hook_reads_frames_locals_and_upvalues() -> Result<()> {
     ];
     assert_eq!(seen.try_iter().collect::<Vec<_>>(), expected);
     assert_eq!(s.global::<i32>("total")?, 25);
-    assert!(s.call_frame(0).is_none() && s.call_frame(u32::MAX).is_none());
+    assert!(s.frame_at(0).is_none() && s.frame_at(u32::MAX).is_none());
     Ok(())
 }
 
@@ -79,9 +79,9 @@ fn a_suspended_or_failed_coroutine_shows_its_locals() -> Result<()> {
             "local t = coroutine.create(function(a) local b = a .. '!' {stop} end)
              coroutine.resume(t, 'hi') collectgarbage() return t"
         ))?;
-        let frame = s.call_frame_of(thread, 1)?.unwrap();
+        let frame = s.thread_frame_at(thread, 1)?.unwrap();
         assert_eq!(variables(&mut s, &frame)?, "a=hi b=hi!");
-        assert!(s.call_frame_of(thread, 2)?.is_none());
+        assert!(s.thread_frame_at(thread, 2)?.is_none());
         assert_eq!(Lua::new()?.scope().locals(&frame).unwrap_err().kind(), ErrorKind::Misuse);
     }
     Ok(())
@@ -154,11 +154,11 @@ fn upvalues_are_joined_between_lua_functions_and_never_shown_of_others() -> Resu
     assert_eq!(s.upvalues(a)?[0].id, s.upvalues(b)?[0].id);
     assert!(s.set_upvalue(a, 1, 0).is_err() && s.join_upvalue(a, usize::MAX, b, 0).is_err());
 
-    for native in [s.function_with(a, || 1)?, s.global("pairs")?] {
+    for native in [s.create_function_with(a, || 1)?, s.global("pairs")?] {
         let method: Local<Function> =
             s.eval("local t = {} function t:f(a, ...) local b end return t.f")?;
-        assert_eq!(s.parameters(method)?, ["self", "a"]);
-        assert!(s.parameters(native)?.is_empty());
+        assert_eq!(s.parameter_names(method)?, ["self", "a"]);
+        assert!(s.parameter_names(native)?.is_empty());
         assert!(s.upvalues(native)?.is_empty() && s.defined_at(native)?.is_none());
         assert!(s.set_upvalue(native, 0, 0).is_err() && s.products(native).is_err());
         assert!(

@@ -64,7 +64,7 @@ fn with_gate(lua: &mut Lua) -> Arc<Notify> {
 fn start(lua: &mut Lua, source: &str) -> AsyncCall {
     let mut s = lua.scope();
     let function = s.compile(source).unwrap();
-    s.start_call(function, ()).unwrap()
+    s.start_async_call(function, ()).unwrap()
 }
 
 fn poll(lua: &mut Lua, call: &mut AsyncCall) -> Poll<Option<i32>> {
@@ -183,7 +183,7 @@ fn dropping_a_call_drops_its_future_at_once_and_leaves_its_module_loadable() {
 #[test]
 fn several_calls_share_a_state_and_each_poll_lends_anew() {
     let mut lua = state();
-    lua.scope().register("frame", |s: &mut Scope| Ok(*s.host::<i32>()?)).unwrap();
+    lua.scope().register("frame", |s: &mut Scope| Ok(*s.host_mut::<i32>()?)).unwrap();
     let script = "local began = frame() half(2) return 10 * began + frame()";
     let mut calls = [start(&mut lua, script), start(&mut lua, script)];
     let cx = &mut Context::from_waker(Waker::noop());
@@ -224,7 +224,7 @@ fn a_task_polls_its_future_once_a_frame_and_drops_it_when_cancelled() {
     let gate = with_gate(&mut lua);
     let mut s = lua.scope();
     let (tasks, globals) =
-        (Tasks::new(&mut s, &Failures::default().sink()).unwrap(), s.globals().unwrap());
+        (Tasks::new(&mut s, Failures::default().sink()).unwrap(), s.globals().unwrap());
     tasks.install(&mut s, globals).unwrap();
     let idle = Arc::strong_count(&gate);
     s.run("task = runProcess(function() got = half(8) gate() end) assert(got == nil)").unwrap();

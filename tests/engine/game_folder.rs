@@ -20,7 +20,7 @@ impl GameFolder {
         let (resources, failures) = (Resources::new(), Failures::default());
         resources.add(Folder::new(&folder).unwrap());
         let mut s = lua.scope();
-        let (globals, reloader) = (s.globals().unwrap(), Reloader::new(&mut s, &failures.sink()));
+        let (globals, reloader) = (s.globals().unwrap(), Reloader::new(&mut s, failures.sink()));
         resources.install(&mut s, globals).unwrap();
         drop(s);
         let game = GameFolder { lua, resources, reloader: reloader.unwrap(), failures, folder };

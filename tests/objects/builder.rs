@@ -120,7 +120,7 @@ fn a_class_has_all_of_the_one_that_it_extends() -> Result<()> {
          assert(boss.pos.x == 4 and boss.aim.y == 2 and tostring(boss):find('^Boss: '))
          return boss",
     )?;
-    assert_eq!(s.class_names(boss)?, ["Boss", "Npc"]);
+    assert_eq!(s.class_lineage(boss)?, ["Boss", "Npc"]);
     assert!(s.is_a::<Npc>(boss)? && !s.is_a::<Vec2>(boss)?);
     assert_fails(&mut s, "phase_of(Npc(''))", "expected an object of class Boss, got Npc");
     assert_fails(&mut s, "Npc(''):absorb(Boss())", "cannot be taken as the class that it extends");

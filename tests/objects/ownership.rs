@@ -40,7 +40,7 @@ fn the_collector_owns_an_object_unless_it_was_made_with_new() -> Result<()> {
         .map(|leak| s.get::<Option<String>>(leak, "tag"))
         .collect::<Result<Vec<_>>>()?;
     assert!(tags.contains(&Some("first".to_owned())) && tags.contains(&None));
-    s.delete(&leaks[0])?;
+    s.delete_object(&leaks[0])?;
     assert_eq!((alive(), s.undeleted_objects()?.len()), (1, 1));
     drop(s);
     drop(lua);
@@ -193,7 +193,7 @@ fn a_forgotten_borrow_leaves_the_object_in_use_and_nothing_worse() -> Result<()>
     for source in ["return Npc('')", "return shared"] {
         let kept: Owned<Object<Npc>> = lua.scope().eval(source)?;
         std::mem::forget(lua.scope().borrow_mut(&kept)?);
-        assert_eq!(lua.scope().delete(&kept).unwrap_err().kind(), ErrorKind::Borrow);
+        assert_eq!(lua.scope().delete_object(&kept).unwrap_err().kind(), ErrorKind::Borrow);
     }
     std::thread::spawn(move || drop(lua)).join().unwrap();
     assert_eq!(Arc::strong_count(&npc), 1);

@@ -201,7 +201,7 @@ fn register_riot(s: &mut Scope<'_>) -> Result<()> {
     s.register("inspect", |s: &mut Scope, thread: Local<Thread>| {
         s.thread_traceback(thread)?;
         for level in 0..4 {
-            let Some(frame) = s.call_frame_of(thread, level)? else { break };
+            let Some(frame) = s.thread_frame_at(thread, level)? else { break };
             for local in s.locals(&frame)? {
                 s.to_string(local.value)?;
             }

@@ -109,7 +109,7 @@ fn objects_of_one_world_are_found_together() -> Result<()> {
         assert_fails(s, "npc(1):hit(npc(9))", "#1 to 'hit' (this Npc has been despawned)");
         assert_fails(s, "npc(1).pos:add(spot(1))", "this Vec2 has been despawned");
         assert_fails(s, "flag(0):copy(flag(1))", "`find_together`");
-        s.host::<World>().map(drop)
+        s.host_mut::<World>().map(drop)
     })?;
     assert_eq!((world.npcs[&2].hp, world.npcs[&2].pos.y, world.npcs[&3].hp), (0, 2.0, 20));
     assert_eq!(world.spots[2], Some(Vec2 { x: 2.0, y: 0.0 }));
@@ -120,11 +120,11 @@ fn objects_of_one_world_are_found_together() -> Result<()> {
 fn a_borrow_of_the_world_and_of_an_object_in_it_exclude_each_other() -> Result<()> {
     let (mut lua, mut world) = set_up()?;
     let mut s = lua.scope();
-    s.register("clear", |s: &mut Scope| s.host::<World>().map(|mut world| world.npcs.clear()))?;
+    s.register("clear", |s: &mut Scope| s.host_mut::<World>().map(|mut world| world.npcs.clear()))?;
     s.lend(&mut world, |s| {
         assert_fails(s, "npc(1):during(clear)", "is already borrowed");
         assert_fails(s, "npc(1):during(function() return npc(2).hp end)", "world that is already borrowed");
-        let reading = s.host_ref::<World>()?;
+        let reading = s.host::<World>()?;
         s.run("assert(npc(1).hp == 10)")?;
         assert_fails(s, "npc(1).pos.x = 1", "world that is already borrowed");
         drop(reading);

@@ -34,29 +34,29 @@ impl FromLua for Lines {
 pub fn register(s: &mut Scope<'_>) -> Result<()> {
     register_state(s)?;
     s.register("actorSays", |s: &mut Scope, actor: Name, lines: Lines| {
-        s.host::<Stage>().map(|mut stage| stage.say(&actor.0, &lines.0))
+        s.host_mut::<Stage>().map(|mut stage| stage.say(&actor.0, &lines.0))
     })?;
     s.register("runDialogue", |s: &mut Scope, actor: Name| {
-        s.host::<Stage>().map(|mut stage| stage.talk(&actor.0))
+        s.host_mut::<Stage>().map(|mut stage| stage.talk(&actor.0))
     })?;
     s.register("actorGotoTarget", |s: &mut Scope, actor: Name, target: Variadic<Local>| {
         let target = place(s, &target)?;
-        s.host::<Stage>().map(|mut stage| stage.walk(&actor.0, &target))
+        s.host_mut::<Stage>().map(|mut stage| stage.walk(&actor.0, &target))
     })?;
     s.register("actorPlayAnimation", |s: &mut Scope, actor: Name, name: Name| {
-        s.host::<Stage>().map(|mut stage| stage.animate(&actor.0, &name.0))
+        s.host_mut::<Stage>().map(|mut stage| stage.animate(&actor.0, &name.0))
     })?;
     s.register("actorRemove", |s: &mut Scope, actor: Name| {
-        s.host::<Stage>().map(|stage| stage.remove(&actor.0))
+        s.host_mut::<Stage>().map(|stage| stage.remove(&actor.0))
     })?;
     s.register("pickupItem", |s: &mut Scope, item: Name| {
-        s.host::<Stage>().map(|mut stage| stage.pick_up(item.0))
+        s.host_mut::<Stage>().map(|mut stage| stage.pick_up(item.0))
     })?;
     s.register("hasItem", |s: &mut Scope, item: Name| {
-        s.host::<Stage>().map(|stage| stage.inventory.contains(&item.0))
+        s.host_mut::<Stage>().map(|stage| stage.inventory.contains(&item.0))
     })?;
     s.register("actiondone", |s: &mut Scope| {
-        s.host::<Stage>().map(|mut stage| stage.is_action_done = true)
+        s.host_mut::<Stage>().map(|mut stage| stage.is_action_done = true)
     })
 }
 

@@ -41,7 +41,7 @@ impl Game {
         });
 
         let mut s = lua.scope();
-        let (tasks, globals) = (Tasks::new(&mut s, &sink)?, s.globals()?);
+        let (tasks, globals) = (Tasks::new(&mut s, sink)?, s.globals()?);
         tasks.install(&mut s, globals)?;
         api::register(&mut s)?;
         let default_action =
@@ -58,13 +58,13 @@ impl Game {
     }
 
     pub fn enter_room(&mut self) -> Result<()> {
-        self.perform(|tasks, s| tasks.start_named(s, "enter_room", ()))
+        self.perform(|tasks, s| tasks.start_global(s, "enter_room", ()))
     }
 
     pub fn act(&mut self, verb: &str, noun: &str) -> Result<()> {
         self.stage.tell(format_args!("> {verb} {noun}"));
         let default = self.default_action.clone();
-        self.perform(|tasks, s| match tasks.start_named(s, &format!("{verb}_{noun}"), ()) {
+        self.perform(|tasks, s| match tasks.start_global(s, &format!("{verb}_{noun}"), ()) {
             Ok(Some(task)) => Ok(Some(task)),
             Err(error) if !matches!(error.kind(), ErrorKind::Conversion | ErrorKind::Misuse) => {
                 Err(error)
@@ -80,7 +80,7 @@ impl Game {
         let is_idle = self.is_idle();
         let mut stuck = self.list()?;
         stuck.retain(|info| match &info.waiting {
-            Waiting::Signal { name, timeout: None } => {
+            Waiting::Signal { name, timeout: None, .. } => {
                 is_idle || (self.unfinished.contains(&info.task) && !self.stage.will_raise(name))
             }
             waiting => is_idle && *waiting == Waiting::Module,

@@ -52,7 +52,7 @@ fn install(s: &mut Scope<'_>) -> Result<Engine> {
     s.register("spawn", move |s: &mut Scope, start: world::Start| {
         // When the level is reloaded, its top level gets back the bodies that it spawned before.
         let body = reloader.once(s, "spawn", |s| {
-            let id = s.host::<World>()?.spawn(start)?;
+            let id = s.host_mut::<World>()?.spawn(start)?;
             let body = s.create(Keyed::<Body>(id))?;
             let set = hooks.of(s, body)?;
             s.set(body, "hooks", set)?;
@@ -66,18 +66,18 @@ fn install(s: &mut Scope<'_>) -> Result<Engine> {
 /// Each batch is one crossing, however many bodies are in it.
 fn step(s: &mut Scope<'_>, engine: &Engine) -> Result<()> {
     let bodies = |ids: Vec<u32>| ids.into_iter().map(Keyed::<Body>).collect::<Vec<_>>();
-    let born = std::mem::take(&mut s.host::<World>()?.born);
+    let born = std::mem::take(&mut s.host_mut::<World>()?.born);
     engine.hooks().objects_created(s, &bodies(born))?;
 
     engine.step_with(s, FRAME, |s, dt| {
-        let collisions = s.host::<World>()?.advance(dt as f32);
+        let collisions = s.host_mut::<World>()?.advance(dt as f32);
         engine.hooks().collide(s, &collisions)
     })?;
 
-    let removed = s.host::<World>()?.removed();
+    let removed = s.host_mut::<World>()?.removed();
     engine.hooks().objects_destroyed(s, &bodies(removed.clone()))?;
     for id in removed {
-        s.host::<World>()?.bodies.remove(&id);
+        s.host_mut::<World>()?.bodies.remove(&id);
         s.despawn(Keyed::<Body>(id))?;
     }
     Ok(())
@@ -88,7 +88,7 @@ fn draw(s: &mut Scope<'_>, buffer: &mut DrawBuffer<Shape>, out: &Path) -> Result
     picture::save(shapes, out)?;
     println!(
         "{} bodies, {} shapes: {}",
-        s.host::<World>()?.bodies.len(),
+        s.host_mut::<World>()?.bodies.len(),
         shapes.len(),
         out.display()
     );

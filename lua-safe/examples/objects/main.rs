@@ -110,14 +110,14 @@ fn main() -> Result<()> {
     s.register_class::<Vec2>()?;
     s.register_class::<Npc>()?;
     s.register("spawn", |s: &mut Scope, Taken(npc): Taken<Npc>| {
-        let mut world = s.host::<World>()?;
+        let mut world = s.host_mut::<World>()?;
         world.last_id += 1;
         let id = world.last_id;
         world.npcs.insert(id, npc);
         Ok(Keyed::<Npc>(id))
     })?;
     s.register("despawn", |s: &mut Scope, npc: Keyed<Npc>| {
-        s.host::<World>()?.npcs.remove(&npc.0);
+        s.host_mut::<World>()?.npcs.remove(&npc.0);
         s.despawn(npc)
     })?;
     let boss = Arc::new(Mutex::new(Boss { npc: Npc::new("Rex".into()), phase: 1 }));

@@ -76,9 +76,9 @@ impl Game {
         let tree: Tree = VectorBuffer::from(Saves::host_data(data)?.to_vec()).read()?;
         self.enter(|s, engine| {
             set_tree(s, &tree)?;
-            s.host::<World>()?.unclaimed = tree.members.keys().copied().collect();
+            s.host_mut::<World>()?.unclaimed = tree.members.keys().copied().collect();
             let result = read(engine.saves(), s, data);
-            s.host::<World>()?.unclaimed.clear();
+            s.host_mut::<World>()?.unclaimed.clear();
             // A `Start` may have put its node back where it began.
             result.and_then(|()| set_tree(s, &tree))
         })
@@ -95,7 +95,7 @@ fn install(s: &mut Scope<'_>, sink: ErrorSink) -> Result<Engine> {
         "Node",
         |_, node: NodeId| Ok(node.0.into()),
         |s, id| {
-            let world = s.host_ref::<World>()?;
+            let world = s.host::<World>()?;
             Ok(id.try_into().ok().filter(|id| world.tree.members.contains_key(id)).map(NodeId))
         },
     );
@@ -103,24 +103,23 @@ fn install(s: &mut Scope<'_>, sink: ErrorSink) -> Result<Engine> {
 }
 
 fn set_tree(s: &mut Scope<'_>, tree: &Tree) -> Result<()> {
-    let mut gone: BTreeSet<_> = s.host_ref::<World>()?.tree.members.keys().copied().collect();
+    let mut gone: BTreeSet<_> = s.host::<World>()?.tree.members.keys().copied().collect();
     gone.retain(|id| !tree.members.contains_key(id));
     nodes::remove(s, &gone)?;
-    s.host::<World>()?.tree = tree.clone();
+    s.host_mut::<World>()?.tree = tree.clone();
     Ok(())
 }
 
 /// Each node that touches another sends `NodeCollision`. A contact is a position, a normal, a
 /// distance and an impulse.
 fn collide(s: &mut Scope<'_>, engine: &Engine) -> Result<()> {
-    let world = s.host_ref::<World>()?;
+    let world = s.host::<World>()?;
     let bodies: Vec<Node> = world.tree.nodes().filter(|node| node.radius > 0.0).cloned().collect();
     drop(world);
     for (node, other) in bodies.iter().flat_map(|a| bodies.iter().map(move |b| (a, b))) {
         let apart = node.position - other.position;
         let distance = apart.length() - node.radius - other.radius;
-        let is_here =
-            |id| s.host_ref::<World>().is_ok_and(|world| world.tree.members.contains_key(id));
+        let is_here = |id| s.host::<World>().is_ok_and(|world| world.tree.members.contains_key(id));
         if node.id == other.id || distance > 0.0 || !is_here(&node.id) || !is_here(&other.id) {
             continue;
         }

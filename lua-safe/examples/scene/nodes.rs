@@ -13,7 +13,7 @@ pub struct NodeId(pub Id);
 
 impl ToLua for NodeId {
     fn to_lua<'s>(self, s: &mut Scope<'s>) -> Result<Local<'s>> {
-        let world = s.host_ref::<World>()?;
+        let world = s.host::<World>()?;
         let is_scene = matches!(world.tree.members.get(&self.0), Some(Member::Scene(_)));
         drop(world);
         if is_scene { s.create(Keyed::<Scene>(self.0)) } else { s.create(Keyed::<Node>(self.0)) }
@@ -139,16 +139,16 @@ fn declare_tree(class: &mut Class<Node>) {
     });
     class.parameters(&["name"]);
     class.method("GetChild", |s: &mut Scope, parent: NodeId, name: &str| {
-        let world = s.host_ref::<World>()?;
+        let world = s.host::<World>()?;
         let child = world.tree.children(parent.0).find(|child| child.name == name);
         Ok(child.map(|child| NodeId(child.id)))
     });
     class.parameters(&["name"]);
     class.method("GetNumChildren", |s: &mut Scope, parent: NodeId| {
-        Ok(s.host_ref::<World>()?.tree.children(parent.0).count())
+        Ok(s.host::<World>()?.tree.children(parent.0).count())
     });
     let remove_family = |s: &mut Scope, root: NodeId| {
-        let family = s.host_ref::<World>()?.tree.family(root.0);
+        let family = s.host::<World>()?.tree.family(root.0);
         remove(s, &family)
     };
     class
@@ -158,7 +158,7 @@ fn declare_tree(class: &mut Class<Node>) {
 }
 
 fn engine(s: &Scope<'_>) -> Result<Engine> {
-    Ok(s.host_ref::<World>()?.engine.clone())
+    Ok(s.host::<World>()?.engine.clone())
 }
 
 fn create(
@@ -168,7 +168,7 @@ fn create(
     kind: fn(Node) -> Member,
 ) -> Result<NodeId> {
     let name = name.unwrap_or_default();
-    let mut world = s.host::<World>()?;
+    let mut world = s.host_mut::<World>()?;
     // A restore runs `Start` again, and the child that it made the first time is here already.
     let saved = world.unclaimed.iter().copied().find(|id| {
         Node::find(&world, id).is_some_and(|node| node.parent == parent && node.name == name)
@@ -188,7 +188,7 @@ pub fn remove(s: &mut Scope<'_>, ids: &BTreeSet<Id>) -> Result<()> {
     let nodes = ids.iter().map(|id| s.create(NodeId(*id))).collect::<Result<Vec<_>>>()?;
     engine(s)?.hooks().objects_destroyed(s, &nodes)?;
     for id in ids {
-        s.host::<World>()?.tree.members.remove(id);
+        s.host_mut::<World>()?.tree.members.remove(id);
         s.despawn(Keyed::<Node>(*id))?;
         s.despawn(Keyed::<Scene>(*id))?;
     }
@@ -196,7 +196,7 @@ pub fn remove(s: &mut Scope<'_>, ids: &BTreeSet<Id>) -> Result<()> {
 }
 
 fn change(s: &mut Scope<'_>, id: NodeId, edit: impl FnOnce(&mut Node)) -> Result<()> {
-    let mut world = s.host::<World>()?;
+    let mut world = s.host_mut::<World>()?;
     edit(Node::find_mut(&mut world, &id.0).ok_or("the node has been removed")?);
     // `TransformChanged` may move its node again.
     if !world.moving.insert(id.0) {
@@ -204,7 +204,7 @@ fn change(s: &mut Scope<'_>, id: NodeId, edit: impl FnOnce(&mut Node)) -> Result
     }
     drop(world);
     let told = engine(s)?.objects().transform_changed(s, &[id]);
-    s.host::<World>()?.moving.remove(&id.0);
+    s.host_mut::<World>()?.moving.remove(&id.0);
     told
 }
 

@@ -27,7 +27,7 @@ impl UserData for Text {
         class.doc("A label.").extensible().heap_size(|label| label.text.capacity());
         class.constructor(|| Arc::new(Mutex::new(Text::default())));
         // Scripts cannot delete a shared object unless its class lets them.
-        class.method("delete", |s: &mut Scope, label: Local<Object<Text>>| s.delete(label));
+        class.method("delete", |s: &mut Scope, label: Local<Object<Text>>| s.delete_object(label));
         class.field("text", |label| &label.text, |label| &mut label.text);
         class.method("GetText", |label: &Text| label.text.clone());
         class.method("SetText", |label: &mut Text, text: String| label.text = text);

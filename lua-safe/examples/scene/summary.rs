@@ -8,7 +8,7 @@ use lua_safe::{Local, Result, Scope, Table, Type};
 const DEPTH: u32 = 3;
 
 pub fn describe(s: &mut Scope<'_>, engine: &Engine) -> Result<Vec<String>> {
-    let world = s.host_ref::<World>()?;
+    let world = s.host::<World>()?;
     let nodes = world.tree.nodes().map(|node| {
         format!("node {} {:?} at {}, turned {}", node.id, node.name, node.position, node.rotation)
     });

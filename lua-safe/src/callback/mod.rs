@@ -146,8 +146,11 @@ impl<'s> Scope<'s> {
     }
 
     /// Makes a [callback](crate::callback) a Lua function with no name.
-    pub fn function<Sig>(&mut self, callback: impl Callback<Sig>) -> Result<Local<'s, Function>> {
-        self.function_with((), callback)
+    pub fn create_function<Sig>(
+        &mut self,
+        callback: impl Callback<Sig>,
+    ) -> Result<Local<'s, Function>> {
+        self.create_function_with((), callback)
     }
 
     /// Makes a function that holds up to 254 Lua values, which the callback gets with
@@ -158,7 +161,7 @@ impl<'s> Scope<'s> {
     /// # let mut lua = Lua::new()?;
     /// # let mut s = lua.scope();
     /// let door = s.create_table()?;
-    /// let open = s.function_with(door, |s: &mut Scope| {
+    /// let open = s.create_function_with(door, |s: &mut Scope| {
     ///     let door: Local<Table> = s.captured(0)?;
     ///     s.set(door, "is_open", true)
     /// })?;
@@ -167,7 +170,7 @@ impl<'s> Scope<'s> {
     /// assert!(s.get::<bool>(door, "is_open")?);
     /// # Ok::<(), lua_safe::Error>(())
     /// ```
-    pub fn function_with<Sig>(
+    pub fn create_function_with<Sig>(
         &mut self,
         captures: impl ToLuaMulti,
         callback: impl Callback<Sig>,
@@ -185,7 +188,7 @@ impl<'s> Scope<'s> {
         !self.frame.is_outermost()
     }
 
-    /// In a callback made by [`function_with`](Self::function_with): one of its values, counted
+    /// In a callback made by [`create_function_with`](Self::create_function_with): one of its values, counted
     /// from 0. Past the last it is `nil`.
     pub fn captured<T: FromSlot<'s>>(&mut self, index: usize) -> Result<T> {
         self.tidily(|s, slot| {

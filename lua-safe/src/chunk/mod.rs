@@ -4,8 +4,9 @@
 mod decode;
 
 use crate::error::Location;
+use crate::handle::sealed::{self, AnyHandle};
 use crate::raw::{Compiled, Frame, Place, Status};
-use crate::{Error, ErrorKind, Local, Owned, Result, Scope, Table};
+use crate::{Error, ErrorKind, Handle, Result, Scope, Table};
 use std::borrow::Cow;
 use std::ffi::CString;
 use std::io::{self, Read};
@@ -32,7 +33,7 @@ use std::path::{Path, PathBuf};
 pub struct Chunk<'a> {
     source: Source<'a>,
     name: Option<Cow<'a, str>>,
-    environment: Option<Environment<'a>>,
+    environment: Option<AnyHandle<'a>>,
     has_lines: bool,
     notes_locals: bool,
 }
@@ -42,25 +43,6 @@ enum Source<'a> {
     Text(Cow<'a, [u8]>),
     File(PathBuf),
     StandardInput,
-}
-
-/// A table for [`Chunk::environment`].
-#[derive(Clone, Copy, Debug)]
-pub enum Environment<'a> {
-    Local(Local<'a, Table>),
-    Owned(&'a Owned<Table>),
-}
-
-impl<'a> From<Local<'a, Table>> for Environment<'a> {
-    fn from(table: Local<'a, Table>) -> Self {
-        Environment::Local(table)
-    }
-}
-
-impl<'a> From<&'a Owned<Table>> for Environment<'a> {
-    fn from(table: &'a Owned<Table>) -> Self {
-        Environment::Owned(table)
-    }
 }
 
 impl<'a> Chunk<'a> {
@@ -84,9 +66,9 @@ impl<'a> Chunk<'a> {
         self
     }
 
-    /// Makes the code look its globals up in a table: a `Local<Table>` or an `&Owned<Table>`.
-    pub fn environment(mut self, table: impl Into<Environment<'a>>) -> Self {
-        self.environment = Some(table.into());
+    /// Makes the code look its globals up in a table.
+    pub fn environment(mut self, table: impl Handle<Kind = Table> + 'a) -> Self {
+        self.environment = Some(sealed::Handle::erase(table));
         self
     }
 
@@ -145,11 +127,8 @@ impl<'a> Chunk<'a> {
             let error = crate::error::catch(frame.view(), status);
             return Err(if status == Status::Syntax { error.in_file(file) } else { error });
         }
-        let table = match self.environment {
-            Some(Environment::Local(table)) => frame.place(table)?,
-            Some(Environment::Owned(table)) => frame.place(table)?,
-            None => return Ok(()),
-        };
+        let Some(table) = self.environment else { return Ok(()) };
+        let table = table.place(frame)?;
         frame.set_environment(Place::Slot(frame.top() - 1), table)
     }
 }

@@ -382,6 +382,7 @@ impl Frame<'_> {
     }
 }
 
+#[doc(hidden)]
 impl ToLua for Peek<'_> {
     pushes!(|this, frame| match this {
         Peek::Bytes(bytes) => frame.push_bytes(bytes),

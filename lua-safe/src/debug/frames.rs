@@ -87,13 +87,13 @@ impl CallFrame {
 impl<'s> Scope<'s> {
     /// A call of the running coroutine. Level 0 is the function that the line hook has stopped, or
     /// that has called this callback; level 1 is its caller. Past the outermost it is `None`.
-    pub fn call_frame(&self, level: u32) -> Option<CallFrame> {
+    pub fn frame_at(&self, level: u32) -> Option<CallFrame> {
         CallFrame::at(self.frame.calls(), level.checked_add(1)?)
     }
 
     /// A call of another coroutine, such as one that is suspended or has failed. Level 0 is the
     /// innermost.
-    pub fn call_frame_of(
+    pub fn thread_frame_at(
         &mut self,
         thread: impl Handle<Kind = Thread>,
         level: u32,

@@ -1,7 +1,7 @@
 //! What a debugger needs, for the host alone: scripts get no `debug` library by it.
 //!
 //! A [line hook](Scope::set_line_hook) runs before each line of every coroutine. From there, or
-//! from any callback, [`Scope::call_frame`] describes the calls that are going on, and
+//! from any callback, [`Scope::frame_at`] describes the calls that are going on, and
 //! [`Scope::locals`] and [`Scope::upvalues`] read their variables.
 //!
 //! ```
@@ -26,11 +26,13 @@
 //! Only functions written in Lua show their variables. Those of the host and of C show none.
 
 mod frames;
+mod location;
 mod products;
 mod upvalues;
 
 pub use frames::{CallFrame, CallKind, Variable};
-pub use products::Products;
+pub use location::Location;
+pub use products::{NamedGlobal, Products, SharedLocal};
 pub use upvalues::Upvalue;
 
 use crate::{Nil, Result, Scope};
@@ -53,9 +55,9 @@ impl Scope<'_> {
     ) -> Result<()> {
         let hook = RefCell::new(hook);
         let mut s = self.scope();
-        let function = s.function(move |s: &mut Scope| -> Result<()> {
+        let function = s.create_function(move |s: &mut Scope| -> Result<()> {
             // It is busy if it has resumed a coroutine, which has a hook of its own.
-            match (hook.try_borrow_mut(), s.call_frame(0)) {
+            match (hook.try_borrow_mut(), s.frame_at(0)) {
                 (Ok(mut hook), Some(frame)) => hook(s, &frame),
                 _ => Ok(()),
             }

@@ -9,16 +9,35 @@ use std::collections::HashSet;
 pub struct Products {
     /// The closures of the functions that are written in it, oldest first. Some may be garbage.
     pub closures: Vec<Owned<Function>>,
-    /// Each local of its top level that a closure uses, once: an index into `closures`, and one
-    /// into that closure's [upvalues](Scope::upvalues).
-    pub locals: Vec<(usize, usize)>,
+    /// Each local of its top level that a closure uses, once.
+    pub shared_locals: Vec<SharedLocal>,
     /// The locals that were in scope, and not `nil`, when it returned, sorted. It takes
     /// [`Chunk::noting_locals`](crate::Chunk::noting_locals) to have them.
     pub last_locals: Vec<(String, Value)>,
-    /// The globals that its text names, sorted, each with whether its top level assigns to it.
-    pub globals: Vec<(String, bool)>,
+    /// The globals that its text names, sorted.
+    pub globals: Vec<NamedGlobal>,
     /// The [addresses](Scope::address) of the tables that any code has made since it was compiled.
     pub tables: HashSet<usize>,
+}
+
+/// A local of a chunk's top level, by way of a closure that uses it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SharedLocal {
+    /// The oldest such closure.
+    pub closure: Owned<Function>,
+    /// Its index in that closure's [upvalues](Scope::upvalues).
+    pub upvalue: usize,
+}
+
+/// A global that a chunk's text names.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NamedGlobal {
+    /// Its name.
+    pub name: String,
+    /// Whether the chunk's top level assigns to it.
+    pub is_assigned: bool,
 }
 
 /// # Chunks
@@ -33,9 +52,10 @@ impl Scope<'_> {
     /// s.call::<()>(chunk, ())?;
     ///
     /// let products = s.products(chunk)?;
-    /// let (closure, index) = products.locals[0];
-    /// assert_eq!(s.upvalues(&products.closures[closure])?[index].name, "score");
-    /// assert_eq!(products.globals, [("print".into(), false), ("show".into(), true)]);
+    /// let local = &products.shared_locals[0];
+    /// assert_eq!(s.upvalues(&local.closure)?[local.upvalue].name, "score");
+    /// let globals = products.globals.iter().map(|global| (global.name.as_str(), global.is_assigned));
+    /// assert_eq!(globals.collect::<Vec<_>>(), [("print", false), ("show", true)]);
     /// # Ok::<(), lua_safe::Error>(())
     /// ```
     pub fn products(&mut self, chunk: impl Handle<Kind = Function>) -> Result<Products> {
@@ -52,24 +72,25 @@ impl Scope<'_> {
 
         let mut globals = Vec::new();
         let mut entries = s.entries(named);
-        while let Some(global) = s.next(&mut entries)? {
-            globals.push(global);
+        while let Some((name, is_assigned)) = s.next(&mut entries)? {
+            globals.push(NamedGlobal { name, is_assigned });
         }
-        globals.sort();
+        globals.sort_by(|left, right| left.name.cmp(&right.name));
 
-        let (mut closures, mut locals, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+        let (mut closures, mut shared_locals, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         for position in (1..=s.len(list)? / 2).rev() {
             let mut s = s.scope();
             let closure: Local<Function> = s.raw_get(list, 2 * position - 1)?;
             let is_top_level: &[u8] = s.raw_get(list, 2 * position)?;
+            let kept = s.keep(closure)?;
             for (index, upvalue) in s.upvalues(closure)?.iter().enumerate() {
                 if is_top_level[index] != 0 && seen.insert(upvalue.id) {
-                    locals.push((closures.len(), index));
+                    shared_locals.push(SharedLocal { closure: kept.clone(), upvalue: index });
                 }
             }
-            closures.push(s.keep(closure)?);
+            closures.push(kept);
         }
-        Ok(Products { closures, locals, last_locals, globals, tables })
+        Ok(Products { closures, shared_locals, last_locals, globals, tables })
     }
 }
 

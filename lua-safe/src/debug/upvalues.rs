@@ -1,5 +1,7 @@
 //! What a function written in Lua holds, and where it is from.
 
+use super::Location;
+use crate::error::{MAX_FILE, clipped};
 use crate::raw::Place;
 use crate::{Error, Function, Handle, Local, Result, Scope, ToLua};
 
@@ -17,23 +19,19 @@ pub struct Upvalue<'s> {
 
 /// # Upvalues
 impl<'s> Scope<'s> {
-    /// The path or name of the chunk in which a function is written, and its first line, which is
-    /// 0 for the top level. A chunk with no name is called `[string]`. `None` for a function of the
+    /// Where a function begins. The line is 0 for a chunk's top level. `None` for a function of the
     /// host or of a library.
-    pub fn defined_at(
-        &self,
-        function: impl Handle<Kind = Function>,
-    ) -> Result<Option<(String, u32)>> {
+    pub fn defined_at(&self, function: impl Handle<Kind = Function>) -> Result<Option<Location>> {
         let source = self.frame.function_source(self.frame.place(function)?);
         Ok(source.map(|(source, line)| match source {
-            [b'@' | b'=', name @ ..] => (String::from_utf8_lossy(name).into_owned(), line),
-            _ => ("[string]".to_owned(), line),
+            [b'@' | b'=', name @ ..] => Location { file: clipped(name, MAX_FILE), line },
+            _ => Location { file: "[string]".to_owned(), line },
         }))
     }
 
     /// The names of the parameters of a function written in Lua, from `self` on if it is a method.
     /// Any other function has none to show.
-    pub fn parameters(&self, function: impl Handle<Kind = Function>) -> Result<Vec<String>> {
+    pub fn parameter_names(&self, function: impl Handle<Kind = Function>) -> Result<Vec<String>> {
         let function = self.frame.place(function)?;
         Ok((0..).map_while(|index| self.frame.parameter(function, index)).collect())
     }

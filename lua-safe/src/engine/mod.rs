@@ -59,7 +59,8 @@ pub use save::Saves;
 pub use sink::{ErrorSink, Failure};
 pub use tasks::{Task, TaskInfo, TaskStatus, Tasks, Waiting};
 pub use values::{
-    Binary, Quaternion, StringHash, Variant, VariantMap, Variants, Vector2, Vector3, VectorBuffer,
+    Binary, Quaternion, StringHash, Variant, VariantMap, Vector2, Vector3, VectorBuffer,
+    value_classes,
 };
 
 /// The crate of [`Vector2`], [`Vector3`] and [`Quaternion`], in the version that they are of.

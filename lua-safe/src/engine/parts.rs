@@ -2,7 +2,9 @@
 
 use super::dispatch::Dispatcher;
 use super::frame::Frames;
-use super::{ErrorSink, Events, Hooks, Reloader, Resources, Saves, ScriptObjects, Tasks, Variants};
+use super::{
+    ErrorSink, Events, Hooks, Reloader, Resources, Saves, ScriptObjects, Tasks, value_classes,
+};
 use crate::{Handle, Result, Scope, Table};
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -36,7 +38,7 @@ impl Engine {
 
     /// Makes the engine, and gives scripts nothing yet. Each part has an `install` of its own.
     pub fn uninstalled(s: &mut Scope<'_>, sink: ErrorSink) -> Result<Engine> {
-        let (tasks, resources) = (Tasks::new(s, &sink)?, Resources::new());
+        let (tasks, resources) = (Tasks::new(s, sink.clone())?, Resources::new());
         let dispatcher = Dispatcher::new(s, &sink, &tasks, &resources)?;
         Ok(Engine(Arc::new(Parts {
             saves: Saves::new(ScriptObjects(dispatcher.clone()), sink.clone()),
@@ -54,7 +56,7 @@ impl Engine {
     /// Gives all parts to `environment`, which is the globals or
     /// [a mod's](Scope::create_environment).
     pub fn install(&self, s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
-        Variants::install(s, environment)?;
+        value_classes::install(s, environment)?;
         self.tasks().install(s, environment)?;
         self.resources().install(s, environment)?;
         self.hooks().install(s, environment)?;
@@ -68,7 +70,7 @@ impl Engine {
             return Ok(reloader.clone());
         }
         let parts = (self.dispatcher().clone(), self.tasks().clone());
-        let reloader = Reloader::with_engine(s, self.sink(), Some(parts))?;
+        let reloader = Reloader::with_engine(s, self.sink().clone(), Some(parts))?;
         self.dispatcher().track_top_levels(s)?;
         self.tasks().set_reloader(reloader.downgrade());
         self.resources().set_reloader(&reloader);

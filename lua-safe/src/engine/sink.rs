@@ -31,7 +31,7 @@ impl Failure {
 
     /// Names the object that the failed code belongs to, such as `"Rotator #3"`.
     #[must_use]
-    pub fn of(mut self, object: impl Into<String>) -> Failure {
+    pub fn with_object(mut self, object: impl Into<String>) -> Failure {
         self.object = Some(object.into());
         self
     }
@@ -83,7 +83,7 @@ impl fmt::Display for Failure {
 /// let (sender, failures) = std::sync::mpsc::channel();
 /// let sink = ErrorSink::new(move |failure| drop(sender.send(failure.to_string())));
 /// for _ in 0..60 {
-///     sink.report(Failure::new("Update", "no target".into()).of("Turret #1"));
+///     sink.report(Failure::new("Update", "no target".into()).with_object("Turret #1"));
 /// }
 /// assert_eq!(failures.try_iter().collect::<Vec<_>>(), ["in Update of Turret #1: no target"]);
 /// ```

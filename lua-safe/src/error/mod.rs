@@ -5,9 +5,10 @@ mod trace;
 mod wrapping;
 
 pub(crate) use boundary::{Failures, Raised, catch, check_not_aborting, intercept, raise};
-pub(crate) use trace::Trace;
+pub(crate) use trace::{MAX_FILE, Trace, clipped};
 
 use crate::Value;
+pub(crate) use crate::debug::Location;
 use std::borrow::Cow;
 use std::fmt::{self, Display};
 use std::sync::Arc;
@@ -39,13 +40,6 @@ pub enum ErrorKind {
     Misuse,
     /// The host's own code failed: see [`Error::host`] and [`Error::external`].
     Host,
-}
-
-/// A line of a script.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Location {
-    pub(crate) file: String,
-    pub(crate) line: u32,
 }
 
 /// An error of a script, of the host or of this crate.
@@ -298,7 +292,7 @@ impl Error {
 
     /// Puts a position in front of the message, and ends it.
     pub(crate) fn located(mut self, location: Location) -> Error {
-        self = self.introduced(format_args!("{}:{}: ", location.file, location.line));
+        self = self.introduced(format_args!("{location}: "));
         self.0.location = Some(location);
         self.0.is_final = true;
         self

@@ -95,10 +95,10 @@ fn is_opaque(call: &Call<'_>) -> bool {
 }
 
 /// Scripts choose these names, and the host's copies are not under the memory limit.
-pub(super) const MAX_FILE: usize = 4096;
+pub(crate) const MAX_FILE: usize = 4096;
 const MAX_NAME: usize = 200;
 
-pub(super) fn clipped(bytes: &[u8], limit: usize) -> String {
+pub(crate) fn clipped(bytes: &[u8], limit: usize) -> String {
     String::from_utf8_lossy(&bytes[..bytes.len().min(limit)]).into_owned()
 }
 

@@ -30,9 +30,9 @@ use std::task::{Context, Poll};
 ///     let mut call = {
 ///         let mut s = lua.scope();
 ///         s.register("pause", tokio::task::yield_now)?;
-///         s.register("earn", |s: &mut Scope| Ok(*s.host::<u32>()? += 1))?;
+///         s.register("earn", |s: &mut Scope| Ok(*s.host_mut::<u32>()? += 1))?;
 ///         let function = s.compile("earn(); pause(); earn()")?;
-///         s.start_call(function, ())?
+///         s.start_async_call(function, ())?
 ///     };
 ///     let mut gold = 0_u32;
 ///     let () = poll_fn(|cx| lua.scope().lend(&mut gold, |s| call.poll(s, cx))).await?;
@@ -52,7 +52,7 @@ pub struct AsyncCall {
 
 impl Scope<'_> {
     /// Prepares a call that can wait for [async functions](crate::future). It runs when it is polled.
-    pub fn start_call(
+    pub fn start_async_call(
         &mut self,
         function: impl Handle<Kind = Function>,
         arguments: impl ToLuaMulti,
@@ -177,7 +177,7 @@ macro_rules! owner {
                 function: &Owned<Function>,
                 arguments: impl ToLuaMulti,
             ) -> LuaFuture<'_, R, Self> {
-                let call = self.scope().start_call(function, arguments);
+                let call = self.scope().start_async_call(function, arguments);
                 LuaFuture { lua: self, open: Self::scope, call, results: PhantomData }
             }
 
@@ -188,7 +188,7 @@ macro_rules! owner {
                 chunk: impl Into<Chunk<'c>>,
             ) -> LuaFuture<'_, R, Self> {
                 let mut s = self.scope();
-                let call = s.compile(chunk).and_then(|function| s.start_call(function, ()));
+                let call = s.compile(chunk).and_then(|function| s.start_async_call(function, ()));
                 drop(s);
                 LuaFuture { lua: self, open: Self::scope, call, results: PhantomData }
             }

@@ -86,7 +86,7 @@ where
     let thread = waiting_thread(s)?;
     let awaited = &s.frame.state().awaited;
     awaited.take(thread);
-    let waker = s.host_ref::<Polling>().map_or(Waker::noop().clone(), |lent| lent.0.clone());
+    let waker = s.host::<Polling>().map_or(Waker::noop().clone(), |lent| lent.0.clone());
     if let Poll::Ready(output) = future.as_mut().poll(&mut Context::from_waker(&waker)) {
         return Answer::give(output, &mut s.frame);
     }

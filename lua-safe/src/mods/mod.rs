@@ -38,7 +38,7 @@ impl<'s> Scope<'s> {
                 None => {
                     let source =
                         Chunk::new(include_str!("environment.lua")).name("[mod environment]");
-                    let (script, with_frame) = (s.compile(source)?, s.function(with_frame)?);
+                    let (script, with_frame) = (s.compile(source)?, s.create_function(with_frame)?);
                     let arguments = (s.globals()?, s.package()?, with_frame);
                     let maker = s.call(script, arguments)?;
                     s.raw_set(registry, MAKER, maker)?;
@@ -53,10 +53,11 @@ impl<'s> Scope<'s> {
 /// Wraps a function in a native one. A tail call to that keeps the caller's frame, which `getfenv`
 /// and `setfenv` have to count from.
 fn with_frame(s: &mut Scope<'_>, function: Local<'_, Function>) -> Result<Reply> {
-    let wrapper = s.function_with(function, |s: &mut Scope, arguments: Variadic<Local>| {
-        let function: Local = s.captured(0)?;
-        let results: Variadic<Local> = s.call(function, arguments)?;
-        s.reply(results)
-    })?;
+    let wrapper =
+        s.create_function_with(function, |s: &mut Scope, arguments: Variadic<Local>| {
+            let function: Local = s.captured(0)?;
+            let results: Variadic<Local> = s.call(function, arguments)?;
+            s.reply(results)
+        })?;
     s.reply(wrapper)
 }

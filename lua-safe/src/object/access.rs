@@ -153,7 +153,7 @@ impl<'s> Scope<'s> {
     /// now. One that is shared or keyed stays with the host, and is a new object the next time.
     ///
     /// Fails if the object is borrowed, has ended already, or is a field of another.
-    pub fn delete(&mut self, object: impl Handle) -> Result<()> {
+    pub fn delete_object(&mut self, object: impl Handle) -> Result<()> {
         let mut s = self.scope();
         let object = s.instance(object)?;
         s.end_instance(object)
@@ -224,7 +224,7 @@ impl<'s> Scope<'s> {
 
     /// The name of a value's class, and then of each class that it extends. Empty unless the value
     /// is an object.
-    pub fn class_names(&self, value: impl Handle) -> Result<Vec<&'s str>> {
+    pub fn class_lineage(&self, value: impl Handle) -> Result<Vec<&'s str>> {
         let lineage = self.object_class(value)?.into_iter().flat_map(ClassInfo::lineage);
         Ok(lineage.map(|class| class.behaviour.name.as_str()).collect())
     }

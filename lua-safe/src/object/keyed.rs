@@ -136,7 +136,7 @@ impl Scope<'_> {
     /// object, and fails if it is borrowed.
     pub fn despawn<T: Resident>(&mut self, object: Keyed<T>) -> Result<()> {
         let mut s = self.scope();
-        s.find_hosted::<Keyed<T>, _>(&object.0)?.map_or(Ok(()), |object| s.delete(object))
+        s.find_hosted::<Keyed<T>, _>(&object.0)?.map_or(Ok(()), |object| s.delete_object(object))
     }
 }
 

@@ -1,9 +1,8 @@
 //! Reading the call frames of a thread.
 
 use super::{Frame, Place, ffi};
-use crate::{Result, Type};
 use lua_sys::{self as sys, lua_Debug, lua_State};
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{c_char, c_int};
 use std::marker::PhantomData;
 
 /// Enough for the longest path, with the mark in front of it.
@@ -113,20 +112,6 @@ impl Frame<'_> {
     pub(crate) fn calls(&self) -> Calls<'_> {
         // SAFETY: the state stands still while `self` is borrowed.
         unsafe { Calls::new(self.l) }
-    }
-
-    /// `[-0, +0, m]`
-    pub(crate) fn function_position(&mut self, function: Place) -> Result<Option<(String, u32)>> {
-        assert_eq!(self.type_of(function), Type::Function, "operand is no function");
-        self.push_copy(function)?;
-        // SAFETY: all zeros is a valid record. These options pop the function that was just
-        // pushed, never raise, and leave a C string in `short_src`.
-        unsafe {
-            let mut record: lua_Debug = std::mem::zeroed();
-            sys::lua_getinfo(self.l, c">S".as_ptr(), &mut record);
-            let source = CStr::from_ptr(record.short_src.as_ptr()).to_string_lossy();
-            Ok(u32::try_from(record.linedefined).ok().map(|line| (source.into(), line.max(1))))
-        }
     }
 
     pub(crate) fn calls_of(&self, thread: Place) -> Calls<'_> {

@@ -6,7 +6,7 @@ fn main() -> lua_safe::Result<()> {
     let mut lua = Lua::new()?;
     let mut s = lua.scope();
     let mut world = 0_u32;
-    let borrow = s.lend(&mut world, |s| s.host::<u32>())?;
+    let borrow = s.lend(&mut world, |s| s.host_mut::<u32>())?;
     println!("{borrow:?}");
     Ok(())
 }

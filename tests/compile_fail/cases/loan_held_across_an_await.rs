@@ -4,7 +4,7 @@ fn main() {
     let mut lua = Lua::new().unwrap();
     let mut gold = 0_u32;
     let _later = lua.scope().lend(&mut gold, |s: &mut Scope| {
-        let mut gold = s.host::<u32>().unwrap();
+        let mut gold = s.host_mut::<u32>().unwrap();
         async move {
             std::future::ready(()).await;
             *gold += 1;

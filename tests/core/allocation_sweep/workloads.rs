@@ -63,7 +63,8 @@ pub fn binding(s: &mut Scope, token: &Arc<()>) -> Result<()> {
     assert_eq!(s.resume(thread, ())?, Resumed::Suspended("waiting"));
     assert_eq!(s.resume(thread, "woken")?, Resumed::Returned("woken"));
 
-    let captured = s.function_with((thread, "text"), |s: &mut Scope| s.captured::<String>(1))?;
+    let captured =
+        s.create_function_with((thread, "text"), |s: &mut Scope| s.captured::<String>(1))?;
     assert_eq!(s.call::<String>(captured, ())?, "text");
     Reservation::default().resize(s, 1000)?;
     s.lend(&mut 1, |s| s.escape(|s| s.create_table()).map(drop))?;

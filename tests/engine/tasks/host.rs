@@ -70,11 +70,11 @@ fn the_host_starts_a_function_by_name_and_learns_whether_there_is_one() {
          setmetatable(_G, { __index = function(_, name) error('undeclared ' .. name) end })",
     );
     let mut s = game.lua.scope();
-    let task = game.tasks.start_named(&mut s, "Door:open", "wide").unwrap().unwrap();
+    let task = game.tasks.start_global(&mut s, "Door:open", "wide").unwrap().unwrap();
     assert_eq!(task.status(), TaskStatus::Waiting);
-    assert_eq!(game.tasks.start_named(&mut s, "look_door", ()).unwrap(), None);
-    assert_eq!(game.tasks.start_named(&mut s, "Door.close", ()).unwrap(), None);
-    let error = game.tasks.start_named(&mut s, "speed", ()).unwrap_err();
+    assert_eq!(game.tasks.start_global(&mut s, "look_door", ()).unwrap(), None);
+    assert_eq!(game.tasks.start_global(&mut s, "Door.close", ()).unwrap(), None);
+    let error = game.tasks.start_global(&mut s, "speed", ()).unwrap_err();
     assert_eq!(error.to_string(), "at speed: expected a function, got number");
     game.tasks.cancel(&mut s, &task).unwrap();
     assert_eq!(task.status(), TaskStatus::Cancelled);
@@ -95,7 +95,7 @@ fn the_list_says_what_each_task_waits_for_and_where() {
          runProcess(function() waitFrames(3) end)
          runProcess(function() waitSignal(7, 0.5) end)",
     );
-    game.tasks.start_named(&mut game.lua.scope(), "guard", ()).unwrap();
+    game.tasks.start_global(&mut game.lua.scope(), "guard", ()).unwrap();
     let expected = [
         "task <room.lua:6> waits for 2.000 s at room.lua:6",
         "task <room.lua:7> waits for 3 frames at room.lua:7",
@@ -189,11 +189,11 @@ fn a_mod_gets_the_functions_in_its_own_environment() {
 fn the_scope_of_another_state_and_the_task_of_another_scheduler_are_refused() {
     let mut game = Game::new();
     game.run("function nap() waitFrames(1) end");
-    let task = game.tasks.start_named(&mut game.lua.scope(), "nap", ()).unwrap().unwrap();
+    let task = game.tasks.start_global(&mut game.lua.scope(), "nap", ()).unwrap().unwrap();
     let mut other = Lua::new().unwrap();
     let mut s = other.scope();
     assert_eq!(game.tasks.wake(&mut s, FRAME).unwrap_err().kind(), ErrorKind::Misuse);
-    let tasks = Tasks::new(&mut s, &game.failures.sink()).unwrap();
+    let tasks = Tasks::new(&mut s, game.failures.sink()).unwrap();
     assert_eq!(tasks.cancel(&mut s, &task).unwrap_err().kind(), ErrorKind::Misuse);
     game.frame().unwrap();
     assert_eq!(task.status(), TaskStatus::Done);

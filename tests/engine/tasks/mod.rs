@@ -26,7 +26,7 @@ impl Game {
     fn with(builder: Builder) -> Game {
         let (mut lua, failures) = (builder.build().unwrap(), Failures::default());
         let mut s = lua.scope();
-        let tasks = Tasks::new(&mut s, &failures.sink()).unwrap();
+        let tasks = Tasks::new(&mut s, failures.sink()).unwrap();
         let globals = s.globals().unwrap();
         tasks.install(&mut s, globals).unwrap();
         s.run("notes = {} function note(text) notes[#notes + 1] = tostring(text) end").unwrap();

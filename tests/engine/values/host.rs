@@ -2,10 +2,10 @@
 
 use super::{assert_says, install, state};
 use lua_safe::engine::{
-    Binary, StringHash, Variant, VariantMap, Variants, Vector2, Vector3, VectorBuffer,
+    Binary, StringHash, Variant, VariantMap, Vector2, Vector3, VectorBuffer, value_classes,
 };
 use lua_safe::object::{Keyed, Resident};
-use lua_safe::{Chunk, Class, Local, Lua, Nil, Result, UserData, object_conversions};
+use lua_safe::{Chunk, Class, Lua, Nil, Result, UserData, object_conversions};
 use std::sync::{Arc, Mutex};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -190,8 +190,8 @@ fn an_added_value_class_is_copied_and_gets_its_methods() -> Result<()> {
     let s = &mut *lua.scope();
     s.run("buffer = VectorBuffer()")?;
     s.register_class::<Color>()?;
-    Variants::add_class::<Color>(s)?;
-    Variants::add_class::<Color>(s)?;
+    value_classes::add::<Color>(s)?;
+    value_classes::add::<Color>(s)?;
     s.run(
         "local color = Color(1, 2, 3)
          local boxed = Variant(color)
@@ -227,24 +227,9 @@ fn a_value_class_cannot_take_the_name_of_another_type() {
     }
     let mut lua = state();
     let s = &mut *lua.scope();
-    assert_says(Variants::add_class::<Named<0>>(s), "another type has that name");
-    assert_says(Variants::add_class::<Named<1>>(s), "another type has that name");
-    assert_says(Variants::add_class::<Named<2>>(s), "another type has that name");
-}
-
-#[test]
-fn a_value_class_is_encoded_and_decoded_by_its_name() -> Result<()> {
-    let mut lua = Lua::new()?;
-    let s = &mut *lua.scope();
-    let color = s.create(Color([1, 2, 3]))?;
-    assert_eq!(Variants::encode(s, color)?, None);
-    Variants::add_class::<Color>(s)?;
-    assert_eq!(Variants::encode(s, color)?, Some(("Color", vec![1, 2, 3])));
-    let back: Local = Variants::decode(s, "Color", &[4, 5, 6])?;
-    assert_eq!(s.read::<Color>(back)?, Color([4, 5, 6]));
-    assert_says(Variants::decode(s, "Color", &[4, 5]), "damaged data in a Color");
-    assert_says(Variants::decode(s, "Color", &[4, 5, 6, 7]), "left over");
-    Ok(())
+    assert_says(value_classes::add::<Named<0>>(s), "another type has that name");
+    assert_says(value_classes::add::<Named<1>>(s), "another type has that name");
+    assert_says(value_classes::add::<Named<2>>(s), "another type has that name");
 }
 
 #[test]
@@ -265,7 +250,7 @@ fn a_mod_gets_the_classes_and_cannot_change_them_for_others() -> Result<()> {
     let mut lua = Lua::new()?;
     let s = &mut *lua.scope();
     let env = s.create_environment()?;
-    Variants::install(s, env)?;
+    value_classes::install(s, env)?;
     let mut run = |code: &str| s.run(Chunk::new(code).environment(env));
     run("local map = VariantMap(); map.Up = Vector3.UP; assert(map.Up:Get().y == 1)")?;
     assert_says(run("Vector3.Length = print"), "cannot be changed");
@@ -278,7 +263,7 @@ fn the_editor_definitions_have_every_class_and_the_added_methods() -> Result<()>
     let mut lua = Lua::builder().record_api().build()?;
     install(&mut lua);
     let s = &mut *lua.scope();
-    Variants::add_class::<Color>(s)?;
+    value_classes::add::<Color>(s)?;
     let definitions = s.api()?.definitions().to_string();
     for wanted in [
         "StringHash = ",

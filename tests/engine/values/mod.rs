@@ -4,7 +4,7 @@ mod bytes;
 mod host;
 mod limits;
 
-use lua_safe::engine::Variants;
+use lua_safe::engine::value_classes;
 use lua_safe::{Budget, Lua};
 
 const CAP: usize = 16 << 20;
@@ -18,7 +18,7 @@ fn state() -> Lua {
 fn install(lua: &mut Lua) {
     let mut s = lua.scope();
     let globals = s.globals().unwrap();
-    Variants::install(&mut s, globals).unwrap();
+    value_classes::install(&mut s, globals).unwrap();
 }
 
 #[track_caller]

@@ -41,7 +41,7 @@ impl Game {
     fn new(sleepers: u32, busy: u32) -> Result<Game> {
         let mut lua = Lua::builder().memory_limit(1 << 30).build()?;
         let mut s = lua.scope();
-        let tasks = Tasks::new(&mut s, &ErrorSink::new(|failure| panic!("{failure:#}")))?;
+        let tasks = Tasks::new(&mut s, ErrorSink::new(|failure| panic!("{failure:#}")))?;
         let globals = s.globals()?;
         tasks.install(&mut s, globals)?;
         s.run(SCRIPT)?;

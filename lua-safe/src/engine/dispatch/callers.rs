@@ -19,7 +19,7 @@ fn find_caller<'s, T>(
     let mut is_under_protected = false;
     for level in 0..DEEPEST {
         s.charge(20)?;
-        let Some(frame) = s.call_frame(level) else { break };
+        let Some(frame) = s.frame_at(level) else { break };
         if is_under_protected && is_engine(&frame) {
             break;
         }
@@ -53,7 +53,7 @@ pub(super) fn calling_environment(s: &mut Scope<'_>) -> Result<Reply> {
 
 /// Wraps a question in a native function. A tail call of that leaves its caller on the stack.
 pub(super) fn keeping_caller(s: &mut Scope<'_>, question: Owned<Function>) -> Result<Reply> {
-    let wrapped = s.function(move |s: &mut Scope, arguments: Variadic<Local>| {
+    let wrapped = s.create_function(move |s: &mut Scope, arguments: Variadic<Local>| {
         s.call::<bool>(&question, arguments)
     })?;
     s.reply(wrapped)

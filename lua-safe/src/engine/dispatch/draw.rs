@@ -107,7 +107,7 @@ impl<C: DrawCommand> DrawBuffer<C> {
         let s = &mut *s.scope();
         let open = Open::<C>(Arc::default());
         let target = open.share();
-        let add = s.function(move |s: &mut Scope, buffer: Local, command: Local| {
+        let add = s.create_function(move |s: &mut Scope, buffer: Local, command: Local| {
             if s.type_of(buffer)? != Type::UserData {
                 return Err(
                     Error::mismatch("the buffer; write ':Add'", s.type_of(buffer)?).in_argument(1)
@@ -123,7 +123,7 @@ impl<C: DrawCommand> DrawBuffer<C> {
             }
         })?;
         let target = open.share();
-        let end_layer = s.function(move || {
+        let end_layer = s.create_function(move || {
             if let Some(list) = target.lock().as_mut() {
                 list.ends.push(list.commands.len());
             }

@@ -66,7 +66,7 @@ impl Events {
         handler: impl Callback<Sig>,
     ) -> Result<Subscription> {
         let s = &mut *s.scope();
-        let handler = s.function(handler)?;
+        let handler = s.create_function(handler)?;
         self.0.call(s, ("events", "subscribe"), (name, handler)).map(Subscription)
     }
 
@@ -79,7 +79,7 @@ impl Events {
         handler: impl Callback<Sig>,
     ) -> Result<Subscription> {
         let s = &mut *s.scope();
-        let (sender, handler) = (object(s, sender)?, s.function(handler)?);
+        let (sender, handler) = (object(s, sender)?, s.create_function(handler)?);
         self.0.call(s, ("events", "subscribe"), (sender, name, handler)).map(Subscription)
     }
 
@@ -101,16 +101,16 @@ pub(super) fn add_host_functions(s: &mut Scope<'_>, host: Local<'_, Table>) -> R
         s.reply(map)
     };
     let takes_self = |s: &mut Scope, handler: Local<Function>| {
-        let names = s.parameters(handler)?;
+        let names = s.parameter_names(handler)?;
         s.charge(names.iter().map(|name| 4 + name.len() / 8).sum())?;
         Ok(names.first().is_some_and(|name| name == "self"))
     };
     let functions = [
-        ("takes_self", s.function(takes_self)?),
-        ("hash_of", s.function(hash_of)?),
-        ("new_hash", s.function(|hash: u32| StringHash::from(hash))?),
-        ("new_map", s.function(new_map)?),
-        ("is_map", s.function(|s: &mut Scope, value: Local| VariantMap::is(s, value))?),
+        ("takes_self", s.create_function(takes_self)?),
+        ("hash_of", s.create_function(hash_of)?),
+        ("new_hash", s.create_function(|hash: u32| StringHash::from(hash))?),
+        ("new_map", s.create_function(new_map)?),
+        ("is_map", s.create_function(|s: &mut Scope, value: Local| VariantMap::is(s, value))?),
     ];
     functions.into_iter().try_for_each(|(name, function)| s.raw_set(host, name, function))
 }

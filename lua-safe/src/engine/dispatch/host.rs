@@ -47,7 +47,7 @@ impl Culprit {
     pub(super) fn failure(self, error: Error) -> Failure {
         let failure = Failure::new(self.event, error);
         match self.object {
-            Some(object) => failure.of(object),
+            Some(object) => failure.with_object(object),
             None => failure,
         }
     }
@@ -109,23 +109,23 @@ pub(super) fn functions<'s>(
         resources.eval_in::<()>(s, environment, file)
     };
     let functions = [
-        ("check_file", s.function(check_file)?),
-        ("run_file", s.function(run_file)?),
-        ("begin_aside", s.function(begin_aside)?),
-        ("once", s.function(once)?),
-        ("budget_used", s.function(|s: &mut Scope| s.budget_used())?),
-        ("hidden", s.function(hidden)?),
-        ("replace_metatable", s.function(replace_metatable)?),
+        ("check_file", s.create_function(check_file)?),
+        ("run_file", s.create_function(run_file)?),
+        ("begin_aside", s.create_function(begin_aside)?),
+        ("once", s.create_function(once)?),
+        ("budget_used", s.create_function(|s: &mut Scope| s.budget_used())?),
+        ("hidden", s.create_function(hidden)?),
+        ("replace_metatable", s.create_function(replace_metatable)?),
         // With its world not lent, a keyed object is taken to be there.
         (
             "is_alive",
-            s.function(|s: &mut Scope, object: Local| s.is_alive(object).unwrap_or(true))?,
+            s.create_function(|s: &mut Scope, object: Local| s.is_alive(object).unwrap_or(true))?,
         ),
-        ("calling_mod", s.function(callers::calling_mod)?),
-        ("calling_environment", s.function(callers::calling_environment)?),
-        ("calling_object", s.function(callers::calling_object)?),
-        ("keeping_caller", s.function(callers::keeping_caller)?),
-        ("top_level_file", s.function(callers::top_level_file)?),
+        ("calling_mod", s.create_function(callers::calling_mod)?),
+        ("calling_environment", s.create_function(callers::calling_environment)?),
+        ("calling_object", s.create_function(callers::calling_object)?),
+        ("keeping_caller", s.create_function(callers::keeping_caller)?),
+        ("top_level_file", s.create_function(callers::top_level_file)?),
     ];
     functions.into_iter().try_for_each(|(name, function)| s.raw_set(host, name, function))?;
     super::events::add_host_functions(s, host)?;
@@ -135,11 +135,11 @@ pub(super) fn functions<'s>(
 fn add_errors(s: &mut Scope<'_>, host: Local<'_, Table>, sink: &ErrorSink) -> Result<()> {
     let caught = Caught::default();
     let last = caught.clone();
-    let protected = s.pcall_with(move |error| drop(last.replace(Some(error))))?;
+    let protected = s.create_pcall(move |error| drop(last.replace(Some(error))))?;
     s.raw_set(host, "protected", protected)?;
 
     let (last, sink) = (caught.clone(), sink.clone());
-    let report = s.function(
+    let report = s.create_function(
         move |s: &mut Scope,
               thrown: Local,
               word: &[u8],
@@ -155,17 +155,18 @@ fn add_errors(s: &mut Scope<'_>, host: Local<'_, Table>, sink: &ErrorSink) -> Re
     s.raw_set(host, "report", report)?;
 
     let rethrow = move |s: &mut Scope, thrown: Local| Err::<(), _>(caught.take(s, thrown));
-    let rethrow = s.function(rethrow)?;
+    let rethrow = s.create_function(rethrow)?;
     s.raw_set(host, "rethrow", rethrow)
 }
 
 fn add_tasks(s: &mut Scope<'_>, host: Local<'_, Table>, tasks: &Tasks) -> Result<()> {
     let scheduler = tasks.clone();
-    let cancel = s.function(move |s: &mut Scope, owner: Local| scheduler.cancel_owned(s, owner))?;
+    let cancel =
+        s.create_function(move |s: &mut Scope, owner: Local| scheduler.cancel_owned(s, owner))?;
     s.raw_set(host, "cancel_tasks", cancel)?;
 
     let tasks = tasks.clone();
-    let start = s.function(
+    let start = s.create_function(
         move |s: &mut Scope, owner: Local, body: Local<Function>, arguments: Variadic<Local>| {
             let task = tasks.start_owned(s, owner, body, arguments)?;
             let handle = tasks.script_handle(s, &task)?;

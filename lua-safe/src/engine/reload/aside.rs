@@ -9,6 +9,7 @@ use super::once::Calls;
 use super::run::{Cell, Run};
 use super::starts::Start;
 use super::walk::{for_each_entry, is_engine_metatable};
+use crate::debug::NamedGlobal;
 use crate::debug::{CallFrame, CallKind};
 use crate::{Local, Owned, Result, Scope, Table, Type, Value};
 use std::collections::{BTreeMap, HashSet};
@@ -22,8 +23,7 @@ const MAX_ENTRIES_PER_RUN: usize = 2_000_000;
 /// What the asides of one run have in common.
 #[derive(Default)]
 pub(super) struct Asides {
-    /// The globals that the text names, and whether it assigns them.
-    globals: Option<Vec<(String, bool)>>,
+    globals: Option<Vec<NamedGlobal>>,
     entries: usize,
     effects: Vec<Effect>,
 }
@@ -65,7 +65,7 @@ impl Reloader {
         }
         let mut roots: Vec<Value> =
             variables.iter().map(|(_, value)| Value::clone(value)).collect();
-        for (name, is_assigned) in &globals {
+        for NamedGlobal { name, is_assigned, .. } in &globals {
             let value = Key::named(name).get(&mut s, &environment)?;
             if *is_assigned {
                 variables
@@ -93,9 +93,7 @@ impl Reloader {
 }
 
 fn top_level(s: &Scope<'_>) -> Option<CallFrame> {
-    (0..MAX_DEPTH)
-        .map_while(|level| s.call_frame(level))
-        .find(|call| call.kind() == CallKind::Chunk)
+    (0..MAX_DEPTH).map_while(|level| s.frame_at(level)).find(|call| call.kind() == CallKind::Chunk)
 }
 
 /// The tables that `roots` lead to, nearest first, with the number of their entries. Script objects

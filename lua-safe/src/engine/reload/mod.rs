@@ -54,7 +54,7 @@ use update::Update;
 ///
 /// let mut lua = Lua::new()?;
 /// let mut s = lua.scope();
-/// let (resources, reloader) = (Resources::new(), Reloader::new(&mut s, &ErrorSink::default())?);
+/// let (resources, reloader) = (Resources::new(), Reloader::new(&mut s, ErrorSink::default())?);
 /// resources.set_reloader(&reloader);
 /// resources.run_raw_file(&mut s, &file)?;
 /// assert_eq!(s.call_global::<i32>("step", ())?, 1);
@@ -95,7 +95,7 @@ impl WeakReloader {
 impl Reloader {
     /// A reloader for a host that has resources alone. Errors of new text go to `sink`. With hooks,
     /// events, script objects or tasks, use [`Engine::enable_reload`](super::Engine::enable_reload).
-    pub fn new(s: &mut Scope<'_>, sink: &ErrorSink) -> Result<Reloader> {
+    pub fn new(s: &mut Scope<'_>, sink: ErrorSink) -> Result<Reloader> {
         Reloader::with_engine(s, sink, None)
     }
 
@@ -105,13 +105,13 @@ impl Reloader {
 
     pub(super) fn with_engine(
         s: &mut Scope<'_>,
-        sink: &ErrorSink,
+        sink: ErrorSink,
         engine: Option<(Dispatcher, Tasks)>,
     ) -> Result<Reloader> {
         let track = Chunk::new(include_str!("track.lua")).name("[engine reload]").without_lines();
         Ok(Reloader(Arc::new(Shared {
             engine,
-            sink: sink.clone(),
+            sink,
             scripts: Mutex::default(),
             revision: AtomicU64::new(0),
             busy: Mutex::default(),
@@ -211,7 +211,7 @@ impl Reloader {
         let Some(aside) = self.begin_aside(s)? else { return Ok(None) };
         let mut aside = Some(aside);
         let end = Stateful(move |s: &mut Scope| aside.take().map_or(Ok(()), |aside| aside.end(s)));
-        s.function(end).map(Some)
+        s.create_function(end).map(Some)
     }
 
     /// Compiles a file into a function that runs it and has it remembered. It is watched from now
@@ -250,7 +250,7 @@ impl Reloader {
             }
         };
         let reloader = self.clone();
-        let note = s.function(
+        let note = s.create_function(
             move |s: &mut Scope,
                   chunk: Owned<Function>,
                   environment: Owned<Table>,

@@ -79,7 +79,7 @@ impl Reloader {
     /// # use lua_safe::{Lua, Scope, engine::{ErrorSink, Reloader}};
     /// # let mut lua = Lua::new()?;
     /// # let mut s = lua.scope();
-    /// # let reloader = Reloader::new(&mut s, &ErrorSink::default())?;
+    /// # let reloader = Reloader::new(&mut s, ErrorSink::default())?;
     /// s.register("spawn", move |s: &mut Scope, name: &str| {
     ///     let unit = reloader.once(s, name, |s| Ok(s.create_table()?.any()))?;
     ///     s.reply(unit)
@@ -111,7 +111,7 @@ impl Reloader {
         let mut file = None;
         for level in 0..MAX_DEPTH {
             s.charge(FRAME_COST)?;
-            match s.call_frame(level) {
+            match s.frame_at(level) {
                 Some(frame) if frame.kind() == CallKind::Chunk => file = Some(frame),
                 Some(frame) if frame.kind() != CallKind::Native => continue,
                 _ => {}

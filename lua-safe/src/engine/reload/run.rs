@@ -91,7 +91,7 @@ impl Run {
         self.note_named_globals(s, environment, &HashSet::new())?;
 
         // A global can also be set by way of `_G`, or by another file's function such as `class`.
-        let takes_all = self.products.globals.iter().any(|(name, _)| name == "_G");
+        let takes_all = self.products.globals.iter().any(|global| global.name == "_G");
         let mut s = s.scope();
         let table = s.read(environment)?;
         for_each_entry(&mut s, table, |s, key, value| {
@@ -115,7 +115,7 @@ impl Run {
         except: &HashSet<Key>,
     ) -> Result<()> {
         for key in
-            self.products.globals.iter().map(|(name, _)| Key::named(name)).collect::<Vec<_>>()
+            self.products.globals.iter().map(|global| Key::named(&global.name)).collect::<Vec<_>>()
         {
             if !except.contains(&key) && !self.starts.node(GLOBALS).fields.contains_key(&key) {
                 let value = key.get(s, environment)?;
@@ -217,10 +217,10 @@ impl Run {
 
 fn locals(s: &mut Scope<'_>, products: &Products) -> Result<BTreeMap<Key, (Option<Cell>, Value)>> {
     let mut by_name: BTreeMap<String, Vec<_>> = BTreeMap::new();
-    for &(closure, index) in &products.locals {
+    for local in &products.shared_locals {
         let mut s = s.scope();
-        let cell = Cell { function: products.closures[closure].clone(), index };
-        let upvalue = s.upvalues(&cell.function)?.swap_remove(index);
+        let cell = Cell { function: local.closure.clone(), index: local.upvalue };
+        let upvalue = s.upvalues(&cell.function)?.swap_remove(cell.index);
         by_name.entry(upvalue.name).or_default().push((Some(cell), s.read(upvalue.value)?));
     }
     for (name, value) in &products.last_locals {

@@ -8,6 +8,7 @@ use super::run::{Cell, Run};
 use super::script::{Script, Variables};
 use super::starts::{GLOBALS, Id, LOCALS, Role, Start};
 use super::walk::for_each_entry;
+use crate::debug::{Location, NamedGlobal};
 use crate::engine::Tasks;
 use crate::engine::dispatch::Dispatcher;
 use crate::{Error, ErrorKind, Function, Owned, Result, Scope, Table, Value};
@@ -182,7 +183,7 @@ impl Update<'_> {
             }
         }
         // The text may start a global at the very value that it has now.
-        for (name, is_assigned) in merge.run.products.globals.clone() {
+        for NamedGlobal { name, is_assigned, .. } in merge.run.products.globals.clone() {
             let key = Key::named(&name);
             if is_assigned && !written_globals.contains(&key) {
                 let value = key.get(s, environment)?;
@@ -207,7 +208,7 @@ impl Update<'_> {
         }
         let id: Id = match value {
             Value::Function(function) => match s.defined_at(function)? {
-                Some((file, _)) if file == self.script.label => {
+                Some(Location { file, .. }) if file == self.script.label => {
                     run.add(s, Role::Function, value)?
                 }
                 _ => return Ok(None),

@@ -1,5 +1,6 @@
 //! Visiting every table and function that some values lead to.
 
+use crate::debug::Location;
 use crate::{Function, Local, Result, Scope, Table, Type, Value};
 use std::collections::HashSet;
 
@@ -71,7 +72,7 @@ impl<'s> Walk<'s> {
         }
         if kind == Type::Function {
             let function: Local<Function> = s.read(value)?;
-            let Some((file, _)) = s.defined_at(function)? else { return Ok(()) };
+            let Some(Location { file, .. }) = s.defined_at(function)? else { return Ok(()) };
             if file.starts_with('[') && file.ends_with(']') && file != "[string]" {
                 side = Side::Library;
             }

@@ -21,7 +21,7 @@ const QUIET: Duration = Duration::from_millis(50);
 /// ```no_run
 /// # use lua_safe::engine::{ErrorSink, Reloader, Watcher};
 /// # let mut lua = lua_safe::Lua::new()?;
-/// # let reloader = Reloader::new(&mut lua.scope(), &ErrorSink::default())?;
+/// # let reloader = Reloader::new(&mut lua.scope(), ErrorSink::default())?;
 /// let mut watcher = Watcher::new(&reloader)?;
 /// loop {
 ///     for file in watcher.poll(&mut lua.scope())? {

@@ -105,6 +105,16 @@ impl Resources {
         self.eval(s, name)
     }
 
+    /// Runs a resource in a mod's environment.
+    pub fn run_in(
+        &self,
+        s: &mut Scope<'_>,
+        environment: impl Handle<Kind = Table>,
+        name: &str,
+    ) -> Result<()> {
+        self.eval_in(s, environment, name)
+    }
+
     /// Runs a resource among the globals, and converts what it returns.
     pub fn eval<'s, R: FromLuaMulti<'s>>(&self, s: &mut Scope<'s>, name: &str) -> Result<R> {
         let globals = globals(s)?;

@@ -19,9 +19,10 @@ pub(super) fn install(
     let alias: Local<Function> =
         s.eval(Chunk::new(include_str!("require.lua")).name("[engine require]").without_lines())?;
     let resources = resources.clone();
-    let searcher = s.function_with((environment, alias), move |s: &mut Scope, asked: &[u8]| {
-        search(&resources, s, asked)
-    })?;
+    let searcher = s
+        .create_function_with((environment, alias), move |s: &mut Scope, asked: &[u8]| {
+            search(&resources, s, asked)
+        })?;
     // Among the globals it comes right after `package.preload`. If `package.path` found the file
     // first, that would have no real path and could not be reloaded.
     let (globals, count) = (s.globals()?, s.len(loaders)?);

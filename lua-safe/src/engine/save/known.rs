@@ -1,7 +1,7 @@
 //! What the host has said of the things that a save only names.
 
 use super::format::{Content, Foreign};
-use crate::engine::Variants;
+use crate::engine::value_classes;
 use crate::{Error, ErrorKind, FromLua, Local, Owned, Result, Scope, Table, ToLua};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -66,13 +66,13 @@ impl Known {
         s: &mut Scope<'_>,
         value: Local<'_>,
     ) -> Result<Option<Foreign<'static>>> {
-        let lineage = s.class_names(value)?;
+        let lineage = s.class_lineage(value)?;
         let known = lineage.into_iter().find_map(|name| self.host_classes.get_key_value(name));
         if let Some((name, class)) = known {
             let content = Content::HostId((class.id_of)(s, value)?);
             return Ok(Some(Foreign { class: name.clone().into(), content }));
         }
-        Ok(Variants::encode(s, value)?.map(|(name, bytes)| Foreign {
+        Ok(value_classes::encode(s, value)?.map(|(name, bytes)| Foreign {
             class: name.into(),
             content: Content::Bytes(bytes.into()),
         }))
@@ -82,7 +82,7 @@ impl Known {
         let name = &*saved.class;
         let id = match &saved.content {
             Content::Bytes(bytes) => {
-                let value = Variants::decode(s, name, bytes);
+                let value = value_classes::decode(s, name, bytes);
                 return value.map_err(|error| error.context(format_args!("in a {name}")));
             }
             Content::HostId(id) => *id,

@@ -96,7 +96,7 @@ impl Tasks {
     fn report(&self, record: &Record, error: Error) {
         let failure = Failure::new(format!("task {}", record.label()), error);
         self.0.sink.report(match record.owner.as_ref().and_then(|owner| owner.name.as_ref()) {
-            Some(owner) => failure.of(owner),
+            Some(owner) => failure.with_object(owner),
             None => failure,
         });
     }

@@ -2,6 +2,7 @@
 
 use super::schedule::{Id, Schedule, Wait};
 use super::{Task, Tasks};
+use crate::debug::Location;
 use crate::{Local, Owned, Result, Scope, Thread, Type};
 use std::fmt;
 
@@ -12,6 +13,7 @@ pub enum Waiting {
     /// It is running.
     Nothing,
     /// A signal.
+    #[non_exhaustive]
     Signal {
         /// The signal's name. A table or an object shows as its type.
         name: String,
@@ -57,7 +59,7 @@ pub struct TaskInfo {
     /// What it is waiting for.
     pub waiting: Waiting,
     /// The file and the line at which it stands.
-    pub position: Option<(String, u32)>,
+    pub location: Option<Location>,
 }
 
 impl fmt::Display for TaskInfo {
@@ -66,7 +68,7 @@ impl fmt::Display for TaskInfo {
             Waiting::Nothing => write!(f, "task {} is running", self.name)?,
             waiting => write!(f, "task {} waits for {waiting}", self.name)?,
         }
-        self.position.iter().try_for_each(|(file, line)| write!(f, " at {file}:{line}"))
+        self.location.iter().try_for_each(|location| write!(f, " at {location}"))
     }
 }
 
@@ -86,7 +88,7 @@ fn draft(schedule: &Schedule, id: Id) -> Option<(TaskInfo, Owned<Thread>, Option
         Wait::Module => Waiting::Module,
     };
     let (task, name) = (record.task.clone(), record.name.to_string());
-    Some((TaskInfo { task, name, waiting, position: None }, record.thread.clone(), signal))
+    Some((TaskInfo { task, name, waiting, location: None }, record.thread.clone(), signal))
 }
 
 /// Runs no script, and copies no more of a long name than one would read.
@@ -111,7 +113,7 @@ impl Tasks {
             schedule.ids().into_iter().filter_map(|id| draft(schedule, id)).collect()
         });
         let complete = |(mut info, thread, signal): (TaskInfo, Owned<Thread>, Option<Owned>)| {
-            info.position = s.thread_position(&thread)?;
+            info.location = s.thread_location(&thread)?;
             if let (Waiting::Signal { name, .. }, Some(signal)) = (&mut info.waiting, signal) {
                 *name = describe(s, &signal)?;
             }

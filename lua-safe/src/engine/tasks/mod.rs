@@ -43,12 +43,12 @@ const START_COST: usize = 256;
 ///
 /// let mut lua = Lua::new()?;
 /// let mut s = lua.scope();
-/// let tasks = Tasks::new(&mut s, &ErrorSink::default())?;
+/// let tasks = Tasks::new(&mut s, ErrorSink::default())?;
 /// let globals = s.globals()?;
 /// tasks.install(&mut s, globals)?;
 /// s.run("function intro() waitSeconds(0.5); _, visitor = waitSignal('knock') end")?;
 ///
-/// let intro = tasks.start_named(&mut s, "intro", ())?.expect("the script defines it");
+/// let intro = tasks.start_global(&mut s, "intro", ())?.expect("the script defines it");
 /// for _ in 0..30 {
 ///     tasks.wake(&mut s, 1.0 / 60.0)?;
 /// }
@@ -77,13 +77,13 @@ struct Shared {
 
 impl Tasks {
     /// A scheduler with no tasks. Scripts get its functions from [`install`](Self::install).
-    pub fn new(s: &mut Scope<'_>, sink: &ErrorSink) -> Result<Tasks> {
+    pub fn new(s: &mut Scope<'_>, sink: ErrorSink) -> Result<Tasks> {
         let mut s = s.scope();
         let value = s.create(true)?;
         let state = s.keep(value)?;
         Ok(Tasks(Arc::new(Shared {
             schedule: Mutex::default(),
-            sink: sink.clone(),
+            sink,
             state,
             reloader: OnceLock::new(),
             cut_short: AtomicU64::new(0),
@@ -140,7 +140,7 @@ impl Tasks {
 
     /// Starts the global function `name`, which may be a path such as `"room.enter"` or
     /// `"Door:open"`. Gives `None` if there is none, so that the host can do its default.
-    pub fn start_named(
+    pub fn start_global(
         &self,
         s: &mut Scope<'_>,
         name: &str,
@@ -248,9 +248,9 @@ impl Tasks {
             let message = format!("tasks start each other more than {MAX_NESTING} deep");
             return Err(Error::new(ErrorKind::Runtime, message));
         }
-        let name = match (name, s.function_position(function)?) {
+        let name = match (name, s.defined_at(function)?) {
             (Some(name), _) => name.into(),
-            (None, Some((file, line))) => format!("<{file}:{line}>").into_boxed_str(),
+            (None, Some(location)) => format!("<{location}>").into_boxed_str(),
             (None, None) => "<native>".into(),
         };
         let owner_bytes = owner

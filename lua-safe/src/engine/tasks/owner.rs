@@ -50,6 +50,8 @@ impl Tasks {
     /// Sets the function that says whom a new task belongs to. It is told whether a task is starting
     /// it, and returns the object whose code is running and, if it likes, a name for reports. With
     /// `nil`, the new task has the owner of the one that is running.
+    ///
+    /// It is for a scheduler that stands alone: an [`Engine`](crate::engine::Engine) sets its own.
     pub fn set_owner_source(
         &self,
         s: &mut Scope<'_>,

@@ -12,7 +12,7 @@ const ESCAPED_ESCAPE: u8 = 0x81;
 
 /// A value with a form in bytes, which a [`VectorBuffer`] writes and reads.
 ///
-/// A class that has one and is `Clone` can be [a value class](super::Variants::add_class).
+/// A class that has one and is `Clone` can be [a value class](super::value_classes::add).
 pub trait Binary: Sized {
     /// Writes the value at the buffer's position.
     fn write(&self, buffer: &mut VectorBuffer) -> Result<()>;

@@ -164,7 +164,7 @@ impl VectorBuffer {
 
     /// Reads a variant. If that fails, the position stays.
     pub fn read_variant(&mut self, s: &mut Scope<'_>) -> Result<Variant> {
-        self.or_stay(|this| s.read_built(|s| decode::variant(s, this)))
+        self.or_stay(|this| s.escape_as(|s| decode::variant(s, this)))
     }
 
     /// Writes a [`VariantMap`]. If that fails, nothing is written.
@@ -177,7 +177,7 @@ impl VectorBuffer {
 
     /// Reads a map. If that fails, the position stays.
     pub fn read_variant_map(&mut self, s: &mut Scope<'_>) -> Result<VariantMap> {
-        self.or_stay(|this| s.read_built(|s| decode::map(s, this)))
+        self.or_stay(|this| s.escape_as(|s| decode::map(s, this)))
     }
 
     /// Makes room for a write, unless that would pass the memory limit. From then on the bytes are

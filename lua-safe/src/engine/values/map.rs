@@ -19,7 +19,9 @@ impl UserData for Entries {
     fn declare(class: &mut Class<Self>) {
         class.doc("Variants by name. A key is a string, an unsigned integer or a `StringHash`.");
         class.constructor(|| Object(Entries)).constructor(copy).parameters(&["other"]);
-        class.function("delete", |s: &mut Scope, map: This| s.delete(map)).parameters(&["map"]);
+        class
+            .function("delete", |s: &mut Scope, map: This| s.delete_object(map))
+            .parameters(&["map"]);
         class.doc(
             "Ends a map that was made with `new`. A map has no methods, since any name is a key.",
         );
@@ -105,12 +107,12 @@ impl VariantMap {
     }
 
     /// An empty map that is not kept. [`Scope::set`] fills it as a script would.
-    pub fn create<'s>(s: &mut Scope<'s>) -> Result<Local<'s>> {
+    pub(in crate::engine) fn create<'s>(s: &mut Scope<'s>) -> Result<Local<'s>> {
         s.create_object(Entries)
     }
 
     /// Whether a value is a map.
-    pub fn is(s: &Scope<'_>, value: impl Handle) -> bool {
+    pub(in crate::engine) fn is(s: &Scope<'_>, value: impl Handle) -> bool {
         matches!(s.is_a::<Entries>(value), Ok(true))
     }
 
@@ -137,7 +139,7 @@ impl VariantMap {
         key: impl Into<StringHash>,
     ) -> Result<T> {
         let key = key.into().value();
-        s.read_built(|s| {
+        s.escape_as(|s| {
             let entries = s.attachments(&self.0)?;
             match s.raw_get(entries, key)? {
                 Some(variant) => for_host(s, variant),

@@ -157,7 +157,7 @@ pub(super) fn pointer<'s>(
     expect(s, variant, wanted)?;
     let object = payload(s, variant)?;
     match class {
-        Some(class) if !s.class_names(object)?.contains(&class) => Err(Error::mismatch(
+        Some(class) if !s.class_lineage(object)?.contains(&class) => Err(Error::mismatch(
             format_args!("a {wanted} to a {class}"),
             format_args!("one to a {}", super::type_name(s, object)?),
         )),

@@ -48,7 +48,7 @@ impl Variant {
     /// Unboxes the value, and converts it to `T`. A `Buffer` converts to a [`VectorBuffer`](super::VectorBuffer), a
     /// `Vec<u8>` or a `&[u8]`.
     pub fn get<'s, T: FromSlot<'s>>(&self, s: &mut Scope<'s>) -> Result<T> {
-        s.read_built(|s| {
+        s.escape_as(|s| {
             let variant = s.read(&self.0)?;
             for_host(s, variant)
         })
