@@ -8,7 +8,8 @@ impl<'s> Scope<'s> {
     /// with [`host`](Self::host) and [`host_mut`](Self::host_mut).
     ///
     /// To lend several values, nest the calls. An inner loan of the same
-    /// type hides the outer one.
+    /// type hides the outer one. `calls` has a nested scope,
+    /// so a Lua value leaves it [kept](Self::keep).
     ///
     /// ```
     /// use lua_safe::{Lua, Scope};
@@ -32,8 +33,8 @@ impl<'s> Scope<'s> {
     pub fn lend<T: 'static, R>(
         &mut self,
         value: &mut T,
-        calls: impl FnOnce(&mut Scope<'_>) -> R,
-    ) -> R {
+        calls: impl FnOnce(&mut Scope<'_>) -> Result<R>,
+    ) -> Result<R> {
         self.frame.lend(value, |frame| calls(frame.view()))
     }
 
@@ -65,7 +66,10 @@ impl<'s> Scope<'s> {
     /// let mut lua = Lua::new()?;
     /// let mut s = lua.scope();
     /// s.register("say", |s: &mut Scope, line: String| {
-    ///     s.with_context::<Frame, _>(|_, frame| frame.said.push(line))
+    ///     s.with_context::<Frame, _>(|_, frame| {
+    ///         frame.said.push(line);
+    ///         Ok(())
+    ///     })
     /// })?;
     ///
     /// let mut said = Vec::new();
@@ -77,8 +81,8 @@ impl<'s> Scope<'s> {
     pub fn lend_context<'a, C, R>(
         &mut self,
         context: &mut C,
-        calls: impl FnOnce(&mut Scope<'_>) -> R,
-    ) -> R
+        calls: impl FnOnce(&mut Scope<'_>) -> Result<R>,
+    ) -> Result<R>
     where
         C: Context<With<'static>: Context<With<'a> = C> + 'static>,
     {
@@ -90,8 +94,8 @@ impl<'s> Scope<'s> {
     #[inline]
     pub fn with_context<C: Context + 'static, R>(
         &mut self,
-        body: impl for<'a> FnOnce(&mut Scope<'s>, &mut C::With<'a>) -> R,
+        body: impl for<'a> FnOnce(&mut Scope<'s>, &mut C::With<'a>) -> Result<R>,
     ) -> Result<R> {
-        self.frame.with_context::<C, R>(|frame, context| body(frame.view(), context))
+        self.frame.with_context::<C, _>(|frame, context| body(frame.view(), context))?
     }
 }

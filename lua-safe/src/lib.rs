@@ -93,7 +93,7 @@ pub use lua::{Builder, LocalLua, Lua};
 #[cfg(feature = "derive")]
 pub use lua_safe_macros::{FromLua, ToLua, UserData, export, methods};
 pub use modules::{ModuleSource, SearchPath};
-pub use object::{Class, Object, UserData};
+pub use object::{Class, Keyed, Object, Resident, UserData};
 pub use owned::Owned;
 pub use raw::{Context, Ref, RefMut, Scope, Stack};
 pub use scope::ScopeGuard;

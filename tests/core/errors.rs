@@ -222,3 +222,45 @@ fn a_memory_error_keeps_its_kind_through_callbacks() -> Result<()> {
     assert_eq!(kind(s.run("through(function() local _ = ('x'):rep(2^21) end)")), ErrorKind::Memory);
     Ok(())
 }
+
+#[test]
+fn an_anyhow_error_keeps_its_contexts_and_its_type() -> Result<()> {
+    use anyhow::Context;
+    let mut lua = Lua::new()?;
+    let mut s = lua.scope();
+    s.register("enter", |door: &str| {
+        Err::<(), _>(Locked(door.parse()?)).context("in the hall").context("at night")?;
+        Ok(())
+    })?;
+    let error = s.run("enter('3')").unwrap_err();
+    assert!(
+        error.to_string().ends_with(": at night: in the hall: door 3 is 100%s locked"),
+        "{error}"
+    );
+    assert_eq!(error.downcast_ref(), Some(&Locked(3)));
+    assert!(std::error::Error::source(&error).is_none());
+    let error = s.run("enter('x')").unwrap_err();
+    assert!(error.downcast_ref::<std::num::ParseIntError>().is_some());
+    Ok(())
+}
+
+#[test]
+fn an_error_comes_back_out_of_anyhow_as_itself() {
+    let wrapped = anyhow::Error::from(fails("error({})")).context("inner").context("outer");
+    let error = Error::from(wrapped);
+    assert!(error.to_string().starts_with("outer: inner: "), "{error}");
+    assert!(matches!((error.kind(), error.thrown()), (ErrorKind::Runtime, Some(Value::Table(_)))));
+}
+
+#[test]
+fn a_closure_that_is_given_a_loan_needs_no_annotation() -> Result<()> {
+    let mut lua = Lua::new()?;
+    let mut s = lua.scope();
+    s.register("count", |words: lua_safe::Variadic<&str>| words.len())?;
+    s.lend(&mut 7, |s| {
+        s.run("words = count('a', 'b')")?;
+        Ok(())
+    })?;
+    assert_eq!(s.global::<u8>("words")?, 2);
+    Ok(())
+}

@@ -30,7 +30,10 @@ fn state() -> Result<Lua> {
     })?;
     s.register("log", |s: &mut Scope| {
         let total = s.host::<World>()?.0;
-        s.with_context::<Frame, _>(|_, frame| frame.log.push(total))
+        s.with_context::<Frame, _>(|_, frame| {
+            frame.log.push(total);
+            Ok(())
+        })
     })?;
     drop(s);
     Ok(lua)
@@ -71,8 +74,9 @@ fn conflicting_borrows_are_errors_and_end_with_their_call() -> Result<()> {
 fn a_loan_ends_with_a_panic_and_a_forgotten_borrow_ends_with_its_loan() -> Result<()> {
     let (mut lua, mut world) = (state()?, World(0));
     let mut s = lua.scope();
-    let panicked =
-        catch_unwind(AssertUnwindSafe(|| s.lend(&mut world, |_| resume_unwind(Box::new(())))));
+    let panicked = catch_unwind(AssertUnwindSafe(|| {
+        s.lend::<_, ()>(&mut world, |_| resume_unwind(Box::new(())))
+    }));
     assert!(panicked.is_err());
     assert_fails(s.run("add(1)"), &["no `", "World` is lent"]);
     s.lend(&mut world, |s| s.host_mut::<World>().map(std::mem::forget))?;
@@ -95,7 +99,7 @@ fn lending_is_per_resume() -> Result<()> {
 fn a_context_cannot_be_had_as_a_static_value() -> Result<()> {
     let mut log = Vec::new();
     state()?.scope().lend_context(&mut Frame { log: &mut log }, |s| {
-        assert!(s.host_mut::<Frame<'static>>().is_err())
-    });
-    Ok(())
+        assert!(s.host_mut::<Frame<'static>>().is_err());
+        Ok(())
+    })
 }

@@ -88,3 +88,23 @@ fn an_async_function_is_exported_with_its_signature() {
     fetch::register(&mut s).unwrap();
     assert!(s.api().unwrap().reference().contains("fetch(size: integer): integer"));
 }
+
+#[test]
+fn a_mod_gets_exports_of_its_own_and_the_reference_shows_them() -> Result<()> {
+    let mut lua = lua_safe::Lua::builder().record_api().build()?;
+    let mut s = lua.scope();
+    let environment = s.create_environment()?;
+    audio::register_in(&mut s, environment)?;
+    double::register_in(&mut s, environment)?;
+    s.register_in(environment, "roll", |sides: u8| sides)?;
+    s.document("roll", "Throws a die.", &["sides"])?;
+    let script = "assert(double(audio.MAX_VOICES) == 16 and audio.fx.addEcho() == 1)";
+    s.run(lua_safe::Chunk::new(script).environment(environment))?;
+    s.run("assert(not (audio or double))")?;
+
+    let reference = s.api()?.reference();
+    for entry in ["audio.isPlaying(name: string)", "audio.MAX_VOICES", "roll(sides: integer)"] {
+        assert!(reference.contains(entry), "{entry} is missing from {reference}");
+    }
+    Ok(())
+}

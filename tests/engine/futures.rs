@@ -188,7 +188,10 @@ fn several_calls_share_a_state_and_each_poll_lends_anew() {
     let mut calls = [start(&mut lua, script), start(&mut lua, script)];
     let cx = &mut Context::from_waker(Waker::noop());
     let mut poll = |index: usize, mut frame: i32| {
-        lua.scope().lend(&mut frame, |s| calls[index].poll::<i32>(s, cx)).map(Result::ok)
+        lua.scope()
+            .lend(&mut frame, |s| Ok(calls[index].poll::<i32>(s, cx)))
+            .unwrap()
+            .map(Result::ok)
     };
     assert_eq!([poll(0, 1), poll(1, 2)], [Poll::Pending; 2]);
     assert_eq!([poll(1, 3), poll(0, 4)], [Poll::Ready(Some(23)), Poll::Ready(Some(14))]);

@@ -137,12 +137,12 @@ fn a_foreign_type_can_be_indexed_measured_and_called() -> Result<()> {
             .without_standard_methods()
             .constructor(|| Object(Scores::new()))
             .function("best", |scores: Variadic<i32>| scores.iter().copied().max())
-            .operator(Operator::Index, |map: &Scores, key: &str| map.get(key).copied())
-            .operator(Operator::NewIndex, |map: &mut Scores, key: String, n: i32| {
+            .operator(Operator::Index, |map: &Object<Scores>, key: &str| map.get(key).copied())
+            .operator(Operator::NewIndex, |map: &mut Object<Scores>, key: String, n: i32| {
                 map.insert(key, n);
             })
-            .operator(Operator::Len, Scores::len)
-            .operator(Operator::Call, |map: &Scores, k: i32| map.values().sum::<i32>() * k);
+            .operator(Operator::Len, |map: &Object<Scores>| map.len())
+            .operator(Operator::Call, |map: &Object<Scores>, k: i32| map.values().sum::<i32>() * k);
     })?;
     let Object(scores): Object<Scores> = s.eval(
         "local t = game.Scores()  t.delete = 2  t.b = 3
@@ -163,7 +163,7 @@ fn a_class_that_is_wrong_is_refused_and_leaves_nothing_behind() -> Result<()> {
     let mut lua = Lua::new()?;
     let mut s = lua.scope();
     let twice = s.register_class_with("Twice", |class: &mut Class<u8>| {
-        class.read_only_field("n", |n| n).method("n", |n: &u8| *n);
+        class.read_only_field("n", |n| n).method("n", |n: &Object<u8>| n.0);
     });
     assert_eq!(twice.unwrap_err().to_string(), "the class Twice has two members named 'n'");
     let inexact = s.register_class_with("Big", |class: &mut Class<u8>| {
@@ -183,10 +183,10 @@ fn over_aligned_and_empty_types_work() -> Result<()> {
     let mut s = lua.scope();
     s.register_class_with("Wide", |class: &mut Class<Wide>| {
         class.constructor(|n: f64| Object(Wide(n))).read_only_field("n", |wide| &wide.0);
-        class.method("offset", |wide: &Wide| std::ptr::from_ref(wide).addr() % 256);
+        class.method("offset", |wide: &Object<Wide>| std::ptr::from_ref(wide).addr() % 256);
     })?;
     s.register_class_with("Unit", |class: &mut Class<()>| {
-        class.constructor(|| Object(())).method("one", |_: &mut Scope, _: &mut ()| 1);
+        class.constructor(|| Object(())).method("one", |_: &mut Scope, _: &mut Object<()>| 1);
     })?;
     s.run("for i = 1, 50 do local w = Wide(i) assert(w:offset() == 0 and w.n == i and Unit():one() == 1) end")
 }

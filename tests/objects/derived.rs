@@ -278,7 +278,7 @@ fn a_class_is_described_with_its_docs_and_names() -> Result<()> {
     let definitions = s.api()?.definitions();
     for expected in [
         "Holds things.",
-        "---@alias Container",
+        "---@param arg1 Chest",
         "---@field frontLabel string",
         "What is on the lid.",
         "---@field gold? Gold",

@@ -21,7 +21,7 @@ fn with_tokens(lua: &mut Lua) -> Result<impl Fn() -> usize + use<>> {
     let weak = Arc::downgrade(&count);
     lua.scope().register_class_with("Token", |class: &mut Class<Token>| {
         class.constructor(move || Object(Token { _count: Arc::clone(&count) })).extensible();
-        class.method("ping", |_: &Token| "pong");
+        class.method("ping", |_: &Object<Token>| "pong");
     })?;
     Ok(move || weak.strong_count().saturating_sub(1))
 }
@@ -31,7 +31,8 @@ fn the_collector_owns_an_object_unless_it_was_made_with_new() -> Result<()> {
     let mut lua = Lua::new()?;
     let alive = with_tokens(&mut lua)?;
     let mut s = lua.scope();
-    s.run("Token() Token:new_local() Token:new().tag = 'first' Token:new():delete() Token:new()")?;
+    s.run("Token() Token.new()")?;
+    s.run("Token:new_local() Token:new().tag = 'first' Token:new():delete() Token:new()")?;
     s.collect_garbage()?;
     let leaks = s.undeleted_objects()?;
     assert_eq!((alive(), leaks.len()), (2, 2));
@@ -213,7 +214,7 @@ fn panics_in_methods_accessors_and_drops_reach_the_host_and_end_the_borrow() -> 
     s.register_class_with("Bomb", |class: &mut Class<Bomb>| {
         class.constructor(|n: i32| Object(Bomb(n))).field("n", |bomb| &bomb.0, |bomb| &mut bomb.0);
         class.read_only_field("bad", |_| -> &i32 { panic!("in accessor") });
-        class.method("go", |_: &mut Bomb| -> i32 { panic!("in method") });
+        class.method("go", |_: &mut Object<Bomb>| -> i32 { panic!("in method") });
     })?;
     s.run("bomb = Bomb(0)")?;
     for (source, expected) in [
@@ -246,11 +247,11 @@ fn objects_count_against_the_cap_and_their_garbage_does_not_pile_up() -> Result<
             PEAK.fetch_max(ALIVE.fetch_add(1, Relaxed), Relaxed);
             Object(Blob(vec![0; size]))
         });
-        class.method("grow", |blob: &mut Blob| blob.0.extend([0; 10_000]));
+        class.method("grow", |blob: &mut Object<Blob>| blob.0.0.extend([0; 10_000]));
         class.method("grow_by_handle", |s: &mut Scope, this: Local<Object<Blob>>| {
             s.borrow_mut(this).map(|mut blob| blob.0.extend([0; 10_000]))
         });
-        class.method("size", |blob: &Blob| blob.0.len());
+        class.method("size", |blob: &Object<Blob>| blob.0.0.len());
     })?;
     s.run("for i = 1, 2000 do Blob(1e5) end")?;
     assert!(PEAK.load(Relaxed) < 25, "{PEAK:?} blobs of 100 kB at once");

@@ -75,8 +75,10 @@ fn only_the_tables_that_a_conversion_made_are_read_only() -> Result<()> {
     let mut lua = Lua::new()?;
     let mut s = lua.scope();
     s.register_class_with("Map", |class: &mut Class<Grid>| {
-        class.constructor(|grid: Grid| Object(grid)).getter("grid", |grid: &Grid| grid.clone());
-        class.method("copy", |grid: &Grid| grid.clone()).constant("LIST", [1, 2]);
+        class
+            .constructor(|grid: Grid| Object(grid))
+            .getter("grid", |grid: &Object<Grid>| grid.0.clone());
+        class.method("copy", |grid: &Object<Grid>| grid.0.clone()).constant("LIST", [1, 2]);
         class.getter("notes", |s: &mut Scope, this: Local| {
             let notes = s.attachments(this)?;
             s.reply(notes)

@@ -54,11 +54,27 @@ fn scope() -> Ident {
     Ident::new("scope", Span::mixed_site())
 }
 
-fn register(visibility: &Visibility, steps: &TokenStream) -> TokenStream {
-    let s = scope();
+fn table() -> Ident {
+    Ident::new("table", Span::mixed_site())
+}
+
+/// `path` is what comes before the name of a function that stands beside these.
+fn register(visibility: &Visibility, path: &TokenStream, steps: &TokenStream) -> TokenStream {
+    let (s, table) = (scope(), table());
     quote! {
-        /// Makes this available to scripts.
+        /// Makes this available to scripts, among the globals.
         #visibility fn register(#s: &mut ::lua_safe::Scope<'_>) -> ::lua_safe::Result<()> {
+            let #s = &mut *#s.scope();
+            let #table = #s.globals()?;
+            #path::register_in(#s, #table)
+        }
+
+        /// Makes this available to scripts in a table, such as a mod's environment.
+        #[allow(unused_variables, reason = "a module may have no items")]
+        #visibility fn register_in(
+            #s: &mut ::lua_safe::Scope<'_>,
+            #table: impl ::lua_safe::Handle<Kind = ::lua_safe::Table>,
+        ) -> ::lua_safe::Result<()> {
             #steps
             ::core::result::Result::Ok(())
         }
@@ -77,7 +93,7 @@ fn export_function(arguments: TokenStream, function: &ItemFn) -> Result<TokenStr
     let options = Options::from_arguments(arguments, &FUNCTION)?;
     let (visibility, ident) = (&function.vis, &function.sig.ident);
     let steps = function_steps(function, &Case::default().name(ident, &options))?;
-    let register = register(visibility, &steps);
+    let register = register(visibility, &quote!(Self), &steps);
     // A struct with braces takes the name only among types, so the function keeps it too.
     Ok(quote! {
         #[doc(hidden)]
@@ -150,10 +166,10 @@ pub fn type_checks(signature: &Signature) -> TokenStream {
 fn function_steps(function: &ItemFn, path: &str) -> Result<TokenStream> {
     let signature = &function.sig;
     check_signature(signature, false)?;
-    let (s, ident, generics) = (scope(), &signature.ident, &signature.generics);
+    let (s, table, ident, generics) = (scope(), table(), &signature.ident, &signature.generics);
     let (doc, names) = (doc(&function.attrs), parameter_names(signature));
     let checks = type_checks(signature);
-    let registration = quote_spanned!(ident.span()=> #s.register(#path, #ident)?;);
+    let registration = quote_spanned!(ident.span()=> #s.register_in(#table, #path, #ident)?;);
     Ok(quote! {
         // Puts the error about a type that cannot cross at that type.
         #[allow(dead_code)]
@@ -161,22 +177,22 @@ fn function_steps(function: &ItemFn, path: &str) -> Result<TokenStream> {
             #checks
         }
         #registration
-        #s.document(#path, #doc, &[#(#names),*])?;
+        ::lua_safe::__private::document(#s, #table, #path, #doc, &[#(#names),*])?;
     })
 }
 
-/// Adds `register` to a module. `prefix` is its parent's path and a dot, or empty.
+/// Adds `register` and `register_in` to a module. `prefix` is its parent's path and a dot, or empty.
 fn export_module(module: &mut ItemMod, options: &Options, prefix: &str, outer: Case) -> Result<()> {
     refuse_misplaced(&module.attrs)?;
     options.exclude("flatten", &["rename"])?;
     let case = if options.has("rename_all") { Case::of(options)? } else { outer };
-    let s = scope();
+    let (s, table) = (scope(), table());
     let mut steps = TokenStream::new();
     let mut prefix = prefix.to_owned();
     if !options.has("flatten") {
         prefix += &Case::default().name(&module.ident, options);
         let doc = doc(&module.attrs);
-        steps = quote!(::lua_safe::__private::register_module(#s, #prefix, #doc)?;);
+        steps = quote!(::lua_safe::__private::register_module(#s, #table, #prefix, #doc)?;);
         prefix.push('.');
     }
     let Some((_, items)) = &mut module.content else {
@@ -186,9 +202,12 @@ fn export_module(module: &mut ItemMod, options: &Options, prefix: &str, outer: C
     let mut names = Vec::new();
     for item in items.iter_mut() {
         let (attributes, visibility, ident, allowed) = match item {
-            Item::Fn(item) if item.sig.ident == "register" => {
-                let message = "`export` adds `register` to the module; give this function another \
-                               name, and `#[lua(rename = \"register\")]`";
+            Item::Fn(item) if item.sig.ident == "register" || item.sig.ident == "register_in" => {
+                let name = &item.sig.ident;
+                let message = format!(
+                    "`export` adds `{name}` to the module; give this function another name, and \
+                     `#[lua(rename = \"{name}\")]`"
+                );
                 return Err(Error::new(item.sig.ident.span(), message));
             }
             Item::Fn(item) => (&mut item.attrs, &item.vis, item.sig.ident.clone(), &MEMBER),
@@ -217,13 +236,13 @@ fn export_module(module: &mut ItemMod, options: &Options, prefix: &str, outer: C
             Item::Const(constant) => {
                 let (doc, ty) = (doc(&constant.attrs), &constant.ty);
                 quote! {
-                    #s.register_constant::<#ty>(#path, #ident)?;
-                    #s.document(#path, #doc, &[])?;
+                    #s.register_constant_in::<#ty>(#table, #path, #ident)?;
+                    ::lua_safe::__private::document(#s, #table, #path, #doc, &[])?;
                 }
             }
             Item::Mod(inner) => {
                 export_module(inner, &options, &prefix, case)?;
-                quote!(#ident::register(#s)?;)
+                quote!(#ident::register_in(#s, #table)?;)
             }
             _ => continue,
         };
@@ -234,7 +253,7 @@ fn export_module(module: &mut ItemMod, options: &Options, prefix: &str, outer: C
         }
     }
     check_distinct(names.iter().map(|(name, span)| (name.as_str(), *span)))?;
-    let register = register(&parse_quote!(pub), &steps);
-    items.push(parse_quote!(#register));
+    let register = register(&parse_quote!(pub), &quote!(self), &steps);
+    items.push(Item::Verbatim(register));
     Ok(())
 }

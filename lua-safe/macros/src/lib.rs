@@ -27,7 +27,8 @@ pub fn derive_from_lua(input: TokenStream) -> TokenStream {
 
 /// Exposes a function or an inline module to scripts, with its docs and its parameters' names.
 ///
-/// The item stays as it is, and gains `NAME::register(&mut scope)`. A function becomes a global.
+/// The item stays as it is, and gains `NAME::register(&mut scope)`, and
+/// `NAME::register_in(&mut scope, table)` for a mod's environment. A function becomes a global.
 /// A module becomes a global table of its `pub` functions, constants and modules.
 ///
 /// | Option | On | Effect |

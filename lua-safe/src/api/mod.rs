@@ -31,7 +31,7 @@ mod types;
 mod written;
 
 pub use items::{Class, Definition, Field, Function, Operator, Signature};
-pub(crate) use record::{Recording, literal};
+pub(crate) use record::{Item, Recording, literal};
 pub use types::LuaType;
 
 use crate::Callback;

@@ -14,8 +14,37 @@ const SEARCH_DEPTH: usize = 4;
 #[derive(Default)]
 pub(crate) struct Recording {
     api: Api,
-    /// Functions in tables that may not have their place among the globals yet.
-    in_tables: Vec<(Owned<Table>, Function)>,
+    /// What is in tables that may not have their place among the globals yet.
+    in_tables: Vec<(Owned<Table>, Item)>,
+    /// To a mod, these are the globals.
+    environments: Vec<Owned<Table>>,
+}
+
+/// Something that is registered, under its name in its table.
+pub(crate) enum Item {
+    Function(Function),
+    Constant(Field),
+    Module {
+        name: String,
+        doc: String,
+    },
+    /// With the function that finds its description.
+    Class(String, fn(&mut Api) -> Option<&mut Class>),
+}
+
+impl Item {
+    /// `prefix` is the path of its table and a dot, or empty.
+    fn add_to(&self, api: &mut Api, prefix: &str) {
+        let path = |name: &str| format!("{prefix}{name}");
+        match self {
+            Item::Function(it) => api.add_function(Function { name: path(&it.name), ..it.clone() }),
+            Item::Constant(it) => api.add_value(Field { name: path(&it.name), ..it.clone() }),
+            Item::Module { name, doc } => api.add_module(path(name), doc),
+            Item::Class(name, find) => {
+                find(api).into_iter().for_each(|it| it.path = Some(path(name)))
+            }
+        }
+    }
 }
 
 /// # Describing the API
@@ -33,15 +62,24 @@ impl Scope<'_> {
     pub fn register_constant<T: ToLua>(&mut self, name: &str, value: T) -> Result<()> {
         let mut s = self.scope();
         let globals = s.globals()?;
+        s.register_constant_in(globals, name, value)
+    }
+
+    /// Does what [`register_constant`](Self::register_constant) does, in a table such as a module or
+    /// a mod's environment.
+    pub fn register_constant_in<T: ToLua>(
+        &mut self,
+        table: impl Handle<Kind = Table>,
+        name: &str,
+        value: T,
+    ) -> Result<()> {
+        let mut s = self.scope();
         let value = s.create(value).map_err(|error| error.at(format_args!(".{name}")))?;
-        s.set_path(globals, name, value)?;
-        if let Some(recording) = s.frame.state().recording.get() {
-            let api = &mut recording.borrow_mut().api;
-            let mut constant = Field::new(name, T::lua_type(api));
-            constant.value = literal(s.frame.peek(Place::Slot(value.index)));
-            api.add_value(constant);
-        }
-        Ok(())
+        s.set_path(table, name, value)?;
+        let Some(recording) = s.frame.state().recording.get() else { return Ok(()) };
+        let mut constant = Field::new(name, T::lua_type(&mut recording.borrow_mut().api));
+        constant.value = literal(s.frame.peek(Place::Slot(value.index)));
+        s.record(table, Item::Constant(constant))
     }
 
     /// Gives a doc, and names for its parameters, to what is registered at a dotted path: a
@@ -50,7 +88,7 @@ impl Scope<'_> {
     /// Fails if the state records its [API](crate::api) and has no such thing.
     pub fn document(&mut self, name: &str, doc: &str, parameters: &[&str]) -> Result<()> {
         let Some(recording) = self.frame.state().recording.get() else { return Ok(()) };
-        self.place_functions()?;
+        self.place_items()?;
         let api = &mut recording.borrow_mut().api;
         if api.document(name, doc, parameters).is_some() {
             return Ok(());
@@ -66,7 +104,7 @@ impl Scope<'_> {
         let recording = self.frame.state().recording.get().ok_or_else(|| {
             Error::misuse("this state has not recorded its API; build it with `record_api`")
         })?;
-        self.place_functions()?;
+        self.place_items()?;
         Ok(recording.borrow().api.clone())
     }
 
@@ -80,40 +118,75 @@ impl Scope<'_> {
     ) -> Result<()> {
         let Some(recording) = self.frame.state().recording.get() else { return Ok(()) };
         let function = Function::new(name, signature(&mut recording.borrow_mut().api));
+        self.record(table, Item::Function(function))
+    }
+
+    /// Notes what has been put into `table`.
+    pub(crate) fn record(&mut self, table: impl Handle<Kind = Table>, item: Item) -> Result<()> {
+        let Some(recording) = self.frame.state().recording.get() else { return Ok(()) };
         if self.frame.raw_equal(self.frame.place(table)?, Place::Globals) {
-            recording.borrow_mut().api.add_function(function);
+            item.add_to(&mut recording.borrow_mut().api, "");
         } else {
             let table = self.keep(table)?;
-            recording.borrow_mut().in_tables.push((table, function));
+            recording.borrow_mut().in_tables.push((table, item));
         }
         Ok(())
     }
 
-    /// Gives their paths to the functions whose tables can be reached from the globals by now.
-    fn place_functions(&mut self) -> Result<()> {
+    /// Documents the item that was noted last, whose table may have no path yet.
+    pub(super) fn document_last(
+        &mut self,
+        table: impl Handle<Kind = Table>,
+        name: &str,
+        doc: &str,
+        parameters: &[&str],
+    ) -> Result<()> {
+        let Some(recording) = self.frame.state().recording.get() else { return Ok(()) };
+        if self.frame.raw_equal(self.frame.place(table)?, Place::Globals) {
+            return self.document(name, doc, parameters);
+        }
+        match recording.borrow_mut().in_tables.last_mut() {
+            Some((_, Item::Function(function))) => function.document(doc, parameters),
+            Some((_, Item::Constant(constant))) => constant.doc = doc.to_owned(),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Notes the globals of a mod.
+    pub(crate) fn record_environment(&mut self, table: Local<'_, Table>) -> Result<()> {
+        let Some(recording) = self.frame.state().recording.get() else { return Ok(()) };
+        let table = self.keep(table)?;
+        recording.borrow_mut().environments.push(table);
+        Ok(())
+    }
+
+    /// Gives their paths to the items whose tables can be reached from some globals by now.
+    fn place_items(&mut self) -> Result<()> {
         let Some(recording) = self.frame.state().recording.get() else { return Ok(()) };
         if recording.borrow().in_tables.is_empty() {
             return Ok(());
         }
-        let paths = self.table_paths()?;
-        let Recording { api, in_tables } = &mut *recording.borrow_mut();
-        in_tables.retain(|(table, function)| {
+        let environments = recording.borrow().environments.clone();
+        let paths = self.table_paths(environments)?;
+        let Recording { api, in_tables, .. } = &mut *recording.borrow_mut();
+        in_tables.retain(|(table, item)| {
             let path = self.address(table).ok().and_then(|address| paths.get(&address));
-            if let Some(path) = path {
-                let name = format!("{path}{}", function.name);
-                api.add_function(Function { name, ..function.clone() });
-            }
+            path.inspect(|path| item.add_to(api, path));
             path.is_none()
         });
         Ok(())
     }
 
     /// The shortest path to each table, with a dot at its end, by the table's address.
-    fn table_paths(&mut self) -> Result<HashMap<usize, String>> {
+    fn table_paths(&mut self, environments: Vec<Owned<Table>>) -> Result<HashMap<usize, String>> {
         let mut s = self.scope();
         let globals = s.globals()?;
-        let mut paths = HashMap::from([(s.address(globals)?, String::new())]);
-        let mut queue = VecDeque::from([(s.keep(globals)?, String::new(), 1)]);
+        let (mut paths, mut queue) = (HashMap::new(), VecDeque::new());
+        for root in [s.keep(globals)?].into_iter().chain(environments) {
+            paths.insert(s.address(&root)?, String::new());
+            queue.push_back((root, String::new(), 1));
+        }
         while let Some((table, path, depth)) = queue.pop_front() {
             let mut entries = s.entries(&table);
             loop {
@@ -135,16 +208,19 @@ impl Scope<'_> {
     }
 }
 
+impl Function {
+    fn document(&mut self, doc: &str, parameters: &[&str]) {
+        self.doc = doc.to_owned();
+        self.signatures.iter_mut().for_each(|each| each.name_parameters(parameters));
+    }
+}
+
 impl Api {
     fn document(&mut self, name: &str, doc: &str, parameters: &[&str]) -> Option<()> {
-        let named = |function: &mut Function| {
-            function.doc = doc.to_owned();
-            function.signatures.iter_mut().for_each(|each| each.name_parameters(parameters));
-        };
         let is_inside =
             |path: &String| path.strip_prefix(name).is_some_and(|rest| rest.starts_with('.'));
         if let Some(function) = self.functions.get_mut(name) {
-            named(function);
+            function.document(doc, parameters);
         } else if let Some(value) = self.values.get_mut(name) {
             value.doc = doc.to_owned();
         } else if let Some(
@@ -159,7 +235,7 @@ impl Api {
             let Definition::Class(class) = self.types.get_mut(class)? else { return None };
             let mut functions = class.methods.iter_mut().chain(&mut class.functions);
             match functions.find(|function| function.name == member) {
-                Some(function) => named(function),
+                Some(function) => function.document(doc, parameters),
                 None => {
                     let mut fields = class.fields.iter_mut().chain(&mut class.constants);
                     fields.find(|field| field.name == member)?.doc = doc.to_owned();

@@ -14,7 +14,7 @@
 use crate::api::{Api, LuaType};
 use crate::convert::{Read, count_fixed, for_each_tuple};
 use crate::object::private::is_class;
-use crate::object::{Fit, Taken, after_write, before_write, class_named, secure};
+use crate::object::{Fit, Referent, Taken, after_write, before_write, class_named, secure};
 use crate::raw::{Claim, Exit, Place, Ref, RefMut, Scalar, Shortcut};
 use crate::{Error, Result, Scope, Type};
 use std::any::TypeId;
@@ -77,10 +77,12 @@ pub(crate) use sealed::{Hold, HoldAll};
 /// A type that a callback can have as a parameter. `Marker` is always inferred. This trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a parameter of a callback",
-    note = "implement or derive `FromLua` for it, or take an object as `&T` or `&mut T`"
+    note = "a parameter is a `FromLua` type, `&str`, `&[u8]`, a `Local`, or a reference to a class",
+    note = "take other values by value: `String`, `Vec<T>`; a table is a `Local<Table>`"
 )]
 pub trait Argument<Marker>: Hold<Marker> {}
 
+#[diagnostic::do_not_recommend]
 impl<Marker, T: Hold<Marker>> Argument<Marker> for T {}
 
 impl<T: Read> Hold<sealed::ByValue> for T {
@@ -154,7 +156,7 @@ fn hold_object<'s, T: 'static>(s: &mut Scope<'s>, index: u32, write: bool) -> Re
 
 macro_rules! references {
     ($([$($mutable:ident)?] $write:literal $get:ident $Ref:ident $plain:ident),*) => {$(
-        impl<T: 'static> Hold<sealed::AsObject> for &$($mutable)? T {
+        impl<T: Referent> Hold<sealed::AsObject> for &$($mutable)? T {
             type Held<'s> = Claim<'s>;
             type Early<'a> = ();
             type Item<'a> = &'a $($mutable)? T;
@@ -162,17 +164,17 @@ macro_rules! references {
             const WRITES: bool = $write;
 
             fn lua_type(api: &mut Api) -> LuaType {
-                class_named::<T>(api)
+                T::lua_type(api)
             }
 
             #[inline]
             fn fits(s: &mut Scope<'_>, index: u32, _: u32) -> bool {
-                is_class::<T>(&s.frame, Place::Slot(index))
+                is_class::<T::Value>(&s.frame, Place::Slot(index))
             }
 
             #[inline(always)]
             fn hold<'s>(s: &mut Scope<'s>, index: u32) -> Result<Claim<'s>> {
-                hold_object::<T>(s, index, $write)
+                hold_object::<T::Value>(s, index, $write)
             }
 
             #[inline(always)]
@@ -187,10 +189,10 @@ macro_rules! references {
 
             #[inline(always)]
             fn item<'a>(held: &'a mut Claim<'_>, _: (), _: &mut Scope<'a>) -> Result<Self::Item<'a>> {
-                Ok(held.$get())
+                Ok(T::$get(held.$get()))
             }
 
-            type Plain<'s> = $Ref<'s, T>;
+            type Plain<'s> = $Ref<'s, T::Value>;
 
             fn can_be_plain() -> bool {
                 true
@@ -203,11 +205,11 @@ macro_rules! references {
 
             #[inline(always)]
             fn plain_item<'a, 's: 'a>(held: &'a mut Self::Plain<'s>, _: &Shortcut<'s>, _: u32) -> Option<Self::Item<'a>> {
-                Some(held)
+                Some(T::$get(held))
             }
         }
 
-        impl<T: 'static> Hold<sealed::AsObject> for Option<&$($mutable)? T> {
+        impl<T: Referent> Hold<sealed::AsObject> for Option<&$($mutable)? T> {
             type Held<'s> = Option<Claim<'s>>;
             type Early<'a> = ();
             type Item<'a> = Option<&'a $($mutable)? T>;
@@ -215,19 +217,19 @@ macro_rules! references {
             const WRITES: bool = $write;
 
             fn lua_type(api: &mut Api) -> LuaType {
-                class_named::<T>(api).optional()
+                T::lua_type(api).optional()
             }
 
             fn fits(s: &mut Scope<'_>, index: u32, _: u32) -> bool {
                 let place = Place::Slot(index);
-                s.frame.type_of(place) == Type::Nil || is_class::<T>(&s.frame, place)
+                s.frame.type_of(place) == Type::Nil || is_class::<T::Value>(&s.frame, place)
             }
 
             #[inline]
             fn hold<'s>(s: &mut Scope<'s>, index: u32) -> Result<Self::Held<'s>> {
                 match s.frame.type_of(Place::Slot(index)) {
                     Type::Nil => Ok(None),
-                    _ => hold_object::<T>(s, index, $write).map(Some),
+                    _ => hold_object::<T::Value>(s, index, $write).map(Some),
                 }
             }
 
@@ -243,10 +245,10 @@ macro_rules! references {
 
             #[inline(always)]
             fn item<'a>(held: &'a mut Self::Held<'_>, _: (), _: &mut Scope<'a>) -> Result<Self::Item<'a>> {
-                Ok(held.as_mut().map(|claim| claim.$get()))
+                Ok(held.as_mut().map(|claim| T::$get(claim.$get())))
             }
 
-            type Plain<'s> = Option<$Ref<'s, T>>;
+            type Plain<'s> = Option<$Ref<'s, T::Value>>;
 
             fn can_be_plain() -> bool {
                 true
@@ -262,7 +264,7 @@ macro_rules! references {
 
             #[inline(always)]
             fn plain_item<'a, 's: 'a>(held: &'a mut Self::Plain<'s>, _: &Shortcut<'s>, _: u32) -> Option<Self::Item<'a>> {
-                Some(held.as_mut().map(|value| &$($mutable)? **value))
+                Some(held.as_mut().map(|value| T::$get(value)))
             }
         }
     )*};

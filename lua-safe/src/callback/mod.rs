@@ -88,8 +88,10 @@ use sealed::Push;
 /// signature, and is always inferred. This trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be called from Lua",
-    note = "annotate each parameter, with a `FromLua` type, `&str`, `&[u8]` or `Local`, after an optional `&mut Scope`",
-    note = "return a `ToLua` value or a tuple, plain or in `lua_safe::Result`",
+    note = "annotate each parameter, after an optional `&mut Scope`: a `FromLua` type, `&str`, `&[u8]`, a `Local`, or a reference to a class",
+    note = "so write `&str` for `&String`, `Vec<T>` for `&[T]`, `Local<Table>` for `Table`, and `a: A, b: B` for a tuple; a lent value comes from `s.host()`",
+    note = "return a `ToLua` value or a tuple, plain or in `lua_safe::Result`; `Error::external` wraps another error",
+    note = "a closure that takes a scope and changes what it has captured goes in `Stateful(..)`",
     note = "capture only what is `Send + 'static`, or wrap the closure in `NotSend`"
 )]
 pub trait Callback<Sig>: Push<Sig> {}

@@ -95,7 +95,8 @@ use crate::{Error, Kind, Local, Owned, Result, Scope};
 /// A Rust value that can become one Lua value.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be converted to a Lua value",
-    note = "implement or derive `ToLua` for it"
+    note = "implement or derive `ToLua` for it",
+    note = "a tuple is several values; for one, use an array or derive this on a tuple struct"
 )]
 pub trait ToLua: Sized {
     /// Makes the Lua value. Other handles that this makes on the way are freed by the caller.
@@ -140,7 +141,8 @@ pub trait ToLua: Sized {
 /// A Rust value that can be made from one Lua value, and borrows nothing from it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be made from a Lua value",
-    note = "implement or derive `FromLua` for it"
+    note = "implement or derive `FromLua` for it",
+    note = "a tuple is several values; for one, use an array or derive this on a tuple struct"
 )]
 pub trait FromLua: Sized {
     /// Makes the Rust value. Use [`Error::mismatch`] to refuse one, and [`Scope::descend`] to look

@@ -119,10 +119,12 @@ impl<T: PushAll> ToLuaMulti for T {}
 /// of these, which may be empty. This trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be read from Lua values",
-    note = "use a `FromLua` type, a tuple of them, or `()`"
+    note = "use a `FromLua` type, a tuple of them, or `()`",
+    note = "a call whose results are not used has to say so: `s.call::<()>(..)`"
 )]
 pub trait FromLuaMulti<'s>: ReadAll<At<'s> = Self> + Sized {}
 
+#[diagnostic::do_not_recommend]
 impl<'s, T: ReadAll<At<'s> = T>> FromLuaMulti<'s> for T {}
 
 impl<T: ToLua> PushAll for T {

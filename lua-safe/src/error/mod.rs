@@ -1,6 +1,9 @@
 //! The one error type.
 
+#[cfg(feature = "anyhow")]
+mod anyhow;
 mod boundary;
+mod from;
 mod trace;
 mod wrapping;
 
@@ -76,9 +79,17 @@ struct Details {
     location: Option<Location>,
     traceback: Option<String>,
     thrown: Option<Value>,
-    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
+    source: Option<Source>,
     load: wrapping::Load,
     witness: Option<wrapping::Witness>,
+}
+
+/// An error of the host's own type.
+#[derive(Clone)]
+struct Source {
+    error: Arc<dyn std::error::Error + Send + Sync>,
+    /// Whether the message has its causes too.
+    is_told_in_full: bool,
 }
 
 impl Error {
@@ -111,7 +122,7 @@ impl Error {
             Ok(own) => *own,
             Err(source) => {
                 let mut error = Error::host(source.to_string());
-                error.0.source = Some(source.into());
+                error.0.source = Some(Source { error: source.into(), is_told_in_full: false });
                 error
             }
         }
@@ -183,9 +194,12 @@ impl Error {
         self.0.thrown.as_ref()
     }
 
-    /// The error that [`external`](Self::external) wrapped, if it is an `E`.
+    /// The error that [`external`](Self::external) wrapped, or else the first of its causes, that is
+    /// an `E`.
     pub fn downcast_ref<E: std::error::Error + 'static>(&self) -> Option<&E> {
-        self.0.source.as_ref()?.downcast_ref()
+        let wrapped: &dyn std::error::Error = &*self.0.source.as_ref()?.error;
+        std::iter::successors(Some(wrapped), |error| error.source())
+            .find_map(|it| it.downcast_ref())
     }
 
     /// Blames an argument of the running callback, counted from 1. The script then sees
@@ -330,32 +344,6 @@ impl fmt::Debug for Error {
 impl std::error::Error for Error {
     /// The message already has the wrapped error's own, so this goes on from that error's source.
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        self.0.source.as_ref()?.source()
-    }
-}
-
-impl From<std::io::Error> for Error {
-    fn from(cause: std::io::Error) -> Error {
-        let mut error = Error::external(cause);
-        error.0.kind = ErrorKind::Io;
-        error
-    }
-}
-
-impl From<Box<dyn std::error::Error + Send + Sync>> for Error {
-    fn from(source: Box<dyn std::error::Error + Send + Sync>) -> Error {
-        Error::external(source)
-    }
-}
-
-impl From<&str> for Error {
-    fn from(message: &str) -> Error {
-        Error::host(message)
-    }
-}
-
-impl From<String> for Error {
-    fn from(message: String) -> Error {
-        Error::host(message)
+        self.0.source.as_ref().filter(|source| !source.is_told_in_full)?.error.source()
     }
 }

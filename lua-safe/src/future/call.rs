@@ -35,7 +35,7 @@ use std::task::{Context, Poll};
 ///         s.start_async_call(function, ())?
 ///     };
 ///     let mut gold = 0_u32;
-///     let () = poll_fn(|cx| lua.scope().lend(&mut gold, |s| call.poll(s, cx))).await?;
+///     let () = poll_fn(|cx| lua.scope().lend(&mut gold, |s| Ok(call.poll(s, cx)))?).await?;
 ///     assert_eq!(gold, 2);
 ///     Ok(())
 /// }

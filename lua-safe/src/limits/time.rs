@@ -80,7 +80,7 @@ impl Scope<'_> {
     /// # Ok::<(), lua_safe::Error>(())
     /// ```
     #[inline]
-    pub fn as_one_call<R>(&mut self, calls: impl FnOnce(&mut Self) -> R) -> R {
+    pub fn as_one_call<R>(&mut self, calls: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
         struct Group<'a>(&'a Cell<bool>, bool);
         impl Drop for Group<'_> {
             #[inline]

@@ -45,7 +45,9 @@ impl<'s> Scope<'s> {
                     maker
                 }
             };
-            s.call(maker, ())
+            let environment = s.call(maker, ())?;
+            s.record_environment(environment)?;
+            Ok(environment)
         })
     }
 }

@@ -79,6 +79,11 @@ impl Constructor {
         let has_shortcut = class.behaviour.constructor.as_ref().is_some_and(Routine::has_shortcut);
         Constructor { of, has_shortcut }
     }
+
+    pub(super) fn has_class_argument(&self, s: &Scope<'_>) -> bool {
+        let first = s.frame.class_of(Place::Slot(0));
+        first.is_some_and(|class| ptr::from_ref(class).addr() == self.of.outer)
+    }
 }
 
 impl Callee for Constructor {

@@ -216,7 +216,7 @@ impl<T: 'static> Class<T> {
         self
     }
 
-    /// Adds a way to make an object: `Class(...)`, `Class:new_local(...)` and `Class:new(...)`.
+    /// Adds a way to make an object: `Class(...)`, and [its other spellings](super#who-owns-the-value).
     pub fn constructor<Sig>(&mut self, make: impl ClassFunction<Sig>) -> &mut Self {
         self.plan.constructor.overloads.push(Erase::erase(make));
         self.plan.last = Last::Constructor;
@@ -327,7 +327,7 @@ impl<T: 'static> Class<T> {
     where
         T: fmt::Display,
     {
-        self.operator(Operator::ToString, |value: &T| value.to_string())
+        self.operator(Operator::ToString, |value: &Object<T>| value.0.to_string())
     }
 
     /// Makes `==` use [`PartialEq`]. Table keys still go by identity, as for all userdata.
@@ -335,7 +335,7 @@ impl<T: 'static> Class<T> {
     where
         T: PartialEq,
     {
-        self.operator(Operator::Eq, |a: &T, b: &T| a == b)
+        self.operator(Operator::Eq, |a: &Object<T>, b: &Object<T>| a.0 == b.0)
     }
 
     /// Makes `<` and `<=` use [`PartialOrd`].
@@ -343,8 +343,8 @@ impl<T: 'static> Class<T> {
     where
         T: PartialOrd,
     {
-        self.operator(Operator::Lt, |a: &T, b: &T| a < b)
-            .operator(Operator::Le, |a: &T, b: &T| a <= b)
+        self.operator(Operator::Lt, |a: &Object<T>, b: &Object<T>| a.0 < b.0)
+            .operator(Operator::Le, |a: &Object<T>, b: &Object<T>| a.0 <= b.0)
     }
 
     /// Adds the method `clone`, unless the class has its own, and lets scripts assign to a
@@ -353,7 +353,7 @@ impl<T: 'static> Class<T> {
     where
         T: Clone + Send,
     {
-        let clone = Erase::erase(|value: &T| Object(value.clone()));
+        let clone = Erase::erase(|value: &Object<T>| value.clone());
         self.plan.assign = Some(Assign::new::<T>(clone));
         self
     }

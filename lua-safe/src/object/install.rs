@@ -6,6 +6,7 @@ use super::copies::Copying;
 use super::members::{Constant, Field, Function, Overwrite};
 use super::routine::{Erase, Routine};
 use super::{Class, ClassFunction, Operator, UserData, describe, index};
+use crate::api::{Api, Item};
 use crate::raw::{Callee, ClassInfo, Exit, Form, Frame, Mark, Meaning, Member, Place, Refusal};
 use crate::{Error, Handle, Local, Result, Scope, Table};
 use std::any::{TypeId, type_name};
@@ -84,12 +85,8 @@ impl<'s> Scope<'s> {
         &mut self,
         table: impl Handle<Kind = Table>,
     ) -> Result<()> {
-        let mut s = self.scope();
-        let (class, globals) = (s.frame.declared::<T>()?, s.globals()?);
-        if s.raw_equal(table, globals)? {
-            return s.make_global::<T>(class);
-        }
-        s.set_path(table, &class.behaviour.name, class.value())
+        let class = self.frame.declared::<T>()?;
+        self.put_class::<T>(table, class)
     }
 
     /// Adds a method to the class of `T`, whose objects may exist already. A class that extends it
@@ -124,8 +121,8 @@ impl<'s> Scope<'s> {
     }
 
     /// Declares and registers a class for a type that does not implement [`UserData`], such as one
-    /// of another crate. Its values go into Lua wrapped in [`Object`](super::Object). Fails if the type
-    /// has a class already.
+    /// of another crate. Its values and references cross wrapped in [`Object`](super::Object). Fails if
+    /// the type has a class already.
     ///
     /// ```
     /// use lua_safe::{Class, Lua, Object};
@@ -137,7 +134,7 @@ impl<'s> Scope<'s> {
     ///     class
     ///         .constructor(|from: i32, to: i32| Object(from..to))
     ///         .field("from", |range| &range.start, |range| &mut range.start)
-    ///         .method("contains", |range: &Range<i32>, n: i32| range.contains(&n));
+    ///         .method("contains", |range: &Object<Range<i32>>, n: i32| range.contains(&n));
     /// })?;
     /// s.run("local r = Range(1, 5)  r.from = 3  assert(not r:contains(2))")?;
     /// # Ok::<(), lua_safe::Error>(())
@@ -163,13 +160,15 @@ impl<'s> Scope<'s> {
     }
 
     fn make_global<T>(&mut self, class: &ClassInfo) -> Result<()> {
-        let (mut s, name) = (self.scope(), &class.behaviour.name);
+        let mut s = self.scope();
         let globals = s.globals()?;
-        s.set_path(globals, name, class.value())?;
-        s.describe(|api| {
-            api.class_mut::<T>().into_iter().for_each(|it| it.path = Some(name.clone()))
-        });
-        Ok(())
+        s.put_class::<T>(globals, class)
+    }
+
+    fn put_class<T>(&mut self, table: impl Handle<Kind = Table>, class: &ClassInfo) -> Result<()> {
+        let name = &class.behaviour.name;
+        self.set_path(table, name, class.value())?;
+        self.record(table, Item::Class(name.clone(), Api::class_mut::<T>))
     }
 
     #[cold]
@@ -442,8 +441,11 @@ fn add_constructors(s: &mut Scope<'_>, number: usize, outer: &ClassInfo) -> Resu
     s.frame.push_callee(Some("new_local"), 0, constructor)?;
     s.frame.set_member(outer, "new_local")?;
     s.frame.push_callback(Some("new"), 0, move |s| {
+        // With a dot it is the constructor that most Lua code knows, which nobody deletes.
+        let has_colon = constructor.has_class_argument(s);
         let exit = constructor.call(s)?;
-        if let Exit::Return(count @ 1..) = exit
+        if has_colon
+            && let Exit::Return(count @ 1..) = exit
             && let Some(object) = s.frame.instance(s.frame.top() - count)
             && matches!(object.form(), Form::Inline | Form::Boxed)
         {

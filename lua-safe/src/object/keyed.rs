@@ -123,7 +123,7 @@ impl<T: Resident> FromLua for Keyed<T> {
         let key = object.handle(&s.frame).filter(|_| object.form() == Form::Keyed);
         key.map(Keyed).ok_or_else(|| {
             Error::mismatch(
-                format_args!("a {} of the host's world", T::NAME),
+                format_args!("an object of class {} in the host's world", T::NAME),
                 "one that is not in it",
             )
         })

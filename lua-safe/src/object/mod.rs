@@ -32,8 +32,8 @@
 //!
 //! | Made by | Lives |
 //! |---|---|
-//! | `Npc(...)`, `Npc:new_local(...)`, or an `Npc` that the host gives | until it is collected or deleted |
-//! | `Npc:new(...)` | until `npc:delete()`, or until the host [takes](crate::Scope::take_object) it |
+//! | `Npc(...)`, `Npc.new(...)`, `Npc:new_local(...)`, or an `Npc` that the host gives | until it is collected or deleted |
+//! | `Npc:new(...)`, with a colon | until `npc:delete()`, or until the host [takes](crate::Scope::take_object) it |
 //! | `Arc<Mutex<Npc>>`, `Arc<RwLock<Npc>>`, `Arc<Npc>` (read-only), `Rc<RefCell<Npc>>` | while either side has it |
 //! | [`Keyed<Npc>`] | in the host's own world: see [`Resident`] |
 //!
@@ -42,7 +42,8 @@
 //! | A callback takes | And gets |
 //! |---|---|
 //! | `&Npc`, `&mut Npc`, or an `Option` of either | a borrow for the length of the call |
-//! | `Npc`, or [`Object<Npc>`] for a foreign type | a clone |
+//! | `Npc` | a clone |
+//! | [`Object<T>`], `&Object<T>`, `&mut Object<T>` | the same for a type of another crate |
 //! | [`Taken<Npc>`] | the value itself, and the object ends |
 //! | `Local<Object<Npc>>` | a handle, to [borrow](crate::Scope::borrow_mut) for a moment at a time |
 //!
@@ -77,6 +78,7 @@ pub use keyed::{Keyed, Resident, Wanted};
 pub(crate) use refusal::secure;
 pub use routine::ClassFunction;
 pub(crate) use routine::Fit;
+pub(crate) use values::Referent;
 pub use values::{Object, Taken};
 
 /// What the macros' code calls.
@@ -129,5 +131,7 @@ pub trait UserData: Sized + 'static {
 )]
 pub trait Methods: Sized + 'static {
     /// Adds the block's functions and constants to the class.
-    fn declare_methods(class: &mut Class<Self>);
+    fn declare_methods(class: &mut Class<Self>)
+    where
+        Self: UserData;
 }

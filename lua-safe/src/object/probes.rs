@@ -21,7 +21,7 @@ pub trait HasMethods<T> {
     fn add_methods(&self, class: &mut Class<T>);
 }
 
-impl<T: Methods> HasMethods<T> for Probe<T> {
+impl<T: Methods + UserData> HasMethods<T> for Probe<T> {
     fn add_methods(&self, class: &mut Class<T>) {
         T::declare_methods(class);
     }

@@ -71,8 +71,9 @@ pub(super) use sealed::Erase;
 /// is `Send`. `Sig` is always inferred. This trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be called from Lua",
-    note = "each parameter has to be `&T` or `&mut T` of a class, a `FromLua` type, `&str`, `&[u8]` or `Local`, after an optional `&mut Scope`",
-    note = "return a `ToLua` value or a tuple, plain or in `lua_safe::Result`"
+    note = "annotate each parameter, after an optional `&mut Scope`: a `FromLua` type, `&str`, `&[u8]`, a `Local`, or a reference to a class",
+    note = "so write `&str` for `&String`, `Vec<T>` for `&[T]`, `Local<Table>` for `Table`, and `a: A, b: B` for a tuple; a lent value comes from `s.host()`",
+    note = "return a `ToLua` value or a tuple, plain or in `lua_safe::Result`; `Error::external` wraps another error"
 )]
 pub trait ClassFunction<Sig>: Erase<Sig> {}
 

@@ -25,7 +25,7 @@ fn pointer_of<'s, S: Share<Value: UserData>>(
     object.handle(&s.frame).ok_or_else(|| {
         let name = <S::Value as UserData>::NAME;
         Error::mismatch(
-            format_args!("a {name} that the host has shared {how}"),
+            format_args!("an object of class {name} that the host has shared {how}"),
             "one that it has not",
         )
     })

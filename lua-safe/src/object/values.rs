@@ -4,18 +4,86 @@ use super::describe::{class_named, class_type};
 use super::{UserData, secure};
 use crate::api::{Api, LuaType};
 use crate::handle::sealed;
-use crate::raw::{ClassInfo, Frame, Place, Shortcut};
+use crate::raw::{ClassInfo, Frame, Place, Shortcut, wrapped, wrapped_mut};
 use crate::{FromLua, Kind, Local, NotSend, Result, Scope, ToLua};
 use std::any::TypeId;
+use std::ops::{Deref, DerefMut};
 
 /// An object of the class of `T`.
 ///
 /// As the kind of a handle, in `Local<Object<T>>` or `Owned<Object<T>>`, it says that the value is
 /// such an object. As a value it converts a type that cannot implement [`ToLua`] itself, because it
-/// is of another crate: it goes into Lua as a new object, and comes back as a clone. See
-/// [`Scope::register_class_with`].
+/// is of another crate: it goes into Lua as a new object, and comes back as a clone, or borrowed as
+/// `&Object<T>` or `&mut Object<T>`. See [`Scope::register_class_with`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(transparent)]
 pub struct Object<T>(pub T);
+
+impl<T> Deref for Object<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Object<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+}
+
+/// What a parameter can be a reference to.
+#[diagnostic::on_unimplemented(
+    message = "a callback cannot take a reference to `{Self}`, which is not a class",
+    note = "take it by value; for text take `&str`, and for a class of a foreign type `&Object<T>`"
+)]
+pub trait Referent: 'static {
+    /// What the object holds.
+    type Value: 'static;
+
+    fn lua_type(api: &mut Api) -> LuaType;
+    fn get(value: &Self::Value) -> &Self;
+    fn get_mut(value: &mut Self::Value) -> &mut Self;
+}
+
+impl<T: UserData> Referent for T {
+    type Value = T;
+
+    fn lua_type(api: &mut Api) -> LuaType {
+        class_type::<T>(api)
+    }
+
+    #[inline(always)]
+    fn get(value: &T) -> &T {
+        value
+    }
+
+    #[inline(always)]
+    fn get_mut(value: &mut T) -> &mut T {
+        value
+    }
+}
+
+impl<T: 'static> Referent for Object<T> {
+    type Value = T;
+
+    fn lua_type(api: &mut Api) -> LuaType {
+        class_named::<T>(api)
+    }
+
+    #[inline(always)]
+    fn get(value: &T) -> &Self {
+        wrapped(value)
+    }
+
+    #[inline(always)]
+    fn get_mut(value: &mut T) -> &mut Self {
+        wrapped_mut(value)
+    }
+}
 
 /// A parameter that moves the value out of an object which Lua owns. For scripts the object has
 /// then ended. If the call fails before the callback runs, nothing is taken.

@@ -34,6 +34,7 @@ mod twin;
 mod variables;
 mod view;
 mod vm;
+mod wrapper;
 
 pub(crate) use callback::{Callee, Exit};
 pub(crate) use calls::{Collect, Compiled, Status};
@@ -56,3 +57,4 @@ pub(crate) use threads::{Blocker, Outcome, Resuming};
 pub(crate) use view::Guard;
 pub use view::{Scope, Stack};
 pub(crate) use vm::{Binding, BoundVm, Level, MovableVm, flush_c_streams};
+pub(crate) use wrapper::{wrapped, wrapped_mut};

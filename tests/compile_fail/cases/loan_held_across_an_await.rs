@@ -5,9 +5,9 @@ fn main() {
     let mut gold = 0_u32;
     let _later = lua.scope().lend(&mut gold, |s: &mut Scope| {
         let mut gold = s.host_mut::<u32>().unwrap();
-        async move {
+        Ok(async move {
             std::future::ready(()).await;
             *gold += 1;
-        }
+        })
     });
 }

@@ -1,5 +1,6 @@
-use lua_safe::Lua;
+use lua_safe::{Lua, UserData};
 
+#[derive(UserData)]
 struct Npc;
 
 fn main() -> lua_safe::Result<()> {

@@ -112,14 +112,24 @@ fn declare(arguments: TokenStream, block: &ItemImpl) -> Result<TokenStream> {
         }
     }
     let (ty, (parameters, _, bounds)) = (&block.self_ty, block.generics.split_for_impl());
+    // A generic type may be a class under narrower bounds than this block has.
+    let is_class =
+        (!block.generics.params.is_empty()).then(|| quote!(where Self: ::lua_safe::UserData));
+    let check_bounds = match (&is_class, bounds) {
+        (Some(is_class), Some(bounds)) => {
+            let predicates = &bounds.predicates;
+            quote!(#is_class, #predicates)
+        }
+        _ => quote!(#is_class #bounds),
+    };
     Ok(quote! {
         // These put the error about a type that cannot cross at that type.
         #[allow(dead_code, clippy::extra_unused_lifetimes)]
-        impl #parameters #ty #bounds { #checks }
+        impl #parameters #ty #check_bounds { #checks }
 
         impl #parameters ::lua_safe::object::Methods for #ty #bounds {
             #[allow(unused_variables)]
-            fn declare_methods(#class: &mut ::lua_safe::Class<Self>) { #steps }
+            fn declare_methods(#class: &mut ::lua_safe::Class<Self>) #is_class { #steps }
         }
     })
 }
