@@ -98,6 +98,8 @@ fn a_mod_gets_exports_of_its_own_and_the_reference_shows_them() -> Result<()> {
     double::register_in(&mut s, environment)?;
     s.register_in(environment, "roll", |sides: u8| sides)?;
     s.document("roll", "Throws a die.", &["sides"])?;
+    let second = s.create_environment()?;
+    s.register_in(second, "roll", |sides: u8| sides)?;
     let script = "assert(double(audio.MAX_VOICES) == 16 and audio.fx.addEcho() == 1)";
     s.run(lua_safe::Chunk::new(script).environment(environment))?;
     s.run("assert(not (audio or double))")?;

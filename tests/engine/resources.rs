@@ -277,7 +277,7 @@ fn a_function_is_found_by_name_and_looked_up_again_at_each_call() -> Result<()> 
     let gone = think.call::<()>(&mut s, ()).unwrap_err();
     assert_eq!(gone.to_string(), "the scripts define no function 'ai.think'");
     for name in ["update", "no.such", "None:Fn", "ai:none"] {
-        assert!(ScriptFunction::find(&mut s, globals, name)?.is_none());
+        assert!(ScriptFunction::find(&mut s, name)?.is_none());
     }
     let wrong = ScriptFunction::get(&mut s, "ai.n").unwrap_err();
     assert_eq!(wrong.to_string(), "'ai.n' is a number, not a function");

@@ -67,7 +67,7 @@ fn install(s: &mut Scope<'_>) -> Result<Engine> {
 fn step(s: &mut Scope<'_>, engine: &Engine) -> Result<()> {
     let bodies = |ids: Vec<u32>| ids.into_iter().map(Keyed::<Body>).collect::<Vec<_>>();
     let born = std::mem::take(&mut s.host_mut::<World>()?.born);
-    engine.hooks().objects_created(s, &bodies(born))?;
+    engine.objects_created(s, &bodies(born))?;
 
     engine.step_with(s, FRAME, |s, dt| {
         let collisions = s.host_mut::<World>()?.advance(dt as f32);
@@ -75,7 +75,7 @@ fn step(s: &mut Scope<'_>, engine: &Engine) -> Result<()> {
     })?;
 
     let removed = s.host_mut::<World>()?.removed();
-    engine.hooks().objects_destroyed(s, &bodies(removed.clone()))?;
+    engine.objects_destroyed(s, &bodies(removed.clone()))?;
     for id in removed {
         s.host_mut::<World>()?.bodies.remove(&id);
         s.despawn(Keyed::<Body>(id))?;

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 pub struct Game {
     pub lua: Lua,
+    engine: Engine,
     world: World,
 }
 
@@ -19,16 +20,15 @@ impl Game {
         let mut lua = Lua::builder().memory_limit(256 << 20).budget(budget).record_api().build()?;
         let engine = install(&mut lua.scope(), sink)?;
         let (unclaimed, moving) = Default::default();
-        Ok(Game { lua, world: World { engine, tree: Tree::default(), unclaimed, moving } })
+        Ok(Game { lua, engine, world: World { tree: Tree::default(), unclaimed, moving } })
     }
 
     fn enter<R>(&mut self, work: impl FnOnce(&mut Scope<'_>, &Engine) -> Result<R>) -> Result<R> {
-        let engine = self.world.engine.clone();
-        self.lua.scope().lend(&mut self.world, |s| work(s, &engine))
+        self.lua.scope().lend(&mut self.world, |s| work(s, &self.engine))
     }
 
     pub fn run(&mut self, source: impl Source, script: &str) -> Result<()> {
-        self.world.engine.resources().add(source);
+        self.engine.resources().add(source);
         self.enter(|s, engine| engine.resources().run(s, script))
     }
 

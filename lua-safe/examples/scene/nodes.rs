@@ -92,7 +92,7 @@ impl UserData for Node {
         class.method(
             "SendEvent",
             |s: &mut Scope, node: NodeId, name: Local, data: Option<Local>| {
-                engine(s)?.events().send_from(s, node, name, data)
+                Engine::of(s)?.events().send_from(s, node, name, data)
             },
         );
         class.parameters(&["name", "data"]).doc("Sends an event with this node as its sender.");
@@ -157,10 +157,6 @@ fn declare_tree(class: &mut Class<Node>) {
     class.method("delete", remove_family).doc("The same as `Remove`.");
 }
 
-fn engine(s: &Scope<'_>) -> Result<Engine> {
-    Ok(s.host::<World>()?.engine.clone())
-}
-
 fn create(
     s: &mut Scope<'_>,
     parent: Option<Id>,
@@ -179,14 +175,14 @@ fn create(
     }
     let node = NodeId(world.tree.add(parent, name, kind));
     drop(world);
-    engine(s)?.hooks().objects_created(s, &[node]).map(|()| node)
+    Engine::of(s)?.objects_created(s, &[node]).map(|()| node)
 }
 
 /// Scripts are told while the nodes are still there.
 pub fn remove(s: &mut Scope<'_>, ids: &BTreeSet<Id>) -> Result<()> {
     let s = &mut *s.scope();
     let nodes = ids.iter().map(|id| s.create(NodeId(*id))).collect::<Result<Vec<_>>>()?;
-    engine(s)?.hooks().objects_destroyed(s, &nodes)?;
+    Engine::of(s)?.objects_destroyed(s, &nodes)?;
     for id in ids {
         s.host_mut::<World>()?.tree.members.remove(id);
         s.despawn(Keyed::<Node>(*id))?;
@@ -203,17 +199,17 @@ fn change(s: &mut Scope<'_>, id: NodeId, edit: impl FnOnce(&mut Node)) -> Result
         return Ok(());
     }
     drop(world);
-    let told = engine(s)?.objects().transform_changed(s, &[id]);
+    let told = Engine::of(s)?.objects().transform_changed(s, &[id]);
     s.host_mut::<World>()?.moving.remove(&id.0);
     told
 }
 
 fn hooks<'s>(s: &mut Scope<'s>, node: NodeId) -> Result<Local<'s, Table>> {
-    engine(s)?.hooks().of(s, node)
+    Engine::of(s)?.hooks().of(s, node)
 }
 
 fn send_event(s: &mut Scope<'_>, node: NodeId, name: Local<'_>, data: Local<'_>) -> Result<()> {
-    engine(s)?.events().send_from(s, node, name, data)
+    Engine::of(s)?.events().send_from(s, node, name, data)
 }
 
 fn create_script_object<'s>(
@@ -226,7 +222,7 @@ fn create_script_object<'s>(
         Some(class) => ScriptClass::new(class).file(first.as_str()),
         None => ScriptClass::new(&first),
     };
-    engine(s)?.objects().create(s, node, class)
+    Engine::of(s)?.objects().create(s, node, class)
 }
 
 fn script_object<'s>(
@@ -234,7 +230,7 @@ fn script_object<'s>(
     node: NodeId,
     class: Option<String>,
 ) -> Result<Option<Local<'s, Table>>> {
-    let mut objects = engine(s)?.objects().on_node(s, node)?.into_iter();
+    let mut objects = Engine::of(s)?.objects().on_node(s, node)?.into_iter();
     let found = objects.find(|info| class.as_ref().is_none_or(|class| *class == info.class));
     found.map(|info| s.read(&info.object)).transpose()
 }

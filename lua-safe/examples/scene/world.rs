@@ -1,7 +1,7 @@
 //! The host's own data: a tree of nodes, and its form in bytes.
 
 use lua_safe::Result;
-use lua_safe::engine::{Binary, Engine, Quaternion, Vector3, VectorBuffer};
+use lua_safe::engine::{Binary, Quaternion, Vector3, VectorBuffer};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub type Id = u32;
@@ -48,7 +48,6 @@ pub struct Tree {
 
 /// What callbacks are lent.
 pub struct World {
-    pub engine: Engine,
     pub tree: Tree,
     /// During a restore, the saved nodes that no `Start` has asked for yet.
     pub unclaimed: BTreeSet<Id>,

@@ -32,11 +32,22 @@ pub(crate) enum Item {
     Class(String, fn(&mut Api) -> Option<&mut Class>),
 }
 
+/// Where a table is.
+#[derive(Clone, Default)]
+struct Path {
+    /// With a dot at its end, or empty for some globals.
+    prefix: String,
+    is_of_mod: bool,
+}
+
 impl Item {
-    /// `prefix` is the path of its table and a dot, or empty.
-    fn add_to(&self, api: &mut Api, prefix: &str) {
-        let path = |name: &str| format!("{prefix}{name}");
+    fn add_to(&self, api: &mut Api, table: &Path) {
+        let path = |name: &str| format!("{}{name}", table.prefix);
         match self {
+            // Each mod is given the same API, which may have its docs by now.
+            Item::Function(it)
+                if table.is_of_mod && api.functions.contains_key(&path(&it.name)) => {}
+            Item::Constant(it) if table.is_of_mod && api.values.contains_key(&path(&it.name)) => {}
             Item::Function(it) => api.add_function(Function { name: path(&it.name), ..it.clone() }),
             Item::Constant(it) => api.add_value(Field { name: path(&it.name), ..it.clone() }),
             Item::Module { name, doc } => api.add_module(path(name), doc),
@@ -125,7 +136,7 @@ impl Scope<'_> {
     pub(crate) fn record(&mut self, table: impl Handle<Kind = Table>, item: Item) -> Result<()> {
         let Some(recording) = self.frame.state().recording.get() else { return Ok(()) };
         if self.frame.raw_equal(self.frame.place(table)?, Place::Globals) {
-            item.add_to(&mut recording.borrow_mut().api, "");
+            item.add_to(&mut recording.borrow_mut().api, &Path::default());
         } else {
             let table = self.keep(table)?;
             recording.borrow_mut().in_tables.push((table, item));
@@ -178,14 +189,15 @@ impl Scope<'_> {
         Ok(())
     }
 
-    /// The shortest path to each table, with a dot at its end, by the table's address.
-    fn table_paths(&mut self, environments: Vec<Owned<Table>>) -> Result<HashMap<usize, String>> {
+    /// The shortest path to each table, by the table's address.
+    fn table_paths(&mut self, environments: Vec<Owned<Table>>) -> Result<HashMap<usize, Path>> {
         let mut s = self.scope();
         let globals = s.globals()?;
         let (mut paths, mut queue) = (HashMap::new(), VecDeque::new());
-        for root in [s.keep(globals)?].into_iter().chain(environments) {
-            paths.insert(s.address(&root)?, String::new());
-            queue.push_back((root, String::new(), 1));
+        for (at, root) in [s.keep(globals)?].into_iter().chain(environments).enumerate() {
+            let path = Path { prefix: String::new(), is_of_mod: at > 0 };
+            paths.insert(s.address(&root)?, path.clone());
+            queue.push_back((root, path, 1));
         }
         while let Some((table, path, depth)) = queue.pop_front() {
             let mut entries = s.entries(&table);
@@ -197,7 +209,7 @@ impl Scope<'_> {
                     continue;
                 }
                 let Ok(name) = s.read::<&str>(key) else { continue };
-                let path = format!("{path}{name}.");
+                let path = Path { prefix: format!("{}{name}.", path.prefix), ..path };
                 paths.insert(address, path.clone());
                 if depth < SEARCH_DEPTH {
                     queue.push_back((s.read(value)?, path, depth + 1));

@@ -43,6 +43,7 @@ mod resources;
 mod save;
 mod sink;
 mod tasks;
+mod uninstall;
 mod values;
 
 pub use dispatch::{

@@ -1,13 +1,13 @@
 //! The handle that holds all parts together.
 
-use super::dispatch::Dispatcher;
+use super::dispatch::{Dispatcher, objects};
 use super::frame::Frames;
 use super::{
     ErrorSink, Events, Hooks, Reloader, Resources, Saves, ScriptObjects, Tasks, value_classes,
 };
-use crate::{Handle, Result, Scope, Table};
+use crate::{Error, ErrorKind, Handle, Result, Scope, Table, ToLua};
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// All parts of the engine layer, for one state: see the [module](super). Clones share them, so a
 /// callback can hold one.
@@ -22,8 +22,17 @@ pub(super) struct Parts {
     events: Events,
     objects: ScriptObjects,
     saves: Saves,
-    reloader: OnceLock<Reloader>,
+    pub(super) reloader: OnceLock<Reloader>,
     pub(super) frames: Frames,
+}
+
+#[derive(Default)]
+struct Newest(Mutex<Option<Engine>>);
+
+impl Newest {
+    fn lock(&self) -> MutexGuard<'_, Option<Engine>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 impl Engine {
@@ -31,16 +40,16 @@ impl Engine {
     /// takes the library functions that it needs now, and scripts may replace them afterwards.
     pub fn new(s: &mut Scope<'_>, sink: ErrorSink) -> Result<Engine> {
         let s = &mut *s.scope();
-        let (engine, globals) = (Engine::uninstalled(s, sink)?, s.globals()?);
+        let (engine, globals) = (Engine::without_globals(s, sink)?, s.globals()?);
         engine.install(s, globals)?;
         Ok(engine)
     }
 
     /// Makes the engine, and gives scripts nothing yet. Each part has an `install` of its own.
-    pub fn uninstalled(s: &mut Scope<'_>, sink: ErrorSink) -> Result<Engine> {
+    pub fn without_globals(s: &mut Scope<'_>, sink: ErrorSink) -> Result<Engine> {
         let (tasks, resources) = (Tasks::new(s, sink.clone())?, Resources::new());
         let dispatcher = Dispatcher::new(s, &sink, &tasks, &resources)?;
-        Ok(Engine(Arc::new(Parts {
+        let engine = Engine(Arc::new(Parts {
             saves: Saves::new(ScriptObjects(dispatcher.clone()), sink.clone()),
             sink,
             tasks,
@@ -50,7 +59,16 @@ impl Engine {
             objects: ScriptObjects(dispatcher),
             reloader: OnceLock::new(),
             frames: Frames::default(),
-        })))
+        }));
+        *s.singleton::<Newest>().lock() = Some(engine.clone());
+        Ok(engine)
+    }
+
+    /// The engine that was made for this state, for a callback that has captured none, such as a
+    /// method of a class. Fails if there is none. Of several, it is the newest.
+    pub fn of(s: &Scope<'_>) -> Result<Engine> {
+        let missing = || Error::new(ErrorKind::Misuse, "this state has no engine");
+        s.singleton::<Newest>().lock().clone().ok_or_else(missing)
     }
 
     /// Gives all parts to `environment`, which is the globals or
@@ -62,6 +80,25 @@ impl Engine {
         self.hooks().install(s, environment)?;
         self.events().install(s, environment)?;
         self.objects().install(s, environment)
+    }
+
+    /// Calls the hook `ObjectCreated` with each of the host's new objects.
+    pub fn objects_created<T: ToLua + Clone>(&self, s: &mut Scope<'_>, new: &[T]) -> Result<()> {
+        let s = &mut *s.scope();
+        let batch = objects(s, new)?;
+        self.dispatcher().call(s, ("hooks", "announce"), ("ObjectCreated", batch))
+    }
+
+    /// For each of these objects of the host's, calls the hook `ObjectDestroyed`, and then ends all
+    /// that belongs to it: the script objects whose node it is, its hooks and tasks, and the
+    /// subscriptions that name it as sender. Call it while scripts can still use the objects.
+    ///
+    /// If a time limit ends this, do not call it again, since hooks would run twice. The next frame
+    /// ends what is left, without the hook.
+    pub fn objects_destroyed<T: ToLua + Clone>(&self, s: &mut Scope<'_>, old: &[T]) -> Result<()> {
+        let s = &mut *s.scope();
+        let batch = objects(s, old)?;
+        self.dispatcher().call(s, ("objects", "destroyed"), batch)
     }
 
     /// Makes the files that run from now on reloadable, and gives the engine's one reloader.

@@ -1,6 +1,6 @@
 //! Where the errors of handlers and tasks go.
 
-use crate::Error;
+use crate::{Error, Handle, Owned, Scope, Table};
 use std::collections::HashMap;
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -20,19 +20,31 @@ pub struct Failure {
     error: Error,
     event: String,
     object: Option<String>,
+    /// With its address.
+    environment: Option<(Owned<Table>, usize)>,
     count: u64,
 }
 
 impl Failure {
     /// `event` says what was going on, in words that follow "in": `"hook 'Hit'"`, `"Update"`.
     pub fn new(event: impl Into<String>, error: Error) -> Failure {
-        Failure { error, event: event.into(), object: None, count: 1 }
+        Failure { error, event: event.into(), object: None, environment: None, count: 1 }
     }
 
     /// Names the object that the failed code belongs to, such as `"Rotator #3"`.
     #[must_use]
     pub fn with_object(mut self, object: impl Into<String>) -> Failure {
         self.object = Some(object.into());
+        self
+    }
+
+    /// With no memory left to keep it, the failure goes without.
+    pub(super) fn in_environment(
+        mut self,
+        s: &mut Scope<'_>,
+        environment: Option<impl Handle<Kind = Table>>,
+    ) -> Failure {
+        self.environment = environment.and_then(|it| s.keep(it).ok().zip(s.address(it).ok()));
         self
     }
 
@@ -49,6 +61,11 @@ impl Failure {
     /// The object that the failed code belongs to.
     pub fn object(&self) -> Option<&str> {
         self.object.as_deref()
+    }
+
+    /// The globals, or the mod's environment, that the failed handler, object, task or file is of.
+    pub fn environment(&self) -> Option<&Owned<Table>> {
+        self.environment.as_ref().map(|(environment, _)| environment)
     }
 
     /// How often this line has failed in this event so far.
@@ -74,7 +91,7 @@ impl fmt::Display for Failure {
 /// Takes the errors that do not stop a frame. Clones share one destination, which by default is
 /// `log::error!`.
 ///
-/// A line that keeps failing in the same event does not flood it. Each of its first five different
+/// A line that keeps failing in one event and mod does not flood it. Each of its first five different
 /// messages is passed on once, and after that its 100th failure, its 1,000th, and so on.
 ///
 /// ```
@@ -116,7 +133,11 @@ impl ErrorSink {
     /// Passes a failure on, unless it is one of a flood.
     pub fn report(&self, mut failure: Failure) {
         let error = &failure.error;
-        let mut key = digest((&failure.event, error.file(), error.line()));
+        // An error with no line, such as a lack of memory, is told apart by its class or context.
+        let owner = failure.object.as_deref().filter(|_| error.line().is_none());
+        let owner = owner.map(|owner| owner.rsplit_once(" #").map_or(owner, |(class, _)| class));
+        let environment = failure.environment.as_ref().map(|(_, address)| address);
+        let mut key = digest((&failure.event, error.file(), error.line(), owner, environment));
         let message = digest(error.message_bytes());
 
         let mut places = self.0.places.lock().unwrap_or_else(PoisonError::into_inner);

@@ -56,11 +56,11 @@ fn scripts_hear_of_host_objects_and_what_belongs_to_one_goes_with_it() {
     with_engine(script, |s, engine, _| {
         let (a, b, c): (Local, Local, Local) =
             s.eval("return { name = 'a' }, { name = 'b' }, { name = 'c' }")?;
-        engine.hooks().objects_created(s, &[a, b, c])?;
-        engine.hooks().objects_destroyed(s, &[c, a])?;
+        engine.objects_created(s, &[a, b, c])?;
+        engine.objects_destroyed(s, &[c, a])?;
         engine.hooks().call(s, "Tick", ())?;
         assert_eq!(said(s), "+a +b +c -c stop c -a stop a tick b");
-        assert!(engine.hooks().objects_created(s, &[1]).is_err());
+        assert!(engine.objects_created(s, &[1]).is_err());
         Ok(())
     });
 }

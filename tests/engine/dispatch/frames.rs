@@ -119,7 +119,7 @@ fn a_traceback_leaves_out_the_inner_calls_of_the_engine() -> lua_safe::Result<()
 fn a_part_can_be_installed_alone() -> lua_safe::Result<()> {
     let mut lua = Lua::new()?;
     let s = &mut *lua.scope();
-    let (engine, globals) = (Engine::uninstalled(s, ErrorSink::default())?, s.globals()?);
+    let (engine, globals) = (Engine::without_globals(s, ErrorSink::default())?, s.globals()?);
     engine.hooks().install(s, globals)?;
     s.run("assert(not (SendEvent or ScriptObject or runProcess or GetFile or VariantMap))")?;
     s.run("Hooks:Add('Update', 1, function(_, dt) seen = dt end)")?;

@@ -1,7 +1,7 @@
 //! What the host does with script objects and events.
 
 use super::{FRAME, said, with_engine};
-use lua_safe::engine::{Embedded, ScriptClass, StringHash, VariantMap};
+use lua_safe::engine::{Embedded, Engine, ScriptClass, StringHash, VariantMap};
 use lua_safe::{Function, Local, Nil, Scope};
 
 const LAMP: &str = "
@@ -77,7 +77,7 @@ fn each_subscription_of_the_host_is_a_receiver() {
         assert_eq!(said(s), "door first second");
 
         events.unsubscribe(s, &first)?;
-        engine.hooks().objects_destroyed(s, &[door])?;
+        engine.objects_destroyed(s, &[door])?;
         s.run("SendEvent(door, 'Knock')")?;
         assert_eq!(said(s), "second");
         Ok(())
@@ -93,9 +93,8 @@ fn a_callback_can_use_the_engine_during_a_phase() {
         local node = {}
         CreateScriptObject(node, 'Spark') CreateScriptObject(node, 'Spark')";
     with_engine(script, |s, engine, _| {
-        let hooks = engine.hooks().clone();
-        s.register("remove", move |s: &mut Scope, node: Local| {
-            hooks.objects_destroyed(s, &[node])
+        s.register("remove", |s: &mut Scope, node: Local| {
+            Engine::of(s)?.objects_destroyed(s, &[node])
         })?;
         engine.step(s, FRAME)?;
         assert_eq!(said(s), "spark stop stop");

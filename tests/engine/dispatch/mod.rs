@@ -5,11 +5,12 @@ mod crossings;
 mod errors;
 mod frames;
 mod host;
-
 mod limits;
+mod mod_files;
 mod model;
 mod mods;
 mod runaways;
+mod unloading;
 
 use crate::failures::Failures;
 use lua_safe::engine::Engine;

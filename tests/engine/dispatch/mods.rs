@@ -1,10 +1,11 @@
 //! Mods with environments of their own.
 
 use super::{FRAME, said, with_engine};
-use lua_safe::engine::{Engine, ScriptClass};
+use lua_safe::engine::Engine;
 use lua_safe::{Chunk, Local, Nil, Owned, Result, Scope, Table};
 
-fn add_mod(s: &mut Scope<'_>, engine: &Engine, name: &str) -> Result<Owned<Table>> {
+pub(super) fn add_mod(s: &mut Scope<'_>, engine: &Engine, name: &str) -> Result<Owned<Table>> {
+    let s = &mut *s.scope();
     let environment = s.create_environment()?;
     engine.install(s, environment)?;
     for shared in ["say", "player"] {
@@ -68,7 +69,7 @@ fn a_mod_reaches_nothing_of_another_through_the_engine() {
         s.run(Chunk::new(victim).environment(&b))?;
         s.run(Chunk::new(vandal).environment(&a))?;
         assert!(engine.objects().create(s, Nil, "Victim").is_err());
-        engine.objects().create(s, Nil, ScriptClass::new("Victim").environment(&b))?;
+        engine.objects().create_in(s, &b, Nil, "Victim")?;
         engine.step(s, FRAME)?;
         assert_eq!(said(s), "wrecked bye");
         Ok(())

@@ -39,7 +39,7 @@ fn a_handler_that_runs_away_is_named_and_switched_off() {
         ),
         (
             "Hooks:Add('Inner', 1, spin) runProcess(function() waitFrames(1) Hooks:Call('Inner') end)",
-            "in task",
+            "hook 'Inner' of '1'",
         ),
     ];
     for (script, name) in cases {
@@ -146,6 +146,34 @@ fn an_object_whose_stop_runs_away_still_ends() {
         assert!(engine.shut_down(s).is_err());
         engine.shut_down(s)?;
         assert_eq!(said(s), "stop");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_hook_that_ran_away_in_a_task_does_not_end_the_next_task_too() {
+    let script = "
+        Hooks:Add('Ping', 'bad', function() while true do end end)
+        for frames = 1, 2 do runProcess(function() waitFrames(frames) Hooks:Call('Ping') say(frames) end) end";
+    with_engine(script, |s, engine, failures| {
+        s.set_budget(BUDGET);
+        assert_eq!(engine.tasks().wake(s, FRAME).unwrap_err().kind(), ErrorKind::TimeLimit);
+        engine.update(s, FRAME)?;
+        assert!(failures.take()[0].starts_with("in hook 'Ping' of 'bad': switched off: "));
+        engine.tasks().wake(s, FRAME)?;
+        assert_eq!(said(s), "2");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_method_that_is_not_switched_off_is_not_said_to_be() {
+    let script =
+        "A = ScriptObject() function A:Save() while true do end end CreateScriptObject('A')";
+    with_engine(script, |s, engine, _| {
+        s.set_budget(BUDGET);
+        let error = engine.saves().save(s, b"").unwrap_err().to_string();
+        assert!(error.starts_with("cannot save: Save of A #1 ran away: "), "{error}");
         Ok(())
     });
 }

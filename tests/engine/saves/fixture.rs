@@ -18,8 +18,8 @@ pub fn game() -> Game {
     let mut game = Game::new(CLASSES);
     game.engine.resources().add(Embedded::new().file("pet.lua", "Pet = ScriptObject()").unwrap());
     game.run("require 'pet'");
-    let globals = game.lua.scope().global("_G").unwrap();
-    game.engine.saves().add_environment("base", globals);
+    let globals: lua_safe::Owned<lua_safe::Table> = game.lua.scope().global("_G").unwrap();
+    game.engine.saves().add_environment(&mut game.lua.scope(), "base", &globals).unwrap();
     game
 }
 

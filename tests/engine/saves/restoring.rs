@@ -1,5 +1,5 @@
 use super::{Game, assert_fails, restored, saved};
-use lua_safe::engine::{Embedded, ScriptClass};
+use lua_safe::engine::Embedded;
 use lua_safe::{Nil, Owned, Table};
 
 const DOOR: &str = "
@@ -159,15 +159,35 @@ fn a_mods_objects_return_to_its_environment() {
     }
     let (mut first, mut game) = (Game::new("CreateScriptObject('Bag')"), Game::new(""));
     let environment = add_mod(&mut first);
-    let class = ScriptClass::new("Bag").environment(&environment);
-    first.engine.objects().create(&mut first.lua.scope(), Nil, class).unwrap();
+    first.engine.objects().create_in(&mut first.lua.scope(), &environment, Nil, "Bag").unwrap();
     assert_fails(first.save(), "Bag #2 is of an environment that `add_environment` has not named");
-    first.engine.saves().add_environment("loot", environment);
+    first.engine.saves().add_environment(&mut first.lua.scope(), "loot", &environment).unwrap();
     let save = first.save().unwrap();
 
     assert_fails(game.restore(&save), "the environment 'loot', which is not here");
     let environment = add_mod(&mut game);
-    game.engine.saves().add_environment("loot", environment);
+    game.engine.saves().add_environment(&mut game.lua.scope(), "loot", &environment).unwrap();
     game.restore(&save).unwrap();
     game.run("assert(all[1].owner == nil and all[2].owner == 'mod')");
+}
+
+#[test]
+fn objects_whose_class_is_gone_can_be_left_out() {
+    let setup = "
+        local pest = CreateScriptObject('Pest')
+        CreateScriptObject(pest, 'Bag') CreateScriptObject('Pest')
+        local bag = CreateScriptObject('Bag')
+        bag.enemy, bag.seen, bag.coins = pest, { [pest] = true, cave = true }, 3";
+    let (save, mut game) = (super::saved("Pest = ScriptObject()", setup), Game::new(""));
+    assert_fails(game.restore(&save), "no script object class 'Pest'");
+
+    game.engine.saves().set_skip_missing(true);
+    game.restore(&save).unwrap();
+    game.run("local bag = all[1] assert(#all == 1 and bag.coins == 3 and bag.enemy == nil)");
+    game.run("local seen = all[1].seen assert(next(seen) == 'cave' and next(seen, 'cave') == nil)");
+    let expected = [
+        "in the restore, without 2 of its objects: no script object class 'Pest'",
+        "in the restore, without 1 of its objects: the node of an object of class Bag is left out",
+    ];
+    assert_eq!(game.failures.take(), expected);
 }

@@ -35,12 +35,16 @@ local open, put, take = lists.open, lists.put, lists.take
 ---@field origins table<string, Origin>
 ---@field files table<string, boolean> those that were named with a class, and whether they ran well
 ---@field hooks table? its `Hooks`
+---@field sets table<table, true>? those that it has hooked, but for objects' own; the globals keep none
+---@field is_closed boolean? whether it is being uninstalled, or has been
 
 local LIVE, GONE = 2, 5
 local records = lists.shelf(false, false)
 
 ---@class Bindings
 ---@field journal table[]|false while changes are staged: what they were, to undo them by
+---@field first_mod Mod|false
+---@field origin (fun(mod: Mod): Origin?)|false tells which file's top level is running, once the host reloads
 local bindings = {
   UNSTARTED = 1, LIVE = LIVE, ENDING = 3, STOPPED = 4, GONE = GONE,
   records = records,
@@ -49,11 +53,8 @@ local bindings = {
   ---@type table<table, Mod>
   mods = {},
   mod_count = 0,
-  ---@type Mod|false
   first_mod = false,
   journal = false,
-  --- Tells which file's top level is running, once the host has asked for reloading.
-  ---@type (fun(mod: Mod): Origin?)|false
   origin = false,
 }
 
@@ -63,6 +64,7 @@ function bindings.mod(environment)
   local mod = bindings.mods[environment]
   if not mod then
     mod = { environment = environment, owned = lists.chain(), origins = {}, files = {} }
+    if not rawequal(environment, globals) then mod.sets = setmetatable({}, { __mode = "k" }) end
     bindings.mods[environment] = mod
     bindings.mod_count, bindings.first_mod = bindings.mod_count + 1, bindings.first_mod or mod
   end

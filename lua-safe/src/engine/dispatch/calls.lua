@@ -21,6 +21,8 @@ local budget_used, report = host.budget_used, host.report
 ---@field owner fun(subject: any): Record?
 ---@field describe fun(subject: any): string, any, any, integer? a word, a name, and whose it is
 ---@field switch_off fun(subject: any, share: number): boolean
+---@field mod (fun(subject: any): Mod?)? unless it is that of the owner
+---@field is_once boolean? whether it is called only for an occasion, and so is never switched off
 
 --- A handler that used less of the budget than this was only the last straw.
 local RUNAWAY_SHARE = 0.1
@@ -62,11 +64,22 @@ function calls.owner(is_in_task)
   return top > 0 and stack[top - 2].owner(stack[top - 1]) or nil
 end
 
+--- What `Culprit` in `host.rs` is made of.
+---@param kind Kind
+---@param subject any
+---@return string, any, any, integer?, table?, boolean
+local function describe(kind, subject)
+  local word, name, owner, serial = kind.describe(subject)
+  local record = kind.owner(subject)
+  local mod = kind.mod and kind.mod(subject) or record and record.mod
+  return word, name, owner, serial, mod and mod.environment, not kind.is_once
+end
+
 ---@param value any what was thrown
 ---@param kind Kind
 ---@param subject any
 function calls.report(value, kind, subject)
-  report(value, kind.describe(subject))
+  report(value, describe(kind, subject))
 end
 
 --- Runs one handler, and gives `true` or else `false` and what it threw.
@@ -84,27 +97,41 @@ function calls.run(kind, subject, handler, ...)
   return ok, value
 end
 
---- After the host's call was cut short: forgets the handlers that it was in. If that was for want of
---- time, switches off the innermost one that took a good share of it, and describes that one.
---- A task that ran away has been ended, so the handler that led to it gets a second chance.
+--- Forgets the handlers on a stack. After an overrun, switches off the innermost one that took a good
+--- share of the time, and gives it.
+---@param stack Stack
 ---@param is_overrun boolean
----@param was_in_task boolean?
----@return string?, any, any, integer?
-function calls.recover(is_overrun, was_in_task)
-  local top, kind, subject = main.top, nil, nil
-  for at = top, 3, -3 do
-    local share = is_overrun and main[at - 1] and 1 - main[at]
+---@param has_second_chance boolean?
+---@return Kind?, any
+local function unwind(stack, is_overrun, has_second_chance)
+  local kind, subject
+  for at = stack.top, 3, -3 do
+    local share = is_overrun and stack[at - 1] and 1 - stack[at]
     if share and share >= RUNAWAY_SHARE then
-      if was_in_task and not warned[main[at - 1]] then
-        warned[main[at - 1]] = true
-      elseif main[at - 2].switch_off(main[at - 1], share) then
-        kind, subject = main[at - 2], main[at - 1]
+      if has_second_chance and not warned[stack[at - 1]] then
+        warned[stack[at - 1]] = true
+      elseif stack[at - 2].switch_off(stack[at - 1], share) then
+        kind, subject = stack[at - 2], stack[at - 1]
       end
       is_overrun = false
     end
-    main.top, main[at - 1] = at - 3, false
+    stack.top, stack[at - 1] = at - 3, false
   end
-  if kind then return kind.describe(subject) end
+  return kind, subject
+end
+
+--- After the host's call was cut short: forgets the handlers that it was in, and describes the one that
+--- ran away. A task that ran away by itself has been ended, so the handler that led to it gets a second chance.
+---@param is_overrun boolean
+---@param was_in_task boolean?
+---@param runaway thread? that of a task which was stopped, and had used most of the time
+---@return string?, any, any, integer?, table?, boolean?
+function calls.recover(is_overrun, was_in_task, runaway)
+  local kind, subject
+  if runaway and stacks[runaway] then kind, subject = unwind(stacks[runaway], true) end
+  local outer_kind, outer_subject = unwind(main, is_overrun and not kind, was_in_task)
+  if outer_kind then kind, subject = outer_kind, outer_subject end
+  if kind then return describe(kind, subject) end
 end
 
 --- Raises an error that blames the nearest line of a script. These modules have no lines.

@@ -8,7 +8,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// Each may use those before it.
-const MODULES: [(&str, &str); 10] = [
+const MODULES: &[(&str, &str)] = &[
     ("lists", include_str!("lists.lua")),
     ("calls", include_str!("calls.lua")),
     ("bindings", include_str!("bindings.lua")),
@@ -16,6 +16,7 @@ const MODULES: [(&str, &str); 10] = [
     ("events", include_str!("events.lua")),
     ("phases", include_str!("phases.lua")),
     ("objects", include_str!("objects.lua")),
+    ("mods", include_str!("mods.lua")),
     ("staging", include_str!("staging.lua")),
     ("saves", include_str!("../save/records.lua")),
     ("frame", include_str!("frame.lua")),
@@ -56,7 +57,7 @@ impl Dispatcher {
     ) -> Result<Dispatcher> {
         let s = &mut *s.scope();
         let (host, modules) = (host::functions(s, sink, tasks, resources)?, s.create_table()?);
-        for (name, source) in MODULES {
+        for &(name, source) in MODULES {
             let chunk = Chunk::new(source).name(format!("[engine {name}]")).without_lines();
             let chunk = s.compile(chunk)?;
             let module: Local<Table> = s.call(chunk, (host, modules))?;
@@ -138,11 +139,12 @@ impl Dispatcher {
         let progress = self.progress();
         let (was_cut, owes_undo) = (progress.was_cut, progress.owes_undo);
         drop(progress);
-        if was_cut
+        if (was_cut || self.0.tasks.has_runaway())
             && is_outermost
             && let Some((culprit, error)) = self.recover(s)?
         {
-            self.0.sink.report(culprit.failure(error.context("switched off")));
+            let fate = if culprit.is_off { "switched off" } else { "ran away" };
+            self.0.sink.report(culprit.failure(s, error.context(fate)));
         }
         if owes_undo { self.undo(s) } else { Ok(()) }
     }
@@ -152,13 +154,14 @@ impl Dispatcher {
         let (tasks_cut, progress) = (self.0.tasks.count_cut_short(), self.progress());
         let cause = (progress.overrun.is_some(), tasks_cut != progress.tasks_cut);
         drop(progress);
-        let (word, name, owner, serial) = self.call_plainly(s, ("frame", "recover"), cause)?;
+        let (thread, task_error) = self.0.tasks.runaway().unzip();
+        let described = self.call_plainly(s, ("frame", "recover"), (cause, thread))?;
+        self.0.tasks.forget_runaway();
         let mut progress = self.progress();
         (progress.was_cut, progress.tasks_cut) = (false, tasks_cut);
-        let error = progress.overrun.take();
+        let error = progress.overrun.take().or(task_error);
         drop(progress);
-        let word: Option<&[u8]> = word;
-        let culprit = word.map(|word| Culprit::new(s, word, name, owner, serial)).transpose()?;
+        let culprit = Culprit::new(s, described)?;
         Ok(culprit.zip(error))
     }
 }

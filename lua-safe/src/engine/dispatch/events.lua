@@ -19,6 +19,7 @@ local general = lists.shelf(false, false)
 ---@type Kind
 local EVENT = {
   owner = function(entry) return entry.key.class and entry.key or nil end,
+  mod = function(entry) return entry.key.environment and entry.key or nil end,
   describe = function(entry)
     local ring = entry.shelf
     return "event", ring.name or ring.key, bindings.describe(entry.key)

@@ -6,7 +6,7 @@ use crate::engine::{StringHash, VariantMap};
 use crate::{Callback, Function, Handle, Local, Owned, Result, Scope, Table, ToLua, Type};
 
 /// The events of an [`Engine`](crate::engine::Engine). A name is a string or a `StringHash`, and
-/// data is a handle to a `VariantMap`, or [`Nil`](crate::Nil).
+/// data is a `VariantMap`, a table or a struct that one is made of, or [`Nil`](crate::Nil).
 ///
 /// ```
 /// use lua_safe::engine::{Engine, ErrorSink};
@@ -30,6 +30,14 @@ pub struct Events(pub(in crate::engine) Dispatcher);
 #[derive(Clone, Debug)]
 pub struct Subscription(Owned<Table>);
 
+fn event_data<'s>(s: &mut Scope<'s>, data: impl ToLua) -> Result<Local<'s>> {
+    let data = s.create(data)?;
+    match s.type_of(data)? {
+        Type::Table => s.read(data).and_then(|table| VariantMap::from_table(s, table)),
+        _ => Ok(data),
+    }
+}
+
 impl Events {
     /// Gives `SubscribeToEvent`, `SendEvent` and their kin to `environment`, which is the globals or
     /// a mod's.
@@ -42,7 +50,9 @@ impl Events {
 
     /// Sends an event with no sender. What handlers write into `data` is there afterwards.
     pub fn send(&self, s: &mut Scope<'_>, name: impl ToLua, data: impl ToLua) -> Result<()> {
-        self.0.call(&mut s.scope(), ("events", "send"), (name, data))
+        let s = &mut *s.scope();
+        let data = event_data(s, data)?;
+        self.0.call(s, ("events", "send"), (name, data))
     }
 
     /// Sends an event from a host object or a script object.
@@ -54,7 +64,7 @@ impl Events {
         data: impl ToLua,
     ) -> Result<()> {
         let s = &mut *s.scope();
-        let sender = object(s, sender)?;
+        let (sender, data) = (object(s, sender)?, event_data(s, data)?);
         self.0.call(s, ("events", "send"), (sender, name, data))
     }
 

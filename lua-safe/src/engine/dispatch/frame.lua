@@ -43,11 +43,12 @@ function frame.post_update(dt) run("PostUpdate", dt) end
 --- After the host's call was cut short. Describes the handler that ran away, if one did.
 ---@param is_overrun boolean
 ---@param was_in_task boolean
----@return string?, any, any, integer?
-function frame.recover(is_overrun, was_in_task)
-  local word, name, owner, serial = calls.recover(is_overrun, was_in_task)
+---@param runaway thread?
+---@return string?, any, any, integer?, table?, boolean?
+function frame.recover(is_overrun, was_in_task, runaway)
+  local word, name, owner, serial, environment, is_off = calls.recover(is_overrun, was_in_task, runaway)
   phases.recover()
-  return word, name, owner, serial
+  return word, name, owner, serial, environment, is_off
 end
 
 --- The script object that a new task belongs to, and its name.

@@ -4,7 +4,8 @@
 local host, modules = ...
 local lists, calls, bindings = modules.lists, modules.calls, modules.bindings
 
-local getmetatable, newproxy, rawequal, setmetatable, type = getmetatable, newproxy, rawequal, setmetatable, type
+local getmetatable, newproxy, next, rawequal = getmetatable, newproxy, next, rawequal
+local setmetatable, type = setmetatable, type
 local bad_argument, protected, budget_used = calls.bad_argument, calls.protected, host.budget_used
 local hidden, records = host.hidden, bindings.records
 
@@ -29,6 +30,7 @@ local NOBODY = { origins = {} }
 ---@type Kind
 local HOOK = {
   owner = function(entry) return records.items[entry.key] end,
+  mod = function(entry) return entry.shelf.key end,
   describe = function(entry)
     local name, serial = bindings.describe(records.items[entry.key])
     return "hook", entry.shelf.parent.key, name or entry.key, serial
@@ -120,6 +122,7 @@ end
 ---@param handler function
 ---@param origin Origin?
 function hooks.add(root, event, mod, context, handler, origin)
+  if mod.is_closed then return end
   local owner = records.items[context]
   if not owner then
     local kind = type(context)
@@ -135,6 +138,8 @@ function methods:Add(event, context, handler)
   if type(handler) ~= "function" then bad_argument(3, "Add", "a function", handler) end
   local mod = acting_mod(contents)
   if not contents.root then contents = fill(self, lists.shelf(false, false), false) end
+  local record = records.items[context]
+  if mod.sets and not (record and rawequal(record.hooks, self)) then mod.sets[self] = true end
   local origin = bindings.origin and bindings.origin(mod) or nil
   hooks.add(contents.root, event, bindings.actor(mod), context, handler, origin)
 end
@@ -191,6 +196,27 @@ end
 function hooks.close(set)
   local root = hidden(set, CONTENTS).root
   if root then bindings.close(root) end
+end
+
+--- Removes a mod's hooks from every set.
+---@param mod Mod
+function hooks.remove_all(mod)
+  local found = {}
+  ---@param root Shelf|false
+  local function search(root)
+    if not root then return end
+    for _, ring in next, root.items do
+      local shelf = ring.items[mod]
+      if shelf then
+        for _, entry in next, shelf.items do found[#found + 1] = entry end
+      end
+    end
+  end
+  for set in next, mod.sets do search(hidden(set, CONTENTS).root) end
+  for _, record in next, records.items do
+    if record.hooks then search(hidden(record.hooks, CONTENTS).root) end
+  end
+  for at = 1, #found do bindings.discard(found[at]) end
 end
 
 ---@param batch any[] for each collision, its two objects and its data

@@ -32,7 +32,7 @@ pub(super) fn object<'s>(s: &mut Scope<'s>, value: impl ToLua) -> Result<Local<'
 }
 
 /// An array of objects, and its length.
-pub(super) fn objects<'s, T: ToLua + Clone>(
+pub(in crate::engine) fn objects<'s, T: ToLua + Clone>(
     s: &mut Scope<'s>,
     values: &[T],
 ) -> Result<(Local<'s, Table>, usize)> {
@@ -71,7 +71,7 @@ impl Hooks {
     }
 
     /// An object's own set of hooks, made if it has none. A host object hands this to scripts as its
-    /// `.hooks`. The engine then holds the object until it is [destroyed](Self::objects_destroyed).
+    /// `.hooks`. The engine then holds the object until it is [destroyed](crate::engine::Engine::objects_destroyed).
     pub fn of<'s>(&self, s: &mut Scope<'s>, object: impl ToLua) -> Result<Local<'s, Table>> {
         s.escape(|s| {
             let object = self::object(s, object)?;
@@ -95,21 +95,5 @@ impl Hooks {
             s.raw_set(batch, index + 2, data.clone())?;
         }
         self.0.call(s, ("hooks", "collide"), (batch, collisions.len()))
-    }
-
-    /// Calls the hook `ObjectCreated` with each of the host's new objects.
-    pub fn objects_created<T: ToLua + Clone>(&self, s: &mut Scope<'_>, new: &[T]) -> Result<()> {
-        let s = &mut *s.scope();
-        let batch = objects(s, new)?;
-        self.0.call(s, ("hooks", "announce"), ("ObjectCreated", batch))
-    }
-
-    /// For each of these objects, calls the hook `ObjectDestroyed`, and then ends all that belongs
-    /// to it: the script objects whose node it is, its hooks and tasks, and the subscriptions that
-    /// name it as sender. Call it while scripts can still use the objects.
-    pub fn objects_destroyed<T: ToLua + Clone>(&self, s: &mut Scope<'_>, old: &[T]) -> Result<()> {
-        let s = &mut *s.scope();
-        let batch = objects(s, old)?;
-        self.0.call(s, ("objects", "destroyed"), batch)
     }
 }

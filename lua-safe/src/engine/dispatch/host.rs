@@ -1,8 +1,11 @@
 //! What the Lua side asks of Rust.
 
 use super::callers;
+use crate::convert::Truthy;
 use crate::engine::{ErrorSink, Failure, Resources, Tasks};
-use crate::{Error, ErrorKind, Function, Local, Reply, Result, Scope, Table, Type, Variadic};
+use crate::{
+    Error, ErrorKind, Function, Local, Owned, Reply, Result, Scope, Table, Type, Variadic,
+};
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// Scripts choose the names in a report.
@@ -21,31 +24,35 @@ fn label(s: &mut Scope<'_>, value: Local<'_>) -> Result<Option<String>> {
     })
 }
 
-/// A handler, as a `Kind` of `calls.lua` describes it.
+/// What `describe` in `calls.lua` gives: a word, a name, whose it is, a serial, an environment, and
+/// whether it can be switched off.
+type Described<'a> =
+    (Option<&'a [u8]>, Local<'a>, Local<'a>, Option<u64>, Option<Local<'a, Table>>, Truthy);
+
+/// A handler that has failed.
 pub(super) struct Culprit {
     event: String,
     object: Option<String>,
+    environment: Option<Owned<Table>>,
+    /// Whether running away has switched it off.
+    pub(super) is_off: bool,
 }
 
 impl Culprit {
-    pub(super) fn new(
-        s: &mut Scope<'_>,
-        word: &[u8],
-        name: Local<'_>,
-        owner: Local<'_>,
-        serial: Option<u64>,
-    ) -> Result<Culprit> {
-        let word = clipped(word);
+    pub(super) fn new(s: &mut Scope<'_>, described: Described<'_>) -> Result<Option<Culprit>> {
+        let (word, name, owner, serial, environment, Truthy(is_off)) = described;
+        let Some(word) = word.map(clipped) else { return Ok(None) };
+        let environment = environment.and_then(|environment| s.keep(environment).ok());
         let event = label(s, name)?.map_or(word.clone(), |name| format!("{word} '{name}'"));
         let object = label(s, owner)?.map(|owner| match serial {
             Some(serial) => format!("{owner} #{serial}"),
             None => format!("'{owner}'"),
         });
-        Ok(Culprit { event, object })
+        Ok(Some(Culprit { event, object, environment, is_off }))
     }
 
-    pub(super) fn failure(self, error: Error) -> Failure {
-        let failure = Failure::new(self.event, error);
+    pub(super) fn failure(self, s: &mut Scope<'_>, error: Error) -> Failure {
+        let failure = Failure::new(self.event, error).in_environment(s, self.environment.as_ref());
         match self.object {
             Some(object) => failure.with_object(object),
             None => failure,
@@ -54,7 +61,8 @@ impl Culprit {
 
     pub(super) fn as_runaway(&self) -> String {
         let object = self.object.as_ref().map(|object| format!(" of {object}")).unwrap_or_default();
-        format!("{}{object} ran away, and is switched off", self.event)
+        let fate = if self.is_off { ", and is switched off" } else { "" };
+        format!("{}{object} ran away{fate}", self.event)
     }
 }
 
@@ -94,9 +102,9 @@ pub(super) fn functions<'s>(
     };
     let sources = resources.clone();
     // Reading a missing one gives the error that lists where it was looked for.
-    let check_file = move |s: &mut Scope, file: &str| match sources.exists(s, file)? {
-        true => Ok(()),
-        false => sources.read(s, file).map(drop),
+    let check_file = move |s: &mut Scope, environment: Local<Table>, file: &str| {
+        let sources = sources.for_file_of(s, environment, file)?;
+        if sources.exists(s, file)? { Ok(()) } else { sources.read(s, file).map(drop) }
     };
     let reloadable = resources.clone();
     let begin_aside = move |s: &mut Scope| {
@@ -106,7 +114,7 @@ pub(super) fn functions<'s>(
     };
     let resources = resources.clone();
     let run_file = move |s: &mut Scope, environment: Local<Table>, file: &str| {
-        resources.eval_in::<()>(s, environment, file)
+        resources.for_file_of(s, environment, file)?.run_in(s, environment, file)
     };
     let functions = [
         ("check_file", s.create_function(check_file)?),
@@ -145,10 +153,14 @@ fn add_errors(s: &mut Scope<'_>, host: Local<'_, Table>, sink: &ErrorSink) -> Re
               word: &[u8],
               name: Local,
               owner: Local,
-              serial: Option<u64>| {
+              serial: Option<u64>,
+              environment: Option<Local<Table>>| {
             let error = last.take(s, thrown);
             s.charge(error.message_bytes().len() / 8)?;
-            sink.report(Culprit::new(s, word, name, owner, serial)?.failure(error));
+            let described = (Some(word), name, owner, serial, environment, Truthy(false));
+            if let Some(culprit) = Culprit::new(s, described)? {
+                sink.report(culprit.failure(s, error));
+            }
             Ok(())
         },
     )?;

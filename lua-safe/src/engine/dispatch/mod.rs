@@ -14,4 +14,5 @@ pub(super) use dispatcher::Dispatcher;
 pub use draw::{DrawBuffer, DrawCommand};
 pub use events::{Events, Subscription};
 pub use hooks::Hooks;
+pub(super) use hooks::objects;
 pub use objects::{ObjectInfo, ScriptClass, ScriptObjects};

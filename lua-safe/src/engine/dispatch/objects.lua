@@ -53,8 +53,8 @@ local kinds = setmetatable({}, {
     known[name] = {
       owner = function(record) return record end,
       describe = function(record) return name, nil, bindings.describe(record) end,
-      -- It will not be called next frame, so there is only the naming to do.
       switch_off = function() return true end,
+      is_once = true,
     }
     return known[name]
   end,
@@ -202,7 +202,7 @@ local function find_class(mod, file, name)
   if file and not mod.files[file] then
     -- The host or `require` may have run it already. A class that a failed run left does not count.
     if mod.files[file] == nil and calls.is_defined(mod.environment, name) then
-      host.check_file(file)
+      host.check_file(mod.environment, file)
     else
       local ok, message = pcall(host.run_file, mod.environment, file)
       mod.files[file] = ok
@@ -214,7 +214,7 @@ local function find_class(mod, file, name)
   if type(class) ~= "table" or not phases.may_have(class, "Destroy") then
     local found = type(class) == "table" and "a table that ScriptObject() did not make" or type(class)
     calls.raise("no script object class '" .. name .. "'" .. (file and " in '" .. file .. "'" or "")
-      .. " (it is " .. found .. ")" .. (class == nil and "; only what is global has a name" or ""))
+      .. " (it is " .. found .. ")" .. (class == nil and "; a class has to be global" or ""))
   end
   return class
 end
@@ -291,7 +291,7 @@ end
 ---@return table
 local function create(mod, node, file, name)
   local class = find_class(mod, file, name)
-  if is_last_generation then return objects.ended(class) end
+  if is_last_generation or mod.is_closed then return objects.ended(class) end
   local saved = objects.revive and objects.revive(class, node)
   if saved then return saved end
   local origin = bindings.origin and bindings.origin(mod)

@@ -27,29 +27,23 @@ use crate::{Handle, Local, Nil, Owned, Result, Scope, Table, ToLua, Type};
 #[derive(Clone, Debug)]
 pub struct ScriptObjects(pub(in crate::engine) Dispatcher);
 
-/// Where to find a class of script objects. A `&str` converts to a class among the globals.
+/// Where to find a class of script objects. A `&str` converts to a class with no file.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct ScriptClass<'a> {
     name: &'a str,
     file: Option<&'a str>,
-    environment: Option<&'a Owned<Table>>,
 }
 
 impl<'a> ScriptClass<'a> {
     /// The class of this name, which may be a dotted path.
     pub fn new(name: &'a str) -> Self {
-        ScriptClass { name, file: None, environment: None }
+        ScriptClass { name, file: None }
     }
 
     /// Names the resource that declares the class. It is run if the class is not there yet.
     pub fn file(self, file: impl Into<Option<&'a str>>) -> Self {
         ScriptClass { file: file.into(), ..self }
-    }
-
-    /// Looks in a mod's environment, and not among the globals.
-    pub fn environment(self, environment: &'a Owned<Table>) -> Self {
-        ScriptClass { environment: Some(environment), ..self }
     }
 }
 
@@ -97,24 +91,24 @@ impl ScriptObjects {
         node: impl ToLua,
         class: impl Into<ScriptClass<'c>>,
     ) -> Result<Local<'s, Table>> {
-        self.add(s, node, class.into(), true)
+        s.escape(|s| {
+            let globals = s.globals()?;
+            self.create_in(s, globals, node, class)
+        })
     }
 
-    /// Creates an object, and with `is_started` runs its `Start`.
-    pub(in crate::engine) fn add<'s>(
+    /// Does what [`create`](Self::create) does, with a class of a mod.
+    pub fn create_in<'s, 'c>(
         &self,
         s: &mut Scope<'s>,
+        environment: impl Handle<Kind = Table>,
         node: impl ToLua,
-        class: ScriptClass<'_>,
-        is_started: bool,
+        class: impl Into<ScriptClass<'c>>,
     ) -> Result<Local<'s, Table>> {
+        let ScriptClass { name, file } = class.into();
         s.escape(|s| {
-            let environment = match class.environment {
-                Some(environment) => s.read(environment)?,
-                None => s.globals()?,
-            };
-            let arguments =
-                (environment, optional_node(s, node)?, class.file, class.name, is_started);
+            let environment: Local = s.read(environment)?;
+            let arguments = (environment, optional_node(s, node)?, file, name, true);
             self.0.call(s, ("objects", "create"), arguments)
         })
     }

@@ -92,7 +92,7 @@ pub(super) fn address(s: &Scope<'_>, value: &Value) -> Result<usize> {
 }
 
 /// An empty table that is its own metatable, with `mode` as its `__mode`.
-pub(super) fn weak_table(s: &mut Scope<'_>, mode: &str) -> Result<Owned<Table>> {
+pub(in crate::engine) fn weak_table(s: &mut Scope<'_>, mode: &str) -> Result<Owned<Table>> {
     let mut s = s.scope();
     let table = s.create_table()?;
     s.raw_set(table, "__mode", mode)?;

@@ -18,6 +18,7 @@ mod walk;
 #[cfg(feature = "watch")]
 mod watcher;
 
+pub(super) use key::weak_table;
 #[cfg(feature = "watch")]
 pub use watcher::Watcher;
 
@@ -28,7 +29,7 @@ use crate::{
     Chunk, ErrorKind, Function, Handle, Local, Nil, Owned, Result, Scope, Stateful, Table, Type,
     Value,
 };
-use key::{digest, weak_table};
+use key::digest;
 use script::{Script, Variables, loaded_modules};
 use std::fmt;
 use std::path::PathBuf;
@@ -144,7 +145,7 @@ impl Reloader {
                         files.push((script, file, is_changed));
                     }
                 }
-                Some(Err(error)) => self.0.sink.report(failure(&script, error)),
+                Some(Err(error)) => self.0.sink.report(failure(s, &script, error)),
                 _ => {}
             }
         }
@@ -160,7 +161,7 @@ impl Reloader {
                 Ok(true) => reloaded.push(file.label),
                 Ok(false) => {}
                 Err(error) if error.kind() == ErrorKind::Interrupted => return Err(error),
-                Err(error) => self.0.sink.report(failure(&script, error)),
+                Err(error) => self.0.sink.report(failure(s, &script, error)),
             }
         }
         Ok(reloaded)
@@ -176,6 +177,7 @@ impl Reloader {
     }
 
     /// Lets go of the files that have run in a mod's environment, when the mod is unloaded.
+    /// [`Engine::uninstall`](super::Engine::uninstall) does so itself.
     pub fn forget(&self, s: &Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
         s.type_of(environment).and(s.type_of(&self.0.claimed))?;
         self.scripts().retain(|file| !s.raw_equal(&file.environment, environment).unwrap_or(false));
@@ -318,8 +320,9 @@ fn compile(s: &mut Scope<'_>, script: &Script, file: &Loaded) -> Result<Owned<Fu
     s.keep(function)
 }
 
-fn failure(script: &Script, error: crate::Error) -> Failure {
+fn failure(s: &mut Scope<'_>, script: &Script, error: crate::Error) -> Failure {
     Failure::new(format!("the reload of {}", script.label), error)
+        .in_environment(s, Some(&script.environment))
 }
 
 /// `require` marks a module that has failed, and would refuse to try again. A mod's mark is among

@@ -1,25 +1,25 @@
 //! `GetFile`, with which scripts read a resource.
 
-use super::Resources;
+use super::Installed;
+use crate::api::Function;
 use crate::engine::VectorBuffer;
 use crate::{Local, Result, Scope, Table};
+use std::sync::Arc;
 
 pub(super) fn install(
-    resources: &Resources,
     s: &mut Scope<'_>,
     environment: Local<'_, Table>,
+    installed: Arc<Installed>,
 ) -> Result<()> {
-    let resources = resources.clone();
     s.register_in(environment, "GetFile", move |s: &mut Scope, name: &str| {
-        resources.read(s, name).map(|bytes| VectorBuffer::from(bytes).read_only())
+        let bytes = installed.list_for(s, name)?.read(s, name)?;
+        Ok(VectorBuffer::from(bytes).read_only())
     })?;
-    let globals = s.globals()?;
-    if s.raw_equal(environment, globals)? {
-        s.document(
-            "GetFile",
-            "A resource's bytes, to read. A missing one is an error.",
-            &["name"],
-        )?;
-    }
+    s.describe(|api| {
+        let mut signature = api.signature(&|_: &str| VectorBuffer::new());
+        signature.name_parameters(&["name"]);
+        let doc = "A resource's bytes, to read. A missing one is an error.";
+        api.add_function(Function::new("GetFile", signature).doc(doc));
+    });
     Ok(())
 }

@@ -50,12 +50,28 @@ impl ScriptFunction {
     pub fn get(s: &mut Scope<'_>, name: &str) -> Result<ScriptFunction> {
         let mut s = s.scope();
         let globals = s.globals()?;
-        ScriptFunction::find(&mut s, globals, name)?.ok_or_else(|| missing(name))
+        ScriptFunction::get_in(&mut s, globals, name)
     }
 
-    /// The function of this name in `environment`, which is the globals or a mod's, or `None`.
-    /// Fails if the name holds something that cannot be called.
-    pub fn find(
+    /// Does what [`get`](Self::get) does, among the globals of a mod.
+    pub fn get_in(
+        s: &mut Scope<'_>,
+        environment: impl Handle<Kind = Table>,
+        name: &str,
+    ) -> Result<ScriptFunction> {
+        ScriptFunction::find_in(s, environment, name)?.ok_or_else(|| missing(name))
+    }
+
+    /// The function of this name among the globals, or `None`. Fails if the name holds something
+    /// that cannot be called.
+    pub fn find(s: &mut Scope<'_>, name: &str) -> Result<Option<ScriptFunction>> {
+        let mut s = s.scope();
+        let globals = s.globals()?;
+        ScriptFunction::find_in(&mut s, globals, name)
+    }
+
+    /// Does what [`find`](Self::find) does, among the globals of a mod.
+    pub fn find_in(
         s: &mut Scope<'_>,
         environment: impl Handle<Kind = Table>,
         name: &str,

@@ -4,6 +4,7 @@ mod embedded;
 mod file;
 mod folder;
 mod function;
+mod installed;
 mod name;
 #[cfg(feature = "zip")]
 mod package;
@@ -22,10 +23,11 @@ pub use source::{Resource, Source};
 use super::Reloader;
 use crate::convert::FromLuaMulti;
 use crate::{Function, Handle, Local, Owned, Result, Scope, Table};
+use installed::Installed;
 use search::Search;
 use std::fmt;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 /// An ordered list of [`Source`]s, in which the host and `require` find files by name. Clones share
 /// the list.
@@ -55,7 +57,18 @@ use std::sync::{Arc, Mutex, PoisonError};
 #[derive(Clone, Default)]
 pub struct Resources {
     search: Search,
-    reloader: Arc<Mutex<Option<Reloader>>>,
+    reloading: Arc<Mutex<Reloading>>,
+}
+
+#[derive(Default)]
+struct Reloading {
+    own: Option<Reloader>,
+    /// That of the list which was there before this one was installed.
+    inherited: Weak<Mutex<Reloading>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Resources {
@@ -84,20 +97,44 @@ impl Resources {
     /// Tells `reloader` of every file that is run or required from now on. That ties these
     /// resources to its state.
     pub fn set_reloader(&self, reloader: &Reloader) {
-        *self.reloader.lock().unwrap_or_else(PoisonError::into_inner) = Some(reloader.clone());
+        lock(&self.reloading).own = Some(reloader.clone());
     }
 
     pub(super) fn reloader(&self) -> Option<Reloader> {
-        self.reloader.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        let reloading = lock(&self.reloading);
+        let (own, inherited) = (reloading.own.clone(), reloading.inherited.upgrade());
+        drop(reloading);
+        own.or_else(|| lock(&*inherited?).own.clone())
     }
 
     /// Gives `environment`, which is the globals or a mod's, `GetFile` and a `require` that looks
     /// in these sources, before `package.path`. A mod's `require` also sees what is installed in the globals.
+    ///
+    /// If the environment has resources already, as a mod has those of its engine, these come before
+    /// them: for `require`, `GetFile` and `CreateScriptObject`. They also share their reloader.
     pub fn install(&self, s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
-        let mut s = s.scope();
+        let s = &mut *s.scope();
         let environment = s.read(environment)?;
-        require::install(self, &mut s, environment)?;
-        file::install(self, &mut s, environment)
+        let installed = Installed::find(s, environment)?;
+        let installed = installed.map_or_else(|| Installed::add(s, environment), Ok)?;
+        require::install(self, s, environment, &installed)?;
+        let mut lists = installed.lists();
+        if let Some(first) = lists.all.first() {
+            lock(&self.reloading).inherited = Arc::downgrade(&first.reloading);
+        }
+        lists.all.push(self.clone());
+        drop(lists);
+        file::install(s, environment, installed)
+    }
+
+    /// The list in which code of `environment` finds the file `name`. It is this one if none is installed.
+    pub(super) fn for_file_of(
+        &self,
+        s: &mut Scope<'_>,
+        environment: Local<'_, Table>,
+        name: &str,
+    ) -> Result<Resources> {
+        Installed::find(s, environment)?.map_or(Ok(self.clone()), |it| it.list_for(s, name))
     }
 
     /// Runs a resource among the globals.

@@ -1,13 +1,15 @@
 //! `require` from the resources.
 
-use super::{Resources, name};
+use super::{Installed, Resources, name};
 use crate::{Chunk, Error, ErrorKind, Function, Local, Reply, Result, Scope, Table};
+use std::sync::Arc;
 
 /// Adds an entry to `package.loaders` of `environment`.
 pub(super) fn install(
     resources: &Resources,
     s: &mut Scope<'_>,
     environment: Local<'_, Table>,
+    installed: &Arc<Installed>,
 ) -> Result<()> {
     let loaders: Option<Local<Table>> = s.get_path(environment, "package.loaders")?;
     let loaders = loaders.ok_or_else(|| {
@@ -18,15 +20,17 @@ pub(super) fn install(
     })?;
     let alias: Local<Function> =
         s.eval(Chunk::new(include_str!("require.lua")).name("[engine require]").without_lines())?;
-    let resources = resources.clone();
-    let searcher = s
-        .create_function_with((environment, alias), move |s: &mut Scope, asked: &[u8]| {
-            search(&resources, s, asked)
+    let held = (resources.clone(), Arc::clone(installed));
+    let searcher =
+        s.create_function_with((environment, alias), move |s: &mut Scope, asked: &[u8]| {
+            let (resources, _installed) = &held;
+            search(resources, s, asked)
         })?;
     // Among the globals it comes right after `package.preload`. If `package.path` found the file
     // first, that would have no real path and could not be reloaded.
     let (globals, count) = (s.globals()?, s.len(loaders)?);
     let position = if s.raw_equal(environment, globals)? { count.min(1) + 1 } else { count + 1 };
+    let position = (*installed.lists().first_searcher.get_or_insert(position)).min(count + 1);
     for index in (position..=count).rev() {
         let later: Local = s.raw_get(loaders, index)?;
         s.raw_set(loaders, index + 1, later)?;

@@ -11,6 +11,8 @@ use super::format::{self, Document, Entry, Object, Purpose, Value, array_length,
 use super::known::Known;
 use crate::engine::{Failure, VectorBuffer};
 use crate::{Error, ErrorKind, Local, Result, Scope, Table, Type};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 
 struct Arrival<'a, 's> {
     saves: &'a Saves,
@@ -27,7 +29,11 @@ struct Arrival<'a, 's> {
     objects: Local<'s, Table>,
     tables: Local<'s, Table>,
     attributes: Local<'s, Table>,
+    left_out: &'a LeftOut,
 }
+
+/// Why objects have been left out, with how many each reason stands for.
+type LeftOut = RefCell<BTreeMap<String, usize>>;
 
 pub(super) fn receive(
     saves: &Saves,
@@ -37,6 +43,7 @@ pub(super) fn receive(
 ) -> Result<()> {
     let dispatcher = &saves.objects.0;
     let (record, former_fields) = (saves.call(s, "begin", ())?, s.create_table()?);
+    let left_out = &LeftOut::default();
     let applied = dispatcher.all_or_nothing(s, |s| {
         dispatcher.enter(s, |s| {
             let mut account = Account::default();
@@ -48,6 +55,7 @@ pub(super) fn receive(
                 document,
                 record,
                 former_fields,
+                left_out,
                 strings: s.create_table_with_capacity(document.strings.len(), 0)?,
                 foreign: s.create_table_with_capacity(document.foreign.len(), 0)?,
                 objects: s.create_table_with_capacity(document.objects.len(), 0)?,
@@ -65,6 +73,12 @@ pub(super) fn receive(
         });
         undone.and(Err(error))
     })?;
+    for (reason, count) in left_out.take() {
+        saves.sink.report(Failure::new(
+            format!("the restore, without {count} of its objects"),
+            missing(reason),
+        ));
+    }
     let finish = match purpose {
         Purpose::Save => "finish_restore",
         Purpose::Update => "finish_update",
@@ -143,6 +157,10 @@ impl Arrival<'_, '_> {
     fn fill(&self, s: &mut Scope<'_>, table: Local<'_, Table>, entries: &[Entry]) -> Result<()> {
         for_each(s, entries, |s, _, (key, value)| {
             let (key, value) = (self.value(s, *key)?, self.value(s, *value)?);
+            if s.type_of(key)? == Type::Nil {
+                // It is an object that has been left out.
+                return Ok(());
+            }
             let earlier: Local = s.raw_get(table, key)?;
             match s.type_of(earlier)? {
                 Type::Nil => s.raw_set(table, key, value),
@@ -163,11 +181,27 @@ impl Arrival<'_, '_> {
         let name = |string| self.document.name(string);
         let (class, file) = (name(saved.class), saved.file.map(name));
         let node = saved.node.map(|node| self.value(s, node)).transpose()?;
+        let may_skip = self.known.skips_missing && self.purpose == Purpose::Save;
+        let lack = |message: String| {
+            if !may_skip {
+                return Err(missing(message));
+            }
+            *self.left_out.borrow_mut().entry(message).or_default() += 1;
+            Ok(())
+        };
+        if may_skip && node.is_some_and(|node| matches!(s.type_of(node), Ok(Type::Nil))) {
+            return lack(format!("the node of an object of class {class} is left out"));
+        }
         let environment: Local<Table> = match saved.environment.map(name) {
             None => s.globals()?,
-            Some(name) => s.read(self.known.environment(name).ok_or_else(|| {
-                missing(format!("a {class} is of the environment '{name}', which is not here"))
-            })?)?,
+            Some(name) => match self.known.environment(name) {
+                Some(environment) => s.read(environment)?,
+                None => {
+                    return lack(format!(
+                        "the class {class} is of the environment '{name}', which is not here"
+                    ));
+                }
+            },
         };
         let mut found: Option<Local<Table>> = None;
         if self.purpose == Purpose::Update {
@@ -182,9 +216,11 @@ impl Arrival<'_, '_> {
             None => {
                 let runs_file = !self.saves.call::<bool>(s, "has_class", (environment, class))?;
                 if runs_file && let Some(file) = file.filter(|file| !self.known.allows(file)) {
-                    return Err(missing(format!(
+                    return lack(format!(
                         "no script object class '{class}': run '{file}' first, or see `allow_files`"
-                    )));
+                    ));
+                } else if runs_file && file.is_none() && may_skip {
+                    return lack(format!("no script object class '{class}'"));
                 }
                 let had = saved.had_delayed_start;
                 let arguments = (self.record, environment, node, file, class, runs_file, had);
@@ -235,8 +271,9 @@ impl Arrival<'_, '_> {
         mut visit: impl FnMut(&mut Scope<'_>, Local<'_, Table>, usize, &Object<'_>) -> Result<()>,
     ) -> Result<()> {
         for_each(s, &self.document.objects, |s, index, saved| {
-            let object = s.raw_get(self.objects, index)?;
-            if saved.is_only_mentioned { Ok(()) } else { visit(s, object, index, saved) }
+            let object: Option<_> = s.raw_get(self.objects, index)?;
+            let object = object.filter(|_| !saved.is_only_mentioned);
+            object.map_or(Ok(()), |object| visit(s, object, index, saved))
         })
     }
 }

@@ -36,6 +36,7 @@ pub(super) struct Known {
     pub(super) host_classes: BTreeMap<String, HostClass>,
     pub(super) environments: BTreeMap<String, Owned<Table>>,
     pub(super) files: Option<Arc<FileFilter>>,
+    pub(super) skips_missing: bool,
 }
 
 impl Known {

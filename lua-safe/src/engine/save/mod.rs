@@ -10,7 +10,7 @@ mod path;
 
 use super::{ErrorSink, ScriptObjects};
 use crate::convert::{FromLuaMulti, ToLuaMulti};
-use crate::{Error, ErrorKind, FromLua, Handle, Local, Owned, Result, Scope, Table, ToLua};
+use crate::{Error, ErrorKind, FromLua, Handle, Local, Result, Scope, Table, ToLua};
 use format::Purpose;
 use known::{HostClass, Known};
 use std::fmt;
@@ -57,8 +57,8 @@ pub struct Saves {
 
 /// # What a save only names
 impl Saves {
-    /// Lets nodes and attributes refer to the host's objects of `class`, and of classes that extend
-    /// it. A save has only the id that `id_of` gives. `find` gives the object with that id, and a
+    /// Lets nodes and attributes refer to the host's objects of the class that scripts know as `class`,
+    /// and of classes that extend it. A save has only the id that `id_of` gives. `find` gives the object with that id, and a
     /// restore fails if there is none.
     pub fn add_host_class<T: FromLua + ToLua>(
         &self,
@@ -70,8 +70,28 @@ impl Saves {
     }
 
     /// Gives a mod's environment the name that saves know it by. The globals need none.
-    pub fn add_environment(&self, name: &str, environment: Owned<Table>) {
+    pub fn add_environment(
+        &self,
+        s: &mut Scope<'_>,
+        name: &str,
+        environment: impl Handle<Kind = Table>,
+    ) -> Result<()> {
+        let environment = s.keep(environment)?;
         self.lock().environments.insert(name.to_owned(), environment);
+        Ok(())
+    }
+
+    pub(super) fn remove_environment(&self, s: &Scope<'_>, environment: Local<'_, Table>) {
+        self.lock()
+            .environments
+            .retain(|_, it| !matches!(s.raw_equal(&*it, environment), Ok(true)));
+    }
+
+    /// Lets a [restore](Self::restore) leave out the objects whose mod or class this state lacks, as
+    /// after a player has removed a mod, and the objects whose node they are. The sink is told,
+    /// and references to them become `nil`. By default such a save is refused.
+    pub fn set_skip_missing(&self, skips: bool) {
+        self.lock().skips_missing = skips;
     }
 
     /// An object that was created from a file has that file's name in a save. If its class is not

@@ -67,8 +67,8 @@ impl Tasks {
                 Ok(Ok(())) => Ok(()),
                 Ok(Err(error)) => Err(dispatch.cut_short(s, error)),
                 Err(panic) => {
-                    if let Some(record) = dispatch.rescue(s, false) {
-                        self.report(&record, Error::host("the host panicked"));
+                    if let Some(record) = dispatch.rescue(s, None) {
+                        self.report(s, &record, Error::host("the host panicked"));
                     }
                     resume_unwind(panic)
                 }
@@ -93,8 +93,9 @@ impl Tasks {
         held.map_or(Ok(()), |mut held| held.resize(s, 0))
     }
 
-    fn report(&self, record: &Record, error: Error) {
-        let failure = Failure::new(format!("task {}", record.label()), error);
+    fn report(&self, s: &mut Scope<'_>, record: &Record, error: Error) {
+        let failure = Failure::new(format!("task {}", record.label()), error)
+            .in_environment(s, record.environment.as_ref());
         self.0.sink.report(match record.owner.as_ref().and_then(|owner| owner.name.as_ref()) {
             Some(owner) => failure.with_object(owner),
             None => failure,
@@ -240,7 +241,7 @@ impl Dispatch<'_> {
             Ok(Resumed::Returned(())) => return self.tasks.forget(s, id, TaskStatus::Done),
             Ok(_) => {}
             Err(error) => match self.tasks.end(s, id, TaskStatus::Failed) {
-                Some(record) => self.tasks.report(&record, error),
+                Some(record) => self.tasks.report(s, &record, error),
                 None => self.tasks.0.sink.report(Failure::new("a cancelled task", error)),
             },
         }
@@ -311,34 +312,40 @@ impl Dispatch<'_> {
 
     /// Puts the name of the task at fault to the error that ends the call.
     fn cut_short(&mut self, s: &mut Scope<'_>, error: Error) -> Error {
-        let Some(record) = self.rescue(s, error.kind() == ErrorKind::TimeLimit) else {
+        let Some(record) =
+            self.rescue(s, Some(&error).filter(|it| it.kind() == ErrorKind::TimeLimit))
+        else {
             return error;
         };
         self.tasks.0.cut_short.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
         // On its way through scripts, such an error is made anew, and the name would be lost.
         if s.is_in_callback() {
-            self.tasks.report(&record, error.clone());
+            self.tasks.report(s, &record, error.clone());
         }
         error.context(format_args!("in task {}", record.label()))
     }
 
     /// Ends the task that was stopped and any that ran away, keeps the others for the next frame,
     /// and gives the one to blame.
-    fn rescue(&mut self, s: &mut Scope<'_>, is_out_of_time: bool) -> Option<Box<Record>> {
-        let budget = s.budget().filter(|_| is_out_of_time);
+    fn rescue(&mut self, s: &mut Scope<'_>, overrun: Option<&Error>) -> Option<Box<Record>> {
+        let budget = overrun.and(s.budget());
         let runaway = self.tasks.with(|schedule| {
             self.stack.iter().copied().chain(self.current).rfind(|id| {
                 let stopwatch = schedule.records.get(id).and_then(|record| record.stopwatch);
                 stopwatch.zip(budget).is_some_and(|(it, budget)| it.share_of(s, budget) > RUNAWAY)
             })
         });
+        let is_own_fault = runaway == self.current;
         let stopped = self.current.take().and_then(|id| self.tasks.end(s, id, TaskStatus::Failed));
+        if is_own_fault && let Some((record, error)) = stopped.as_ref().zip(overrun) {
+            *self.tasks.lock_runaway() = Some((record.thread.clone(), error.clone()));
+        }
         let runaway = runaway.and_then(|id| self.tasks.end(s, id, TaskStatus::Failed));
         self.tasks
             .with(|schedule| self.stack.drain(..).rev().for_each(|id| schedule.carry_over(id)));
         if let (Some(stopped), Some(runaway)) = (&stopped, &runaway) {
             let message = format!("stopped with task {}, which ran away", runaway.label());
-            self.tasks.report(stopped, Error::new(ErrorKind::TimeLimit, message));
+            self.tasks.report(s, stopped, Error::new(ErrorKind::TimeLimit, message));
         }
         runaway.or(stopped)
     }

@@ -3,7 +3,7 @@
 use super::schedule::{Id, Schedule, Wait};
 use super::{Task, Tasks};
 use crate::debug::Location;
-use crate::{Local, Owned, Result, Scope, Thread, Type};
+use crate::{Local, Owned, Result, Scope, Table, Thread, Type};
 use std::fmt;
 
 /// What a task is waiting for.
@@ -56,6 +56,8 @@ pub struct TaskInfo {
     pub task: Task,
     /// The name that it was started by, or else where its function begins, as `<room.lua:10>`.
     pub name: String,
+    /// The globals, or the mod's environment, that it is of.
+    pub environment: Option<Owned<Table>>,
     /// What it is waiting for.
     pub waiting: Waiting,
     /// The file and the line at which it stands.
@@ -88,7 +90,12 @@ fn draft(schedule: &Schedule, id: Id) -> Option<(TaskInfo, Owned<Thread>, Option
         Wait::Module => Waiting::Module,
     };
     let (task, name) = (record.task.clone(), record.name.to_string());
-    Some((TaskInfo { task, name, waiting, location: None }, record.thread.clone(), signal))
+    let environment = record.environment.clone();
+    Some((
+        TaskInfo { task, name, environment, waiting, location: None },
+        record.thread.clone(),
+        signal,
+    ))
 }
 
 /// Runs no script, and copies no more of a long name than one would read.

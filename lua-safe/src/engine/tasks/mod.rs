@@ -18,12 +18,13 @@ use super::ErrorSink;
 use super::reload::WeakReloader;
 use crate::convert::ToLuaMulti;
 use crate::limits::Reservation;
-use crate::{Budget, Error, ErrorKind, Function, Handle, Local, Owned, Result, Scope, ToLua};
+use crate::{Budget, Error, ErrorKind, Function, Handle, Local, Owned, Result, Scope};
+use crate::{Table, Thread, ToLua};
 use schedule::{Input, Owner, Record, Schedule, TASK_BYTES, Wait};
 use signal::{Key, Queued, Values};
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// How many tasks can be in the middle of starting each other.
 const MAX_NESTING: u32 = 10_000;
@@ -73,6 +74,8 @@ struct Shared {
     state: Owned,
     reloader: OnceLock<WeakReloader>,
     cut_short: AtomicU64,
+    /// The last task that was stopped as it ran away, until the engine has looked at its handlers.
+    runaway: Mutex<Option<(Owned<Thread>, Error)>>,
 }
 
 impl Tasks {
@@ -87,12 +90,29 @@ impl Tasks {
             state,
             reloader: OnceLock::new(),
             cut_short: AtomicU64::new(0),
+            runaway: Mutex::default(),
         })))
     }
 
     /// How many tasks a time limit or an interrupt has ended.
     pub(super) fn count_cut_short(&self) -> u64 {
         self.0.cut_short.load(Ordering::Relaxed)
+    }
+
+    fn lock_runaway(&self) -> MutexGuard<'_, Option<(Owned<Thread>, Error)>> {
+        self.0.runaway.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn has_runaway(&self) -> bool {
+        self.count_cut_short() > 0 && self.lock_runaway().is_some()
+    }
+
+    pub(super) fn runaway(&self) -> Option<(Owned<Thread>, Error)> {
+        self.lock_runaway().clone()
+    }
+
+    pub(super) fn forget_runaway(&self) {
+        self.lock_runaway().take();
     }
 
     /// Phase 1 of a frame: delivers the queued signals, then moves game time on by `seconds` and
@@ -147,8 +167,20 @@ impl Tasks {
         arguments: impl ToLuaMulti,
     ) -> Result<Option<Task>> {
         let s = &mut *s.scope();
-        let (globals, path) = (s.globals()?, name.replace(':', "."));
-        let function = match s.get_path::<Option<Local<Function>>>(globals, &path) {
+        let globals = s.globals()?;
+        self.start_global_in(s, globals, name, arguments)
+    }
+
+    /// Does what [`start_global`](Self::start_global) does, among the globals of a mod.
+    pub fn start_global_in(
+        &self,
+        s: &mut Scope<'_>,
+        environment: impl Handle<Kind = Table>,
+        name: &str,
+        arguments: impl ToLuaMulti,
+    ) -> Result<Option<Task>> {
+        let (s, path) = (&mut *s.scope(), name.replace(':', "."));
+        let function = match s.get_path::<Option<Local<Function>>>(environment, &path) {
             Ok(Some(function)) => function,
             Ok(None) => return Ok(None),
             // Scripts that guard their globals against typing errors answer so.
@@ -158,7 +190,7 @@ impl Tasks {
         let owner = self.current_owner(s, false)?;
         let task = match name.rsplit_once(':') {
             Some((object, _)) => {
-                let object: Local = s.get_path(globals, object)?;
+                let object: Local = s.get_path(environment, object)?;
                 self.launch(s, function, (object, arguments), Some(name), owner)
             }
             None => self.launch(s, function, arguments, Some(name), owner),
@@ -180,6 +212,27 @@ impl Tasks {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Cancels the tasks of a mod: those that its `runProcess` has started, and its functions that
+    /// the host or an object has started.
+    pub fn cancel_in(
+        &self,
+        s: &mut Scope<'_>,
+        environment: impl Handle<Kind = Table>,
+    ) -> Result<()> {
+        self.check_state(s).and(s.type_of(environment))?;
+        let is_of_mod = |record: &Record| {
+            record
+                .environment
+                .as_ref()
+                .is_some_and(|it| matches!(s.raw_equal(it, environment), Ok(true)))
+        };
+        let ids: Vec<_> = self.with(|schedule| {
+            schedule.last_environment = None;
+            schedule.ids().into_iter().filter(|id| is_of_mod(&schedule.records[id])).collect()
+        });
+        ids.into_iter().try_for_each(|id| self.forget(s, id, TaskStatus::Cancelled))
     }
 
     /// Cancels every task, and drops the queued signals.
@@ -227,19 +280,30 @@ impl Tasks {
         self.check_state(s)?;
         let s = &mut *s.scope();
         let arguments = s.create_all(arguments)?;
-        let task = self.create(s, function, &arguments, name, owner)?;
+        let task = self.create(s, function, &arguments, name, (owner, None))?;
         self.dispatch(s, |dispatch, s| dispatch.run(s, task.id()))?;
         Ok(task)
     }
 
-    /// Makes a task that is in no list. The caller has to run it or end it.
+    /// Tasks that are started in a row mostly share one, and so also one kept value.
+    fn keep_environment(&self, s: &mut Scope<'_>, table: Local<'_, Table>) -> Result<Owned<Table>> {
+        match self.with(|schedule| schedule.last_environment.clone()) {
+            Some(last) if s.raw_equal(&last, table)? => Ok(last),
+            _ => s.keep(table).inspect(|kept| {
+                self.with(|schedule| schedule.last_environment = Some(kept.clone()))
+            }),
+        }
+    }
+
+    /// Makes a task that is in no list. The caller has to run it or end it. Unless an environment is
+    /// given, it is of that of its function.
     fn create(
         &self,
         s: &mut Scope<'_>,
         function: impl Handle<Kind = Function>,
         arguments: &[Local<'_>],
         name: Option<&str>,
-        owner: Option<Arc<Owner>>,
+        (owner, environment): (Option<Arc<Owner>>, Option<Local<'_, Table>>),
     ) -> Result<Task> {
         let s = &mut *s.scope();
         s.charge(START_COST)?;
@@ -248,7 +312,13 @@ impl Tasks {
             let message = format!("tasks start each other more than {MAX_NESTING} deep");
             return Err(Error::new(ErrorKind::Runtime, message));
         }
-        let name = match (name, s.defined_at(function)?) {
+        let location = s.defined_at(function)?;
+        let environment = match environment {
+            None if location.is_some() => Some(s.environment(function)?),
+            given => given,
+        };
+        let environment = environment.map(|table| self.keep_environment(s, table)).transpose()?;
+        let name = match (name, location) {
             (Some(name), _) => name.into(),
             (None, Some(location)) => format!("<{location}>").into_boxed_str(),
             (None, None) => "<native>".into(),
@@ -268,6 +338,7 @@ impl Tasks {
                 thread,
                 name,
                 owner,
+                environment,
                 wait: Wait::Nothing,
                 order: 0,
                 input,

@@ -8,7 +8,7 @@ use super::clock::{Clock, Due, Stopwatch};
 use super::signal::{Key, Name, Queued, Values};
 use super::{Task, TaskStatus};
 use crate::limits::Reservation;
-use crate::{Budget, Function, Owned, Thread};
+use crate::{Budget, Function, Owned, Table, Thread};
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::hash::{BuildHasherDefault, Hasher};
 use std::mem;
@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 /// What a task costs the host: its record, its ticket, its kept values, and its entries in lists
 /// whose nodes are half empty.
-pub(super) const TASK_BYTES: usize = size_of::<Record>() + 512;
+pub(super) const TASK_BYTES: usize = size_of::<Record>() + 576;
 
 /// Stands for the frame of a task that was about to run when a call was cut short.
 const OVERDUE: u64 = 0;
@@ -64,6 +64,7 @@ pub(super) struct Record {
     pub(super) thread: Owned<Thread>,
     pub(super) name: Box<str>,
     pub(super) owner: Option<Arc<Owner>>,
+    pub(super) environment: Option<Owned<Table>>,
     pub(super) wait: Wait,
     /// When the wait began, among all waits.
     pub(super) order: u64,
@@ -117,6 +118,7 @@ impl Hasher for IdHasher {
 pub(super) struct Schedule {
     pub(super) clock: Clock,
     pub(super) turn: Option<Budget>,
+    pub(super) last_environment: Option<Owned<Table>>,
     pub(super) owner_source: Option<Owned<Function>>,
     pub(super) records: HashMap<Id, Box<Record>, BuildHasherDefault<IdHasher>>,
     /// Innermost last.

@@ -3,7 +3,7 @@
 use super::schedule::{Request, Schedule, Wait};
 use super::signal::{Key, Name, Values};
 use super::{Task, TaskStatus, Tasks, describe};
-use crate::engine::reload::WeakReloader;
+use crate::engine::reload::{WeakReloader, weak_table};
 use crate::{
     Error, ErrorKind, Function, Handle, Local, Reply, Result, Scope, Suspend, Table, Variadic,
 };
@@ -16,16 +16,20 @@ fn check_number(number: f64, what: &str, argument: u32) -> Result<f64> {
 }
 
 impl Tasks {
-    /// Puts `runProcess`, `waitSignal`, `waitSeconds`, `waitFrames`, `signal` and
-    /// `wakeUpWaitingThreads` into the globals or a mod's environment. All the tables that get them
-    /// share one clock and one set of signals.
+    /// Puts `runProcess`, `waitSignal`, `waitSeconds`, `waitFrames` and `signal` into the globals or a
+    /// mod's environment. All the tables that get them share one clock and one set of signals, so only
+    /// the globals get `wakeUpWaitingThreads`, which moves that clock.
     pub fn install(&self, s: &mut Scope<'_>, table: impl Handle<Kind = Table>) -> Result<()> {
-        let tasks = self.clone();
+        let (s, tasks) = (&mut *s.scope(), self.clone());
+        // Held weakly, since the collector cannot see the cycle through the callback.
+        let home = weak_table(s, "v")?;
+        s.read(table).and_then(|table: Local| s.raw_set(&home, 1, table))?;
         s.register_in(
             table,
             "runProcess",
             move |s: &mut Scope, function: Local<Function>, arguments: Variadic<Local>| {
-                tasks.run_process(s, function, &arguments)
+                let environment = s.raw_get(&home, 1)?;
+                tasks.run_process(s, function, &arguments, environment)
             },
         )?;
         let tasks = self.clone();
@@ -63,13 +67,15 @@ impl Tasks {
                 tasks.signal_for_script(s, name, &values)
             },
         )?;
-        let tasks = self.clone();
-        s.register_in(table, "wakeUpWaitingThreads", move |s: &mut Scope, seconds: f64| {
-            tasks.wake(s, seconds).map_err(|error| match error.kind() {
-                ErrorKind::Conversion => error.in_argument(1),
-                _ => error,
-            })
-        })?;
+        let (tasks, globals) = (self.clone(), s.globals()?);
+        if s.raw_equal(table, globals)? {
+            s.register("wakeUpWaitingThreads", move |s: &mut Scope, seconds: f64| {
+                tasks.wake(s, seconds).map_err(|error| match error.kind() {
+                    ErrorKind::Conversion => error.in_argument(1),
+                    _ => error,
+                })
+            })?;
+        }
         s.describe(describe::functions);
         Ok(())
     }
@@ -124,6 +130,7 @@ impl Tasks {
         s: &mut Scope<'_>,
         function: Local<'_, Function>,
         arguments: &[Local<'_>],
+        environment: Option<Local<'_, Table>>,
     ) -> Result<Reply> {
         let can_suspend = self.can_suspend(s);
         if can_suspend && self.with(|schedule| schedule.current().is_none()) {
@@ -138,7 +145,7 @@ impl Tasks {
             return s.reply(handle);
         }
         let owner = self.current_owner(s, can_suspend)?;
-        let task = self.create(s, function, arguments, None, owner)?;
+        let task = self.create(s, function, arguments, None, (owner, environment))?;
         let handle = self.script_handle(s, &task).and_then(|handle| Ok((handle, s.keep(handle)?)));
         let (handle, kept) = match handle {
             Ok(both) => both,

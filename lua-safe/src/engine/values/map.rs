@@ -19,6 +19,7 @@ impl UserData for Entries {
     fn declare(class: &mut Class<Self>) {
         class.doc("Variants by name. A key is a string, an unsigned integer or a `StringHash`.");
         class.constructor(|| Object(Entries)).constructor(copy).parameters(&["other"]);
+        class.constructor(from_table).parameters(&["entries"]);
         class
             .function("delete", |s: &mut Scope, map: This| s.delete_object(map))
             .parameters(&["map"]);
@@ -68,6 +69,10 @@ fn copy<'s>(s: &mut Scope<'s>, other: This<'s>) -> Result<Described<'s, VariantM
     Ok(Described::new(map))
 }
 
+fn from_table<'s>(s: &mut Scope<'s>, table: Local<'s, Table>) -> Result<Described<'s, VariantMap>> {
+    VariantMap::from_table(s, table).map(Described::new)
+}
+
 /// The order of a table depends on its history, and this one does not.
 pub(super) fn sorted_keys(s: &mut Scope<'_>, entries: Local<'_, Table>) -> Result<Vec<u32>> {
     let (mut keys, mut entries) = (Vec::new(), s.entries(entries));
@@ -109,6 +114,20 @@ impl VariantMap {
     /// An empty map that is not kept. [`Scope::set`] fills it as a script would.
     pub(in crate::engine) fn create<'s>(s: &mut Scope<'s>) -> Result<Local<'s>> {
         s.create_object(Entries)
+    }
+
+    /// A map that is not kept, with a table's entries.
+    pub(in crate::engine) fn from_table<'s>(
+        s: &mut Scope<'s>,
+        table: Local<'_, Table>,
+    ) -> Result<Local<'s>> {
+        let (map, mut entries) = (VariantMap::create(s)?, s.entries(table));
+        loop {
+            let s = &mut *s.scope();
+            let Some((key, value)) = s.next::<Local, Local>(&mut entries)? else { return Ok(map) };
+            s.charge(16)?;
+            s.set(map, key, value)?;
+        }
     }
 
     /// Whether a value is a map.

@@ -1,0 +1,26 @@
+-- The end of a mod.
+
+---@type Host, table
+local _, modules = ...
+local bindings, hooks, objects = modules.bindings, modules.hooks, modules.objects
+
+local mods = {}
+
+--- Ends a mod's script objects, hooks and subscriptions. It can be cut short, and run again.
+---@param environment table
+function mods.uninstall(environment)
+  local mod = bindings.mods[environment]
+  if not mod then return end
+  mod.is_closed, mod.owned.is_closed = true, true
+  hooks.remove_all(mod)
+  while mod.owned.later ~= mod.owned do bindings.discard(mod.owned.later) end
+  objects.sweep()
+  local alive = objects.list(nil)
+  for at = 1, #alive do
+    if alive[at].mod == mod then objects.destroy(alive[at].value) end
+  end
+  bindings.mods[environment] = nil
+  if bindings.first_mod == mod then bindings.first_mod = false end
+end
+
+return mods
