@@ -27,6 +27,33 @@ fn a_budget_of_work_stops_at_the_same_place_each_time_and_says_where() -> Result
     Ok(())
 }
 
+/// Each of these would end by itself, after five times the budget's work or more.
+#[test]
+fn work_that_is_charged_in_batches_still_counts_in_full() -> Result<()> {
+    let mut lua = Lua::builder().budget(WORK).build()?;
+    let mut s = lua.scope();
+    s.run("long = ('a'):rep(10000)")?;
+    for script in [
+        "for i = 1, 1e6 do end",
+        "for i = 1, 5e5 do local copy = i end",
+        "for i = 5e5, 1, -1 do local copy = i end",
+        "local i = 0 repeat i = i + 1 until i > 1e6",
+        "for i = 1, 100 do long:match(long) end",
+        "local pattern = long .. '%' for i = 1, 100 do pcall(string.match, long, pattern) end",
+        "long:match(('a'):rep(200) .. 'b')",
+        "long:match('^.-' .. ('a'):rep(200) .. 'b')",
+        "for i = 1, 1000 do long:find('%b()') end",
+        "local function pass(n, ...) if n > 0 then return pass(n - 1, ...) end end
+         pass(1000, long:byte(1, 1000))",
+        "local list = {} for i = 1, 1000 do list[i] = i end
+         for i = 1, 100 do table.sort(list, rawequal) end",
+    ] {
+        let ended = s.run(script).map_err(|error| error.kind());
+        assert_eq!(ended, Err(ErrorKind::TimeLimit), "{script}");
+    }
+    Ok(())
+}
+
 #[test]
 fn a_budget_of_time_stops_an_endless_loop() -> Result<()> {
     let mut lua = Lua::builder().budget(Budget::Time(Duration::from_millis(1))).build()?;
