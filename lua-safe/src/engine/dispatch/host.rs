@@ -122,6 +122,7 @@ pub(super) fn functions<'s>(
         ("begin_aside", s.create_function(begin_aside)?),
         ("once", s.create_function(once)?),
         ("budget_used", s.create_function(|s: &mut Scope| s.budget_used())?),
+        ("empty_tables", s.create_function(empty_tables)?),
         ("hidden", s.create_function(hidden)?),
         ("replace_metatable", s.create_function(replace_metatable)?),
         // With its world not lent, a keyed object is taken to be there.
@@ -186,6 +187,18 @@ fn add_tasks(s: &mut Scope<'_>, host: Local<'_, Table>, tasks: &Tasks) -> Result
         },
     )?;
     s.raw_set(host, "start_task", start)
+}
+
+/// A list of new tables with room for `fields` each. The first to be made is its last.
+fn empty_tables(s: &mut Scope<'_>, count: usize, fields: usize) -> Result<Reply> {
+    s.charge(count * fields)?;
+    let list = s.create_table_with_capacity(count, 0)?;
+    for index in (1..=count).rev() {
+        let s = &mut *s.scope();
+        let table = s.create_table_with_capacity(0, fields)?;
+        s.raw_set(list, index, table)?;
+    }
+    s.reply(list)
 }
 
 /// What a table's metatable has under `key`, even if scripts cannot get that metatable.
