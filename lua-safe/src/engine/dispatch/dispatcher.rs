@@ -15,6 +15,7 @@ const MODULES: &[(&str, &str)] = &[
     ("hooks", include_str!("hooks.lua")),
     ("events", include_str!("events.lua")),
     ("phases", include_str!("phases.lua")),
+    ("blanks", include_str!("blanks.lua")),
     ("objects", include_str!("objects.lua")),
     ("mods", include_str!("mods.lua")),
     ("staging", include_str!("staging.lua")),

@@ -3,7 +3,7 @@
 ---@type Host, table
 local host, modules = ...
 local lists, calls, bindings = modules.lists, modules.calls, modules.bindings
-local hooks, events, phases = modules.hooks, modules.events, modules.phases
+local hooks, events, phases, blanks = modules.hooks, modules.events, modules.phases, modules.blanks
 
 local error, next, pcall, rawget, select = error, next, pcall, rawget, select
 local setmetatable, type = setmetatable, type
@@ -11,7 +11,6 @@ local records, all, classes = bindings.records, phases.all, phases.classes
 local UNSTARTED, LIVE, ENDING = bindings.UNSTARTED, bindings.LIVE, bindings.ENDING
 local STOPPED, GONE = bindings.STOPPED, bindings.GONE
 
-local BATCH = 32
 local METAMETHODS = {
   "__add", "__call", "__concat", "__div", "__eq", "__le", "__lt", "__mod", "__mul", "__pow", "__sub", "__tostring",
   "__unm",
@@ -112,7 +111,7 @@ end
 ---@return ClassRecord
 local function new_class_record(value)
   local metatable = { __newindex = phases.on_new_field, [bindings.INSTANCE] = true }
-  local class = { key = value, value = value, metatable = metatable, count = 0 }
+  local class = { key = value, value = value, metatable = metatable, count = 0, newest = false }
   objects.bind_class(class, value)
   return class
 end
@@ -154,9 +153,11 @@ local function release(record)
   end
   lists.take(records, object)
   if class then
+    if class.newest == object then class.newest = false end
     if class.count == 0 and classes.items[class.key] == class then lists.take(classes, class.key) end
     phases.forget(record)
     bindings.forget_if_idle(record.node or nil)
+    blanks.trim(phases.count)
   end
 end
 
@@ -219,23 +220,6 @@ local function find_class(mod, file, name)
   return class
 end
 
---- Objects are made a batch at a time, so that they lie together in memory and not among their
---- records. A frame reads only them, and with many objects it is memory that it waits for.
----@type table[], integer
-local blanks, blanks_left = {}, 0
-
----@return table
-local function blank()
-  if blanks_left == 0 then
-    local batch = {}
-    for at = BATCH, 1, -1 do batch[at] = { hooks = false, node = nil } end
-    blanks, blanks_left = batch, BATCH
-  end
-  local object = blanks[blanks_left]
-  blanks[blanks_left], blanks_left = nil, blanks_left - 1
-  return object
-end
-
 --- Links a new record in, all at once.
 ---@param record Record
 ---@param chain table|false for its node's objects, if the node has none yet
@@ -266,7 +250,7 @@ local function add(mod, node, file, name, value)
   end
   local chain = parent and (parent.children or lists.chain())
   local class = classes.items[value] or new_class_record(value)
-  local object, set = blank(), hooks.new()
+  local object, set = blanks.take(class.newest, phases.count), hooks.new()
   object.hooks = set
   if node ~= nil then object.node = node end
   setmetatable(object, class.metatable)
@@ -281,6 +265,7 @@ local function add(mod, node, file, name, value)
   lists.put(classes, value, class)
   lists.put(records, object, record)
   enlist(record, chain)
+  class.newest = object
   return record
 end
 

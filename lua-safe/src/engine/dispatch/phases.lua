@@ -27,6 +27,7 @@ local LIVE, GONE = bindings.LIVE, bindings.GONE
 ---@field value table
 ---@field metatable table its objects'
 ---@field count integer
+---@field newest table|false its last object, unless that has ended
 ---@field [string] boolean for each phase, whether it had the method when last asked
 
 --- The budget is read once for this many objects at most, and about this often in a phase.
