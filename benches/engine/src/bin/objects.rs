@@ -1,8 +1,8 @@
 //! Shows that script objects cost the same each, however many there are.
 //!
-//! Exits 1 if a frame takes more than 1.5 times a bare Lua loop over the same objects, if an operation
-//! costs more than 2.5 times as much at the largest size as at the smallest, or if a million objects
-//! leave more than 64 KiB behind.
+//! Exits 1 if a frame takes more than 1.5 times a bare Lua loop over the same objects, if a frame or an
+//! operation costs more than 1.25 times as much for each object as at a smaller size, or if a million
+//! objects leave more than 64 KiB behind.
 
 use lua_safe::engine::{Engine, ErrorSink};
 use lua_safe::{Budget, Lua, Result, Scope};
@@ -12,12 +12,14 @@ use std::time::{Duration, Instant};
 const SIZES: [u32; 3] = [1_000, 10_000, 100_000];
 const ROUNDS: u32 = 40;
 const FRAMES: u32 = 8;
-/// How many times a round does each operation, beside the objects that are there.
-const BATCH: u32 = 200;
+/// How many times a round does each operation, beside the objects that are there. The engine
+/// makes the tables of up to this many objects at once, so no round can leave that work out.
+const BATCH: u32 = 256;
 const OPERATIONS: [&str; 4] = ["create", "subscribe", "unsubscribe", "destroy"];
 const FRAME_TARGET: f64 = 1.5;
-/// What the caches alone do to a size that no longer fits in them.
-const GROWTH_TARGET: f64 = 2.5;
+/// The smallest size fits in the processor's own caches and the largest does not, so the same
+/// instructions take somewhat longer. One more miss of all caches for each object exceeds this in a frame.
+const GROWTH_TARGET: f64 = 1.25;
 const MEMORY_TARGET: usize = 64 << 10;
 
 const SCRIPT: &str = "
@@ -157,21 +159,36 @@ fn main() -> Result<ExitCode> {
         "| Objects | Frame, ns each | Bare loop | Ratio | Plain tables | Create | Subscribe | Unsubscribe | Destroy |"
     );
     println!("|---|---|---|---|---|---|---|---|---|");
-    let mut is_met = true;
-    for Game { size, best, best_plain, .. } in &games {
+    let mut misses = Vec::new();
+    for (index, Game { size, best, best_plain, .. }) in games.iter().enumerate() {
         let [frame, bare, create, subscribe, unsubscribe, destroy] = *best;
         let ratio = frame / bare;
         println!(
             "| {size} | {frame:.1} | {bare:.1} | {ratio:.2} | {best_plain:.1} | {create:.0} | {subscribe:.0} | {unsubscribe:.0} | {destroy:.0} |"
         );
-        is_met &= ratio <= FRAME_TARGET;
-        is_met &= (2..6).all(|column| best[column] <= GROWTH_TARGET * games[0].best[column]);
+        if ratio > FRAME_TARGET {
+            misses.push(format!("a frame of {size} takes {ratio:.2} times the bare loop"));
+        }
+        for (column, name) in [(0, "a frame")].into_iter().chain((2..).zip(OPERATIONS)) {
+            for smaller in &games[..index] {
+                let (growth, from) = (best[column] / smaller.best[column], smaller.size);
+                if growth > GROWTH_TARGET {
+                    misses.push(format!("{name} grows {growth:.2} times from {from} to {size}"));
+                }
+            }
+        }
     }
     drop(games);
 
     let (each, left) = measure_memory()?;
     println!("\nAn object takes {each} bytes. A million, once destroyed, leave {left} bytes.");
-    is_met &= left <= MEMORY_TARGET;
-    println!("{}", if is_met { "All targets are met." } else { "A target is missed." });
-    Ok(if is_met { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    if left > MEMORY_TARGET {
+        misses.push(format!("more than {MEMORY_TARGET} bytes are left"));
+    }
+    if misses.is_empty() {
+        println!("All targets are met.");
+        return Ok(ExitCode::SUCCESS);
+    }
+    println!("Missed: {}.", misses.join("; "));
+    Ok(ExitCode::FAILURE)
 }
