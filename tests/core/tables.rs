@@ -187,3 +187,24 @@ fn each_state_has_its_own_random_numbers() -> Result<()> {
     assert_ne!(draw(&mut first)?, draw(&mut second)?);
     Ok(())
 }
+
+#[test]
+fn comparing_honours_metamethods_and_fails_as_lua_does() -> Result<()> {
+    let mut lua = Lua::new()?;
+    let mut s = lua.scope();
+    let (small, large): (Local, Local) = s.eval(
+        "local by_size = { __lt = function(a, b) return #a < #b end }
+         return setmetatable({ 1 }, by_size), setmetatable({ 1, 2 }, by_size)",
+    )?;
+    assert!(s.less_than(small, large)? && !s.less_than(large, small)? && s.less_than("a", "b")?);
+    assert_fails(s.less_than(1, "2"), &["attempt to compare number with string"]);
+    Ok(())
+}
+
+#[test]
+fn the_collectors_settings_are_those_that_scripts_see() -> Result<()> {
+    let mut lua = Lua::new()?;
+    let mut s = lua.scope();
+    assert_eq!((s.set_collector_pause(150)?, s.set_collector_step_multiplier(400)?), (200, 200));
+    s.run("assert(collectgarbage('setpause', 1) == 150 and collectgarbage('setstepmul', 1) == 400)")
+}

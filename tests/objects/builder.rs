@@ -190,3 +190,13 @@ fn over_aligned_and_empty_types_work() -> Result<()> {
     })?;
     s.run("for i = 1, 50 do local w = Wide(i) assert(w:offset() == 0 and w.n == i and Unit():one() == 1) end")
 }
+
+#[test]
+fn the_host_sees_the_fields_that_scripts_have_added() -> Result<()> {
+    let mut lua = game();
+    let mut s = lua.scope();
+    let npc: Local = s.eval("local npc = Npc('Ann') npc.mood, npc.hp = 3, 1 return npc")?;
+    let fields = s.extra_fields(npc)?;
+    assert_eq!(s.read::<HashMap<String, u8>>(fields)?, HashMap::from([("mood".into(), 3)]));
+    Ok(())
+}

@@ -17,7 +17,7 @@
 //! | `Vec<T>`, `VecDeque<T>`, `[T; N]`, `&[T]` | an array from 1, with no other key |
 //! | `HashMap<K, V>`, `BTreeMap<K, V>` | a table |
 //! | `HashSet<T>`, `BTreeSet<T>` | a table whose values are `true` |
-//! | [`Local`], [`Owned`], [`Value`](crate::Value) | the value itself |
+//! | [`Local`], [`Owned`](crate::Owned), [`Value`](crate::Value) | the value itself |
 //! | `()`, tuples, [`Variadic`] | no value, or several |
 //!
 //! Tables are read raw, without metamethods.
@@ -66,10 +66,12 @@
 
 pub(crate) mod derived;
 mod descent;
+mod handles;
 mod lists;
 mod maps;
 mod multi;
 mod numbers;
+mod options;
 #[cfg(feature = "serde")]
 mod serde;
 mod step;
@@ -81,6 +83,7 @@ pub use descent::MAX_DEPTH;
 pub use multi::{FromLuaMulti, ToLuaMulti, Variadic};
 pub(crate) use multi::{ReadAll, count_fixed, for_each_tuple};
 pub(crate) use numbers::Number;
+pub use options::Nil;
 pub(crate) use sealed::Read;
 #[cfg(feature = "serde")]
 pub use serde::Serde;
@@ -90,7 +93,7 @@ pub use wrappers::{Coerced, Id, Truncated, Truthy};
 
 use crate::api::{Api, LuaType};
 use crate::raw::{Frame, Peek, Place, Scalar, Shortcut};
-use crate::{Error, Kind, Local, Owned, Result, Scope};
+use crate::{Error, Kind, Local, Result, Scope};
 
 /// A Rust value that can become one Lua value.
 #[diagnostic::on_unimplemented(
@@ -391,144 +394,4 @@ impl ToLua for Peek<'_> {
         Peek::Scalar(scalar) => frame.push_scalar(scalar),
         Peek::Other => frame.push_scalar(Scalar::Nil),
     });
-}
-
-impl<K: Kind> ToLua for Local<'_, K> {
-    fn lua_type(api: &mut Api) -> LuaType {
-        K::lua_type(api)
-    }
-
-    pushes!(|this, frame| frame.push_copy(frame.place(this)?));
-}
-
-impl<K: Kind> ToLua for &Owned<K> {
-    fn lua_type(api: &mut Api) -> LuaType {
-        K::lua_type(api)
-    }
-
-    pushes!(|this, frame| frame.push_copy(frame.place(this)?));
-}
-
-impl<K: Kind> ToLua for Owned<K> {
-    fn lua_type(api: &mut Api) -> LuaType {
-        K::lua_type(api)
-    }
-
-    pushes!(|this, frame| frame.push(&this));
-}
-
-impl<K: Kind> FromLua for Owned<K> {
-    fn lua_type(api: &mut Api) -> LuaType {
-        K::lua_type(api)
-    }
-
-    fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
-        let place = s.frame.place(value)?;
-        K::check(&s.frame, place)?;
-        s.frame.keep(place)
-    }
-}
-
-/// Lua's `nil`, for where `None` would need a type.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Nil;
-
-impl ToLua for Nil {
-    fn lua_type(_: &mut Api) -> LuaType {
-        LuaType::Nil
-    }
-
-    pushes!(|_, frame| frame.push_scalar(Scalar::Nil));
-
-    #[inline(always)]
-    fn __peek(_: &Self) -> Peek<'_> {
-        Peek::Scalar(Scalar::Nil)
-    }
-}
-
-impl ToLua for bool {
-    fn lua_type(_: &mut Api) -> LuaType {
-        LuaType::Boolean
-    }
-
-    pushes!(|this, frame| frame.push_scalar(Scalar::Boolean(this)));
-
-    #[inline(always)]
-    fn __peek(this: &Self) -> Peek<'_> {
-        Peek::Scalar(Scalar::Boolean(*this))
-    }
-}
-
-impl FromLua for bool {
-    fn lua_type(_: &mut Api) -> LuaType {
-        LuaType::Boolean
-    }
-
-    fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
-        let place = s.frame.place(value)?;
-        s.frame
-            .scalar(place)
-            .and_then(Self::__from_scalar)
-            .ok_or_else(|| s.frame.unexpected("a boolean", place))
-    }
-
-    #[inline(always)]
-    fn __from_scalar(scalar: Scalar) -> Option<Self> {
-        if let Scalar::Boolean(value) = scalar { Some(value) } else { None }
-    }
-}
-
-impl<T: ToLua> ToLua for Option<T> {
-    fn lua_type(api: &mut Api) -> LuaType {
-        T::lua_type(api).optional()
-    }
-
-    pushes!(|this, frame| match this {
-        Some(value) => frame.push(value),
-        None => frame.push(Nil),
-    });
-
-    #[inline(always)]
-    fn __peek(this: &Self) -> Peek<'_> {
-        this.as_ref().map_or(Peek::Scalar(Scalar::Nil), T::__peek)
-    }
-}
-
-impl<T: FromLua> FromLua for Option<T> {
-    fn lua_type(api: &mut Api) -> LuaType {
-        T::lua_type(api).optional()
-    }
-
-    fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
-        if s.type_of(value)? == crate::Type::Nil {
-            Ok(None)
-        } else {
-            T::from_lua(value, s).map(Some)
-        }
-    }
-
-    #[inline(always)]
-    fn __from_scalar(scalar: Scalar) -> Option<Self> {
-        if let Scalar::Nil = scalar { Some(None) } else { T::__from_scalar(scalar).map(Some) }
-    }
-}
-
-impl<T: ToLua> ToLua for Box<T> {
-    fn lua_type(api: &mut Api) -> LuaType {
-        T::lua_type(api)
-    }
-
-    fn to_lua<'s>(self, s: &mut Scope<'s>) -> Result<Local<'s>> {
-        T::to_lua(*self, s)
-    }
-}
-
-impl<T: FromLua> FromLua for Box<T> {
-    fn lua_type(api: &mut Api) -> LuaType {
-        T::lua_type(api)
-    }
-
-    fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
-        T::from_lua(value, s).map(Box::new)
-    }
 }

@@ -2,7 +2,7 @@
 
 use super::access::script_error;
 use super::copies::Copying;
-use super::install::unknown_class;
+use super::register::unknown_class;
 use super::routine::Routine;
 use crate::convert::Step;
 use crate::raw::{Exit, Instance, Mark, Meaning, Member, Note, Place, Projection, Refusal};

@@ -5,11 +5,9 @@ use super::class::{Needed, Plan};
 use super::copies::Copying;
 use super::members::{Constant, Field, Function, Overwrite};
 use super::routine::{Erase, Routine};
-use super::{Class, ClassFunction, Operator, UserData, describe, index};
-use crate::api::{Api, Item};
-use crate::raw::{Callee, ClassInfo, Exit, Form, Frame, Mark, Meaning, Member, Place, Refusal};
-use crate::{Error, Handle, Local, Result, Scope, Table};
-use std::any::{TypeId, type_name};
+use super::{Operator, index};
+use crate::raw::{Callee, ClassInfo, Exit, Form, Mark, Member, Place, Refusal};
+use crate::{Error, Local, Result, Scope};
 use std::collections::HashSet;
 
 /// What the objects of a class do, beside what their tables say.
@@ -38,170 +36,6 @@ pub(crate) struct Property {
 
 /// A class is an object too, so that no script can change it for the others.
 struct ClassValue;
-
-#[cold]
-pub(super) fn unknown_class(what: &str) -> Error {
-    Error::misuse(format!("{what} has no class in this state; register one first"))
-}
-
-impl<'s> Frame<'s> {
-    /// The class of `T`, which has to be there.
-    #[inline]
-    pub(super) fn known<T: 'static>(&self) -> Result<&'s ClassInfo> {
-        let class = self.state().classes.find(TypeId::of::<T>());
-        class.ok_or_else(|| unknown_class(&format!("`{}`", type_name::<T>())))
-    }
-
-    /// The class of `T`, which is declared if it is not there yet.
-    #[inline]
-    pub(super) fn declared<T: UserData>(&mut self) -> Result<&'s ClassInfo> {
-        match self.state().classes.find(TypeId::of::<T>()) {
-            Some(class) => Ok(class),
-            None => self.view().declare(T::NAME, T::declare),
-        }
-    }
-}
-
-/// Marks a type's class as being declared, until this is dropped.
-struct Declaring<'s>(&'s super::Registry);
-
-impl Drop for Declaring<'_> {
-    fn drop(&mut self) {
-        self.0.declaring.borrow_mut().pop();
-    }
-}
-
-/// # Classes
-impl<'s> Scope<'s> {
-    /// Makes the class of `T` a global under its name, so that scripts get its constructors, functions
-    /// and constants. A class whose objects only the host makes works without this.
-    pub fn register_class<T: UserData>(&mut self) -> Result<()> {
-        let class = self.frame.declared::<T>()?;
-        self.make_global::<T>(class)
-    }
-
-    /// Makes the class of `T` a field of a table, such as a module or a mod's environment.
-    pub fn register_class_in<T: UserData>(
-        &mut self,
-        table: impl Handle<Kind = Table>,
-    ) -> Result<()> {
-        let class = self.frame.declared::<T>()?;
-        self.put_class::<T>(table, class)
-    }
-
-    /// Adds a method to the class of `T`, whose objects may exist already. A class that extends it
-    /// gets the method only if it is declared afterwards. Fails if the class has a member of that name.
-    pub fn add_method<T: UserData, Sig>(
-        &mut self,
-        name: &str,
-        method: impl ClassFunction<Sig>,
-    ) -> Result<()> {
-        let mut s = self.scope();
-        let class = s.frame.declared::<T>()?;
-        let key = s.create(name)?;
-        if !matches!(s.frame.meaning(class, Place::Slot(key.index))?, Meaning::Nothing) {
-            return Err(Error::misuse(format!(
-                "the class {} has a member '{name}' already",
-                class.behaviour.name
-            )));
-        }
-        let method = Function {
-            name: name.into(),
-            doc: String::new(),
-            overloads: vec![Erase::erase(method)],
-        };
-        s.describe(|api| {
-            let described = describe::function(api, &method, 1);
-            if let Some(class) = api.class_mut::<T>() {
-                class.methods.push(described);
-            }
-        });
-        let number = s.frame.state().classes.number_of(class);
-        add_method(&mut s, number, method)
-    }
-
-    /// Declares and registers a class for a type that does not implement [`UserData`], such as one
-    /// of another crate. Its values and references cross wrapped in [`Object`](super::Object). Fails if
-    /// the type has a class already.
-    ///
-    /// ```
-    /// use lua_safe::{Class, Lua, Object};
-    /// use std::ops::Range;
-    ///
-    /// let mut lua = Lua::new()?;
-    /// let mut s = lua.scope();
-    /// s.register_class_with("Range", |class: &mut Class<Range<i32>>| {
-    ///     class
-    ///         .constructor(|from: i32, to: i32| Object(from..to))
-    ///         .field("from", |range| &range.start, |range| &mut range.start)
-    ///         .method("contains", |range: &Object<Range<i32>>, n: i32| range.contains(&n));
-    /// })?;
-    /// s.run("local r = Range(1, 5)  r.from = 3  assert(not r:contains(2))")?;
-    /// # Ok::<(), lua_safe::Error>(())
-    /// ```
-    pub fn register_class_with<T: 'static>(
-        &mut self,
-        name: &str,
-        declare: impl FnOnce(&mut Class<T>),
-    ) -> Result<()> {
-        if let Ok(class) = self.frame.known::<T>() {
-            let (rust, known) = (type_name::<T>(), &class.behaviour.name);
-            return Err(Error::misuse(format!("`{rust}` has a class already: {known}")));
-        }
-        let class = self.declare(name, declare)?;
-        self.make_global::<T>(class)
-    }
-
-    /// The value by which scripts know the class of `T`, to put into a module or a mod's environment.
-    /// Scripts cannot change it.
-    pub fn class<T: UserData>(&mut self) -> Result<Local<'s>> {
-        let class = self.frame.declared::<T>()?;
-        self.create(class.value())
-    }
-
-    fn make_global<T>(&mut self, class: &ClassInfo) -> Result<()> {
-        let mut s = self.scope();
-        let globals = s.globals()?;
-        s.put_class::<T>(globals, class)
-    }
-
-    fn put_class<T>(&mut self, table: impl Handle<Kind = Table>, class: &ClassInfo) -> Result<()> {
-        let name = &class.behaviour.name;
-        self.set_path(table, name, class.value())?;
-        self.record(table, Item::Class(name.clone(), Api::class_mut::<T>))
-    }
-
-    #[cold]
-    fn declare<T: 'static>(
-        &mut self,
-        name: &str,
-        declare: impl FnOnce(&mut Class<T>),
-    ) -> Result<&'s ClassInfo> {
-        let classes = &self.frame.state().classes;
-        if classes.registry.declaring.borrow().contains(&TypeId::of::<T>()) {
-            return Err(Error::misuse(format!(
-                "the class {name} is needed while it is being declared"
-            )));
-        }
-        classes.registry.declaring.borrow_mut().push(TypeId::of::<T>());
-        let _declaring = Declaring(&classes.registry);
-        let _not_a_copy = Copying::new(&self.frame);
-        let Class { mut plan, heap_size } = Class::new(name, declare);
-        add_standard_methods(&mut plan);
-        check_names(&plan)?;
-        self.describe(|api| drop(describe::define::<T>(api, &plan)));
-        let mut s = self.scope();
-        let base = match plan.base.take() {
-            Some((base, part)) => Some(((base.declare)(&mut s.frame)?, part)),
-            None => None,
-        };
-        let behaviour = behaviour(&mut plan, base.as_ref().map(|(base, _)| *base));
-        let number = s.frame.new_class(base, heap_size, behaviour)?;
-        let class = classes.numbered(number);
-        install(&mut s, number, plan).inspect_err(|_| classes.publish(class, false))?;
-        Ok(class)
-    }
-}
 
 pub(super) fn add_standard_methods(plan: &mut Plan) {
     let mut standard = Vec::new();
@@ -262,7 +96,7 @@ fn class_names(plan: &Plan) -> impl Iterator<Item = &str> {
         .chain(constructors)
 }
 
-fn check_names(plan: &Plan) -> Result<()> {
+pub(super) fn check_names(plan: &Plan) -> Result<()> {
     let (mut members, mut others) = (HashSet::new(), HashSet::new());
     let twice = member_names(plan).find(|name| !members.insert(*name));
     match twice.or_else(|| class_names(plan).find(|name| !others.insert(*name))) {
@@ -273,7 +107,7 @@ fn check_names(plan: &Plan) -> Result<()> {
     }
 }
 
-fn behaviour(plan: &mut Plan, base: Option<&ClassInfo>) -> Behaviour {
+pub(super) fn behaviour(plan: &mut Plan, base: Option<&ClassInfo>) -> Behaviour {
     let mut custom = |operator: Operator| {
         let at = plan.operators.iter().position(|(known, _)| *known == operator)?;
         Routine::new(operator.metamethod(), plan.operators.remove(at).1.overloads)
@@ -290,7 +124,7 @@ fn behaviour(plan: &mut Plan, base: Option<&ClassInfo>) -> Behaviour {
     }
 }
 
-fn install(s: &mut Scope<'_>, number: usize, plan: Plan) -> Result<()> {
+pub(super) fn install(s: &mut Scope<'_>, number: usize, plan: Plan) -> Result<()> {
     let classes = &s.frame.state().classes;
     let class = classes.numbered(number);
     let mut names: Vec<String> = class_names(&plan).map(str::to_owned).collect();
@@ -339,7 +173,7 @@ fn install(s: &mut Scope<'_>, number: usize, plan: Plan) -> Result<()> {
     Ok(())
 }
 
-fn add_method(s: &mut Scope<'_>, number: usize, method: Function) -> Result<()> {
+pub(super) fn add_method(s: &mut Scope<'_>, number: usize, method: Function) -> Result<()> {
     let (classes, Function { name, overloads, .. }) = (&s.frame.state().classes, method);
     let Some(method) = Routine::new(&name, overloads) else { return Ok(()) };
     s.frame.push_callee(Some(&name), 0, Method { class: number, method })?;

@@ -63,6 +63,7 @@ mod members;
 mod memory;
 pub(crate) mod probes;
 mod refusal;
+mod register;
 mod routine;
 mod shared;
 mod values;
