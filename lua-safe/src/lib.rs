@@ -49,6 +49,7 @@ extern crate self as lua_safe;
 #[path = "private.rs"]
 pub mod __private;
 pub mod api;
+mod by_name;
 mod call;
 pub mod callback;
 mod chunk;

@@ -2,7 +2,7 @@
 
 use super::notation::{self, global, is_name, key, list, member, one_line, optional, parameters};
 use super::{Api, Class, Definition, Field, Function, LuaType, Operator, Signature};
-use std::collections::BTreeSet;
+use crate::by_name::ByName;
 
 /// LuaLS knows these tables already.
 const LIBRARIES: [&str; 9] =
@@ -15,7 +15,7 @@ impl Api {
     /// in the scripts' folder, or in one that `workspace.library` names.
     pub fn definitions(&self) -> String {
         let mut file = File("---@meta\n".to_owned());
-        for path in self.tables() {
+        for path in self.tables().keys() {
             file.start(self.modules.get(path).map_or("", String::as_str));
             // As a class, it has no fields but the known ones, so a mistyped name is flagged.
             if !self.types.contains_key(path) && path.split('.').all(is_name) {
@@ -23,7 +23,7 @@ impl Api {
             }
             file.line(format!("{} = {{}}", global(path)));
         }
-        for (name, definition) in &self.types {
+        for (name, definition) in self.types.entries() {
             match definition {
                 Definition::Class(class) => file.class(name, class),
                 Definition::Alias { doc, choices } => file.alias(name, doc, choices),
@@ -48,7 +48,7 @@ impl Api {
     }
 
     /// The paths of the plain tables that hold the API, outer ones first.
-    fn tables(&self) -> BTreeSet<&str> {
+    fn tables(&self) -> ByName<()> {
         let classes: Vec<&String> = (self.types.values())
             .filter_map(|definition| match definition {
                 Definition::Class(class) => class.path.as_ref(),
@@ -60,10 +60,14 @@ impl Api {
             .flat_map(|path| path.match_indices('.').map(|(end, _)| &path[..end]));
         let is_plain = |path: &&str| {
             !LIBRARIES.contains(path)
-                && !self.values.contains_key(*path)
+                && !self.values.contains_key(path)
                 && !classes.iter().any(|class| class == path)
         };
-        parents.chain(self.modules.keys().map(String::as_str)).filter(is_plain).collect()
+        let mut tables = ByName::default();
+        for path in parents.chain(self.modules.keys().map(String::as_str)).filter(is_plain) {
+            tables.insert(path.to_owned(), ());
+        }
+        tables
     }
 }
 

@@ -35,19 +35,19 @@ pub(crate) use record::{Item, Recording, literal};
 pub use types::LuaType;
 
 use crate::Callback;
+use crate::by_name::ByName;
 use crate::callback::sealed::Push;
-use std::collections::BTreeMap;
 
 /// The functions, values and types that a host gives its scripts.
 #[derive(Clone, Debug, Default)]
 pub struct Api {
-    functions: BTreeMap<String, Function>,
-    values: BTreeMap<String, Field>,
+    functions: ByName<Function>,
+    values: ByName<Field>,
     /// The doc of each table of functions and values.
-    modules: BTreeMap<String, String>,
-    types: BTreeMap<String, Definition>,
+    modules: ByName<String>,
+    types: ByName<Definition>,
     /// The name that each Rust type has been given.
-    names: BTreeMap<&'static str, String>,
+    names: ByName<String>,
     /// The Rust types whose names only stand in, until they are defined.
     announced: Vec<&'static str>,
     /// Definitions in the notation of LuaLS, under their titles.
@@ -130,7 +130,7 @@ impl Api {
             }
             name = format!("{wanted}_{number}");
         }
-        self.names.insert(key, name.clone());
+        self.names.insert(key.to_owned(), name.clone());
         name
     }
 

@@ -2,30 +2,32 @@
 
 use super::notation::{self, global, key, member, one_line, parameters};
 use super::{Api, Class, Definition, Field, Function, Operator, written};
-use std::collections::BTreeSet;
 
 impl Api {
     /// A reference for script authors, in Markdown.
     pub fn reference(&self) -> String {
         let mut page = Page("# API reference\n".to_owned());
         let parent = |path: &str| path.rsplit_once('.').map_or("", |(parent, _)| parent).to_owned();
-        let paths = self.functions.keys().chain(self.values.keys());
-        let modules: BTreeSet<String> =
-            paths.map(|path| parent(path)).chain(self.modules.keys().cloned()).collect();
-        for module in &modules {
+        let mut modules = self.modules.clone();
+        for path in self.functions.keys().chain(self.values.keys()).map(|path| parent(path)) {
+            if !modules.contains_key(&path) {
+                modules.insert(path, String::new());
+            }
+        }
+        for (module, doc) in modules.entries() {
             page.paragraph(&if module.is_empty() {
                 "## Globals".to_owned()
             } else {
                 format!("## {}", code(module))
             });
-            page.doc(self.modules.get(module).map_or("", String::as_str));
+            page.doc(doc);
             let values = self.values.values().filter(|value| parent(&value.name) == *module);
             page.fields("Value", values, global);
             for function in self.functions.values().filter(|each| parent(&each.name) == *module) {
                 page.function(&global(&function.name), function);
             }
         }
-        for (name, definition) in &self.types {
+        for (name, definition) in self.types.entries() {
             page.paragraph(&format!("## {}", code(name)));
             match definition {
                 Definition::Class(class) => page.class(name, class),

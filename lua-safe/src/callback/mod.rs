@@ -56,13 +56,13 @@
 
 mod arguments;
 pub(crate) mod returns;
+#[cfg(feature = "derive")]
+pub(crate) mod self_first;
 mod signature;
 
 pub use arguments::Argument;
 pub(crate) use returns::Answer;
 pub use returns::{Reply, Returns, Suspend, Then, Yield};
-#[doc(hidden)]
-pub use signature::SelfFirst;
 pub use signature::{Method, NotSend, Stateful};
 pub(crate) use signature::{Signature, Typed};
 

@@ -75,7 +75,7 @@ impl Scope<'_> {
         while let Some((name, is_assigned)) = s.next(&mut entries)? {
             globals.push(NamedGlobal { name, is_assigned });
         }
-        globals.sort_by(|left, right| left.name.cmp(&right.name));
+        globals.sort_unstable_by(|left, right| left.name.cmp(&right.name));
 
         let (mut closures, mut shared_locals, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         for position in (1..=s.len(list)? / 2).rev() {
@@ -108,6 +108,6 @@ fn last_locals(
             locals.push(local);
         }
     }
-    locals.sort_by(|left, right| left.0.cmp(&right.0));
+    locals.sort_unstable_by(|left, right| left.0.cmp(&right.0));
     Ok(locals)
 }

@@ -61,6 +61,7 @@ mod install;
 mod keyed;
 mod members;
 mod memory;
+#[cfg(feature = "derive")]
 pub(crate) mod probes;
 mod refusal;
 mod register;
@@ -86,25 +87,6 @@ pub use values::{Object, Taken};
 pub(crate) mod private {
     pub use super::describe::class_type;
     pub use super::values::{answer_with_object, clone_of, create_object, is_class, push_object};
-    pub use crate::callback::SelfFirst;
-
-    /// The probes, for a glob import.
-    pub mod probes {
-        pub use crate::object::probes::*;
-    }
-
-    /// A type whose methods can take `self` by value.
-    #[diagnostic::on_unimplemented(
-        message = "a method that takes `self` gets a clone, and `{Self}` is not `Clone`",
-        note = "take `&self`, or `Taken(this): Taken<Self>` to move the value out of its object"
-    )]
-    pub trait CopiedSelf {}
-
-    #[diagnostic::do_not_recommend]
-    impl<T: Clone> CopiedSelf for T {}
-
-    /// Compiles only if a method of `T` can take `self` by value.
-    pub fn is_copied_self<T: CopiedSelf>() {}
 }
 
 /// A type whose values scripts use as objects: see the [module](self).
