@@ -12,37 +12,40 @@ const LONGEST_TEXT: usize = 60;
 
 pub(super) type Outcome<T> = Result<T, Fault>;
 
+/// Boxed, since a debug build has dozens of these on the native stack for each level of a value.
+pub(super) type Fault = Box<Details>;
+
 #[derive(Debug)]
-pub(super) struct Fault {
+pub(super) struct Details {
     pub(super) error: Error,
     /// Whether taking a table for an array instead of a map, or the other way round, could help.
     pub(super) is_open: bool,
     pub(super) hit: Option<Hit>,
 }
 
-impl Fault {
+impl Details {
     fn open(error: Error) -> Fault {
-        Fault { error, is_open: true, hit: None }
+        Box::new(Details { error, is_open: true, hit: None })
     }
 
     pub(super) fn map(self, change: impl FnOnce(Error) -> Error) -> Fault {
-        Fault { error: change(self.error), ..self }
+        Box::new(Details { error: change(self.error), ..self })
     }
 }
 
 impl From<Error> for Fault {
     fn from(error: Error) -> Fault {
-        Fault { error, is_open: false, hit: None }
+        Box::new(Details { error, is_open: false, hit: None })
     }
 }
 
-impl Display for Fault {
+impl Display for Details {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.error.fmt(f)
     }
 }
 
-impl std::error::Error for Fault {}
+impl std::error::Error for Details {}
 
 impl serde::ser::Error for Fault {
     fn custom<T: Display>(message: T) -> Fault {
@@ -52,7 +55,7 @@ impl serde::ser::Error for Fault {
 
 impl de::Error for Fault {
     fn custom<T: Display>(message: T) -> Fault {
-        Fault::open(Error::new(ErrorKind::Conversion, message.to_string()))
+        Details::open(Error::new(ErrorKind::Conversion, message.to_string()))
     }
 
     fn invalid_type(got: Unexpected<'_>, expected: &dyn Expected) -> Fault {
@@ -60,7 +63,7 @@ impl de::Error for Fault {
             Unexpected::Float(number) => Hit::new(number, &expected.to_string()),
             _ => None,
         };
-        Fault { hit, ..Fault::invalid_value(got, expected) }
+        Box::new(Details { hit, ..*Fault::invalid_value(got, expected) })
     }
 
     fn invalid_value(got: Unexpected<'_>, expected: &dyn Expected) -> Fault {
@@ -82,11 +85,11 @@ impl de::Error for Fault {
             Unexpected::Map => "a table".to_owned(),
             other => other.to_string(),
         };
-        Fault::open(Error::mismatch(expected, got))
+        Details::open(Error::mismatch(expected, got))
     }
 
     fn invalid_length(len: usize, expected: &dyn Expected) -> Fault {
-        Fault::open(Error::mismatch(expected, format_args!("{len} items")))
+        Details::open(Error::mismatch(expected, format_args!("{len} items")))
     }
 
     fn unknown_variant(given: &str, names: &'static [&'static str]) -> Fault {

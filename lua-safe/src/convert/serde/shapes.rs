@@ -99,11 +99,26 @@ impl Shapes {
         address: usize,
         mut read: impl FnMut(&mut Shapes) -> Outcome<T>,
     ) -> Outcome<T> {
+        let outer = self.begin(address);
+        let outcome = read(self);
+        self.finish(address, outer, outcome, &mut read)
+    }
+
+    // These two are apart from `search`, whose frame is on the native stack once for each level.
+    fn begin(&mut self, address: usize) -> Attempt {
         let choices = self.settled.get(&address).cloned().unwrap_or_default();
-        let outer = std::mem::replace(&mut self.attempt, Attempt { choices, ..Attempt::default() });
-        let mut outcome = read(self);
+        std::mem::replace(&mut self.attempt, Attempt { choices, ..Attempt::default() })
+    }
+
+    fn finish<T>(
+        &mut self,
+        address: usize,
+        outer: Attempt,
+        mut outcome: Outcome<T>,
+        read: &mut dyn FnMut(&mut Shapes) -> Outcome<T>,
+    ) -> Outcome<T> {
         if !is_decided(&outcome) && !self.attempt.doubts.is_empty() {
-            outcome = self.retry(outcome, &mut read);
+            outcome = self.retry(outcome, read);
             self.settled.insert(address, std::mem::take(&mut self.attempt.choices));
         }
         self.attempt = outer;
