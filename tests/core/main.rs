@@ -15,6 +15,7 @@ mod quick_paths;
 mod scripts;
 mod soundness;
 mod sources;
+mod systems;
 mod tables;
 
 use proptest::test_runner::{Config, RngSeed};

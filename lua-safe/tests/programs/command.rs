@@ -1,6 +1,6 @@
 //! The `lua-safe` command.
 
-use crate::{command, run, run_with_input, script};
+use crate::{command, program, run, run_with_input, script};
 
 #[test]
 fn a_script_gets_its_arguments_as_in_stock_lua() {
@@ -33,6 +33,46 @@ fn code_and_modules_run_in_order_at_every_level() {
             (ran.status, ran.out.as_str(), ran.err.as_str()),
             (0, "module\t1\ngreeting\n", "")
         );
+    }
+}
+
+#[test]
+fn the_environment_is_utf_8_at_every_level() {
+    let folder =
+        script("игра 🎲/遊戲.lua", "print(os.getenv and os.getenv('ИМЯ'))").with_file_name("");
+    let name = "é🎲".repeat(1000);
+    for (level, out) in [(&[][..], "nil"), (&["--trusted"], &name), (&["--unsafe"], &name)] {
+        let variables = [("LUA_PATH", folder.join("?.lua")), ("ИМЯ", (&name).into())];
+        let ran = run(command().envs(variables).args(level).args(["-l", "遊戲", "-e", ""]));
+        assert_eq!((ran.status, ran.out.trim_end(), ran.err.as_str()), (0, out, ""));
+    }
+    let probe = "print(os.getenv('EMPTY') == '', os.getenv('NOT SET'))";
+    assert_eq!(run(command().env("EMPTY", "").args(["--trusted", "-e", probe])).out, "true\tnil\n");
+}
+
+#[test]
+fn a_date_has_the_offset_of_its_zone() {
+    // The last hour of 1999 and the first of 2000, in UTC.
+    let probe = "print(os.date('%F %R %z', 946681200), os.date('%F %R %z', 946684800))";
+    let in_zone = |zone| run(command().env("TZ", zone).args(["-e", probe])).out;
+    assert_eq!(in_zone("EEE-2"), "2000-01-01 01:00 +0200\t2000-01-01 02:00 +0200\n");
+    assert_eq!(in_zone("WWW5"), "1999-12-31 18:00 -0500\t1999-12-31 19:00 -0500\n");
+}
+
+/// On Windows the default `package.path` has the program's folder in it.
+#[test]
+fn it_finds_modules_when_it_is_installed_in_a_folder_in_any_alphabet() {
+    let module = script("für 遊戲/beside.lua", "print('found')");
+    let installed = module.with_file_name(format!("game{}", std::env::consts::EXE_SUFFIX));
+    // A link, since a program that was just written cannot start while a forked test has it open.
+    std::fs::remove_file(&installed).ok();
+    std::fs::hard_link(env!("CARGO_BIN_EXE_lua-safe"), &installed).unwrap();
+    let folder = module.ancestors().nth(if cfg!(windows) { 2 } else { 1 }).unwrap();
+    for level in ["--trusted", "--unsafe"] {
+        let arguments = [level, "-e", "require 'beside'"];
+        let ran =
+            run(program(&installed).env_remove("LUA_PATH").current_dir(folder).args(arguments));
+        assert_eq!((ran.status, ran.out.as_str(), ran.err.as_str()), (0, "found\n", ""));
     }
 }
 

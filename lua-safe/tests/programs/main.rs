@@ -7,6 +7,7 @@ mod frames;
 mod objects;
 mod scene;
 
+use std::ffi::OsStr;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -19,8 +20,16 @@ struct Ran {
     err: String,
 }
 
+/// `PROGRAM_RUNNER` names an emulator, where the system cannot start the target's programs itself.
+fn program(path: impl AsRef<OsStr>) -> Command {
+    let Some(runner) = std::env::var_os("PROGRAM_RUNNER") else { return Command::new(path) };
+    let mut command = Command::new(runner);
+    command.arg(path);
+    command
+}
+
 fn command() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lua-safe"));
+    let mut command = program(env!("CARGO_BIN_EXE_lua-safe"));
     command.env_remove("LUA_PATH");
     command
 }
@@ -30,7 +39,7 @@ fn example(name: &str) -> Command {
     let path = Path::new(env!("CARGO_BIN_EXE_lua-safe")).with_file_name("examples").join(name);
     let path = path.with_extension(std::env::consts::EXE_EXTENSION);
     assert!(path.is_file(), "{} is missing: run `cargo build --examples`", path.display());
-    Command::new(path)
+    program(path)
 }
 
 fn run(command: &mut Command) -> Ran {

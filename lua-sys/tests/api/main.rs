@@ -7,3 +7,4 @@ mod macros;
 mod mlua_states;
 mod mlua_sys_oracle;
 mod observe;
+mod paths;

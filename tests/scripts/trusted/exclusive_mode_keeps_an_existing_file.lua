@@ -1,0 +1,10 @@
+-- The mode "wx" makes a new file, and never empties one that is there.
+local name = os.tmpname()
+assert(os.remove(name))
+local file = assert(io.open(name, "w+bx"))
+assert(file:write("saved\n") and file:seek("set") and file:read("*a") == "saved\n" and file:close())
+local again, message = io.open(name, "wx")
+assert(again == nil and message == name .. ": File exists", message)
+file = assert(io.open(name, "rb"))
+assert(file:read("*a") == "saved\n" and file:close() and os.remove(name))
+print("ok")
