@@ -51,6 +51,11 @@ impl GameFolder {
         self.folder.path().canonicalize().unwrap().join(name)
     }
 
+    /// The path as messages give it: without the `\\?\` of a canonical one on Windows.
+    pub fn shown_path(&self, name: &str) -> String {
+        self.path(name).to_str().unwrap().trim_start_matches(r"\\?\").to_owned()
+    }
+
     pub fn write(&self, name: &str, text: impl AsRef<[u8]>) {
         std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), text).unwrap();

@@ -219,7 +219,7 @@ fn the_watcher_notices_saves_in_place_by_rename_and_in_a_folder_made_anew() {
         } else {
             game.write("npc/ai.lua", text);
         }
-        assert_eq!(frames_until_reload(&mut game, &mut watcher), [file.to_str().unwrap()]);
+        assert_eq!(frames_until_reload(&mut game, &mut watcher), [game.shown_path("npc/ai.lua")]);
         game.check(&format!("assert(tick() == '{plan}')"));
     }
 }

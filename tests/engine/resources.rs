@@ -137,6 +137,32 @@ fn no_name_leads_out_of_a_folder() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn a_folder_has_names_in_any_alphabet() -> Result<()> {
+    let mut game = GameFolder::new(&[("игра 🎲/遊戲/Été.lua", "return 7")]);
+    game.resources = Resources::new();
+    game.resources.add(Folder::new(game.shown_path("игра 🎲"))?);
+    for name in ["遊戲/Été.lua", r"遊戲\Été.lua"] {
+        assert_eq!(game.resources.eval::<i32>(&mut game.lua.scope(), name)?, 7);
+    }
+    assert!(failure(&mut game, "遊戲/été.lua").contains("which has '遊戲/Été.lua'"));
+    Ok(())
+}
+
+#[test]
+fn the_devices_and_other_spellings_of_windows_name_no_resource() {
+    let mut game = GameFolder::new(&[("ai/long name.lua", "")]);
+    let devices = ["nul", "NUL.lua", "ai/con", "ai/aux.lua", "com1", "conin$"];
+    let spellings = ["ai/long name.lua.", "ai/long name.lua ", "ai./long name.lua", "ai/*.lua"];
+    for name in devices.into_iter().chain(spellings) {
+        let message = failure(&mut game, name);
+        assert!(message.contains(&format!("no '{name}' in folder")), "{message}");
+    }
+    for name in [r"\\.\nul", r"\\?\C:\a.lua", r"C:\a.lua", "ai/long name.lua::$DATA"] {
+        assert!(failure(&mut game, name).starts_with("bad resource name"), "{name}");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn a_link_is_followed_only_if_it_ends_inside_the_folder() -> Result<()> {
@@ -230,10 +256,10 @@ fn what_comes_from_disk_has_its_real_path_as_its_chunk_name() {
     let mut s = game.lua.scope();
     let errors = [game.resources.run(&mut s, "ü x/a.lua"), s.run("require 'ü x.a'")];
     drop(s);
-    let (real, indirect) = (game.path("ü x/a.lua"), game.path("ü x/../ü x/a.lua"));
+    let (real, indirect) = (game.shown_path("ü x/a.lua"), game.path("ü x/../ü x/a.lua"));
     let raw = game.resources.run_raw_file(&mut game.lua.scope(), indirect);
     for error in errors.into_iter().chain([raw]).map(Result::unwrap_err) {
-        assert_eq!((error.file(), error.line()), (real.to_str(), Some(2)));
+        assert_eq!((error.file(), error.line()), (Some(real.as_str()), Some(2)));
     }
     for path in [game.path("none.lua"), game.path("ü x")] {
         let error = game.resources.run_raw_file(&mut game.lua.scope(), &path).unwrap_err();
