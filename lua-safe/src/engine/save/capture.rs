@@ -293,7 +293,7 @@ impl Capture<'_, '_> {
     fn name(&mut self, s: &mut Scope<'_>, name: Local<'_>) -> Result<usize> {
         let text: &str = s.read(name).map_err(|error| error.context("a class's name or file"))?;
         if text.len() > LONGEST_NAME {
-            let expected = format_args!("a name of at most {LONGEST_NAME} bytes");
+            let expected = format!("a name of at most {LONGEST_NAME} bytes");
             return Err(Error::mismatch(expected, format_args!("\"{text:.40}...\"")));
         }
         self.string(s, name)

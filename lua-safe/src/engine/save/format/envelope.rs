@@ -57,7 +57,7 @@ fn truncated(got: usize, expected: impl std::fmt::Display) -> Error {
 pub(super) fn open(purpose: Purpose, data: &[u8]) -> Result<[Cursor<'_>; 6]> {
     let Some(found) = Purpose::of(data) else {
         let start = data[..data.len().min(8)].escape_ascii();
-        let got = format_args!("data that begins with \"{start}\"");
+        let got = format!("data that begins with \"{start}\"");
         return Err(Error::mismatch(purpose.described(), got));
     };
     if data.len() < OVERHEAD {
