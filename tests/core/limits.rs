@@ -179,7 +179,7 @@ fn the_host_can_hold_the_collector_and_step_it() -> Result<()> {
     let mut s = lua.scope();
     s.set_collector_running(false);
     s.run("collectgarbage('restart') for i = 1, 1e5 do local _ = {} end")?;
-    assert!(s.memory_used() > 5 << 20);
+    assert!(s.memory_used() > (5 << 20) / 8 * size_of::<usize>());
     let steps =
         (1..).find(|_| s.collect_garbage_for(Duration::ZERO).unwrap() && s.memory_used() < 1 << 20);
     assert!(steps > Some(5));
