@@ -3,7 +3,7 @@
 ---@type Host, table
 local host, modules = ...
 local lists, calls, bindings = modules.lists, modules.calls, modules.bindings
-local hooks, events, phases = modules.hooks, modules.events, modules.phases
+local hooks, events, phases, blanks = modules.hooks, modules.events, modules.phases, modules.blanks
 
 local error, next, pcall, rawget, select = error, next, pcall, rawget, select
 local setmetatable, type = setmetatable, type
@@ -11,7 +11,6 @@ local records, all, classes = bindings.records, phases.all, phases.classes
 local UNSTARTED, LIVE, ENDING = bindings.UNSTARTED, bindings.LIVE, bindings.ENDING
 local STOPPED, GONE = bindings.STOPPED, bindings.GONE
 
-local BATCH = 32
 local METAMETHODS = {
   "__add", "__call", "__concat", "__div", "__eq", "__le", "__lt", "__mod", "__mul", "__pow", "__sub", "__tostring",
   "__unm",
@@ -53,8 +52,8 @@ local kinds = setmetatable({}, {
     known[name] = {
       owner = function(record) return record end,
       describe = function(record) return name, nil, bindings.describe(record) end,
-      -- It will not be called next frame, so there is only the naming to do.
       switch_off = function() return true end,
+      is_once = true,
     }
     return known[name]
   end,
@@ -112,7 +111,7 @@ end
 ---@return ClassRecord
 local function new_class_record(value)
   local metatable = { __newindex = phases.on_new_field, [bindings.INSTANCE] = true }
-  local class = { key = value, value = value, metatable = metatable, count = 0 }
+  local class = { key = value, value = value, metatable = metatable, count = 0, newest = false }
   objects.bind_class(class, value)
   return class
 end
@@ -154,9 +153,11 @@ local function release(record)
   end
   lists.take(records, object)
   if class then
+    if class.newest == object then class.newest = false end
     if class.count == 0 and classes.items[class.key] == class then lists.take(classes, class.key) end
     phases.forget(record)
     bindings.forget_if_idle(record.node or nil)
+    blanks.trim(phases.count)
   end
 end
 
@@ -202,7 +203,7 @@ local function find_class(mod, file, name)
   if file and not mod.files[file] then
     -- The host or `require` may have run it already. A class that a failed run left does not count.
     if mod.files[file] == nil and calls.is_defined(mod.environment, name) then
-      host.check_file(file)
+      host.check_file(mod.environment, file)
     else
       local ok, message = pcall(host.run_file, mod.environment, file)
       mod.files[file] = ok
@@ -214,26 +215,9 @@ local function find_class(mod, file, name)
   if type(class) ~= "table" or not phases.may_have(class, "Destroy") then
     local found = type(class) == "table" and "a table that ScriptObject() did not make" or type(class)
     calls.raise("no script object class '" .. name .. "'" .. (file and " in '" .. file .. "'" or "")
-      .. " (it is " .. found .. ")" .. (class == nil and "; only what is global has a name" or ""))
+      .. " (it is " .. found .. ")" .. (class == nil and "; a class has to be global" or ""))
   end
   return class
-end
-
---- Objects are made a batch at a time, so that they lie together in memory and not among their
---- records. A frame reads only them, and with many objects it is memory that it waits for.
----@type table[], integer
-local blanks, blanks_left = {}, 0
-
----@return table
-local function blank()
-  if blanks_left == 0 then
-    local batch = {}
-    for at = BATCH, 1, -1 do batch[at] = { hooks = false, node = nil } end
-    blanks, blanks_left = batch, BATCH
-  end
-  local object = blanks[blanks_left]
-  blanks[blanks_left], blanks_left = nil, blanks_left - 1
-  return object
 end
 
 --- Links a new record in, all at once.
@@ -266,7 +250,7 @@ local function add(mod, node, file, name, value)
   end
   local chain = parent and (parent.children or lists.chain())
   local class = classes.items[value] or new_class_record(value)
-  local object, set = blank(), hooks.new()
+  local object, set = blanks.take(class.newest, phases.count), hooks.new()
   object.hooks = set
   if node ~= nil then object.node = node end
   setmetatable(object, class.metatable)
@@ -281,6 +265,7 @@ local function add(mod, node, file, name, value)
   lists.put(classes, value, class)
   lists.put(records, object, record)
   enlist(record, chain)
+  class.newest = object
   return record
 end
 
@@ -291,7 +276,7 @@ end
 ---@return table
 local function create(mod, node, file, name)
   local class = find_class(mod, file, name)
-  if is_last_generation then return objects.ended(class) end
+  if is_last_generation or mod.is_closed then return objects.ended(class) end
   local saved = objects.revive and objects.revive(class, node)
   if saved then return saved end
   local origin = bindings.origin and bindings.origin(mod)
