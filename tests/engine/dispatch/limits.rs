@@ -10,12 +10,15 @@ fn hooks_subscriptions_and_objects_count_against_the_memory_limit() {
     for call in
         ["Hooks:Add('E', i, print)", "SubscribeToEvent('E' .. i, print)", "CreateScriptObject('A')"]
     {
-        with_engine("A = ScriptObject()", |s, engine, _| {
-            s.set_memory_limit(2 << 20);
-            let error = s.run(format!("for i = 1, 1e6 do {call} end")).unwrap_err();
-            assert_eq!(error.kind(), ErrorKind::Memory);
-            engine.step(s, FRAME)
-        });
+        // Each limit leaves another number of bytes over, and the frame must need none of them.
+        for limit in (0..40).map(|step| (2 << 20) - step * 20_011) {
+            with_engine("A = ScriptObject()", |s, engine, _| {
+                s.set_memory_limit(limit);
+                let error = s.run(format!("for i = 1, 1e6 do {call} end")).unwrap_err();
+                assert_eq!(error.kind(), ErrorKind::Memory);
+                engine.step(s, FRAME)
+            });
+        }
     }
 }
 

@@ -111,7 +111,11 @@ end
 ---@return ClassRecord
 local function new_class_record(value)
   local metatable = { __newindex = phases.on_new_field, [bindings.INSTANCE] = true }
-  local class = { key = value, value = value, metatable = metatable, count = 0, newest = false }
+  local class = {
+    key = value, value = value, metatable = metatable, count = 0, newest = false,
+    -- Room for what the phases note, so that a frame needs no memory for it.
+    Update = nil, PostUpdate = nil, FixedUpdate = nil, FixedPostUpdate = nil,
+  }
   objects.bind_class(class, value)
   return class
 end
