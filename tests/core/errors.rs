@@ -264,3 +264,22 @@ fn a_closure_that_is_given_a_loan_needs_no_annotation() -> Result<()> {
     assert_eq!(s.global::<u8>("words")?, 2);
     Ok(())
 }
+
+#[test]
+fn an_error_of_the_hosts_that_wraps_one_keeps_its_type_through_anyhow() {
+    #[derive(Debug)]
+    struct Quest(Error);
+    impl std::fmt::Display for Quest {
+        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("the quest failed")
+        }
+    }
+    impl std::error::Error for Quest {
+        fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+            Some(&self.0)
+        }
+    }
+    let error = Error::from(anyhow::Error::from(Quest("no key".into())));
+    assert_eq!(error.to_string(), "the quest failed: no key");
+    assert!(error.downcast_ref::<Quest>().is_some());
+}

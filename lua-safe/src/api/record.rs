@@ -5,6 +5,7 @@ use super::{Api, Class, Definition, Field, Function, Signature};
 use crate::convert::Number;
 use crate::raw::{Peek, Place, Scalar};
 use crate::{Error, Handle, Local, Owned, Result, Scope, Table, ToLua, Type, nearest};
+use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
 
 /// How many tables deep a table that has functions is looked for.
@@ -15,9 +16,12 @@ const SEARCH_DEPTH: usize = 4;
 pub(crate) struct Recording {
     api: Api,
     /// What is in tables that may not have their place among the globals yet.
-    in_tables: Vec<(Owned<Table>, Item)>,
+    in_tables: Vec<(usize, Item)>,
     /// To a mod, these are the globals.
-    environments: Vec<Owned<Table>>,
+    environments: Vec<usize>,
+    /// Those tables, as weak values under those numbers.
+    tables: Option<Owned<Table>>,
+    last_number: usize,
 }
 
 /// Something that is registered, under its name in its table.
@@ -52,7 +56,8 @@ impl Item {
             Item::Constant(it) => api.add_value(Field { name: path(&it.name), ..it.clone() }),
             Item::Module { name, doc } => api.add_module(path(name), doc),
             Item::Class(name, find) => {
-                find(api).into_iter().for_each(|it| it.path = Some(path(name)))
+                let class = find(api).filter(|class| !table.is_of_mod || class.path.is_none());
+                class.into_iter().for_each(|class| class.path = Some(path(name)));
             }
         }
     }
@@ -135,13 +140,56 @@ impl Scope<'_> {
     /// Notes what has been put into `table`.
     pub(crate) fn record(&mut self, table: impl Handle<Kind = Table>, item: Item) -> Result<()> {
         let Some(recording) = self.frame.state().recording.get() else { return Ok(()) };
-        if self.frame.raw_equal(self.frame.place(table)?, Place::Globals) {
-            item.add_to(&mut recording.borrow_mut().api, &Path::default());
+        if let Some(path) = self.root_path(table)? {
+            item.add_to(&mut recording.borrow_mut().api, &path);
         } else {
-            let table = self.keep(table)?;
-            recording.borrow_mut().in_tables.push((table, item));
+            let number = self.number_table(table, recording)?;
+            recording.borrow_mut().in_tables.push((number, item));
         }
         Ok(())
+    }
+
+    fn number_table(
+        &mut self,
+        table: impl Handle,
+        recording: &RefCell<Recording>,
+    ) -> Result<usize> {
+        let mut s = self.scope();
+        if recording.borrow().tables.is_none() {
+            let weak = s.create_table()?;
+            s.raw_set(weak, "__mode", "v").and_then(|()| s.set_metatable(weak, weak))?;
+            let weak = s.keep(weak)?;
+            recording.borrow_mut().tables.get_or_insert(weak);
+        }
+        recording.borrow_mut().last_number += 1;
+        let (tables, number) = (recording.borrow().tables.clone(), recording.borrow().last_number);
+        let table: Local = s.read(table)?;
+        s.raw_set(&tables.expect("it has just been made"), number, table).map(|()| number)
+    }
+
+    /// Those of the numbered tables that have not been collected.
+    fn numbered(&mut self, numbers: Vec<usize>) -> Result<Vec<Option<Owned<Table>>>> {
+        let recording = self.frame.state().recording.get();
+        let Some(tables) = recording.and_then(|it| it.borrow().tables.clone()) else {
+            return Ok(Vec::new());
+        };
+        numbers.into_iter().map(|number| self.raw_get(&tables, number)).collect()
+    }
+
+    fn environments(&mut self) -> Result<Vec<Owned<Table>>> {
+        let recording = self.frame.state().recording.get();
+        let numbers = recording.map(|it| it.borrow().environments.clone()).unwrap_or_default();
+        Ok(self.numbered(numbers)?.into_iter().flatten().collect())
+    }
+
+    /// The path of a table that is the globals, or those of a mod.
+    fn root_path(&mut self, table: impl Handle) -> Result<Option<Path>> {
+        if self.frame.raw_equal(self.frame.place(table)?, Place::Globals) {
+            return Ok(Some(Path::default()));
+        }
+        let is_of_mod =
+            self.environments()?.iter().any(|it| matches!(self.raw_equal(it, table), Ok(true)));
+        Ok(is_of_mod.then(|| Path { prefix: String::new(), is_of_mod }))
     }
 
     /// Documents the item that was noted last, whose table may have no path yet.
@@ -153,7 +201,7 @@ impl Scope<'_> {
         parameters: &[&str],
     ) -> Result<()> {
         let Some(recording) = self.frame.state().recording.get() else { return Ok(()) };
-        if self.frame.raw_equal(self.frame.place(table)?, Place::Globals) {
+        if self.root_path(table)?.is_some() {
             return self.document(name, doc, parameters);
         }
         match recording.borrow_mut().in_tables.last_mut() {
@@ -167,8 +215,8 @@ impl Scope<'_> {
     /// Notes the globals of a mod.
     pub(crate) fn record_environment(&mut self, table: Local<'_, Table>) -> Result<()> {
         let Some(recording) = self.frame.state().recording.get() else { return Ok(()) };
-        let table = self.keep(table)?;
-        recording.borrow_mut().environments.push(table);
+        let number = self.number_table(table, recording)?;
+        recording.borrow_mut().environments.push(number);
         Ok(())
     }
 
@@ -178,23 +226,25 @@ impl Scope<'_> {
         if recording.borrow().in_tables.is_empty() {
             return Ok(());
         }
-        let environments = recording.borrow().environments.clone();
-        let paths = self.table_paths(environments)?;
+        let paths = self.table_paths()?;
+        let numbers = recording.borrow().in_tables.iter().map(|(number, _)| *number).collect();
+        let mut tables = self.numbered(numbers)?.into_iter();
         let Recording { api, in_tables, .. } = &mut *recording.borrow_mut();
-        in_tables.retain(|(table, item)| {
-            let path = self.address(table).ok().and_then(|address| paths.get(&address));
-            path.inspect(|path| item.add_to(api, path));
-            path.is_none()
+        in_tables.retain(|(_, item)| {
+            let Some(table) = tables.next() else { return true };
+            let address = table.and_then(|table| self.address(&table).ok());
+            address
+                .is_some_and(|at| paths.get(&at).inspect(|path| item.add_to(api, path)).is_none())
         });
         Ok(())
     }
 
     /// The shortest path to each table, by the table's address.
-    fn table_paths(&mut self, environments: Vec<Owned<Table>>) -> Result<HashMap<usize, Path>> {
+    fn table_paths(&mut self) -> Result<HashMap<usize, Path>> {
         let mut s = self.scope();
         let globals = s.globals()?;
         let (mut paths, mut queue) = (HashMap::new(), VecDeque::new());
-        for (at, root) in [s.keep(globals)?].into_iter().chain(environments).enumerate() {
+        for (at, root) in [s.keep(globals)?].into_iter().chain(s.environments()?).enumerate() {
             let path = Path { prefix: String::new(), is_of_mod: at > 0 };
             paths.insert(s.address(&root)?, path.clone());
             queue.push_back((root, path, 1));

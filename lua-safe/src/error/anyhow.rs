@@ -7,7 +7,8 @@ use super::{Error, Source};
 impl From<anyhow::Error> for Error {
     fn from(error: anyhow::Error) -> Error {
         let own = error.chain().enumerate().find_map(|(at, it)| Some((at, it.downcast_ref()?)));
-        if let Some((depth, own)) = own {
+        // Under an error of the host's own type, it stays that error's cause.
+        if let Some((depth, own)) = own.filter(|_| error.is::<Error>()) {
             let contexts = error.chain().take(depth).rev();
             return contexts.fold(Error::clone(own), Error::context);
         }

@@ -16,6 +16,7 @@ fn a_mods_own_files_come_before_the_games() {
         let chest = "Chest = ScriptObject() function Chest:Start() say('chest') end";
         own.add(Embedded::new().file("config.lua", "return 'own'")?.file("chest.lua", chest)?);
         own.install(s, &environment)?;
+        engine.install(s, &environment)?;
         let script = "
             say(require 'config') say(require 'lib')
             say(GetFile('config.lua').size) say(GetFile('lib.lua').size)
@@ -34,6 +35,10 @@ fn a_mods_own_files_reload_with_the_engines() -> Result<()> {
     own.add(Folder::new(game.path("mod"))?);
     let environment = add_mod(&mut game.lua.scope(), &engine, "a")?;
     own.install(&mut game.lua.scope(), &environment)?;
+    own.run_in(&mut game.lua.scope(), &environment, "init.lua")?;
+    let (mut other, other_engine) = GameFolder::with_engine(&[]);
+    let theirs = add_mod(&mut other.lua.scope(), &other_engine, "b")?;
+    own.install(&mut other.lua.scope(), &theirs)?;
     own.run_in(&mut game.lua.scope(), &environment, "init.lua")?;
     game.write("mod/init.lua", "speed = 2");
     assert_eq!(game.reload(), (1, vec![]));

@@ -177,3 +177,21 @@ fn a_method_that_is_not_switched_off_is_not_said_to_be() {
         Ok(())
     });
 }
+
+#[test]
+fn a_hook_that_only_led_to_a_runaway_is_not_blamed_by_what_an_earlier_frame_used() {
+    let script = "
+        Hooks:Add('Inner', 'bad', function() waitFrames(1) while true do end end)
+        Hooks:Add('Outer', 'innocent', function() say('outer') waitFrames(1) Hooks:Call('Inner') end)
+        runProcess(function() waitFrames(2) while used() < 0.91 do end end)
+        runProcess(function() waitFrames(1) Hooks:Call('Outer') end)";
+    with_engine(script, |s, engine, _| {
+        s.register("used", |s: &mut Scope| s.budget_used())?;
+        s.set_budget(BUDGET);
+        (0..2).try_for_each(|_| engine.step(s, FRAME))?;
+        assert!(!overrun(s, engine).contains("innocent"));
+        s.run("runProcess(Hooks.Call, Hooks, 'Outer')")?;
+        assert_eq!(said(s), "outer outer");
+        Ok(())
+    });
+}

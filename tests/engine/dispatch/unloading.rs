@@ -3,7 +3,7 @@
 use super::mods::add_mod;
 use super::{FRAME, said, with_engine};
 use lua_safe::engine::{Engine, ErrorSink};
-use lua_safe::{Budget, Chunk, ErrorKind, Lua, Result};
+use lua_safe::{Budget, Chunk, ErrorKind, Local, Lua, Nil, Result, Scope, Table};
 
 const HOST: &str = "
     Player = ScriptObject() player = CreateScriptObject('Player')
@@ -74,7 +74,7 @@ fn a_stop_that_runs_away_does_not_keep_its_mod_installed() {
 #[test]
 fn each_failure_names_its_mod_and_ending_a_hog_gives_its_memory_back() -> Result<()> {
     let (sender, failures) = std::sync::mpsc::channel();
-    let mut lua = Lua::builder().memory_limit(4 << 20).build()?;
+    let mut lua = Lua::builder().memory_limit(4 << 20).record_api().build()?;
     let s = &mut *lua.scope();
     let engine = Engine::new(s, ErrorSink::new(move |it| sender.send(it.clone()).unwrap()))?;
     engine.enable_reload(s)?;
@@ -99,5 +99,64 @@ fn each_failure_names_its_mod_and_ending_a_hog_gives_its_memory_back() -> Result
     s.collect_garbage()?;
     assert!(s.memory_used() < 1 << 20, "{} bytes are left", s.memory_used());
     assert_eq!(s.memory_limit(), Some(4 << 20));
+    Ok(())
+}
+
+#[test]
+fn a_mod_that_has_been_uninstalled_can_begin_nothing_until_it_is_installed_again() {
+    let script = "
+        Thing = ScriptObject()
+        function begin() player.radio:Add('Ping', 1, function() say('hook') end) return pcall(runProcess, say, 'task') end
+        module('quest', package.seeall)
+        function go() while true do waitFrames(1) say('quest') end end";
+    with_engine(HOST, |s, engine, _| {
+        let environment = add_mod(s, engine, "a")?;
+        s.run(Chunk::new(script).environment(&environment))?;
+        engine.tasks().start_global_in(s, &environment, "quest.go", ())?;
+        let begin: Local = s.get(&environment, "begin")?;
+        engine.uninstall(s, &environment)?;
+        assert!(!s.call::<bool>(begin, ())?);
+        assert!(engine.objects().create_in(s, &environment, Nil, "Thing").is_err());
+        engine.step(s, FRAME)?;
+        assert_eq!(said(s), "");
+
+        engine.install(s, &environment)?;
+        assert!(s.call::<bool>(begin, ())?);
+        engine.step(s, FRAME)?;
+        assert_eq!(said(s), "task hook");
+        Ok(())
+    });
+}
+
+#[test]
+fn the_host_learns_whose_hook_or_task_ran_away() {
+    for script in
+        ["Hooks:Add('Update', 1, spin)", "runProcess(function() waitFrames(1) spin() end)"]
+    {
+        with_engine("", |s, engine, _| {
+            let environment = add_mod(s, engine, "a")?;
+            let script = format!("function spin() while true do end end {script}");
+            s.run(Chunk::new(script).environment(&environment))?;
+            s.set_budget(Budget::Work(100_000));
+            assert_eq!(engine.step(s, FRAME).unwrap_err().kind(), ErrorKind::TimeLimit);
+            assert!(
+                s.raw_equal(engine.take_runaway().unwrap().environment().unwrap(), &environment)?
+            );
+            assert!(engine.take_runaway().is_none());
+            Ok(())
+        });
+    }
+}
+
+#[test]
+fn a_mod_that_ends_while_its_file_runs_is_not_reloaded() -> Result<()> {
+    let (mut game, engine) =
+        crate::game_folder::GameFolder::with_engine(&[("init.lua", "quit(_G)")]);
+    let environment = add_mod(&mut game.lua.scope(), &engine, "a")?;
+    let quit = |s: &mut Scope, environment: Local<Table>| Engine::of(s)?.uninstall(s, environment);
+    game.lua.scope().register_in(&environment, "quit", quit)?;
+    game.resources.run_in(&mut game.lua.scope(), &environment, "init.lua")?;
+    game.write("init.lua", "x = 1");
+    assert_eq!(game.reload(), (0, vec![]));
     Ok(())
 }

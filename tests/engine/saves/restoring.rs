@@ -191,3 +191,30 @@ fn objects_whose_class_is_gone_can_be_left_out() {
     ];
     assert_eq!(game.failures.take(), expected);
 }
+
+#[test]
+fn a_class_whose_file_is_gone_can_be_left_out_but_not_one_whose_file_is_broken() {
+    let mut first = Game::new("");
+    first
+        .engine
+        .resources()
+        .add(Embedded::new().file("pest.lua", "Pest = ScriptObject()").unwrap());
+    first.run("CreateScriptObject('pest.lua', 'Pest') CreateScriptObject('Bag')");
+    let save = first.save().unwrap();
+    let files = [
+        ("pest.lua", "Pest = ScriptObject()"),
+        ("pest.lua", ""),
+        ("other.lua", ""),
+        ("pest.lua", "("),
+    ];
+    let counts = files.map(|(name, text)| {
+        let mut game = Game::new("");
+        game.engine.resources().add(Embedded::new().file(name, text).unwrap());
+        game.engine.saves().allow_files(|_| true);
+        game.engine.saves().set_skip_missing(true);
+        game.restore(&save)
+            .ok()
+            .map(|()| game.engine.objects().list(&mut game.lua.scope()).unwrap().len())
+    });
+    assert_eq!(counts, [Some(2), Some(1), Some(1), None]);
+}

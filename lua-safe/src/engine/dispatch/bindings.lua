@@ -52,6 +52,9 @@ local bindings = {
   INSTANCE = {},
   ---@type table<table, Mod>
   mods = {},
+  --- The environments that have been uninstalled.
+  ---@type table<table, Mod>
+  closed = setmetatable({}, { __mode = "k" }),
   mod_count = 0,
   first_mod = false,
   journal = false,
@@ -65,7 +68,7 @@ function bindings.mod(environment)
   if not mod then
     mod = { environment = environment, owned = lists.chain(), origins = {}, files = {} }
     if not rawequal(environment, globals) then mod.sets = setmetatable({}, { __mode = "k" }) end
-    bindings.mods[environment] = mod
+    bindings.mods[environment], bindings.closed[environment] = mod, nil
     bindings.mod_count, bindings.first_mod = bindings.mod_count + 1, bindings.first_mod or mod
   end
   return mod

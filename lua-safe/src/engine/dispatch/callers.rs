@@ -33,12 +33,16 @@ fn find_caller<'s, T>(
     Ok(None)
 }
 
-/// The value that `mods` has for the environment of the nearest caller that it knows.
-pub(super) fn calling_mod(s: &mut Scope<'_>, mods: Local<'_, Table>) -> Result<Reply> {
+/// The value that `mods` or `closed` has for the environment of the nearest caller that they know.
+pub(super) fn calling_mod(
+    s: &mut Scope<'_>,
+    mods: Local<'_, Table>,
+    closed: Local<'_, Table>,
+) -> Result<Reply> {
     let found = find_caller(s, |s, frame| {
         let Some(function) = s.function_of(frame)? else { return Ok(None) };
         let environment = s.environment(function)?;
-        s.raw_get::<Option<Local>>(mods, environment)
+        Ok(s.raw_get::<Option<Local>>(mods, environment)?.or(s.raw_get(closed, environment)?))
     })?;
     s.reply(found)
 }

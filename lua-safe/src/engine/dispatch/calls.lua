@@ -128,7 +128,9 @@ end
 ---@return string?, any, any, integer?, table?, boolean?
 function calls.recover(is_overrun, was_in_task, runaway)
   local kind, subject
-  if runaway and stacks[runaway] then kind, subject = unwind(stacks[runaway], true) end
+  local stack = runaway and stacks[runaway]
+  -- A handler that has waited has its share from another frame, so only the innermost can be blamed.
+  if stack then kind, subject = unwind(stack, stack.top > 0 and 1 - stack[stack.top] >= RUNAWAY_SHARE) end
   local outer_kind, outer_subject = unwind(main, is_overrun and not kind, was_in_task)
   if outer_kind then kind, subject = outer_kind, outer_subject end
   if kind then return describe(kind, subject) end

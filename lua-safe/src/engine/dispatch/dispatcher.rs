@@ -2,7 +2,7 @@
 
 use super::host::{self, Culprit};
 use crate::convert::{FromLuaMulti, ToLuaMulti};
-use crate::engine::{ErrorSink, Resources, Tasks};
+use crate::engine::{ErrorSink, Failure, Resources, Tasks};
 use crate::{Chunk, Error, ErrorKind, Function, Local, Owned, Result, Scope, Table};
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -43,6 +43,8 @@ pub(super) struct Progress {
     overrun: Option<Error>,
     /// How many tasks a limit had ended when the last call was cut short.
     tasks_cut: u64,
+    /// What ran away last, until the host takes it.
+    runaway: Option<Failure>,
     /// How many levels of changes the host is staging.
     pub(super) staged: usize,
     /// Whether the Lua side has more levels than that, which have yet to be undone.
@@ -77,6 +79,10 @@ impl Dispatcher {
 
     pub(super) fn progress(&self) -> MutexGuard<'_, Progress> {
         self.0.progress.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(in crate::engine) fn take_runaway(&self) -> Option<Failure> {
+        self.progress().runaway.take()
     }
 
     /// Calls the function `module.name` as a call of the host's.
@@ -155,15 +161,21 @@ impl Dispatcher {
         let (tasks_cut, progress) = (self.0.tasks.count_cut_short(), self.progress());
         let cause = (progress.overrun.is_some(), tasks_cut != progress.tasks_cut);
         drop(progress);
-        let (thread, task_error) = self.0.tasks.runaway().unzip();
+        let (thread, task) = self.0.tasks.runaway().unzip();
         let described = self.call_plainly(s, ("frame", "recover"), (cause, thread))?;
         self.0.tasks.forget_runaway();
         let mut progress = self.progress();
         (progress.was_cut, progress.tasks_cut) = (false, tasks_cut);
-        let error = progress.overrun.take().or(task_error);
+        let error =
+            progress.overrun.take().or_else(|| task.as_ref().map(|task| task.error().clone()));
         drop(progress);
         let culprit = Culprit::new(s, described)?;
-        Ok(culprit.zip(error))
+        let found = culprit.zip(error);
+        let runaway = found.clone().map(|(culprit, error)| culprit.failure(s, error)).or(task);
+        if runaway.is_some() {
+            self.progress().runaway = runaway;
+        }
+        Ok(found)
     }
 }
 

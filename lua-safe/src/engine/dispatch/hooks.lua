@@ -79,7 +79,8 @@ end
 ---@param contents Contents
 ---@return Mod
 local function acting_mod(contents)
-  return contents.mod or (bindings.mod_count <= 1 and bindings.first_mod) or host.calling_mod(bindings.mods) or NOBODY
+  return contents.mod or (bindings.mod_count <= 1 and bindings.first_mod)
+    or host.calling_mod(bindings.mods, bindings.closed) or NOBODY
 end
 
 ---@param method string

@@ -30,6 +30,7 @@ type Described<'a> =
     (Option<&'a [u8]>, Local<'a>, Local<'a>, Option<u64>, Option<Local<'a, Table>>, Truthy);
 
 /// A handler that has failed.
+#[derive(Clone)]
 pub(super) struct Culprit {
     event: String,
     object: Option<String>,
@@ -106,6 +107,10 @@ pub(super) fn functions<'s>(
         let sources = sources.for_file_of(s, environment, file)?;
         if sources.exists(s, file)? { Ok(()) } else { sources.read(s, file).map(drop) }
     };
+    let sources = resources.clone();
+    let has_file = move |s: &mut Scope, environment: Local<Table>, file: &str| {
+        sources.for_file_of(s, environment, file)?.exists(s, file)
+    };
     let reloadable = resources.clone();
     let begin_aside = move |s: &mut Scope| {
         let end =
@@ -118,6 +123,7 @@ pub(super) fn functions<'s>(
     };
     let functions = [
         ("check_file", s.create_function(check_file)?),
+        ("has_file", s.create_function(has_file)?),
         ("run_file", s.create_function(run_file)?),
         ("begin_aside", s.create_function(begin_aside)?),
         ("once", s.create_function(once)?),

@@ -6,6 +6,9 @@ local bindings, hooks, objects = modules.bindings, modules.hooks, modules.object
 
 local mods = {}
 
+--- Stands for every mod that has ended, and holds none of them.
+local CLOSED = { origins = {}, is_closed = true }
+
 --- Ends a mod's script objects, hooks and subscriptions. It can be cut short, and run again.
 ---@param environment table
 function mods.uninstall(environment)
@@ -19,6 +22,7 @@ function mods.uninstall(environment)
   for at = 1, #alive do
     if alive[at].mod == mod then objects.destroy(alive[at].value) end
   end
+  bindings.closed[environment] = CLOSED
   bindings.mods[environment] = nil
   if bindings.first_mod == mod then bindings.first_mod = false end
 end

@@ -202,8 +202,7 @@ end
 ---@param mod Mod
 ---@param file string?
 ---@param name string
----@return table
-local function find_class(mod, file, name)
+local function run_class_file(mod, file, name)
   if file and not mod.files[file] then
     -- The host or `require` may have run it already. A class that a failed run left does not count.
     if mod.files[file] == nil and calls.is_defined(mod.environment, name) then
@@ -214,6 +213,15 @@ local function find_class(mod, file, name)
       if not ok then error(message, 0) end
     end
   end
+end
+objects.run_class_file = run_class_file
+
+---@param mod Mod
+---@param file string?
+---@param name string
+---@return table
+local function find_class(mod, file, name)
+  run_class_file(mod, file, name)
   local guest = not calls.is_defined(mod.environment, name) and bindings.guest_environment(mod)
   local class = calls.look_up(guest or mod.environment, name)
   if type(class) ~= "table" or not phases.may_have(class, "Destroy") then
@@ -302,6 +310,7 @@ end
 ---@param is_started boolean
 ---@return table
 function objects.create(environment, node, file, name, is_started)
+  if bindings.closed[environment] then calls.raise("cannot create a '" .. name .. "' in a mod that has ended") end
   local mod = bindings.mod(environment)
   if is_started then return create(mod, node, file, name) end
   return add(mod, node, file, name, find_class(mod, file, name)).value

@@ -191,6 +191,14 @@ impl Reloader {
 
     /// Puts `script` in the place of its earlier self, or else, or if it `goes_last`, at the end.
     fn remember(&self, s: &mut Scope<'_>, script: Script, goes_last: bool) -> Result<()> {
+        if let Some((_, tasks)) = &self.0.engine {
+            let s = &mut *s.scope();
+            let environment = s.read(&script.environment)?;
+            // Its mod has been uninstalled while it ran.
+            if tasks.is_closed(s, environment)? {
+                return Ok(());
+            }
+        }
         let count = self.scripts().len();
         s.charge(count)?;
         let mut scripts = self.scripts();

@@ -27,7 +27,7 @@ use installed::Installed;
 use search::Search;
 use std::fmt;
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// An ordered list of [`Source`]s, in which the host and `require` find files by name. Clones share
 /// the list.
@@ -57,14 +57,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 #[derive(Clone, Default)]
 pub struct Resources {
     search: Search,
-    reloading: Arc<Mutex<Reloading>>,
-}
-
-#[derive(Default)]
-struct Reloading {
-    own: Option<Reloader>,
-    /// That of the list which was there before this one was installed.
-    inherited: Weak<Mutex<Reloading>>,
+    reloader: Arc<Mutex<Option<Reloader>>>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -97,14 +90,21 @@ impl Resources {
     /// Tells `reloader` of every file that is run or required from now on. That ties these
     /// resources to its state.
     pub fn set_reloader(&self, reloader: &Reloader) {
-        lock(&self.reloading).own = Some(reloader.clone());
+        *lock(&self.reloader) = Some(reloader.clone());
     }
 
     pub(super) fn reloader(&self) -> Option<Reloader> {
-        let reloading = lock(&self.reloading);
-        let (own, inherited) = (reloading.own.clone(), reloading.inherited.upgrade());
-        drop(reloading);
-        own.or_else(|| lock(&*inherited?).own.clone())
+        lock(&self.reloader).clone()
+    }
+
+    /// Its own, or else that of the list which the environment was given first.
+    fn reloader_in(
+        &self,
+        s: &mut Scope<'_>,
+        environment: Local<'_, Table>,
+    ) -> Result<Option<Reloader>> {
+        let installed = Installed::find(s, environment)?;
+        Ok(self.reloader().or_else(|| installed?.lists().all.first()?.reloader()))
     }
 
     /// Gives `environment`, which is the globals or a mod's, `GetFile` and a `require` that looks
@@ -112,18 +112,16 @@ impl Resources {
     ///
     /// If the environment has resources already, as a mod has those of its engine, these come before
     /// them: for `require`, `GetFile` and `CreateScriptObject`. They also share their reloader.
+    /// Installing the same list again leaves it where it is.
     pub fn install(&self, s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
         let s = &mut *s.scope();
         let environment = s.read(environment)?;
         let installed = Installed::find(s, environment)?;
         let installed = installed.map_or_else(|| Installed::add(s, environment), Ok)?;
-        require::install(self, s, environment, &installed)?;
-        let mut lists = installed.lists();
-        if let Some(first) = lists.all.first() {
-            lock(&self.reloading).inherited = Arc::downgrade(&first.reloading);
+        if !installed.lists().all.iter().any(|it| Arc::ptr_eq(&it.reloader, &self.reloader)) {
+            require::install(self, s, environment, &installed)?;
+            installed.lists().all.push(self.clone());
         }
-        lists.all.push(self.clone());
-        drop(lists);
         file::install(s, environment, installed)
     }
 
@@ -211,7 +209,7 @@ impl Resources {
         file: Loaded,
         module: Option<&str>,
     ) -> Result<Local<'s, Function>> {
-        match self.reloader() {
+        match self.reloader_in(s, environment)? {
             Some(reloader) => reloader.track(s, environment, &file, module),
             None => s.compile(file.chunk().environment(environment)),
         }

@@ -219,7 +219,7 @@ impl Arrival<'_, '_> {
                     return lack(format!(
                         "no script object class '{class}': run '{file}' first, or see `allow_files`"
                     ));
-                } else if runs_file && file.is_none() && may_skip {
+                } else if runs_file && may_skip && !self.declare(s, environment, file, class)? {
                     return lack(format!("no script object class '{class}'"));
                 }
                 let had = saved.had_delayed_start;
@@ -232,6 +232,16 @@ impl Arrival<'_, '_> {
             s.raw_set(links, saved.id, object)?;
         }
         s.raw_set(self.objects, index, object)
+    }
+
+    fn declare(
+        &self,
+        s: &mut Scope<'_>,
+        environment: Local<'_, Table>,
+        file: Option<&str>,
+        class: &str,
+    ) -> Result<bool> {
+        file.map_or(Ok(false), |file| self.saves.call(s, "declare", (environment, file, class)))
     }
 
     /// Each step is done for all objects before the next, so a method finds the others as far along.

@@ -1,7 +1,7 @@
 -- What saves and network updates need of the script objects' records.
 
 ---@type Host, table
-local _, modules = ...
+local host, modules = ...
 local calls, bindings, phases, objects = modules.calls, modules.bindings, modules.phases, modules.objects
 
 local next, setmetatable, sort, type = next, setmetatable, table.sort, type
@@ -96,6 +96,17 @@ function saves.begin() return { newest = phases.serial, added = {}, unstarted = 
 ---@param name string
 ---@return boolean
 function saves.has_class(environment, name) return type(calls.look_up(environment, name)) == "table" end
+
+--- Runs a file if it is there, and says whether that has declared the class.
+---@param environment table
+---@param file string
+---@param name string
+---@return boolean
+function saves.declare(environment, file, name)
+  if not host.has_file(environment, file) then return false end
+  objects.run_class_file(bindings.mod(environment), file, name)
+  return saves.has_class(environment, name)
+end
 
 --- Makes an object, and runs none of its methods.
 ---@param arrival Arrival

@@ -79,7 +79,9 @@ impl Tasks {
     /// Ends a task. If its coroutine is running, that ends when it next suspends.
     pub(super) fn end(&self, s: &mut Scope<'_>, id: Id, status: TaskStatus) -> Option<Box<Record>> {
         let (record, is_running) = self.with(|schedule| {
-            (schedule.remove(id, status), schedule.running.iter().any(|running| running.id == id))
+            let record = schedule.remove(id, status);
+            schedule.last_environment.take_if(|_| schedule.records.is_empty());
+            (record, schedule.running.iter().any(|running| running.id == id))
         });
         if !is_running {
             discard(s, &record.as_ref()?.thread);
@@ -94,16 +96,20 @@ impl Tasks {
     }
 
     fn report(&self, s: &mut Scope<'_>, record: &Record, error: Error) {
-        let failure = Failure::new(format!("task {}", record.label()), error)
-            .in_environment(s, record.environment.as_ref());
-        self.0.sink.report(match record.owner.as_ref().and_then(|owner| owner.name.as_ref()) {
-            Some(owner) => failure.with_object(owner),
-            None => failure,
-        });
+        self.0.sink.report(record.failure(s, error));
     }
 }
 
 impl Record {
+    fn failure(&self, s: &mut Scope<'_>, error: Error) -> Failure {
+        let failure = Failure::new(format!("task {}", self.label()), error)
+            .in_environment(s, self.environment.as_ref());
+        match self.owner.as_ref().and_then(|owner| owner.name.as_ref()) {
+            Some(owner) => failure.with_object(owner),
+            None => failure,
+        }
+    }
+
     fn label(&self) -> String {
         if self.name.starts_with('<') { self.name.to_string() } else { format!("'{}'", self.name) }
     }
@@ -338,7 +344,8 @@ impl Dispatch<'_> {
         let is_own_fault = runaway == self.current;
         let stopped = self.current.take().and_then(|id| self.tasks.end(s, id, TaskStatus::Failed));
         if is_own_fault && let Some((record, error)) = stopped.as_ref().zip(overrun) {
-            *self.tasks.lock_runaway() = Some((record.thread.clone(), error.clone()));
+            let failure = record.failure(s, error.clone());
+            *self.tasks.lock_runaway() = Some((record.thread.clone(), failure));
         }
         let runaway = runaway.and_then(|id| self.tasks.end(s, id, TaskStatus::Failed));
         self.tasks

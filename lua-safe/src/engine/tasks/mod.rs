@@ -6,6 +6,7 @@ mod describe;
 mod dispatch;
 mod handle;
 mod list;
+mod mods;
 mod owner;
 mod schedule;
 mod script;
@@ -14,8 +15,8 @@ mod signal;
 pub use handle::{Task, TaskStatus};
 pub use list::{TaskInfo, Waiting};
 
-use super::ErrorSink;
-use super::reload::WeakReloader;
+use super::reload::{WeakReloader, weak_table};
+use super::{ErrorSink, Failure};
 use crate::convert::ToLuaMulti;
 use crate::limits::Reservation;
 use crate::{Budget, Error, ErrorKind, Function, Handle, Local, Owned, Result, Scope};
@@ -30,6 +31,9 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 const MAX_NESTING: u32 = 10_000;
 /// The units of work that making a task is charged.
 const START_COST: usize = 256;
+
+/// The object and the mod that a new task is of. With no environment, it is of that of its function.
+type Belonging<'a> = (Option<Arc<Owner>>, Option<Local<'a, Table>>);
 
 /// The scheduler of one state. Clones share it.
 ///
@@ -70,24 +74,21 @@ pub struct Tasks(Arc<Shared>);
 struct Shared {
     schedule: Mutex<Schedule>,
     sink: ErrorSink,
-    /// Any value of the state, which another state's scope refuses.
-    state: Owned,
+    /// The mods that have been uninstalled, as weak keys. Another state's scope refuses it.
+    closed: Owned<Table>,
     reloader: OnceLock<WeakReloader>,
     cut_short: AtomicU64,
     /// The last task that was stopped as it ran away, until the engine has looked at its handlers.
-    runaway: Mutex<Option<(Owned<Thread>, Error)>>,
+    runaway: Mutex<Option<(Owned<Thread>, Failure)>>,
 }
 
 impl Tasks {
     /// A scheduler with no tasks. Scripts get its functions from [`install`](Self::install).
     pub fn new(s: &mut Scope<'_>, sink: ErrorSink) -> Result<Tasks> {
-        let mut s = s.scope();
-        let value = s.create(true)?;
-        let state = s.keep(value)?;
         Ok(Tasks(Arc::new(Shared {
             schedule: Mutex::default(),
             sink,
-            state,
+            closed: weak_table(s, "k")?,
             reloader: OnceLock::new(),
             cut_short: AtomicU64::new(0),
             runaway: Mutex::default(),
@@ -99,7 +100,7 @@ impl Tasks {
         self.0.cut_short.load(Ordering::Relaxed)
     }
 
-    fn lock_runaway(&self) -> MutexGuard<'_, Option<(Owned<Thread>, Error)>> {
+    fn lock_runaway(&self) -> MutexGuard<'_, Option<(Owned<Thread>, Failure)>> {
         self.0.runaway.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -107,7 +108,7 @@ impl Tasks {
         self.count_cut_short() > 0 && self.lock_runaway().is_some()
     }
 
-    pub(super) fn runaway(&self) -> Option<(Owned<Thread>, Error)> {
+    pub(super) fn runaway(&self) -> Option<(Owned<Thread>, Failure)> {
         self.lock_runaway().clone()
     }
 
@@ -155,7 +156,7 @@ impl Tasks {
         arguments: impl ToLuaMulti,
     ) -> Result<Task> {
         let owner = self.current_owner(s, false)?;
-        self.launch(s, function, arguments, None, owner)
+        self.launch(s, function, arguments, None, (owner, None))
     }
 
     /// Starts the global function `name`, which may be a path such as `"room.enter"` or
@@ -187,7 +188,7 @@ impl Tasks {
             Err(error) if error.kind() == ErrorKind::Runtime => return Ok(None),
             Err(error) => return Err(error),
         };
-        let owner = self.current_owner(s, false)?;
+        let owner = (self.current_owner(s, false)?, Some(s.read(environment)?));
         let task = match name.rsplit_once(':') {
             Some((object, _)) => {
                 let object: Local = s.get_path(environment, object)?;
@@ -212,27 +213,6 @@ impl Tasks {
             }
             _ => Ok(()),
         }
-    }
-
-    /// Cancels the tasks of a mod: those that its `runProcess` has started, and its functions that
-    /// the host or an object has started.
-    pub fn cancel_in(
-        &self,
-        s: &mut Scope<'_>,
-        environment: impl Handle<Kind = Table>,
-    ) -> Result<()> {
-        self.check_state(s).and(s.type_of(environment))?;
-        let is_of_mod = |record: &Record| {
-            record
-                .environment
-                .as_ref()
-                .is_some_and(|it| matches!(s.raw_equal(it, environment), Ok(true)))
-        };
-        let ids: Vec<_> = self.with(|schedule| {
-            schedule.last_environment = None;
-            schedule.ids().into_iter().filter(|id| is_of_mod(&schedule.records[id])).collect()
-        });
-        ids.into_iter().try_for_each(|id| self.forget(s, id, TaskStatus::Cancelled))
     }
 
     /// Cancels every task, and drops the queued signals.
@@ -266,7 +246,7 @@ impl Tasks {
 
     fn check_state(&self, s: &Scope<'_>) -> Result<()> {
         let foreign = |_| Error::new(ErrorKind::Misuse, "these tasks belong to another state");
-        s.type_of(&self.0.state).map(drop).map_err(foreign)
+        s.type_of(&self.0.closed).map(drop).map_err(foreign)
     }
 
     fn launch(
@@ -275,35 +255,24 @@ impl Tasks {
         function: impl Handle<Kind = Function>,
         arguments: impl ToLuaMulti,
         name: Option<&str>,
-        owner: Option<Arc<Owner>>,
+        belonging: Belonging<'_>,
     ) -> Result<Task> {
         self.check_state(s)?;
         let s = &mut *s.scope();
         let arguments = s.create_all(arguments)?;
-        let task = self.create(s, function, &arguments, name, (owner, None))?;
+        let task = self.create(s, function, &arguments, name, belonging)?;
         self.dispatch(s, |dispatch, s| dispatch.run(s, task.id()))?;
         Ok(task)
     }
 
-    /// Tasks that are started in a row mostly share one, and so also one kept value.
-    fn keep_environment(&self, s: &mut Scope<'_>, table: Local<'_, Table>) -> Result<Owned<Table>> {
-        match self.with(|schedule| schedule.last_environment.clone()) {
-            Some(last) if s.raw_equal(&last, table)? => Ok(last),
-            _ => s.keep(table).inspect(|kept| {
-                self.with(|schedule| schedule.last_environment = Some(kept.clone()))
-            }),
-        }
-    }
-
-    /// Makes a task that is in no list. The caller has to run it or end it. Unless an environment is
-    /// given, it is of that of its function.
+    /// Makes a task that is in no list. The caller has to run it or end it.
     fn create(
         &self,
         s: &mut Scope<'_>,
         function: impl Handle<Kind = Function>,
         arguments: &[Local<'_>],
         name: Option<&str>,
-        (owner, environment): (Option<Arc<Owner>>, Option<Local<'_, Table>>),
+        (owner, environment): Belonging<'_>,
     ) -> Result<Task> {
         let s = &mut *s.scope();
         s.charge(START_COST)?;

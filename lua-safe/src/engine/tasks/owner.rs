@@ -37,7 +37,7 @@ impl Tasks {
             Some(current) if current.address == address => current,
             _ => owner(&mut s, object, None)?,
         };
-        self.launch(&mut s, function, arguments, None, Some(owner))
+        self.launch(&mut s, function, arguments, None, (Some(owner), None))
     }
 
     /// Cancels the tasks that belong to `object`, as [`cancel`](Self::cancel) does.

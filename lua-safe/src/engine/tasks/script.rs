@@ -23,7 +23,9 @@ impl Tasks {
         let (s, tasks) = (&mut *s.scope(), self.clone());
         // Held weakly, since the collector cannot see the cycle through the callback.
         let home = weak_table(s, "v")?;
-        s.read(table).and_then(|table: Local| s.raw_set(&home, 1, table))?;
+        let table: Local<Table> = s.read(table)?;
+        s.raw_set(&home, 1, table)?;
+        self.set_closed(s, table, false)?;
         s.register_in(
             table,
             "runProcess",
