@@ -1,7 +1,7 @@
 //! Runs a program to its end, and reads what it cost.
 
 use std::io;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus, Stdio};
 
 pub struct Finished {
@@ -29,6 +29,10 @@ pub fn run_allowing(command: &mut Command, code: i32) -> Result<Finished, String
 }
 
 fn wait(command: &mut Command) -> io::Result<(ExitStatus, Finished)> {
+    // This makes it a real fork. A child that shares our memory until `exec` inherits our peak,
+    // which is above that of a small program.
+    // SAFETY: the closure does nothing.
+    unsafe { command.pre_exec(|| Ok(())) };
     let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn()?;
     let output = io::read_to_string(child.stdout.take().expect("the output is piped"));
 
