@@ -128,8 +128,7 @@ fn main() -> ExitCode {
         eprintln!("{USAGE}");
         return ExitCode::from(2);
     };
-    let builder =
-        Lua::builder().memory_limit(64 << 20).budget(Budget::Time(Duration::from_secs(2)));
+    let builder = Lua::builder().memory_limit(64 << 20).budget(Budget::Work(200_000_000));
     let outcome = builder
         .build()
         .and_then(|mut lua| lua.scope().lend(&mut World::default(), |s| play(s, &options)));
