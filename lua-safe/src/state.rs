@@ -7,6 +7,7 @@ use crate::limits::{DEFAULT_NATIVE_STACK, Meter};
 use crate::owned::Kept;
 use crate::raw::{Binding, Classes, Frame, Hints, Loans, Resuming, STACK_MARGIN};
 use crate::thread::Awaited;
+use crate::{Owned, Table};
 use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt;
@@ -35,6 +36,8 @@ pub(crate) struct State {
     pub(crate) singletons: RefCell<Vec<Arc<dyn Any + Send + Sync>>>,
     /// Set if the state records its API.
     pub(crate) recording: OnceCell<Box<RefCell<Recording>>>,
+    /// The tables that the recording has numbered, as weak values under their numbers.
+    pub(crate) recorded_tables: OnceCell<Owned<Table>>,
     /// Whether `dead` or `panic` holds something.
     unsettled: Cell<bool>,
     /// What the collector has let go of. Its `Drop` is a user's code, so it runs later.
@@ -60,6 +63,7 @@ impl State {
             classes: Classes::default(),
             singletons: RefCell::default(),
             recording: OnceCell::new(),
+            recorded_tables: OnceCell::new(),
             unsettled: Cell::new(false),
             dead: RefCell::default(),
             panic: Cell::new(None),

@@ -47,13 +47,13 @@ pub fn register(s: &mut Scope<'_>) -> Result<()> {
         s.host_mut::<Stage>().map(|mut stage| stage.animate(&actor.0, &name.0))
     })?;
     s.register("actorRemove", |s: &mut Scope, actor: Name| {
-        s.host_mut::<Stage>().map(|stage| stage.remove(&actor.0))
+        s.host::<Stage>().map(|stage| stage.remove(&actor.0))
     })?;
     s.register("pickupItem", |s: &mut Scope, item: Name| {
         s.host_mut::<Stage>().map(|mut stage| stage.pick_up(item.0))
     })?;
     s.register("hasItem", |s: &mut Scope, item: Name| {
-        s.host_mut::<Stage>().map(|stage| stage.inventory.contains(&item.0))
+        s.host::<Stage>().map(|stage| stage.inventory.contains(&item.0))
     })?;
     s.register("actiondone", |s: &mut Scope| {
         s.host_mut::<Stage>().map(|mut stage| stage.is_action_done = true)

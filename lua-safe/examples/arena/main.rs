@@ -74,7 +74,7 @@ fn step(s: &mut Scope<'_>, engine: &Engine) -> Result<()> {
         engine.hooks().collide(s, &collisions)
     })?;
 
-    let removed = s.host_mut::<World>()?.removed();
+    let removed = s.host::<World>()?.removed();
     engine.objects_destroyed(s, &bodies(removed.clone()))?;
     for id in removed {
         s.host_mut::<World>()?.bodies.remove(&id);
@@ -88,7 +88,7 @@ fn draw(s: &mut Scope<'_>, buffer: &mut DrawBuffer<Shape>, out: &Path) -> Result
     picture::save(shapes, out)?;
     println!(
         "{} bodies, {} shapes: {}",
-        s.host_mut::<World>()?.bodies.len(),
+        s.host::<World>()?.bodies.len(),
         shapes.len(),
         out.display()
     );

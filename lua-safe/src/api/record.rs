@@ -19,8 +19,6 @@ pub(crate) struct Recording {
     in_tables: Vec<(usize, Item)>,
     /// To a mod, these are the globals.
     environments: Vec<usize>,
-    /// Those tables, as weak values under those numbers.
-    tables: Option<Owned<Table>>,
     last_number: usize,
 }
 
@@ -155,25 +153,18 @@ impl Scope<'_> {
         recording: &RefCell<Recording>,
     ) -> Result<usize> {
         let mut s = self.scope();
-        if recording.borrow().tables.is_none() {
-            let weak = s.create_table()?;
-            s.raw_set(weak, "__mode", "v").and_then(|()| s.set_metatable(weak, weak))?;
-            let weak = s.keep(weak)?;
-            recording.borrow_mut().tables.get_or_insert(weak);
-        }
+        let cell = &s.frame.state().recorded_tables;
+        let tables = s.registry_table(cell, Some("v"))?;
         recording.borrow_mut().last_number += 1;
-        let (tables, number) = (recording.borrow().tables.clone(), recording.borrow().last_number);
+        let number = recording.borrow().last_number;
         let table: Local = s.read(table)?;
-        s.raw_set(&tables.expect("it has just been made"), number, table).map(|()| number)
+        s.raw_set(tables, number, table).map(|()| number)
     }
 
     /// Those of the numbered tables that have not been collected.
     fn numbered(&mut self, numbers: Vec<usize>) -> Result<Vec<Option<Owned<Table>>>> {
-        let recording = self.frame.state().recording.get();
-        let Some(tables) = recording.and_then(|it| it.borrow().tables.clone()) else {
-            return Ok(Vec::new());
-        };
-        numbers.into_iter().map(|number| self.raw_get(&tables, number)).collect()
+        let Some(tables) = self.frame.state().recorded_tables.get() else { return Ok(Vec::new()) };
+        numbers.into_iter().map(|number| self.raw_get(tables, number)).collect()
     }
 
     fn environments(&mut self) -> Result<Vec<Owned<Table>>> {

@@ -8,7 +8,7 @@ use std::fmt;
 pub struct Location {
     /// The path or name of its chunk, up to 4,096 bytes. A chunk with no name is called `[string]`.
     pub file: String,
-    /// The line, from 1.
+    /// The line, from 1. A chunk's top level is defined at line 0.
     pub line: u32,
 }
 

@@ -1,6 +1,6 @@
 //! Where the errors of handlers and tasks go.
 
-use crate::{Error, Handle, Owned, Scope, Table};
+use crate::{Error, Owned, Scope, Table};
 use std::collections::HashMap;
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -38,13 +38,13 @@ impl Failure {
         self
     }
 
-    /// With no memory left to keep it, the failure goes without.
     pub(super) fn in_environment(
         mut self,
-        s: &mut Scope<'_>,
-        environment: Option<impl Handle<Kind = Table>>,
+        s: &Scope<'_>,
+        environment: Option<Owned<Table>>,
     ) -> Failure {
-        self.environment = environment.and_then(|it| s.keep(it).ok().zip(s.address(it).ok()));
+        self.environment =
+            environment.and_then(|it| s.address(&it).ok().map(|address| (it, address)));
         self
     }
 

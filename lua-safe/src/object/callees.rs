@@ -40,9 +40,15 @@ impl OfClass {
         OfClass { number, outer: ptr::from_ref(outer).addr() }
     }
 
+    /// Whether a value of `class` is the class's own value.
+    #[inline(always)]
+    fn is_outer(self, class: &ClassInfo) -> bool {
+        ptr::from_ref(class).addr() == self.outer
+    }
+
     #[inline(always)]
     fn shortcut<'a>(self, function: &Routine, mut offer: Offer<'a>) -> Settled<'a> {
-        offer.skip_class(|first| ptr::from_ref(first.class()).addr() == self.outer);
+        offer.skip_class(|first| self.is_outer(first.class()));
         function.shortcut(offer)
     }
 }
@@ -81,8 +87,7 @@ impl Constructor {
     }
 
     pub(super) fn has_class_argument(&self, s: &Scope<'_>) -> bool {
-        let first = s.frame.class_of(Place::Slot(0));
-        first.is_some_and(|class| ptr::from_ref(class).addr() == self.of.outer)
+        s.frame.class_of(Place::Slot(0)).is_some_and(|class| self.of.is_outer(class))
     }
 }
 

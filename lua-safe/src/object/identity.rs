@@ -56,7 +56,8 @@ impl Registry {
 }
 
 impl<'s> Scope<'s> {
-    pub(super) fn registry_table(
+    /// The table that `cell` keeps, which is made on first use, with `mode` as its `__mode`.
+    pub(crate) fn registry_table(
         &mut self,
         cell: &'s OnceCell<Owned<Table>>,
         mode: Option<&str>,

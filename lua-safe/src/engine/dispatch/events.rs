@@ -48,7 +48,8 @@ impl Events {
         self.0.call(s, ("events", "install"), environment)
     }
 
-    /// Sends an event with no sender. What handlers write into `data` is there afterwards.
+    /// Sends an event with no sender. If `data` is a [`VariantMap`], what handlers write into it is
+    /// there afterwards. Of a table they get a copy.
     pub fn send(&self, s: &mut Scope<'_>, name: impl ToLua, data: impl ToLua) -> Result<()> {
         let s = &mut *s.scope();
         let data = event_data(s, data)?;

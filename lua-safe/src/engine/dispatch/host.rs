@@ -52,8 +52,8 @@ impl Culprit {
         Ok(Some(Culprit { event, object, environment, is_off }))
     }
 
-    pub(super) fn failure(self, s: &mut Scope<'_>, error: Error) -> Failure {
-        let failure = Failure::new(self.event, error).in_environment(s, self.environment.as_ref());
+    pub(super) fn failure(self, s: &Scope<'_>, error: Error) -> Failure {
+        let failure = Failure::new(self.event, error).in_environment(s, self.environment);
         match self.object {
             Some(object) => failure.with_object(object),
             None => failure,

@@ -9,8 +9,7 @@ use super::once::Calls;
 use super::run::{Cell, Run};
 use super::starts::Start;
 use super::walk::{for_each_entry, is_engine_metatable};
-use crate::debug::NamedGlobal;
-use crate::debug::{CallFrame, CallKind};
+use crate::debug::{CallFrame, CallKind, NamedGlobal};
 use crate::{Local, Owned, Result, Scope, Table, Type, Value};
 use std::collections::{BTreeMap, HashSet};
 

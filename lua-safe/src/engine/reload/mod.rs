@@ -328,9 +328,9 @@ fn compile(s: &mut Scope<'_>, script: &Script, file: &Loaded) -> Result<Owned<Fu
     s.keep(function)
 }
 
-fn failure(s: &mut Scope<'_>, script: &Script, error: crate::Error) -> Failure {
+fn failure(s: &Scope<'_>, script: &Script, error: crate::Error) -> Failure {
     Failure::new(format!("the reload of {}", script.label), error)
-        .in_environment(s, Some(&script.environment))
+        .in_environment(s, Some(script.environment.clone()))
 }
 
 /// `require` marks a module that has failed, and would refuse to try again. A mod's mark is among

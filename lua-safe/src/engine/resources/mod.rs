@@ -103,8 +103,10 @@ impl Resources {
         s: &mut Scope<'_>,
         environment: Local<'_, Table>,
     ) -> Result<Option<Reloader>> {
-        let installed = Installed::find(s, environment)?;
-        Ok(self.reloader().or_else(|| installed?.lists().all.first()?.reloader()))
+        if let Some(own) = self.reloader() {
+            return Ok(Some(own));
+        }
+        Ok(Installed::find(s, environment)?.and_then(|it| it.lists().all.first()?.reloader()))
     }
 
     /// Gives `environment`, which is the globals or a mod's, `GetFile` and a `require` that looks

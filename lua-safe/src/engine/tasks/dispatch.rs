@@ -101,9 +101,9 @@ impl Tasks {
 }
 
 impl Record {
-    fn failure(&self, s: &mut Scope<'_>, error: Error) -> Failure {
+    fn failure(&self, s: &Scope<'_>, error: Error) -> Failure {
         let failure = Failure::new(format!("task {}", self.label()), error)
-            .in_environment(s, self.environment.as_ref());
+            .in_environment(s, self.environment.clone());
         match self.owner.as_ref().and_then(|owner| owner.name.as_ref()) {
             Some(owner) => failure.with_object(owner),
             None => failure,

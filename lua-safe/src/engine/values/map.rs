@@ -2,7 +2,7 @@
 
 use super::content::new_variant;
 use super::unbox::for_host;
-use super::{Described, StringHash, Variant};
+use super::{Described, StringHash, UNITS_PER_VARIANT, Variant};
 use crate::api::{Api, LuaType};
 use crate::convert::{FromSlot, Truthy};
 use crate::object::{Class, Object, Operator, UserData};
@@ -77,7 +77,7 @@ fn from_table<'s>(s: &mut Scope<'s>, table: Local<'s, Table>) -> Result<Describe
 pub(super) fn sorted_keys(s: &mut Scope<'_>, entries: Local<'_, Table>) -> Result<Vec<u32>> {
     let (mut keys, mut entries) = (Vec::new(), s.entries(entries));
     while let Some((key, Truthy(_))) = s.next(&mut entries)? {
-        s.charge(16)?;
+        s.charge(UNITS_PER_VARIANT)?;
         keys.push(key);
     }
     keys.sort_unstable();
@@ -125,7 +125,7 @@ impl VariantMap {
         loop {
             let s = &mut *s.scope();
             let Some((key, value)) = s.next::<Local, Local>(&mut entries)? else { return Ok(map) };
-            s.charge(16)?;
+            s.charge(UNITS_PER_VARIANT)?;
             s.set(map, key, value)?;
         }
     }
