@@ -2,6 +2,8 @@
 
 #[path = "vendor/build/compile.rs"]
 mod compile;
+#[path = "vendor/build/hunks.rs"]
+mod hunks;
 #[path = "vendor/build/locate.rs"]
 mod locate;
 #[path = "vendor/build/patch.rs"]

@@ -11,6 +11,7 @@ mod guards;
 mod lending;
 mod limits;
 mod mods;
+mod patching;
 mod quick_paths;
 mod scripts;
 mod soundness;
