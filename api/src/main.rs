@@ -1,15 +1,22 @@
 //! Writes `api/CRATE.txt` for each public crate. With `--check`, fails if one is out of date.
 
+use regex_lite::Regex;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const CRATES: [&str; 2] = ["lua-sys", "lua-safe"];
+/// Each list, and the packages whose items it has. lua-safe exports all of its binding.
+const LISTS: [(&str, &[&str]); 2] =
+    [("lua-sys", &["lua-sys"]), ("lua-safe", &["lua-safe-binding", "lua-safe"])];
 
-/// Marker traits that only the compiler can name, or that nobody is promised.
-const UNPROMISED: [&str; 5] = [
+const BINDING: &str = "lua_safe_binding";
+
+/// Where the binding's items come from, and marker traits that only the compiler can name or that
+/// nobody is promised.
+const UNPROMISED: [&str; 6] = [
+    "<<lua_safe_binding::*>>",
     "::marker::Freeze for",
     "::marker::StructuralPartialEq for",
     "::marker::UnsafeUnpin for",
@@ -26,16 +33,24 @@ fn main() -> ExitCode {
             return ExitCode::from(2);
         }
     };
-    if let Err(error) = CRATES.iter().try_for_each(|name| update(name, check)) {
+    if let Err(error) = LISTS.iter().try_for_each(|(name, packages)| update(name, packages, check))
+    {
         eprintln!("error: {error}");
         return ExitCode::FAILURE;
     }
     ExitCode::SUCCESS
 }
 
-fn update(name: &str, check: bool) -> Result<()> {
+fn update(name: &str, packages: &[&str], check: bool) -> Result<()> {
     let here = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let surface = surface(&here.join(".."), name)?;
+    let mut surface = String::new();
+    for &package in packages {
+        let items = items(&here.join(".."), package)?;
+        surface += &match package {
+            "lua-safe" => without_binding_paths(&items),
+            _ => items.replace(BINDING, "lua_safe"),
+        };
+    }
     let path = here.join(format!("{name}.txt"));
     if !check {
         return Ok(fs::write(path, surface)?);
@@ -52,8 +67,14 @@ fn update(name: &str, check: bool) -> Result<()> {
     .into())
 }
 
+/// Another crate's items are shown with the private modules that define them. This leaves their names.
+fn without_binding_paths(items: &str) -> String {
+    let path = Regex::new(&format!(r"{BINDING}::(\w+::)*([A-Z])")).expect("the pattern is valid");
+    path.replace_all(items, "$2").into_owned()
+}
+
 /// One line for each public item, with every feature on.
-fn surface(root: &Path, name: &str) -> Result<String> {
+fn items(root: &Path, name: &str) -> Result<String> {
     // Stable rustdoc writes JSON only with RUSTC_BOOTSTRAP, which would rebuild other targets.
     let target = root.join("target/api");
     let status = Command::new(env!("CARGO"))

@@ -42,63 +42,18 @@
 //! | choose the libraries | [`Builder`] |
 //! | use the C API | [`sys`], [`Stack::with_raw`], [`Scope::raw_function`] |
 
-// The macros say `::lua_safe`, here too.
-extern crate self as lua_safe;
+#![forbid(unsafe_code)]
 
-#[doc(hidden)]
-#[path = "private.rs"]
-pub mod __private;
-pub mod api;
-mod by_name;
-mod call;
-pub mod callback;
-mod chunk;
-mod collector;
-pub mod convert;
-pub mod debug;
 #[cfg(feature = "engine")]
 pub mod engine;
-mod error;
-#[cfg(feature = "async")]
-pub mod future;
-mod handle;
-mod lend;
-pub mod limits;
-mod lua;
 #[cfg(doctest)]
 mod manual;
-mod mods;
-mod modules;
-mod nearest;
-pub mod object;
-mod owned;
-mod print;
-mod raw;
-mod scope;
-mod stack;
-mod state;
-mod table;
-mod thread;
-mod value;
 
-/// The C API of the same core.
-pub use lua_sys as sys;
+#[doc(inline)]
+pub use lua_safe_binding::*;
 
-pub use callback::{Callback, NotSend, Reply, Stateful, Suspend, Yield};
-pub use chunk::Chunk;
-pub use convert::{FromLua, Nil, ToLua, Variadic};
-pub use error::{Error, ErrorKind, Result};
-pub use handle::{Any, Function, Handle, Kind, Local, LuaString, Table, Thread};
-pub use limits::Budget;
-pub use lua::{Builder, LocalLua, Lua};
-#[cfg(feature = "derive")]
-pub use lua_safe_macros::{FromLua, ToLua, UserData, export, methods};
-pub use modules::{ModuleSource, SearchPath};
-pub use object::{Class, Keyed, Object, Resident, UserData};
-pub use owned::Owned;
-pub use raw::{Context, Ref, RefMut, Scope, Stack};
-pub use scope::ScopeGuard;
-pub use stack::StackGuard;
-pub use table::Entries;
-pub use thread::{Resumed, ThreadStatus};
-pub use value::{Type, Value};
+// The binding calls the core, and leaves it to this crate to link one that fits.
+const _: () = assert!(
+    sys::LUAL_BUFFERSIZE == lua_vendor::BUFFER_SIZE,
+    "this C library has an unusual BUFSIZ: depend on lua-sys too, which then asks the C compiler"
+);

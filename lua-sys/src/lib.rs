@@ -6,6 +6,9 @@
 // One contract covers every function: "Safety", above.
 #![allow(clippy::missing_safety_doc)]
 
+#[cfg(feature = "link")]
+extern crate lua_vendor as _;
+
 mod lauxlib;
 mod lua;
 mod luaconf;

@@ -7,7 +7,22 @@ pub const LUA_IDSIZE: usize = 60;
 
 /// The size of [`luaL_Buffer::buffer`](crate::luaL_Buffer::buffer). It is the `BUFSIZ` of the C
 /// library that the core was compiled for, so it differs between targets.
-pub const LUAL_BUFFERSIZE: usize = lua_vendor::BUFFER_SIZE;
+pub const LUAL_BUFFERSIZE: usize = BUFSIZ;
+
+#[cfg(feature = "link")]
+const BUFSIZ: usize = lua_vendor::BUFFER_SIZE;
+
+/// With no C compiler to ask, it is known for the common C libraries.
+#[cfg(not(feature = "link"))]
+const BUFSIZ: usize = if cfg!(windows) {
+    512
+} else if cfg!(all(target_os = "linux", target_env = "gnu")) {
+    8192
+} else if cfg!(any(target_env = "musl", target_vendor = "apple")) {
+    1024
+} else {
+    panic!("on this target, lua-sys needs its `link` feature")
+};
 
 /// C's `va_list`, as a function's parameter.
 ///

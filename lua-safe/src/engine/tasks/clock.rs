@@ -10,6 +10,7 @@ const GRAIN: u128 = 1_000_000;
 /// A task wakes up to a nanosecond early, so that sixty steps of `1/60` make a second.
 const SLACK: u128 = 1_000;
 const LONGEST_STEP: f64 = 1e15;
+const UNKNOWN_BUDGET: &str = "the binding is of this very version, and has no other kind of budget";
 
 /// A point in game time, in picoseconds.
 pub(super) type Due = u128;
@@ -75,6 +76,7 @@ impl Stopwatch {
         let used = match budget {
             Budget::Work(_) => Budget::Work(s.work_done().saturating_sub(self.work)),
             Budget::Time(_) => Budget::Time(self.time.map_or(Duration::ZERO, |at| at.elapsed())),
+            _ => unreachable!("{UNKNOWN_BUDGET}"),
         };
         ratio(used, budget).unwrap_or(0.0)
     }
@@ -87,6 +89,7 @@ impl Stopwatch {
             Budget::Time(time) => {
                 Budget::Time(Duration::try_from_secs_f64(time.as_secs_f64() * left).unwrap_or(time))
             }
+            _ => unreachable!("{UNKNOWN_BUDGET}"),
         })
     }
 }

@@ -8,12 +8,11 @@ mod decode;
 mod encode;
 mod hash;
 mod map;
-mod quaternion;
+mod math;
 mod unbox;
 pub mod value_classes;
 mod variant;
 mod variant_class;
-mod vector;
 mod walk;
 
 pub use buffer::{Binary, VectorBuffer};

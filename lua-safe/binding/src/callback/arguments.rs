@@ -1,0 +1,425 @@
+//! From a callback's frame to its parameters.
+//!
+//! This takes steps, so that a parameter can be a reference into something that is held for just
+//! the length of the call:
+//!
+//! 1. each parameter that is an object *holds* it, without a borrow yet;
+//! 2. each other one is *read*, which may copy from those same objects, or run scripts;
+//! 3. all that is held is borrowed;
+//! 4. each *item* is made, which no longer fails for want of a borrow.
+//!
+//! An argument is *plain* if it takes no frame and runs no script: a scalar, a borrowed string, or
+//! an object that owns its value. A call with nothing else can take a [`Shortcut`].
+
+use crate::api::{Api, LuaType};
+use crate::convert::{Read, count_fixed, for_each_tuple, item};
+use crate::object::private::is_class;
+use crate::object::{Fit, Referent, Taken, after_write, before_write, class_named, secure};
+use crate::raw::{Claim, Exit, Place, Ref, RefMut, Scalar, Shortcut};
+use crate::{Error, Result, Scope, Type};
+use std::any::TypeId;
+
+mod sealed {
+    use super::*;
+
+    pub trait Hold<Marker> {
+        type Held<'s>;
+        type Early<'a>;
+        /// The implementing type with its lifetime replaced.
+        type Item<'a>;
+        const IS_REST: bool = false;
+        const BORROWS: bool = false;
+        const WRITES: bool = false;
+
+        fn lua_type(api: &mut Api) -> LuaType;
+        /// Whether argument `index` of `count` is one that this takes. It may be past the top.
+        fn fits(s: &mut Scope<'_>, index: u32, count: u32) -> bool;
+        fn hold<'s>(s: &mut Scope<'s>, index: u32) -> Result<Self::Held<'s>>;
+        fn read<'a>(s: &mut Scope<'a>, index: u32) -> Result<Self::Early<'a>>;
+        fn claim<'h, 's>(held: &'h mut Self::Held<'s>) -> Option<&'h mut Claim<'s>>;
+        fn item<'a>(
+            held: &'a mut Self::Held<'_>,
+            early: Self::Early<'a>,
+            s: &mut Scope<'a>,
+        ) -> Result<Self::Item<'a>>;
+
+        type Plain<'s>;
+        fn can_be_plain() -> bool;
+        fn hold_plain<'s>(call: &Shortcut<'s>, index: u32) -> Option<Self::Plain<'s>>;
+        fn plain_item<'a, 's: 'a>(
+            held: &'a mut Self::Plain<'s>,
+            call: &Shortcut<'s>,
+            index: u32,
+        ) -> Option<Self::Item<'a>>;
+    }
+
+    pub trait HoldAll<Markers> {
+        type Held<'s>;
+        type Items<'a>;
+
+        fn lua_types(api: &mut Api) -> Vec<LuaType>;
+        fn fit(s: &mut Scope<'_>, count: u32) -> Fit;
+        /// Whether parameter `index` takes its argument.
+        fn fits_one(s: &mut Scope<'_>, index: u32) -> bool;
+        fn hold_all<'s>(s: &mut Scope<'s>) -> Result<Self::Held<'s>>;
+        fn items<'a>(held: &'a mut Self::Held<'_>, s: &mut Scope<'a>) -> Result<Self::Items<'a>>;
+        /// Comes after the call, when nothing is held any more.
+        fn finish(s: &mut Scope<'_>, outcome: Result<Exit>) -> Result<Exit>;
+
+        type Plain<'s>;
+        fn can_be_plain() -> bool;
+        fn hold_plain<'s>(call: &Shortcut<'s>) -> Option<Self::Plain<'s>>;
+        fn plain_items<'a, 's: 'a>(
+            held: &'a mut Self::Plain<'s>,
+            call: &Shortcut<'s>,
+        ) -> Option<Self::Items<'a>>;
+    }
+
+    #[derive(Debug)]
+    pub enum ByValue {}
+    #[derive(Debug)]
+    pub enum AsObject {}
+}
+pub(crate) use sealed::{Hold, HoldAll};
+
+/// A type that a callback can have as a parameter. `Marker` is always inferred. This trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a parameter of a callback",
+    note = "a parameter is a `FromLua` type, `&str`, `&[u8]`, a `Local`, or a reference to a class",
+    note = "take other values by value: `String`, `Vec<T>`; a table is a `Local<Table>`"
+)]
+pub trait Argument<Marker>: Hold<Marker> {}
+
+#[diagnostic::do_not_recommend]
+impl<Marker, T: Hold<Marker>> Argument<Marker> for T {}
+
+impl<T: Read> Hold<sealed::ByValue> for T {
+    type Held<'s> = ();
+    type Early<'a> = T::At<'a>;
+    type Item<'a> = T::At<'a>;
+    const IS_REST: bool = T::IS_REST;
+
+    fn lua_type(api: &mut Api) -> LuaType {
+        T::lua_type(api)
+    }
+
+    #[inline]
+    fn fits(s: &mut Scope<'_>, index: u32, count: u32) -> bool {
+        T::fits(&s.frame, Place::Slot(index)).unwrap_or_else(|| {
+            let mut s = s.scope();
+            s.frame.pad(index + 1).is_ok() && T::read(&mut s.scope(), index, count).is_ok()
+        })
+    }
+
+    #[inline(always)]
+    fn hold(_: &mut Scope<'_>, _: u32) -> Result<()> {
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn read<'a>(s: &mut Scope<'a>, index: u32) -> Result<T::At<'a>> {
+        let end = s.frame.arguments();
+        T::read(s, index, end)
+    }
+
+    #[inline(always)]
+    fn claim<'h, 's>(_: &'h mut Self::Held<'s>) -> Option<&'h mut Claim<'s>> {
+        None
+    }
+
+    #[inline(always)]
+    fn item<'a>(_: &'a mut (), value: T::At<'a>, _: &mut Scope<'a>) -> Result<T::At<'a>> {
+        Ok(value)
+    }
+
+    type Plain<'s> = ();
+
+    fn can_be_plain() -> bool {
+        T::can_be_plain()
+    }
+
+    #[inline(always)]
+    fn hold_plain<'s>(_: &Shortcut<'s>, _: u32) -> Option<Self::Plain<'s>> {
+        Some(())
+    }
+
+    #[inline(always)]
+    fn plain_item<'a, 's: 'a>(
+        _: &'a mut (),
+        call: &Shortcut<'s>,
+        index: u32,
+    ) -> Option<Self::Item<'a>> {
+        T::read_plain(call, index)
+    }
+}
+
+#[inline(always)]
+fn hold_object<'s, T: 'static>(s: &mut Scope<'s>, index: u32, write: bool) -> Result<Claim<'s>> {
+    let claim = s.claim_slot::<T>(index, write)?;
+    if write && claim.object().needs_care() {
+        before_write(s, claim.object())?;
+    }
+    Ok(claim)
+}
+
+macro_rules! references {
+    ($([$($mutable:ident)?] $write:literal $get:ident $Ref:ident $plain:ident),*) => {$(
+        impl<T: Referent> Hold<sealed::AsObject> for &$($mutable)? T {
+            type Held<'s> = Claim<'s>;
+            type Early<'a> = ();
+            type Item<'a> = &'a $($mutable)? T;
+            const BORROWS: bool = true;
+            const WRITES: bool = $write;
+
+            fn lua_type(api: &mut Api) -> LuaType {
+                T::lua_type(api)
+            }
+
+            #[inline]
+            fn fits(s: &mut Scope<'_>, index: u32, _: u32) -> bool {
+                is_class::<T::Value>(&s.frame, Place::Slot(index))
+            }
+
+            #[inline(always)]
+            fn hold<'s>(s: &mut Scope<'s>, index: u32) -> Result<Claim<'s>> {
+                hold_object::<T::Value>(s, index, $write)
+            }
+
+            #[inline(always)]
+            fn read<'a>(_: &mut Scope<'a>, _: u32) -> Result<Self::Early<'a>> {
+                Ok(())
+            }
+
+            #[inline(always)]
+            fn claim<'h, 's>(held: &'h mut Self::Held<'s>) -> Option<&'h mut Claim<'s>> {
+                Some(held)
+            }
+
+            #[inline(always)]
+            fn item<'a>(held: &'a mut Claim<'_>, _: (), _: &mut Scope<'a>) -> Result<Self::Item<'a>> {
+                Ok(T::$get(held.$get()))
+            }
+
+            type Plain<'s> = $Ref<'s, T::Value>;
+
+            fn can_be_plain() -> bool {
+                true
+            }
+
+            #[inline(always)]
+            fn hold_plain<'s>(call: &Shortcut<'s>, index: u32) -> Option<Self::Plain<'s>> {
+                call.instance(index)?.$plain()
+            }
+
+            #[inline(always)]
+            fn plain_item<'a, 's: 'a>(held: &'a mut Self::Plain<'s>, _: &Shortcut<'s>, _: u32) -> Option<Self::Item<'a>> {
+                Some(T::$get(held))
+            }
+        }
+
+        impl<T: Referent> Hold<sealed::AsObject> for Option<&$($mutable)? T> {
+            type Held<'s> = Option<Claim<'s>>;
+            type Early<'a> = ();
+            type Item<'a> = Option<&'a $($mutable)? T>;
+            const BORROWS: bool = true;
+            const WRITES: bool = $write;
+
+            fn lua_type(api: &mut Api) -> LuaType {
+                T::lua_type(api).optional()
+            }
+
+            fn fits(s: &mut Scope<'_>, index: u32, _: u32) -> bool {
+                let place = Place::Slot(index);
+                s.frame.type_of(place) == Type::Nil || is_class::<T::Value>(&s.frame, place)
+            }
+
+            #[inline]
+            fn hold<'s>(s: &mut Scope<'s>, index: u32) -> Result<Self::Held<'s>> {
+                match s.frame.type_of(Place::Slot(index)) {
+                    Type::Nil => Ok(None),
+                    _ => hold_object::<T::Value>(s, index, $write).map(Some),
+                }
+            }
+
+            #[inline(always)]
+            fn read<'a>(_: &mut Scope<'a>, _: u32) -> Result<Self::Early<'a>> {
+                Ok(())
+            }
+
+            #[inline(always)]
+            fn claim<'h, 's>(held: &'h mut Self::Held<'s>) -> Option<&'h mut Claim<'s>> {
+                held.as_mut()
+            }
+
+            #[inline(always)]
+            fn item<'a>(held: &'a mut Self::Held<'_>, _: (), _: &mut Scope<'a>) -> Result<Self::Item<'a>> {
+                Ok(held.as_mut().map(|claim| T::$get(claim.$get())))
+            }
+
+            type Plain<'s> = Option<$Ref<'s, T::Value>>;
+
+            fn can_be_plain() -> bool {
+                true
+            }
+
+            #[inline(always)]
+            fn hold_plain<'s>(call: &Shortcut<'s>, index: u32) -> Option<Self::Plain<'s>> {
+                match call.scalar(index) {
+                    Some(Scalar::Nil) => Some(None),
+                    _ => call.instance(index)?.$plain().map(Some),
+                }
+            }
+
+            #[inline(always)]
+            fn plain_item<'a, 's: 'a>(held: &'a mut Self::Plain<'s>, _: &Shortcut<'s>, _: u32) -> Option<Self::Item<'a>> {
+                Some(held.as_mut().map(|value| T::$get(value)))
+            }
+        }
+    )*};
+}
+references!([] false get Ref plain_ref, [mut] true get_mut RefMut plain_mut);
+
+/// It is borrowed like the others first, so that a call that cannot be made takes nothing.
+impl<T: 'static> Hold<sealed::AsObject> for Taken<T> {
+    type Held<'s> = Option<Claim<'s>>;
+    type Early<'a> = ();
+    type Item<'a> = Taken<T>;
+    const BORROWS: bool = true;
+
+    fn lua_type(api: &mut Api) -> LuaType {
+        class_named::<T>(api)
+    }
+
+    fn fits(s: &mut Scope<'_>, index: u32, _: u32) -> bool {
+        is_class::<T>(&s.frame, Place::Slot(index))
+    }
+
+    fn hold<'s>(s: &mut Scope<'s>, index: u32) -> Result<Self::Held<'s>> {
+        let claim = s.claim_slot::<T>(index, true)?;
+        claim.object().check_takeable(TypeId::of::<T>())?;
+        Ok(Some(claim))
+    }
+
+    fn read<'a>(_: &mut Scope<'a>, _: u32) -> Result<Self::Early<'a>> {
+        Ok(())
+    }
+
+    fn claim<'h, 's>(held: &'h mut Self::Held<'s>) -> Option<&'h mut Claim<'s>> {
+        held.as_mut()
+    }
+
+    fn item<'a>(held: &'a mut Self::Held<'_>, _: (), s: &mut Scope<'a>) -> Result<Taken<T>> {
+        let object = held.take().expect("an item is made once").object();
+        s.take_instance(object).map(Taken)
+    }
+
+    type Plain<'s> = ();
+
+    fn can_be_plain() -> bool {
+        false
+    }
+
+    fn hold_plain<'s>(_: &Shortcut<'s>, _: u32) -> Option<Self::Plain<'s>> {
+        None
+    }
+
+    fn plain_item<'a, 's: 'a>(_: &'a mut (), _: &Shortcut<'s>, _: u32) -> Option<Self::Item<'a>> {
+        None
+    }
+}
+
+#[cold]
+fn borrow_together<'s>(claims: &mut [Option<&mut Claim<'s>>]) -> Result<()> {
+    Claim::borrow_together(claims).map_err(|(at, refused)| Error::from(refused).in_list(at as u32))
+}
+
+#[inline(always)]
+fn lives_in_host(claim: Option<&mut Claim<'_>>) -> bool {
+    claim.is_some_and(|claim| claim.world().is_some())
+}
+
+#[inline(always)]
+fn finish_write(s: &mut Scope<'_>, index: u32, outcome: Result<Exit>) -> Result<Exit> {
+    if !s.frame.peek_instance(Place::Slot(index)).is_some_and(|it| it.needs_care()) {
+        return outcome;
+    }
+    let settled = after_write(s, index);
+    outcome.and_then(|exit| settled.map(|()| exit))
+}
+
+macro_rules! tuple {
+    ($(($T:ident $Marker:ident $value:ident $at:tt))*) => {
+        #[allow(unused_variables, reason = "the empty tuple uses none")]
+        impl<$($T: Hold<$Marker>, $Marker),*> HoldAll<($($Marker,)*)> for ($($T,)*) {
+            type Held<'s> = ($($T::Held<'s>,)*);
+            type Items<'a> = ($($T::Item<'a>,)*);
+
+            fn lua_types(api: &mut Api) -> Vec<LuaType> {
+                vec![$($T::lua_type(api)),*]
+            }
+
+            #[inline]
+            fn fit(s: &mut Scope<'_>, count: u32) -> Fit {
+                let fixed = const { count_fixed(&[$($T::IS_REST),*]) };
+                if count > fixed $(&& !$T::IS_REST)* {
+                    Fit::No
+                } else if true $(&& $T::fits(s, $at, count))* {
+                    Fit::Yes
+                } else if count >= fixed {
+                    Fit::OnlyInNumber
+                } else {
+                    Fit::No
+                }
+            }
+
+            fn fits_one(s: &mut Scope<'_>, index: u32) -> bool {
+                true $(&& (index != $at || $T::fits(s, $at, s.frame.arguments())))*
+            }
+
+            #[inline(always)]
+            fn hold_all<'s>(s: &mut Scope<'s>) -> Result<Self::Held<'s>> {
+                s.frame.pad(const { count_fixed(&[$($T::IS_REST),*]) })?;
+                Ok(($(item!($T::hold(s, $at), $at),)*))
+            }
+
+            #[inline(always)]
+            fn items<'a>(held: &'a mut Self::Held<'_>, s: &mut Scope<'a>) -> Result<Self::Items<'a>> {
+                $(let $value = item!($T::read(s, $at), $at);)*
+                if const { 0 $(+ $T::BORROWS as u32)* > 1 && (false $(|| $T::WRITES)*) }
+                    && (false $(|| lives_in_host($T::claim(&mut held.$at)))*)
+                {
+                    borrow_together(&mut [$($T::claim(&mut held.$at)),*])?;
+                }
+                $(if let Some(claim) = $T::claim(&mut held.$at) {
+                    item!(secure(s, claim), $at);
+                })*
+                Ok(($(item!($T::item(&mut held.$at, $value, s), $at),)*))
+            }
+
+            #[inline(always)]
+            fn finish(s: &mut Scope<'_>, outcome: Result<Exit>) -> Result<Exit> {
+                $(let outcome = if $T::WRITES { finish_write(s, $at, outcome) } else { outcome };)*
+                outcome
+            }
+
+            type Plain<'s> = ($($T::Plain<'s>,)*);
+
+            fn can_be_plain() -> bool {
+                true $(&& $T::can_be_plain())*
+            }
+
+            #[inline(always)]
+            fn hold_plain<'s>(call: &Shortcut<'s>) -> Option<Self::Plain<'s>> {
+                $(let Some($value) = $T::hold_plain(call, $at) else { return None };)*
+                Some(($($value,)*))
+            }
+
+            #[inline(always)]
+            fn plain_items<'a, 's: 'a>(held: &'a mut Self::Plain<'s>, call: &Shortcut<'s>) -> Option<Self::Items<'a>> {
+                $(let Some($value) = $T::plain_item(&mut held.$at, call, $at) else { return None };)*
+                Some(($($value,)*))
+            }
+        }
+    };
+}
+for_each_tuple!(tuple);

@@ -1,0 +1,286 @@
+//! Rust closures as Lua functions.
+//!
+//! The function holds a pointer to the boxed closure in its first upvalue, and is watched: when
+//! the collector frees it, which is when Lua can no longer call it, the box is queued for dropping.
+
+use super::ffi::{self, Operands};
+use super::layout::{Closure, Header, Slot};
+use super::{Frame, Offer, Place, Scope, Settled, slots};
+use crate::error::{Raised, raise};
+use crate::limits::Entry;
+use crate::{Error, Result};
+use lua_sys::{self as sys, lua_State};
+use std::any::Any;
+use std::ffi::c_int;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr;
+
+/// A C closure has 255 upvalues, and the first is ours.
+const MAX_CAPTURES: u32 = 254;
+
+/// How a callback ends, and with how many of the values on top. For a yield or a suspension, the
+/// first of them is the continuation.
+#[derive(Clone, Copy, Debug)]
+pub enum Exit {
+    Return(u32),
+    Yield(u32),
+    Suspend(u32),
+}
+
+/// What a callback does when it is called.
+pub(crate) trait Callee {
+    fn call(&self, s: &mut Scope<'_>) -> Result<Exit>;
+
+    /// Whether it is worth making it offers.
+    fn has_shortcut(&self) -> bool {
+        false
+    }
+
+    fn shortcut<'a>(&self, offer: Offer<'a>) -> Settled<'a> {
+        offer.decline()
+    }
+}
+
+impl<F: Fn(&mut Scope<'_>) -> Result<Exit>> Callee for F {
+    #[inline(always)]
+    fn call(&self, s: &mut Scope<'_>) -> Result<Exit> {
+        self(s)
+    }
+}
+
+/// `lsafe_Callback`, and what it takes to free it.
+#[repr(C)]
+struct Head {
+    call: unsafe extern "C" fn(*mut lua_State, *mut Head) -> c_int,
+    shortcut: Option<unsafe extern "C" fn(*mut lua_State, *mut Head, *mut Slot, c_int) -> c_int>,
+    unbox: unsafe fn(*mut Head) -> Box<dyn Any>,
+    size: usize,
+}
+
+#[repr(C)]
+struct Boxed<F> {
+    head: Head,
+    name: Option<Box<str>>,
+    body: F,
+}
+
+unsafe fn unbox<F: 'static>(head: *mut Head) -> Box<dyn Any> {
+    // SAFETY: the caller gives up the pointer that `Box::into_raw` gave for this `F`.
+    unsafe { Box::from_raw(head.cast::<Boxed<F>>()) }
+}
+
+/// Takes the closure out of a watched function that is being freed, with its reserved size.
+pub(super) unsafe fn release(function: *mut Header) -> (Box<dyn Any>, usize) {
+    // SAFETY: only `push_boxed` watches functions, and a function is freed once.
+    unsafe {
+        let head = (*function.cast::<Closure>()).first_upvalue.payload.pointer.cast::<Head>();
+        let size = (*head).size;
+        (((*head).unbox)(head), size)
+    }
+}
+
+unsafe extern "C" fn call<F: Callee>(l: *mut lua_State, head: *mut Head) -> c_int {
+    // SAFETY: the running function keeps its box alive, and Lua gives its frame to this call.
+    unsafe {
+        let boxed = &*head.cast::<Boxed<F>>();
+        run(
+            l,
+            &boxed.name,
+            #[inline(always)]
+            |s| boxed.body.call(s),
+        )
+    }
+}
+
+unsafe extern "C" fn shortcut<F: Callee>(
+    l: *mut lua_State,
+    head: *mut Head,
+    function: *mut Slot,
+    count: c_int,
+) -> c_int {
+    // SAFETY: the function keeps its box alive, and the interpreter makes this offer.
+    unsafe {
+        let boxed = &*head.cast::<Boxed<F>>();
+        boxed.body.shortcut(Offer::new(l, function, count, &boxed.name)).0
+    }
+}
+
+/// Runs `body` in the frame that Lua has given to C, and answers as an `lsafe_Callback` does.
+#[inline(always)]
+pub(super) unsafe fn run(
+    l: *mut lua_State,
+    name: &Option<Box<str>>,
+    body: impl FnOnce(&mut Scope<'_>) -> Result<Exit>,
+) -> c_int {
+    let anchor = std::mem::MaybeUninit::<u8>::uninit();
+    let identity = anchor.as_ptr().cast();
+    let outcome = catch_unwind(AssertUnwindSafe(|| {
+        // SAFETY: the frames beneath are all in a call to the core. Nothing that borrows from
+        // this frame outlives `body`, so its slots may be rearranged afterwards.
+        unsafe {
+            match body(Frame::new(l, identity).view()) {
+                Ok(exit) => answer(l, exit),
+                Err(error) => fail(l, identity, name.as_deref(), error),
+            }
+        }
+    }));
+    // SAFETY: as above.
+    outcome.unwrap_or_else(|panic| unsafe { keep_panic(l, panic) })
+}
+
+/// This and the three that follow end a callback, whose frame must be the running one and unused.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) unsafe fn answer(l: *mut lua_State, exit: Exit) -> c_int {
+    // SAFETY: as the caller says.
+    unsafe {
+        match exit {
+            Exit::Return(count) => count.min(slots::top(l)) as c_int,
+            Exit::Yield(count) => keep_only(l, count, ffi::YIELD),
+            Exit::Suspend(count) => keep_only(l, count, ffi::SUSPEND),
+        }
+    }
+}
+
+#[cold]
+pub(super) unsafe fn keep_panic(l: *mut lua_State, panic: Box<dyn Any + Send>) -> c_int {
+    // SAFETY: the callback is over, so this is the only frame.
+    let mut frame = unsafe { Frame::new(l, ptr::from_ref(&l).cast()) };
+    frame.state().keep_panic(panic);
+    frame.set_aborting(true);
+    ffi::RAISE_ABORT
+}
+
+/// Leaves the frame with its top `count` values alone.
+unsafe fn keep_only(l: *mut lua_State, count: u32, answer: c_int) -> c_int {
+    // SAFETY: both ranges are within the frame.
+    unsafe {
+        let top = slots::top(l);
+        assert!((1..=top).contains(&count), "a yield needs its continuation");
+        ptr::copy(slots::slot(l, top - count), slots::slot(l, 0), count as usize);
+        slots::truncate(l, count);
+    }
+    answer
+}
+
+#[cold]
+pub(super) unsafe fn fail(
+    l: *mut lua_State,
+    identity: *const (),
+    name: Option<&str>,
+    error: Error,
+) -> c_int {
+    // SAFETY: the callback is over, so this is the only frame.
+    let mut frame = unsafe { Frame::new(l, identity) };
+    let top = frame.top();
+    match raise(frame.view(), name, error) {
+        Raised::Value if frame.top() > top => ffi::RAISE,
+        Raised::Abort => ffi::RAISE_ABORT,
+        _ => ffi::RAISE_MEMORY,
+    }
+}
+
+impl Frame<'_> {
+    /// `[-captures, +1, m]`
+    pub(crate) fn push_callback<F>(
+        &mut self,
+        name: Option<&str>,
+        captures: u32,
+        body: F,
+    ) -> Result<()>
+    where
+        F: Fn(&mut Scope<'_>) -> Result<Exit> + Send + 'static,
+    {
+        self.push_callee(name, captures, body)
+    }
+
+    /// `[-captures, +1, m]`
+    pub(crate) fn push_callee(
+        &mut self,
+        name: Option<&str>,
+        captures: u32,
+        body: impl Callee + Send + 'static,
+    ) -> Result<()> {
+        // SAFETY: it is `Send`.
+        unsafe { self.push_boxed(name, captures, body) }
+    }
+
+    /// `[-captures, +1, m]` Fails in a state that can move to another thread.
+    pub(crate) fn push_bound_callee(
+        &mut self,
+        name: Option<&str>,
+        captures: u32,
+        body: impl Callee + 'static,
+    ) -> Result<()> {
+        self.state().binding.check()?;
+        // SAFETY: the state stays on this thread.
+        unsafe { self.push_boxed(name, captures, body) }
+    }
+
+    /// `body` must be usable on every thread that the state can move to.
+    unsafe fn push_boxed<F: Callee + 'static>(
+        &mut self,
+        name: Option<&str>,
+        captures: u32,
+        body: F,
+    ) -> Result<()> {
+        let size = size_of::<Boxed<F>>() + name.map_or(0, str::len);
+        let shortcut = body.has_shortcut().then_some(shortcut::<F> as _);
+        let head = Head { call: call::<F>, shortcut, unbox: unbox::<F>, size };
+        let boxed = Box::new(Boxed { head, name: name.map(Box::from), body });
+        // SAFETY: the head describes this box.
+        unsafe { self.push_head(Box::into_raw(boxed).cast(), captures) }
+    }
+
+    /// Hands the box over to a new function, or drops it.
+    unsafe fn push_head(&mut self, head: *mut Head, captures: u32) -> Result<()> {
+        /// Drops the box on the ways out that make no function, a panic among them.
+        struct Unclaimed(*mut Head);
+        impl Drop for Unclaimed {
+            fn drop(&mut self) {
+                // SAFETY: no function that Lua can call has the box.
+                drop(unsafe { ((*self.0).unbox)(self.0) });
+            }
+        }
+        let unclaimed = Unclaimed(head);
+        if captures > MAX_CAPTURES {
+            let message =
+                format!("a function captures at most {MAX_CAPTURES} values, got {captures}");
+            return Err(Error::misuse(message));
+        }
+        self.tidy();
+        let first = self.operands(captures);
+        self.push_pointer(head.cast())?;
+        self.insert(first);
+        // SAFETY: the box is alive.
+        let size = unsafe { (*head).size };
+        self.reserve(size)?;
+        let mut operands = Operands::numbers(captures as c_int + 1, 0);
+        self.enter(Entry::Chore);
+        // SAFETY: the first upvalue is what the trampoline expects, and the call is protected.
+        // The function is watched before any other code can see it.
+        let status = unsafe {
+            let status =
+                ffi::lsafe_protect(self.l, ffi::lsafe_op_callback, &mut operands, operands.first);
+            if status == 0 {
+                (*self.value(Place::Slot(first)).payload.object).marked |= ffi::WATCHED;
+                std::mem::forget(unclaimed);
+            } else {
+                self.release(size);
+            }
+            status
+        };
+        self.leave(status)
+    }
+
+    /// `[-0, +1, m]` Pushes a value that the running callback captured, counted from 0, or `nil`.
+    pub(crate) fn push_capture(&mut self, index: usize) -> Result<()> {
+        if self.is_outermost() {
+            return Err(Error::misuse("only a callback has captured values"));
+        }
+        self.ensure(1)?;
+        let upvalue = index.min(MAX_CAPTURES as usize) as c_int + 2;
+        // SAFETY: there is room, a C function is running, and a missing upvalue reads as `nil`.
+        unsafe { sys::lua_pushvalue(self.l, sys::lua_upvalueindex(upvalue)) };
+        Ok(())
+    }
+}

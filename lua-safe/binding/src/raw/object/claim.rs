@@ -1,0 +1,336 @@
+//! Borrowing the value of an object.
+//!
+//! A view is borrowed through its root, and a keyed object through its lent world too, so that all
+//! three are tracked together.
+
+use super::{Form, Instance, Mark};
+use crate::object::Wanted;
+use crate::raw::lend::{Borrow, Loan};
+use crate::raw::{Frame, Ref, RefMut};
+use std::any::TypeId;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+/// Why a value cannot be had.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Refusal {
+    Gone,
+    InUse,
+    ReadOnly,
+    NotOwned,
+    /// Its lock is held elsewhere, so trying again may help.
+    Locked,
+    Poisoned,
+    NotInWorld,
+    WorldNotLent,
+    WorldInUse,
+    /// Its world cannot give it together with another object.
+    NotTogether,
+}
+
+/// A refusal, and the object that it is about.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Refused<'s> {
+    pub(crate) object: Instance<'s>,
+    pub(crate) reason: Refusal,
+}
+
+impl<'s> Instance<'s> {
+    #[inline]
+    pub(crate) fn refuse(self, reason: Refusal) -> Refused<'s> {
+        Refused { object: self, reason }
+    }
+
+    /// Borrows the value in the plainest case: the object owns a `T`, and a write is only a write.
+    #[inline(always)]
+    fn borrow_plainly<T: 'static>(self, write: bool) -> Option<(NonNull<T>, Lease<'s>)> {
+        const CARE: u8 = Mark::ReadOnly as u8 | Mark::Linked as u8 | Mark::Measured as u8;
+        if self.class().type_id != TypeId::of::<T>() || (write && self.has_any(CARE)) {
+            return None;
+        }
+        Some((self.owned_value()?.cast(), borrow_head(self, write)?.into()))
+    }
+
+    #[inline(always)]
+    pub(crate) fn plain_ref<T: 'static>(self) -> Option<Ref<'s, T>> {
+        self.borrow_plainly(false).map(|(value, _lease)| Ref { value, _lease })
+    }
+
+    #[inline(always)]
+    pub(crate) fn plain_mut<T: 'static>(self) -> Option<RefMut<'s, T>> {
+        let (value, _lease) = self.borrow_plainly(true)?;
+        Some(RefMut { value, _lease, invariant: PhantomData })
+    }
+
+    /// From the root's `value`, which is borrowed as `write` says, to this object's `target` part.
+    unsafe fn reach(self, value: NonNull<()>, target: TypeId, write: bool) -> Option<NonNull<()>> {
+        // SAFETY: `push_view` has checked that the field leads from a class of the parent to this one.
+        unsafe {
+            let own = match self.viewed() {
+                None => value,
+                Some((parent, member)) => {
+                    let field = member.projection()?;
+                    field.apply(parent.reach(value, field.from, write)?, write)?
+                }
+            };
+            self.class().upcast(own, target, write)
+        }
+    }
+}
+
+/// The borrows that keep a value as it is. They end when this is dropped.
+#[derive(Default)]
+pub(in crate::raw) struct Lease<'s> {
+    /// Of the object, or of a value that is simply lent.
+    main: Option<Borrow<'s>>,
+    world: Option<Borrow<'s>>,
+    /// The object whose lock is released with its last borrow.
+    locked: Option<Instance<'s>>,
+}
+
+impl<'s> From<Borrow<'s>> for Lease<'s> {
+    #[inline(always)]
+    fn from(borrow: Borrow<'s>) -> Self {
+        Lease { main: Some(borrow), world: None, locked: None }
+    }
+}
+
+impl Drop for Lease<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.main = None;
+        if let Some(object) = self.locked {
+            object.unlock();
+        }
+    }
+}
+
+/// The intent to borrow an object as one type, and then that borrow.
+pub struct Claim<'s> {
+    object: Instance<'s>,
+    loans: Option<&'s Loan>,
+    target: TypeId,
+    write: bool,
+    value: Option<NonNull<()>>,
+    lease: Lease<'s>,
+}
+
+impl std::fmt::Debug for Claim<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Claim").field("write", &self.write).finish_non_exhaustive()
+    }
+}
+
+impl<'s> Frame<'s> {
+    /// Claims the object in slot `index` if it is a `target`, and pins the slot.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn claim_slot(
+        &mut self,
+        index: u32,
+        target: TypeId,
+        write: bool,
+    ) -> Option<Claim<'s>> {
+        let object = self.instance(index).filter(|object| object.class().is_a(target))?;
+        Some(self.claim_instance(object, target, write))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn claim_instance(
+        &self,
+        object: Instance<'s>,
+        target: TypeId,
+        write: bool,
+    ) -> Claim<'s> {
+        Claim::new(object, self.loans(), target, write)
+    }
+}
+
+#[inline(always)]
+fn borrow_head(root: Instance<'_>, write: bool) -> Option<Borrow<'_>> {
+    if write { root.head().borrows.take() } else { root.head().borrows.share() }
+}
+
+/// Takes no `Claim`, so that the callers' claims can stay in registers.
+#[inline(never)]
+fn borrow_slowly<'s>(
+    object: Instance<'s>,
+    loans: Option<&'s Loan>,
+    target: TypeId,
+    write: bool,
+) -> Result<(NonNull<()>, Lease<'s>), Refused<'s>> {
+    let root = object.root();
+    let mut lease = lease_root(object, write)?;
+    let value = match (root.owned_value(), root.home()) {
+        (Some(value), _) => value,
+        (_, Some(home)) => {
+            lease.locked = (root.form() == Form::Shared).then_some(root);
+            // SAFETY: the lease has the object's borrow, and takes that of the world.
+            let (value, world) =
+                unsafe { home.enter(loans, write) }.map_err(|why| root.refuse(why))?;
+            lease.world = world;
+            value
+        }
+        _ => return Err(root.refuse(Refusal::Gone)),
+    };
+    // SAFETY: this is the root's value, and the lease borrows it.
+    let value = unsafe { object.reach(value, target, write) };
+    Ok((value.ok_or(object.refuse(Refusal::ReadOnly))?, lease))
+}
+
+fn lease_root(object: Instance<'_>, write: bool) -> Result<Lease<'_>, Refused<'_>> {
+    let root = object.root();
+    if write && object.is(Mark::ReadOnly) {
+        return Err(object.refuse(Refusal::ReadOnly));
+    }
+    Ok(borrow_head(root, write).ok_or(root.refuse(Refusal::InUse))?.into())
+}
+
+impl<'s> Claim<'s> {
+    #[inline(always)]
+    pub(super) fn new(
+        object: Instance<'s>,
+        loans: Option<&'s Loan>,
+        target: TypeId,
+        write: bool,
+    ) -> Self {
+        Claim { object, loans, target, write, value: None, lease: Lease::default() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn object(&self) -> Instance<'s> {
+        self.object
+    }
+
+    /// Borrows the value, unless that has been done.
+    #[inline(always)]
+    pub(crate) fn borrow(&mut self) -> Result<NonNull<()>, Refused<'s>> {
+        let Claim { object, loans, target, write, .. } = *self;
+        if let Some(value) = self.value {
+            return Ok(value);
+        }
+        let (value, lease) = if let Some(value) = object.owned_value()
+            && object.class().type_id == target
+            && !(write && object.is(Mark::ReadOnly))
+            && let Some(borrow) = borrow_head(object, write)
+        {
+            (value, borrow.into())
+        } else {
+            borrow_slowly(object, loans, target, write)?
+        };
+        // The one that is replaced is empty.
+        std::mem::forget(std::mem::replace(&mut self.lease, lease));
+        self.value = Some(value);
+        Ok(value)
+    }
+
+    #[inline(always)]
+    fn borrowed<T: 'static>(&self, write: bool) -> NonNull<T> {
+        assert!(self.target == TypeId::of::<T>() && self.write >= write, "the claim is another");
+        self.value.expect("the value is not borrowed yet").cast()
+    }
+
+    #[inline(always)]
+    pub(crate) fn get<T: 'static>(&self) -> &T {
+        // SAFETY: it is a `T`, and the lease keeps writers out.
+        unsafe { self.borrowed(false).as_ref() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn get_mut<T: 'static>(&mut self) -> &mut T {
+        // SAFETY: it is a `T`, and the lease is the only one.
+        unsafe { self.borrowed(true).as_mut() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn into_ref<T: 'static>(self) -> Ref<'s, T> {
+        Ref { value: self.borrowed(false), _lease: self.lease }
+    }
+
+    #[inline(always)]
+    pub(crate) fn into_mut<T: 'static>(self) -> RefMut<'s, T> {
+        RefMut { value: self.borrowed(true), _lease: self.lease, invariant: PhantomData }
+    }
+
+    /// The world that a keyed object lives in, while it is not yet borrowed.
+    #[inline]
+    pub(crate) fn world(&self) -> Option<TypeId> {
+        let root = self.object.root();
+        if self.value.is_some() || root.form() != Form::Keyed {
+            return None;
+        }
+        Some(root.home()?.resident()?.world())
+    }
+
+    /// Borrows those of `claims` that live in one world, if any of them is for writing. A second
+    /// look into that world could free what the first has found, so one look finds them all.
+    pub(crate) fn borrow_together(
+        claims: &mut [Option<&mut Claim<'s>>],
+    ) -> Result<(), (usize, Refused<'s>)> {
+        for first in 0..claims.len() {
+            let writer = claims[first].as_ref().filter(|claim| claim.write);
+            let Some(world) = writer.and_then(|claim| claim.world()) else { continue };
+            let all = claims
+                .iter_mut()
+                .enumerate()
+                .filter_map(|(at, claim)| Some((at, &mut **claim.as_mut()?)));
+            let mut group: Vec<_> = all.filter(|(_, claim)| claim.world() == Some(world)).collect();
+            if group.len() > 1 {
+                Claim::borrow_group(&mut group, world)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn borrow_group(
+        group: &mut [(usize, &mut Claim<'s>)],
+        world: TypeId,
+    ) -> Result<(), (usize, Refused<'s>)> {
+        let (mut leases, mut roots) = (Vec::new(), Vec::new());
+        for (at, claim) in group.iter() {
+            leases.push(lease_root(claim.object, claim.write).map_err(|refused| (*at, refused))?);
+            let root = claim.object.root();
+            if !roots.iter().any(|(_, known)| *known == root) {
+                roots.push((*at, root));
+            }
+        }
+        let refuse = |(at, root): (usize, Instance<'s>), why| (at, root.refuse(why));
+        let loan =
+            Loan::find(group[0].1.loans, world).ok_or(refuse(roots[0], Refusal::WorldNotLent))?;
+        let whole = loan.borrows.take().ok_or(refuse(roots[0], Refusal::WorldInUse))?;
+        // The leases keep the roots from ending, and so their homes where they are.
+        let residents: Vec<_> =
+            roots.iter().filter_map(|(_, root)| root.home()?.resident()).collect();
+        assert!(residents.len() == roots.len());
+        let found = residents.iter().find_map(|asked| {
+            let mut wanted = Wanted::new(residents.iter().map(|resident| resident.wish()));
+            // SAFETY: the loan is of this world, and `whole` is its only borrow. What an earlier
+            // round has found is gone.
+            unsafe { asked.find_together(loan.value, &mut wanted) };
+            let found = wanted.into_found().zip(&roots).map(|(value, (_, root))| {
+                let value = value.filter(|value| (**value).type_id() == root.class().type_id)?;
+                Some(NonNull::from(value).cast::<()>())
+            });
+            found.collect::<Option<Vec<_>>>()
+        });
+        let Some(found) = found else {
+            // SAFETY: as above.
+            let absent = residents.iter().position(|one| !unsafe { one.is_in(loan.value) });
+            return Err(match absent {
+                Some(absent) => refuse(roots[absent], Refusal::NotInWorld),
+                None => refuse(roots[roots.len() - 1], Refusal::NotTogether),
+            });
+        };
+        for ((at, claim), mut lease) in group.iter_mut().zip(leases) {
+            let own = roots.iter().position(|(_, root)| *root == claim.object.root());
+            lease.world = Some(whole.split());
+            // SAFETY: each root has got a `&mut` of its own type, and its head's borrows keep the
+            // claims on one root apart.
+            let value = own.and_then(|own| unsafe {
+                claim.object.reach(found[own], claim.target, claim.write)
+            });
+            claim.value = Some(value.ok_or((*at, claim.object.refuse(Refusal::ReadOnly)))?);
+            claim.lease = lease;
+        }
+        Ok(())
+    }
+}
