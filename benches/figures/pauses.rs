@@ -20,7 +20,7 @@ pub fn measure(microseconds: &str) -> Result<Vec<f64>> {
     let (frame, frames): (Owned<Function>, u32) = s.eval(world)?;
     let timed = |_| {
         let start = processor_seconds();
-        s.call::<()>(&frame, ())?;
+        s.run_function(&frame, ())?;
         if !slice.is_zero() {
             s.collect_garbage_for(slice)?;
         }

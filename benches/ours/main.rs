@@ -161,7 +161,7 @@ fn on_npc(row: &str, count: u32, clock: &mut Clock) -> Result<f64> {
     let mut lua = open()?;
     let mut s = lua.scope();
     let npc = s.create(Npc { hp: 0.0 })?;
-    clock.time(|| s.call_global::<()>(row, (count, npc)))?;
+    clock.time(|| s.run_global(row, (count, npc)))?;
     s.get(npc, "hp")
 }
 
@@ -232,7 +232,7 @@ fn frame(count: u32, clock: &mut Clock) -> Result<f64> {
     clock.time(|| {
         (0..count).try_fold(0.0, |sum, _| {
             let mut s = lua.scope();
-            s.call::<()>(&update, 1.0 / 64.0)?;
+            s.run_function(&update, 1.0 / 64.0)?;
             Ok(sum + s.global::<f64>("BoxX")? + s.global::<f64>("BoxY")?)
         })
     })

@@ -84,12 +84,12 @@ proptest! {
                     made += 1;
                 }
                 Op::Give { host, script } => {
-                    s.call_global::<()>("put", (script, in_host[host].as_ref().map(|kept| &kept.1)))?;
+                    s.run_global("put", (script, in_host[host].as_ref().map(|kept| &kept.1)))?;
                     in_script[script] = in_host[host].as_ref().map(|kept| kept.0);
                 }
                 Op::DropInHost(slot) => in_host[slot] = None,
                 Op::DropInScript(slot) => {
-                    s.call_global::<()>("put", slot)?;
+                    s.run_global("put", slot)?;
                     in_script[slot] = None;
                 }
                 Op::Resurrect(slot) => s.call_global("resurrect", slot)?,

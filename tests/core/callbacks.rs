@@ -85,7 +85,7 @@ fn a_plain_callback_can_be_reentered_and_a_stateful_one_cannot() -> Result<()> {
         "count",
         Stateful(move |s: &mut Scope, f: Local<Function>| {
             calls += 1;
-            s.call::<()>(f, ()).map(|()| calls)
+            s.run_function(f, ()).map(|()| calls)
         }),
     )?;
     assert_eq!(

@@ -70,7 +70,7 @@ fn a_yield_where_none_is_possible_is_the_stock_error() -> Result<()> {
     let mut lua = Lua::new()?;
     let mut s = lua.scope();
     s.register("pause", || Yield(()))?;
-    s.register("through", |s: &mut Scope, f: Local<Function>| s.call::<()>(f, ()))?;
+    s.register("through", |s: &mut Scope, f: Local<Function>| s.run_function(f, ()))?;
     assert_fails(s.run("pause()"), &["attempt to yield across"]);
     assert_fails(
         s.run("coroutine.wrap(function() through(pause) end)()"),

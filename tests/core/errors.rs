@@ -19,8 +19,8 @@ fn state() -> Result<Lua> {
     let mut lua = Lua::new()?;
     let mut s = lua.scope();
     s.register("open", |door: u32| Err::<(), _>(Error::external(Locked(door))))?;
-    s.register("through", |s: &mut Scope, f: Local<Function>| s.call::<()>(f, ()))?;
-    s.register("swallow", |s: &mut Scope, f: Local<Function>| s.call::<()>(f, ()).is_ok())?;
+    s.register("through", |s: &mut Scope, f: Local<Function>| s.run_function(f, ()))?;
+    s.register("swallow", |s: &mut Scope, f: Local<Function>| s.run_function(f, ()).is_ok())?;
     s.register("explode", || -> bool { resume_unwind(Box::new(Locked(0))) })?;
     drop(s);
     Ok(lua)
@@ -108,7 +108,7 @@ fn a_thrown_table_stays_the_same_table() -> Result<()> {
         "t = {} function throw() through(function() through(function()\n error(t) end) end) end",
     )?;
     s.run("assert(select(2, pcall(throw)) == t)")?;
-    let error = s.call_global::<()>("throw", ()).unwrap_err();
+    let error = s.run_global("throw", ()).unwrap_err();
     assert!(matches!(error.thrown(), Some(Value::Table(_))) && error.line() == Some(2));
     let table: Local = s.global("t")?;
     assert!(s.equal(error.thrown(), table)?);
@@ -180,7 +180,7 @@ fn a_callback_can_catch_the_panic_of_one_that_it_calls() -> Result<()> {
     let mut lua = state()?;
     let mut s = lua.scope();
     s.register("shield", |s: &mut Scope, f: Local<Function>| {
-        catch_unwind(AssertUnwindSafe(|| s.call::<()>(f, ()))).is_err()
+        catch_unwind(AssertUnwindSafe(|| s.run_function(f, ()))).is_err()
     })?;
     s.run("assert(shield(function() pcall(explode) end)) for i = 1, 1e5 do end")
 }

@@ -202,6 +202,6 @@ fn a_raw_function_can_be_registered_and_can_raise() -> Result<()> {
     // SAFETY: `double` takes any arguments, and `lua_error` is sound as a function of one argument.
     let (double, raise) = unsafe { (s.raw_function(double)?, s.raw_function(sys::lua_error)?) };
     assert_eq!(s.call::<i32>(double, 21)?, 42);
-    assert_eq!(message(s.call::<()>(raise, "raw")), "raw");
+    assert_eq!(message(s.run_function(raise, "raw")), "raw");
     Ok(())
 }

@@ -22,15 +22,15 @@ fn state() -> Result<Lua> {
     s.register("total", |s: &mut Scope| Ok(s.host::<World>()?.0))?;
     s.register("reading", |s: &mut Scope, f: Local<Function>| {
         let _world = s.host::<World>()?;
-        s.call::<()>(f, ())
+        s.run_function(f, ())
     })?;
     s.register("writing", |s: &mut Scope, f: Local<Function>| {
         let _world = s.host_mut::<World>()?;
-        s.call::<()>(f, ())
+        s.run_function(f, ())
     })?;
     s.register("log", |s: &mut Scope| {
         let total = s.host::<World>()?.0;
-        s.with_context::<Frame, _>(|_, frame| {
+        s.with_context(|_, frame: &mut Frame| {
             frame.log.push(total);
             Ok(())
         })

@@ -15,14 +15,14 @@ fn a_budget_of_work_stops_at_the_same_place_each_time_and_says_where() -> Result
         Chunk::new("n = 0\nlocal function spin()\n while true do n = n + 1 end\nend\npcall(spin)")
             .name("a.lua"),
     )?;
-    let error = s.call::<()>(spin, ()).unwrap_err();
+    let error = s.run_function(spin, ()).unwrap_err();
     assert_eq!(
         (error.kind(), error.to_string().as_str()),
         (ErrorKind::TimeLimit, "a.lua:3: time limit exceeded")
     );
     assert!(error.traceback().unwrap().contains("a.lua:5: in main chunk"));
     let rounds: u32 = s.global("n")?;
-    assert_eq!(kind(s.call::<()>(spin, ())), ErrorKind::TimeLimit);
+    assert_eq!(kind(s.run_function(spin, ())), ErrorKind::TimeLimit);
     assert!(s.global::<u32>("n")? == rounds && (10_000..200_000).contains(&rounds));
     Ok(())
 }
@@ -66,7 +66,7 @@ fn a_budget_of_time_stops_an_endless_loop() -> Result<()> {
 fn a_callback_cannot_swallow_the_end_of_the_budget() -> Result<()> {
     let mut lua = Lua::builder().budget(WORK).build()?;
     let mut s = lua.scope();
-    s.register("swallow", |s: &mut Scope, f: Local<Function>| s.call::<()>(f, ()).is_ok())?;
+    s.register("swallow", |s: &mut Scope, f: Local<Function>| s.run_function(f, ()).is_ok())?;
     assert_eq!(
         kind(s.run("swallow(function() while true do end end) went_on = true")),
         ErrorKind::TimeLimit
@@ -129,10 +129,10 @@ fn the_memory_limit_can_change_at_run_time() -> Result<()> {
     let mut lua = Lua::builder().memory_limit(1 << 20).build()?;
     let mut s = lua.scope();
     let grow = s.compile("big = ('x'):rep(2^21)")?;
-    assert_eq!(kind(s.call::<()>(grow, ())), ErrorKind::Memory);
+    assert_eq!(kind(s.run_function(grow, ())), ErrorKind::Memory);
     assert_eq!(kind(s.create(vec![0.0; 100_000])), ErrorKind::Memory);
     s.set_memory_limit(None);
-    s.call::<()>(grow, ())?;
+    s.run_function(grow, ())?;
     s.set_memory_limit(1 << 20);
     assert_eq!((s.memory_limit(), kind(s.create_table())), (Some(1 << 20), ErrorKind::Memory));
     s.set_global("big", false)?;
@@ -188,7 +188,7 @@ fn recursion_through_callbacks_with_large_frames_fits_the_thread() {
             limit.inspect(|limit| s.set_native_stack_limit(*limit));
             s.register("heavy", |s: &mut Scope, f: Local<Function>| {
                 let frame = [1_u8; 30_000];
-                let result = s.call::<()>(f, ());
+                let result = s.run_function(f, ());
                 std::hint::black_box(&frame);
                 result
             })?;

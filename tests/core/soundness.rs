@@ -54,7 +54,7 @@ impl std::error::Error for HandlerFailed {}
 
 fn register_dispatch(s: &mut Scope<'_>) -> Result<()> {
     s.register("dispatch", |s: &mut Scope, handler: Local<Function>| {
-        s.call::<()>(handler, ()).map_err(|cause| Error::external(HandlerFailed(cause)))
+        s.run_function(handler, ()).map_err(|cause| Error::external(HandlerFailed(cause)))
     })
 }
 
@@ -70,7 +70,7 @@ fn a_script_cannot_wrap_host_errors_in_each_other_without_end() -> Result<()> {
          rethrow()",
     )?;
     let mut causes = |rounds: u32| {
-        let error = s.call::<()>(wrap, rounds).unwrap_err();
+        let error = s.run_function(wrap, rounds).unwrap_err();
         assert_eq!(error.to_string(), "the handler failed");
         std::iter::successors(Some(&error), |error| Some(&error.downcast_ref::<HandlerFailed>()?.0))
             .skip(1)

@@ -137,7 +137,7 @@ fn a_missing_file_or_a_folder_gives_the_path_and_the_reason() -> Result<()> {
             (path.display().to_string(), std::fs::read(&path).unwrap_err().to_string());
         assert_eq!(kind(s.run_file(&path)), ErrorKind::Io);
         assert_fails(s.run_file(&path), &[&shown, &reason]);
-        assert_fails(s.call_global::<()>("dofile", path), &[&shown, &reason]);
+        assert_fails(s.run_global("dofile", path), &[&shown, &reason]);
     }
     Ok(())
 }
@@ -159,7 +159,7 @@ fn no_module_name_leads_out_of_the_search_path() -> Result<()> {
     for name in
         ["../secret", "..\\secret", &outside.join("secret").display().to_string(), "", "a\0b"]
     {
-        assert_fails(s.call_global::<()>("require", name), &["not found"]);
+        assert_fails(s.run_global("require", name), &["not found"]);
     }
     assert_fails(s.run("require 'a.b'"), &["inside", "b.lua'"]);
     Ok(())

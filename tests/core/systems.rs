@@ -89,7 +89,7 @@ fn no_module_is_a_device_or_on_another_drive() -> Result<()> {
     let folder = folder.path().display();
     s.add_module_source(SearchPath::new(format!("{folder}/?.lua;{folder}/?;?")))?;
     for name in ["nul", "NUL", "con", "aux", "com1", "conin$", r"C:\a", "C:a", r"\\.\nul"] {
-        assert_fails(s.call_global::<()>("require", name), &["not found"]);
+        assert_fails(s.run_global("require", name), &["not found"]);
     }
     Ok(())
 }
@@ -102,7 +102,7 @@ fn an_error_returns_through_each_callback_on_its_way() -> Result<()> {
     let shared = Arc::clone(&alive);
     s.register("through", move |s: &mut Scope, f: Local<Function>| {
         let _local = Arc::clone(&shared);
-        let outcome = s.call::<()>(f, ());
+        let outcome = s.run_function(f, ());
         s.run("returned = returned + 1")?;
         outcome
     })?;

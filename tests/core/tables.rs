@@ -120,7 +120,7 @@ fn paths_make_what_is_missing_and_never_overwrite() -> Result<()> {
         "at game.level: expected a table, got number"
     );
     assert_eq!(
-        message(s.call_global::<()>("game.nothing", ())),
+        message(s.run_global("game.nothing", ())),
         "attempt to call global 'game.nothing' (a nil value)"
     );
     assert_fails(s.set_path(globals, "a..b", 1), &["empty name"]);
@@ -134,7 +134,7 @@ fn methods_get_their_object_first() -> Result<()> {
     let counter: Local<Table> =
         s.eval("return { n = 1, add = function(self, n) return self.n + n end }")?;
     assert_eq!(s.call_method::<i32>(counter, "add", 2)?, 3);
-    assert_fails(s.call_method::<()>(counter, "sub", 2), &["method 'sub'"]);
+    assert_fails(s.run_method(counter, "sub", 2), &["method 'sub'"]);
     Ok(())
 }
 

@@ -178,7 +178,7 @@ fn a_chunk_that_notes_its_locals_runs_as_any_other() -> Result<()> {
     assert_eq!(s.call::<(f64, i32)>(chunk, 2)?, (189.5, 2));
     assert_eq!(s.products(chunk)?.last_locals.len(), 191);
     let plain = s.compile(&text)?;
-    s.call::<()>(plain, ())?;
+    s.run_function(plain, ())?;
     assert!(s.products(plain)?.last_locals.is_empty());
     Ok(())
 }

@@ -92,6 +92,17 @@ fn a_call_moves_between_tokios_threads_while_it_waits_for_another_task() {
 }
 
 #[test]
+fn a_call_whose_results_are_ignored_still_waits() -> lua_safe::Result<()> {
+    let mut lua = state();
+    block_on(lua.run_async("function halve(n) kept = half(n)  return {} end  return halve(8)"))?;
+    assert_eq!(lua.scope().global::<i32>("kept")?, 4);
+    let halve: Owned<Function> = lua.scope().global("halve")?;
+    block_on(lua.run_function_async(&halve, 6))?;
+    assert_eq!(lua.scope().global::<i32>("kept")?, 3);
+    Ok(())
+}
+
+#[test]
 fn an_await_passes_through_pcall_metamethods_and_the_scripts_own_coroutines() {
     let script = "local lazy = setmetatable({}, { __index = function(_, n) return half(n) end })
         local seen = {}
@@ -139,7 +150,7 @@ fn where_a_call_cannot_be_suspended_the_error_says_why_and_the_future_never_runs
     let error = lua.scope().run("coroutine.wrap(function() save() end)()").unwrap_err().to_string();
     assert!(error.contains("the async function 'save' cannot wait here: it is not in"), "{error}");
     let sort = "table.sort({ 1, 2 }, function() save() end)";
-    let error = block_on(lua.eval_async::<()>(sort)).unwrap_err().to_string();
+    let error = block_on(lua.run_async(sort)).unwrap_err().to_string();
     assert!(error.contains("'save' cannot wait here: it is under a call of 'sort'"), "{error}");
     assert_eq!(runs.load(Ordering::Relaxed), 0);
 }
@@ -166,7 +177,7 @@ fn dropping_a_call_drops_its_future_at_once_and_leaves_its_module_loadable() {
     lua.scope().run(module).unwrap();
     let (idle, script) = (Arc::strong_count(&gate), "require 'm' went_on = true");
 
-    let mut future = Box::pin(lua.eval_async::<()>(script));
+    let mut future = Box::pin(lua.run_async(script));
     assert!(future.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending());
     assert_eq!(Arc::strong_count(&gate), idle + 1);
     drop(future);
@@ -215,9 +226,7 @@ fn a_call_outlives_its_state_and_refuses_another() {
 fn a_panic_in_a_future_reaches_the_host_and_the_state_goes_on() {
     let mut lua = state();
     lua.scope().register("boom", async || assert!(half(1).await.is_ok())).unwrap();
-    assert!(
-        catch_unwind(AssertUnwindSafe(|| block_on(lua.eval_async::<()>("pcall(boom)")))).is_err()
-    );
+    assert!(catch_unwind(AssertUnwindSafe(|| block_on(lua.run_async("pcall(boom)")))).is_err());
     assert_eq!(block_on(lua.eval_async::<i32>("return half(4)")).unwrap(), 2);
 }
 

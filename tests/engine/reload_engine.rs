@@ -101,7 +101,7 @@ fn a_mods_reload_leaves_the_other_mods_hooks_alone() -> Result<()> {
         let (environment, say) = (s.create_environment()?, s.global::<lua_safe::Local>("say")?);
         engine.install(&mut s, environment)?;
         s.set(environment, "say", say)?;
-        game.resources.eval_in::<()>(&mut s, environment, name)?;
+        game.resources.run_in(&mut s, environment, name)?;
     }
     assert_eq!(frame(&mut game, &engine, ""), "11");
     game.edit("a.lua", "n + 1", "n + 5");

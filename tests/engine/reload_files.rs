@@ -154,7 +154,7 @@ fn each_mod_reloads_its_own_copy_in_its_own_environment() {
     let mods: [Owned<Table>; 2] = std::array::from_fn(|_| {
         let mut s = game.lua.scope();
         let environment = s.create_environment().unwrap();
-        game.resources.eval_in::<()>(&mut s, environment, "mod.lua").unwrap();
+        game.resources.run_in(&mut s, environment, "mod.lua").unwrap();
         s.keep(environment).unwrap()
     });
     let check = |game: &mut GameFolder, index: usize, code: &str| {

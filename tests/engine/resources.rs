@@ -280,7 +280,7 @@ fn a_mod_runs_its_modules_in_its_own_environment() -> Result<()> {
     s.set_global("secret", 1)?;
     let environment = s.create_environment()?;
     own.install(&mut s, environment)?;
-    own.eval_in::<()>(&mut s, environment, "main.lua")?;
+    own.run_in(&mut s, environment, "main.lua")?;
     assert_eq!((s.get(environment, "from_host")?, s.get(environment, "b")?), ("clean", 1));
     s.run("assert(not from_host and not b and not pcall(require, 'lib.b'))")
 }
@@ -291,16 +291,24 @@ fn a_function_is_found_by_name_and_looked_up_again_at_each_call() -> Result<()> 
     let mut s = lua.scope();
     s.run("ai = { n = 1, think = select }  function ai:plus(n) return self.n + n end")?;
     let (think, globals) = (ScriptFunction::get(&mut s, "ai.think")?, s.globals()?);
-    let mut call = think.begin(&mut s)?;
-    call.push("#")?.push(lua_safe::Nil)?.push(2.5)?;
-    assert_eq!(call.finish::<i32>()?, 2);
+    let mut pending = think.begin(&mut s)?;
+    pending.push("#")?.push(lua_safe::Nil)?.push(2.5)?;
+    assert_eq!(pending.call::<i32>()?, 2);
     assert_eq!(ScriptFunction::get(&mut s, "ai:plus")?.call::<i32>(&mut s, 2)?, 3);
+
+    s.run("function ai:add(n) self.n = self.n + n  return 'ignored' end")?;
+    let add = ScriptFunction::get(&mut s, "ai:add")?;
+    add.run(&mut s, 10)?;
+    let mut pending = add.begin(&mut s)?;
+    pending.push(100)?;
+    pending.run()?;
+    assert_eq!(s.get_path::<i32>(globals, "ai.n")?, 111);
 
     let other: Local<Function> = s.global("type")?;
     s.set_path(globals, "ai.think", other)?;
     assert_eq!(think.call::<String>(&mut s, 1)?, "number");
     s.run("ai.think = nil")?;
-    let gone = think.call::<()>(&mut s, ()).unwrap_err();
+    let gone = think.run(&mut s, ()).unwrap_err();
     assert_eq!(gone.to_string(), "the scripts define no function 'ai.think'");
     for name in ["update", "no.such", "None:Fn", "ai:none"] {
         assert!(ScriptFunction::find(&mut s, name)?.is_none());

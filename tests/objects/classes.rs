@@ -84,7 +84,9 @@ impl UserData for Npc {
             .method("move_to", |npc: &mut Npc, to: Vec2| npc.pos = to)
             .method("absorb", |npc: &mut Npc, Taken(other): Taken<Npc>| npc.hp += other.hp)
             .method("hurt", Npc::hurt)
-            .method("during", |s: &mut Scope, _: &mut Npc, f: Local<Function>| s.call::<()>(f, ()))
+            .method("during", |s: &mut Scope, _: &mut Npc, f: Local<Function>| {
+                s.run_function(f, ())
+            })
             .extensible();
     }
 }

@@ -59,7 +59,7 @@ impl UserData for Part {
         class.cloneable().extensible().read_only_field("mark", |part| &*part.0);
         class.method("renew", |s: &mut Scope, part: &mut Part, during: Local<Function>| {
             *part = Part(Box::new(INTACT));
-            let outcome = s.call::<()>(during, ());
+            let outcome = s.run_function(during, ());
             assert_eq!(*part.0, INTACT);
             outcome
         });
@@ -78,7 +78,7 @@ impl UserData for Crate {
         class.method("swap", |a: &mut Crate, b: &mut Crate| std::mem::swap(a, b));
         class.method("show", |s: &mut Scope, one: &Crate, text: &str, during: Local<Function>| {
             let (label, before) = (one.label.as_str(), text.to_owned());
-            let outcome = s.call::<()>(during, vec![label; 3]);
+            let outcome = s.run_function(during, vec![label; 3]);
             check(one);
             assert!(label.starts_with("crate") && text == before);
             outcome
@@ -211,7 +211,7 @@ fn register_riot(s: &mut Scope<'_>) -> Result<()> {
     s.register("pause", |value: Option<Owned>| Yield(value).then(|| Object(new_crate())))?;
     s.register("suspend", || Suspend("waiting"))?;
     s.register("fail", |text: &str| Err::<(), _>(Error::external(text)))?;
-    s.register("relay", |s: &mut Scope, f: Local<Function>| s.call::<()>(f, ()))
+    s.register("relay", |s: &mut Scope, f: Local<Function>| s.run_function(f, ()))
 }
 
 #[test]
@@ -228,13 +228,13 @@ fn finalizers_coroutines_and_callbacks_that_share_objects_leave_them_whole() -> 
             let cap = (round % 2 == 1).then(|| s.memory_used() + 8 * round);
             s.set_memory_limit(cap);
             let outcome = s.lend(&mut world, |s| {
-                s.call::<()>(&work, ())?;
+                s.run_function(&work, ())?;
                 let things: Local<Table> = s.global("things")?;
                 if let Ok(one) = s.get::<Local<Object<Crate>>>(things, 1 + round % 6)
                     && let Ok(one) = s.borrow(one)
                 {
                     s.create(vec![one.label.as_str(); 4])?;
-                    s.call::<()>(&work, ())?;
+                    s.run_function(&work, ())?;
                     check(&one);
                 }
                 Ok::<_, Error>(())
@@ -286,7 +286,7 @@ fn panics_aborts_and_a_debugger_in_the_middle_of_it_all_leave_objects_whole() ->
                     s.resume_for::<()>(Budget::Work(10 * round), thread, ())?;
                     let threads: Local<Table> = s.global("threads")?;
                     s.set(threads, 1 + round % 3, thread)?;
-                    s.call::<()>(work, ())?;
+                    s.run_function(work, ())?;
                     s.products(chunk).map(drop)
                 })
             }));

@@ -6,6 +6,8 @@ use crate::{Chunk, Error, ErrorKind, Function, Handle, Local, Result, Scope, Tab
 use std::path::Path;
 
 /// # Running code
+///
+/// A method named `run` ignores what the script returns. `eval` and `call` convert it.
 impl<'s> Scope<'s> {
     /// Runs source text, given as a string, as bytes, or as a [`Chunk`] with a name or an
     /// environment.
@@ -16,6 +18,41 @@ impl<'s> Scope<'s> {
     /// Runs a file. For its results or an environment, use [`Chunk::file`].
     pub fn run_file(&mut self, path: impl AsRef<Path>) -> Result<()> {
         self.run(Chunk::file(path.as_ref()))
+    }
+
+    /// Does what [`call`](Self::call) does, and ignores the results.
+    #[inline(always)]
+    pub fn run_function(
+        &mut self,
+        function: impl Handle,
+        arguments: impl ToLuaMulti,
+    ) -> Result<()> {
+        self.call(function, arguments)
+    }
+
+    /// Does what [`call_global`](Self::call_global) does, and ignores the results.
+    ///
+    /// ```
+    /// # let mut lua = lua_safe::Lua::new()?;
+    /// # let mut s = lua.scope();
+    /// s.run("function update(dt) elapsed = dt end")?;
+    /// s.run_global("update", 0.5)?;
+    /// assert_eq!(s.global::<f64>("elapsed")?, 0.5);
+    /// # Ok::<(), lua_safe::Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn run_global(&mut self, path: &str, arguments: impl ToLuaMulti) -> Result<()> {
+        self.call_global(path, arguments)
+    }
+
+    /// Does what [`call_method`](Self::call_method) does, and ignores the results.
+    pub fn run_method(
+        &mut self,
+        object: impl Handle,
+        name: &str,
+        arguments: impl ToLuaMulti,
+    ) -> Result<()> {
+        self.call_method(object, name, arguments)
     }
 
     /// Runs source text, and converts what it returns.

@@ -66,7 +66,7 @@ impl<'s> Scope<'s> {
     /// let mut lua = Lua::new()?;
     /// let mut s = lua.scope();
     /// s.register("say", |s: &mut Scope, line: String| {
-    ///     s.with_context::<Frame, _>(|_, frame| {
+    ///     s.with_context(|_, frame: &mut Frame| {
     ///         frame.said.push(line);
     ///         Ok(())
     ///     })
@@ -89,13 +89,56 @@ impl<'s> Scope<'s> {
         self.frame.lend_context(context, |frame| calls(frame.view()))
     }
 
-    /// Borrows the lent context `C` exclusively for the length of `body`. Fails if none is lent, or
-    /// if it is borrowed already.
+    /// Borrows a lent context exclusively for the length of `body`, whose second parameter says which.
+    /// Fails if none is lent, or if it is borrowed already.
     #[inline]
-    pub fn with_context<C: Context + 'static, R>(
-        &mut self,
-        body: impl for<'a> FnOnce(&mut Scope<'s>, &mut C::With<'a>) -> Result<R>,
+    pub fn with_context<'b, C: Context + 'static, R>(
+        &'b mut self,
+        body: impl ContextBody<&'b mut Self, C, R>,
     ) -> Result<R> {
-        self.frame.with_context::<C, _>(|frame, context| body(frame.view(), context))?
+        self.frame.with_context::<C, _>(|frame, context| body.run(frame.view(), context))?
     }
 }
+
+// A plain `FnOnce` bound would tell the closure its parameters, where it has to tell us one.
+mod sealed {
+    use super::*;
+
+    pub trait Body<S, C: Context, R> {
+        fn run(self, s: S, context: &mut C::With<'_>) -> Result<R>;
+    }
+
+    /// `run` with one lifetime, so that a bound can ask for all of them.
+    pub trait BodyAt<S, C, R> {
+        fn run_at(self, s: S, context: &mut C) -> Result<R>;
+    }
+
+    impl<S, C, R, F: FnOnce(S, &mut C) -> Result<R>> BodyAt<S, C, R> for F {
+        #[inline]
+        fn run_at(self, s: S, context: &mut C) -> Result<R> {
+            self(s, context)
+        }
+    }
+
+    // The first bound infers `C`. The second keeps its references from leaving.
+    impl<S, C: Context, R, F> Body<S, C, R> for F
+    where
+        F: BodyAt<S, C, R> + for<'a> BodyAt<S, C::With<'a>, R>,
+    {
+        #[inline]
+        fn run(self, s: S, context: &mut C::With<'_>) -> Result<R> {
+            <F as BodyAt<S, C::With<'_>, R>>::run_at(self, s, context)
+        }
+    }
+}
+
+/// What [`Scope::with_context`] takes: a closure `|s: &mut Scope, context: &mut C| -> Result<R>`,
+/// with the type of each parameter that it uses written out. This trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot take a lent context",
+    note = "write `|s: &mut Scope, frame: &mut Frame| ..` for a `Frame` that implements `Context`, and return a `lua_safe::Result`"
+)]
+pub trait ContextBody<S, C: Context, R>: sealed::Body<S, C, R> {}
+
+#[diagnostic::do_not_recommend]
+impl<S, C: Context, R, F: sealed::Body<S, C, R>> ContextBody<S, C, R> for F {}

@@ -48,6 +48,7 @@ pub use chunk::Chunk;
 pub use convert::{FromLua, Nil, ToLua, Variadic};
 pub use error::{Error, ErrorKind, Result};
 pub use handle::{Any, Function, Handle, Kind, Local, LuaString, Table, Thread};
+pub use lend::ContextBody;
 pub use limits::Budget;
 pub use lua::{Builder, LocalLua, Lua};
 #[cfg(feature = "derive")]

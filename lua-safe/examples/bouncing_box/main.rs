@@ -39,7 +39,7 @@ fn play(script: Chunk) -> Result<()> {
 
     show(&mut s);
     for _ in 0..10 {
-        if let Err(error) = s.call_global::<()>("update", ()) {
+        if let Err(error) = s.run_global("update", ()) {
             eprintln!("{error:#}");
         }
         show(&mut s);

@@ -41,7 +41,7 @@ fn main() -> Result<()> {
 
     s.run(Chunk::new(include_str!("combat.lua")).name("combat.lua"))?;
     for visitor in ["Ann", "Ann", "Bo"] {
-        s.call_global::<()>("meet", visitor)?;
+        s.run_global("meet", visitor)?;
     }
     let challenges: u32 = s.get(guard, "challenges")?;
     println!("challenges: {challenges}");

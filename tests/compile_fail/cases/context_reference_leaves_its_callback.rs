@@ -11,7 +11,7 @@ impl Context for Frame<'_> {
 fn main() -> lua_safe::Result<()> {
     let mut lua = Lua::new()?;
     let mut s = lua.scope();
-    let text: &'static str = s.with_context::<Frame, _>(|_, frame| Ok(frame.0))?;
+    let text: &'static str = s.with_context(|_, frame: &mut Frame| Ok(frame.0))?;
     println!("{text}");
     Ok(())
 }

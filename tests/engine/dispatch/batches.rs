@@ -30,7 +30,7 @@ fn a_collision_reaches_the_hooks_of_both_objects() {
         let wall = s.create_table()?;
         let hooks = engine.hooks().of(s, wall)?;
         s.set(wall, "hooks", hooks)?;
-        s.call_global::<()>("listen", (wall, "wall"))?;
+        s.run_global("listen", (wall, "wall"))?;
         let (ball, ghost): (Local<Table>, Local<Table>) = (s.global("ball")?, s.global("ghost")?);
 
         let batch = [(wall, ball, 1), (ghost, wall, 2), (ball, ball, 3), (ball, wall, 4)];

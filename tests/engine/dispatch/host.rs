@@ -66,7 +66,7 @@ fn each_subscription_of_the_host_is_a_receiver() {
         let say = |text: &'static str| {
             move |s: &mut Scope, kind: StringHash| {
                 assert_eq!(kind, StringHash::new("Knock"));
-                s.call_global::<()>("say", text)
+                s.run_global("say", text)
             }
         };
         let (events, door): (_, Local) = (engine.events(), s.global("door")?);

@@ -112,7 +112,7 @@ fn sweep(limit: impl Fn(&mut Scope<'_>, usize)) {
             limit(s, round);
             let outcome = s.as_one_call(|s| {
                 s.charge(HEAD_START)?;
-                s.call::<()>(work, ())?;
+                s.run_function(work, ())?;
                 engine.step(s, FRAME)
             });
             is_done = outcome.is_ok();

@@ -54,7 +54,7 @@ fn the_host_finds_a_mods_functions_and_the_mod_cannot_move_the_clock() {
         s.run(Chunk::new(script).environment(&environment))?;
         assert!(engine.tasks().start_global(s, "greet", "0")?.is_none());
         assert!(engine.tasks().start_global_in(s, &environment, "greet", "1")?.is_some());
-        ScriptFunction::get_in(s, &environment, "greet")?.call::<()>(s, "2")?;
+        ScriptFunction::get_in(s, &environment, "greet")?.run(s, "2")?;
         assert_eq!(said(s), "a1 a2");
         Ok(())
     });

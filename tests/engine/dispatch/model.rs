@@ -198,7 +198,7 @@ proptest! {
             let player = s.compile(include_str!("model.lua"))?;
             let (play, log): (Local<Function>, Local<Table>) = s.call(player, (programs, RUNS))?;
             for frame in &frames {
-                s.call::<()>(play, frame)?;
+                s.run_function(play, frame)?;
                 engine.step(s, FRAME)?;
                 model.play(frame);
                 model.update();

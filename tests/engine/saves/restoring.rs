@@ -154,7 +154,7 @@ fn a_mods_objects_return_to_its_environment() {
         let code = lua_safe::Chunk::new("Bag = ScriptObject(); Bag.owner = 'mod'");
         let chunk = s.compile(code).unwrap();
         s.set_environment(chunk, environment).unwrap();
-        s.call::<()>(chunk, ()).unwrap();
+        s.run_function(chunk, ()).unwrap();
         s.keep(environment).unwrap()
     }
     let (mut first, mut game) = (Game::new("CreateScriptObject('Bag')"), Game::new(""));

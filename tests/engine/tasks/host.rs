@@ -130,7 +130,7 @@ fn a_task_that_fails_after_a_wait_is_reported_with_its_traceback_and_the_others_
 fn a_wait_under_a_host_callback_names_the_wait_and_the_callback() {
     let mut game = Game::new();
     let mut s = game.lua.scope();
-    s.register("each", |s: &mut Scope, f: Local<Function>| s.call::<()>(f, ())).unwrap();
+    s.register("each", |s: &mut Scope, f: Local<Function>| s.run_function(f, ())).unwrap();
     s.register("drive", |s: &mut Scope, f: Local<Function>| {
         let thread = s.create_thread(f)?;
         s.resume::<()>(thread, ()).map(drop)

@@ -83,8 +83,8 @@ impl Game {
         let mut s = lua.scope();
         let engine = Engine::new(&mut s, ErrorSink::new(|failure| panic!("{failure:#}")))?;
         s.run(SCRIPT)?;
-        s.call_global::<()>("populate", size)?;
-        s.call_global::<()>("populate_plain", size)?;
+        s.run_global("populate", size)?;
+        s.run_global("populate_plain", size)?;
         drop(s);
         Ok(Game { lua, engine, size, best: [f64::INFINITY; 6], best_plain: f64::INFINITY })
     }
@@ -116,7 +116,7 @@ impl Game {
             if operation == "create" {
                 // A frame puts them into its arrays, and at the largest size out of the caches.
                 self.engine.step(s, DT)?;
-                s.call_global::<()>("touch", BATCH)?;
+                s.run_global("touch", BATCH)?;
             }
         }
         Ok(())
@@ -136,10 +136,10 @@ fn measure_memory() -> Result<(usize, usize)> {
     let s = &mut *lua.scope();
     engine.step(s, DT)?;
     let before = settled_memory(s)?;
-    s.call_global::<()>("populate", MILLION)?;
+    s.run_global("populate", MILLION)?;
     engine.step(s, DT)?;
     let each = (settled_memory(s)? - before) / MILLION;
-    s.call_global::<()>("clear", ())?;
+    s.run_global("clear", ())?;
     Ok((each, settled_memory(s)?.saturating_sub(before)))
 }
 

@@ -45,8 +45,8 @@ impl Game {
         let globals = s.globals()?;
         tasks.install(&mut s, globals)?;
         s.run(SCRIPT)?;
-        s.call_global::<()>("put_to_sleep", sleepers)?;
-        s.call_global::<()>("keep_busy", busy)?;
+        s.run_global("put_to_sleep", sleepers)?;
+        s.run_global("keep_busy", busy)?;
         s.collect_garbage()?;
         s.set_budget(Budget::Time(Duration::from_secs(10)));
         drop(s);

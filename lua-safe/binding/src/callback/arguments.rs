@@ -410,14 +410,12 @@ macro_rules! tuple {
 
             #[inline(always)]
             fn hold_plain<'s>(call: &Shortcut<'s>) -> Option<Self::Plain<'s>> {
-                $(let Some($value) = $T::hold_plain(call, $at) else { return None };)*
-                Some(($($value,)*))
+                Some(($($T::hold_plain(call, $at)?,)*))
             }
 
             #[inline(always)]
             fn plain_items<'a, 's: 'a>(held: &'a mut Self::Plain<'s>, call: &Shortcut<'s>) -> Option<Self::Items<'a>> {
-                $(let Some($value) = $T::plain_item(&mut held.$at, call, $at) else { return None };)*
-                Some(($($value,)*))
+                Some(($($T::plain_item(&mut held.$at, call, $at)?,)*))
             }
         }
     };

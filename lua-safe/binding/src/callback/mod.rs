@@ -169,7 +169,7 @@ impl<'s> Scope<'s> {
     ///     s.set(door, "is_open", true)
     /// })?;
     /// s.set(door, "open", open)?;
-    /// s.call::<()>(open, ())?;
+    /// s.run_function(open, ())?;
     /// assert!(s.get::<bool>(door, "is_open")?);
     /// # Ok::<(), lua_safe::Error>(())
     /// ```

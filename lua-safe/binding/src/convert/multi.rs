@@ -120,7 +120,7 @@ impl<T: PushAll> ToLuaMulti for T {}
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be read from Lua values",
     note = "use a `FromLua` type, a tuple of them, or `()`",
-    note = "a call whose results are not used has to say so: `s.call::<()>(..)`"
+    note = "to ignore a call's results, use its `run` form: `run_function`, `run_global`, `run_method` or `run`"
 )]
 pub trait FromLuaMulti<'s>: ReadAll<At<'s> = Self> + Sized {}
 

@@ -49,7 +49,7 @@ impl Scope<'_> {
     /// # let mut lua = lua_safe::Lua::new()?;
     /// # let mut s = lua.scope();
     /// let chunk = s.compile("local score = 7  function show() print(score) end")?;
-    /// s.call::<()>(chunk, ())?;
+    /// s.run_function(chunk, ())?;
     ///
     /// let products = s.products(chunk)?;
     /// let local = &products.shared_locals[0];

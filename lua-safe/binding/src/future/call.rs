@@ -181,6 +181,20 @@ macro_rules! owner {
                 LuaFuture { lua: self, open: Self::scope, call, results: PhantomData }
             }
 
+            /// Does what [`call_async`](Self::call_async) does, and ignores the results.
+            pub fn run_function_async(
+                &mut self,
+                function: &Owned<Function>,
+                arguments: impl ToLuaMulti,
+            ) -> LuaFuture<'_, (), Self> {
+                self.call_async(function, arguments)
+            }
+
+            /// Runs source text that may wait for [async functions](crate::future).
+            pub fn run_async<'c>(&mut self, chunk: impl Into<Chunk<'c>>) -> LuaFuture<'_, (), Self> {
+                self.eval_async(chunk)
+            }
+
             /// Runs source text that may wait for [async functions](crate::future), and converts
             /// what it returns.
             pub fn eval_async<'c, R: for<'s> FromLuaMulti<'s>>(

@@ -107,7 +107,7 @@ impl<'s> Scope<'s> {
     ///     class.constructor(|| Object(Npc { hp: 9 })).read_only_field("hp", |npc| &npc.hp);
     ///     class.method("hurt", |s: &mut Scope, this: Local<Object<Npc>>, then: Local<Function>| {
     ///         s.borrow_mut(this)?.hp -= 1;
-    ///         s.call::<()>(then, this)
+    ///         s.run_function(then, this)
     ///     });
     /// })?;
     /// s.run("Npc():hurt(function(npc) assert(npc.hp == 8) end)")?;

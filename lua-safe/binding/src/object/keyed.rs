@@ -211,11 +211,32 @@ impl<'w> Wanted<'w> {
 
     /// Gives all that is wanted of the values in `slots`. `position` says in which slot a key's value
     /// would be, and `value` finds it there, unless it is gone.
-    pub fn give_from_slice<T: Resident, Slot>(
+    ///
+    /// ```
+    /// # use lua_safe::{Class, Resident, UserData, object::Wanted};
+    /// # struct Npc;
+    /// # impl UserData for Npc { const NAME: &str = "Npc"; fn declare(_: &mut Class<Self>) {} }
+    /// #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+    /// struct Id { index: usize, generation: u32 }
+    /// struct Slot { generation: u32, npc: Npc }
+    /// # impl Resident for Npc {
+    /// #     type World = Vec<Slot>;
+    /// #     type Key = Id;
+    /// #     fn find<'w>(slots: &'w Vec<Slot>, id: &Id) -> Option<&'w Npc> { slots.get(id.index).filter(|slot| slot.generation == id.generation).map(|slot| &slot.npc) }
+    /// #     fn find_mut<'w>(slots: &'w mut Vec<Slot>, id: &Id) -> Option<&'w mut Npc> { slots.get_mut(id.index).filter(|slot| slot.generation == id.generation).map(|slot| &mut slot.npc) }
+    ///
+    /// fn find_together<'w>(slots: &'w mut Vec<Slot>, wanted: &mut Wanted<'w>) {
+    ///     wanted.give_from_slice(slots, |id: &Id| id.index, |slot, id| {
+    ///         (slot.generation == id.generation).then_some(&mut slot.npc)
+    ///     });
+    /// }
+    /// # }
+    /// ```
+    pub fn give_from_slice<T: Resident<Key = Key>, Key, Slot>(
         &mut self,
         mut slots: &'w mut [Slot],
-        position: impl Fn(&T::Key) -> usize,
-        value: impl Fn(&'w mut Slot, &T::Key) -> Option<&'w mut T>,
+        position: impl Fn(&Key) -> usize,
+        value: impl Fn(&'w mut Slot, &Key) -> Option<&'w mut T>,
     ) {
         let mut keys: Vec<_> =
             self.keys::<T>().into_iter().map(|key| (position(&key), key)).collect();

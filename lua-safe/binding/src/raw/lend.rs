@@ -244,9 +244,9 @@ impl<'s> Frame<'s> {
     }
 
     #[inline]
-    pub(crate) fn with_context<C: Context + 'static, R>(
-        &mut self,
-        body: impl for<'a> FnOnce(&mut Self, &mut C::With<'a>) -> R,
+    pub(crate) fn with_context<'f, C: Context + 'static, R>(
+        &'f mut self,
+        body: impl for<'a> FnOnce(&'f mut Self, &mut C::With<'a>) -> R,
     ) -> Result<R> {
         let loan = self.loan::<ContextKey<C>, C>()?;
         let _borrow = loan.borrows.take().ok_or_else(conflict::<C>)?;

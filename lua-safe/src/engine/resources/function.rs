@@ -19,11 +19,11 @@ use std::sync::Arc;
 /// let price = ScriptFunction::get(&mut s, "Shop:price")?;
 /// assert_eq!(price.call::<i32>(&mut s, (3, 10))?, 32);
 ///
-/// let mut call = price.begin(&mut s)?;
+/// let mut pending = price.begin(&mut s)?;
 /// for argument in [4, 5] {
-///     call.push(argument)?;
+///     pending.push(argument)?;
 /// }
-/// assert_eq!(call.finish::<i32>()?, 22);
+/// assert_eq!(pending.call::<i32>()?, 22);
 /// # Ok::<(), lua_safe::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -35,7 +35,7 @@ pub struct ScriptFunction {
 /// A call whose arguments are being pushed. Dropping it calls nothing. Like any handle, what it has
 /// pushed stays on the stack until the scope ends.
 #[derive(Debug)]
-#[must_use = "nothing is called until `finish`"]
+#[must_use = "nothing is called until `call` or `run`"]
 pub struct PendingCall<'a, 's> {
     s: &'a mut Scope<'s>,
     function: Local<'s>,
@@ -102,6 +102,11 @@ impl ScriptFunction {
         }
     }
 
+    /// Does what [`call`](Self::call) does, and ignores the results.
+    pub fn run(&self, s: &mut Scope<'_>, arguments: impl ToLuaMulti) -> Result<()> {
+        self.call(s, arguments)
+    }
+
     /// Starts a call whose arguments are pushed one by one.
     pub fn begin<'a, 's>(&self, s: &'a mut Scope<'s>) -> Result<PendingCall<'a, 's>> {
         let (function, receiver) = self.look_up(s)?.ok_or_else(|| missing(&self.name))?;
@@ -150,8 +155,13 @@ impl<'s> PendingCall<'_, 's> {
         Ok(self)
     }
 
+    /// Makes the call, and ignores its results.
+    pub fn run(self) -> Result<()> {
+        self.call()
+    }
+
     /// Makes the call, and converts its results.
-    pub fn finish<R: FromLuaMulti<'s>>(self) -> Result<R> {
+    pub fn call<R: FromLuaMulti<'s>>(self) -> Result<R> {
         self.s.call(self.function, Variadic(self.arguments))
     }
 }
