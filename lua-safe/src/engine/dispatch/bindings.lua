@@ -1,6 +1,13 @@
 -- Adding and removing hooks and subscriptions, and the records of the objects that own them.
 
----@type Host, table
+--- The parts that have been loaded, by name. One whose fields other parts assign needs its class here,
+--- or LuaLS guesses their types from those assignments, in no fixed order.
+---@class Modules
+---@field bindings Bindings
+---@field objects Objects
+---@field [string] any
+
+---@type Host, Modules
 local host, modules = ...
 local lists = modules.lists
 

@@ -1,7 +1,7 @@
 -- Subscriptions, and sending. A ring holds the subscriptions to one name, from anyone or from one
 -- sender, under their receivers.
 
----@type Host, table
+---@type Host, Modules
 local host, modules = ...
 local lists, calls, bindings = modules.lists, modules.calls, modules.bindings
 
@@ -141,7 +141,7 @@ local function subscribe(receiver, mod, ...)
       local sent = lists.shelf(false, record)
       record.sent = record.sent or sent
     end
-    root = record.sent
+    root = record.sent --[[@as Shelf]]
   end
   local ring = bindings.add(root, hash, false, receiver, receiver, handler, origin)
   if ring and type(name) == "string" then ring.name = name end

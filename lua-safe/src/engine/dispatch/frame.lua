@@ -1,6 +1,6 @@
 -- The phases of a frame. The host enters each of these once.
 
----@type Host, table
+---@type Host, Modules
 local host, modules = ...
 local calls, bindings = modules.calls, modules.bindings
 local hooks, events, phases, objects = modules.hooks, modules.events, modules.phases, modules.objects

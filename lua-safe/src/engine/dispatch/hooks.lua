@@ -1,6 +1,6 @@
 -- Sets of hooks. A set is an empty table; what it holds is in its metatable, out of the scripts' reach.
 
----@type Host, table
+---@type Host, Modules
 local host, modules = ...
 local lists, calls, bindings = modules.lists, modules.calls, modules.bindings
 
@@ -190,7 +190,7 @@ function hooks.of(object)
   local set, record = hooks.new(), bindings.record(object)
   if not record then return set end
   record.hooks = record.hooks or set
-  return record.hooks
+  return record.hooks --[[@as table]]
 end
 
 ---@param set table

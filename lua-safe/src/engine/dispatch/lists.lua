@@ -18,6 +18,7 @@ local next, pcall, setmetatable = next, pcall, setmetatable
 ---@field previous any
 ---@field serial number
 ---@field weakness table? the metatable of `items`
+---@field name string? of the event whose subscriptions it holds
 
 --- One handler. Once removed it keeps `next`, so a dispatch that stands on it can go on.
 ---@class Entry

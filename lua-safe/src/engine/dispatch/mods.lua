@@ -1,6 +1,6 @@
 -- The end of a mod.
 
----@type Host, table
+---@type Host, Modules
 local _, modules = ...
 local bindings, hooks, objects = modules.bindings, modules.hooks, modules.objects
 

@@ -1,6 +1,6 @@
 -- Script objects: their classes, their beginning and their end.
 
----@type Host, table
+---@type Host, Modules
 local host, modules = ...
 local lists, calls, bindings = modules.lists, modules.calls, modules.bindings
 local hooks, events, phases, blanks = modules.hooks, modules.events, modules.phases, modules.blanks
@@ -16,6 +16,7 @@ local METAMETHODS = {
   "__unm",
 }
 
+---@class Objects
 local objects = {
   --- For each class, the file whose top level declared it.
   ---@type table<table, Origin>
@@ -273,7 +274,7 @@ local function add(mod, node, file, name, value)
   }
   local journal = bindings.journal
   local change = journal and { record = record }
-  if journal then journal[#journal + 1] = change end
+  if journal then journal[#journal + 1] = change --[[@as table]] end
   lists.put(classes, value, class)
   lists.put(records, object, record)
   enlist(record, chain)

@@ -1,7 +1,7 @@
 -- The methods that run every frame. Each has an array of the objects that define it, in the order of
 -- their creation, so an object that does not costs nothing.
 
----@type Host, table
+---@type Host, Modules
 local host, modules = ...
 local lists, calls, bindings = modules.lists, modules.calls, modules.bindings
 

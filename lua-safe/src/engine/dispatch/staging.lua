@@ -1,6 +1,6 @@
 -- Changes that are all or nothing, and what a reload does with those of a file's top level.
 
----@type Host, table
+---@type Host, Modules
 local host, modules = ...
 local lists, bindings = modules.lists, modules.bindings
 local hooks, phases, objects = modules.hooks, modules.phases, modules.objects

@@ -1,6 +1,6 @@
 -- What saves and network updates need of the script objects' records.
 
----@type Host, table
+---@type Host, Modules
 local host, modules = ...
 local calls, bindings, phases, objects = modules.calls, modules.bindings, modules.phases, modules.objects
 
