@@ -104,30 +104,14 @@ impl<'s> Scope<'s> {
 mod sealed {
     use super::*;
 
-    pub trait Body<S, C: Context, R> {
-        fn run(self, s: S, context: &mut C::With<'_>) -> Result<R>;
+    pub trait Body<S, C, R> {
+        fn run(self, s: S, context: &mut C) -> Result<R>;
     }
 
-    /// `run` with one lifetime, so that a bound can ask for all of them.
-    pub trait BodyAt<S, C, R> {
-        fn run_at(self, s: S, context: &mut C) -> Result<R>;
-    }
-
-    impl<S, C, R, F: FnOnce(S, &mut C) -> Result<R>> BodyAt<S, C, R> for F {
+    impl<S, C, R, F: FnOnce(S, &mut C) -> Result<R>> Body<S, C, R> for F {
         #[inline]
-        fn run_at(self, s: S, context: &mut C) -> Result<R> {
+        fn run(self, s: S, context: &mut C) -> Result<R> {
             self(s, context)
-        }
-    }
-
-    // The first bound infers `C`. The second keeps its references from leaving.
-    impl<S, C: Context, R, F> Body<S, C, R> for F
-    where
-        F: BodyAt<S, C, R> + for<'a> BodyAt<S, C::With<'a>, R>,
-    {
-        #[inline]
-        fn run(self, s: S, context: &mut C::With<'_>) -> Result<R> {
-            <F as BodyAt<S, C::With<'_>, R>>::run_at(self, s, context)
         }
     }
 }
@@ -138,7 +122,11 @@ mod sealed {
     message = "`{Self}` cannot take a lent context",
     note = "write `|s: &mut Scope, frame: &mut Frame| ..` for a `Frame` that implements `Context`, and return a `lua_safe::Result`"
 )]
-pub trait ContextBody<S, C: Context, R>: sealed::Body<S, C, R> {}
+pub trait ContextBody<S, C: Context, R>: for<'a> sealed::Body<S, C::With<'a>, R> {}
 
+// The first bound infers `C`. The second keeps its references from leaving.
 #[diagnostic::do_not_recommend]
-impl<S, C: Context, R, F: sealed::Body<S, C, R>> ContextBody<S, C, R> for F {}
+impl<S, C: Context, R, F> ContextBody<S, C, R> for F where
+    F: sealed::Body<S, C, R> + for<'a> sealed::Body<S, C::With<'a>, R>
+{
+}

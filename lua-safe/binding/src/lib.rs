@@ -3,9 +3,6 @@
 //! This one declares the core's functions and does not link them. So Cargo compiles it while the C
 //! compiler is still at work on the core.
 
-// The macros say `::lua_safe`, here too.
-extern crate self as lua_safe;
-
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;

@@ -21,8 +21,8 @@
 //! [`FromLua::lua_type`](crate::FromLua::lua_type), which the derives write for you. For what a
 //! state cannot see, such as functions written in Lua, use [`Scope::describe`](crate::Scope::describe).
 
-// Only a program that writes its editor files needs `definitions`, `notation`, `reference` and
-// `written`. Their functions are `#[inline]`, so that no other program compiles them.
+// `definitions`, `notation`, `reference` and `written` are nearly all for programs that write their
+// editor files. Their functions are `#[inline]`, so that each is compiled only where it is used.
 mod definitions;
 pub(crate) mod exported;
 mod items;

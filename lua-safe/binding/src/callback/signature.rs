@@ -174,12 +174,12 @@ macro_rules! answer {
     }};
 }
 
-/// Writes `describe`, `fit` and `fits_one` for a shape that takes `P`, and calls through `$Apply`.
+/// Writes `describe`, `fit` and `fits_one` for an `F` that takes `P`, and is called through `$Apply`.
 macro_rules! describe {
-    ($Callee:ty, $Apply:path) => {
+    ($Apply:path) => {
         fn describe(api: &mut Api) -> api::Signature {
             let parameters = P::lua_types(api);
-            api::Signature::new(parameters, <<$Callee as $Apply>::Output as Answer>::lua_types(api))
+            api::Signature::new(parameters, <<F as $Apply>::Output as Answer>::lua_types(api))
         }
 
         #[inline]
@@ -197,7 +197,7 @@ impl<F, P: HoldAll<M>, M> Signature<(lead::Nothing, P, M)> for F
 where
     F: Takes<P, M> + 'static,
 {
-    describe!(F, Apply<P::Items<'static>>);
+    describe!(Apply<P::Items<'static>>);
 
     #[inline(always)]
     fn call(this: &RefCell<Self>, s: &mut Scope<'_>) -> Result<Exit> {
@@ -223,7 +223,7 @@ impl<'s, F, P: HoldAll<M>, M> Signature<(lead::Scope<'s>, P, M)> for F
 where
     F: TakesInScope<'s, P, M> + 'static,
 {
-    describe!(F, ApplyInScope<'static, P::Items<'static>>);
+    describe!(ApplyInScope<'static, P::Items<'static>>);
 
     #[inline(always)]
     fn call(this: &RefCell<Self>, s: &mut Scope<'_>) -> Result<Exit> {
@@ -235,7 +235,7 @@ impl<'s, F, P: HoldAll<M>, M> Signature<(Stateful<lead::Scope<'s>>, P, M)> for S
 where
     F: TakesInScopeMut<'s, P, M> + 'static,
 {
-    describe!(F, ApplyInScopeMut<'static, P::Items<'static>>);
+    describe!(ApplyInScopeMut<'static, P::Items<'static>>);
 
     #[inline(always)]
     fn call(this: &RefCell<Self>, s: &mut Scope<'_>) -> Result<Exit> {
@@ -249,7 +249,7 @@ macro_rules! method {
         where
             F: $Takes<'r, S, P, M> + 'static,
         {
-            describe!(F, ApplyTo<&'static $($mutable)? S, P::Items<'static>>);
+            describe!(ApplyTo<&'static $($mutable)? S, P::Items<'static>>);
 
             fn call(this: &RefCell<Self>, s: &mut Scope<'_>) -> Result<Exit> {
                 let this = this.borrow();
