@@ -1,7 +1,7 @@
 //! A point-and-click engine that prints what happens, frame by frame.
 //!
 //! ```sh
-//! cargo run --example adventure -- [SCRIPT [VERB NOUN]...]
+//! cargo run --example adventure --features engine -- [SCRIPT [VERB NOUN]...]
 //! ```
 //!
 //! It runs the script and its `enter_room`, and then for each action `<verb>_<noun>` or else a

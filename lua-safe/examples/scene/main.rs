@@ -1,8 +1,8 @@
 //! A small host in the manner of Urho3D: nodes, script objects on them, events, a save and a replica.
 //!
 //! ```text
-//! cargo run --example scene -- [SCRIPT]
-//! cargo run --example scene -- --write-api FOLDER
+//! cargo run --example scene --features engine -- [SCRIPT]
+//! cargo run --example scene --features engine -- --write-api FOLDER
 //! ```
 
 mod game;
