@@ -2,8 +2,6 @@
 
 #[path = "vendor/build/compile.rs"]
 mod compile;
-#[path = "vendor/build/hunks.rs"]
-mod hunks;
 #[path = "vendor/build/locate.rs"]
 mod locate;
 #[path = "vendor/build/patch.rs"]

@@ -1,45 +1,44 @@
-//! How the build script applies a diff.
+//! How the build script applies the diffs to a copy of Lua's sources.
 
-#[path = "../../vendor/build/hunks.rs"]
-mod hunks;
+#[path = "../../vendor/build/patch.rs"]
+mod patch;
 
-use hunks::apply;
-use proptest::prelude::*;
+use std::fs;
 
-/// Few different lines, so that they repeat, and some that look like the parts of a diff.
-fn text() -> impl Strategy<Value = String> {
-    let lines = &["a\n", "b\n", "\n", " é\n", "+c\n", "--- a/d\n", "@@ -1 +1 @@\n"][..];
-    prop::collection::vec(prop::sample::select(lines), 0..40).prop_map(|lines| lines.concat())
-}
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-proptest! {
-    #![proptest_config(crate::seeded(500))]
-
-    #[test]
-    fn a_diff_of_two_texts_turns_one_into_the_other(old in text(), new in text(), context in 0..4_usize) {
-        let diff = diffy::DiffOptions::new().set_context_len(context).create_patch(&old, &new).to_string();
-        let hunks = diff.splitn(3, '\n').nth(2).unwrap();
-        prop_assert_eq!(apply(&old, hunks), Ok(new));
+/// Patches an `x.c` and a `y.h` that each hold the lines `a` and `b`, and returns the two.
+fn patched(diffs: &[(&str, &str)]) -> Result<[String; 2]> {
+    let folder = tempfile::tempdir()?;
+    let (folder, target) = (folder.path(), folder.path().join("patched"));
+    for (name, text) in [("x.c", "a\nb\n"), ("y.h", "a\r\nb\r\n")].iter().chain(diffs) {
+        fs::write(folder.join(name), text)?;
     }
+    patch::copy_and_patch(folder, folder, &target)?;
+    Ok([fs::read_to_string(target.join("x.c"))?, fs::read_to_string(target.join("y.h"))?])
+}
+
+fn change(file: &str, old: &str, new: &str) -> String {
+    format!("--- a/{file}\n+++ b/{file}\n@@ -1,2 +1,2 @@\n a\n-{old}\n+{new}\n")
 }
 
 #[test]
-fn a_hunk_that_has_moved_applies_at_the_nearest_match() {
-    let hunks = "@@ -4,2 +4,2 @@ a function's name\n a\n-b\n+c\n";
-    assert_eq!(apply("a\nb\nx\nx\na\nb\n", hunks).unwrap(), "a\nb\nx\nx\na\nc\n");
-    assert_eq!(apply("x\nx\na\nb\nx\nx\na\nb\n", hunks).unwrap(), "x\nx\na\nc\nx\nx\na\nb\n");
+fn diffs_apply_in_the_order_of_their_names_whatever_their_line_ends() {
+    let first = format!("Why.\n\n{}{}", change("x.c", "b", "c"), change("y.h", "b", "d"));
+    let second = format!("Why.\n\n{}", change("x.c", "c", "e")).replace('\n', "\r\n");
+    let files = patched(&[("2.diff", &second), ("1.diff", &first)]).unwrap();
+    assert_eq!(files, ["a\ne\n", "a\nd\n"]);
 }
 
 #[test]
-fn a_hunk_that_does_not_fit_is_named() {
-    for (hunks, says) in [
-        ("@@ -1,2 +1 @@\n a\n-c\n", "`@@ -1,2 +1 @@` does not apply"),
-        ("@@ -1 +1 @@\n-a\n+c\n@@ -1 +1 @@\n-a\n+d\n", "`@@ -1 +1 @@` does not apply"),
-        ("@@ -1,2 +1,2 @@\n a\n-b\n", "`@@ -1,2 +1,2 @@` does not have the lines that it counts"),
-        ("@@ -1 +1 @@\n-a\n-b\n+c\n", "`@@ -1 +1 @@` does not have the lines that it counts"),
-        ("@@ -1 +1 @@\n-a\n+c\n+d\n", "`+d` does not begin a hunk"),
-        ("@@ -x +1 @@\n-a\n+c\n", "`@@ -x +1 @@` does not begin a hunk"),
+fn a_diff_that_does_not_fit_is_named() {
+    for (diff, says) in [
+        (change("x.c", "z", "c"), "x.c: error applying hunk #1"),
+        (change("z.c", "b", "c"), "no file z.c"),
+        ("--- /dev/null\n+++ b/z.c\n@@ -0,0 +1 @@\n+a\n".to_owned(), "can only change"),
+        ("Only a header.\n".to_owned(), "no valid patches"),
     ] {
-        assert_eq!(apply("a\nb\n", hunks).unwrap_err(), says);
+        let message = patched(&[("bad.diff", &diff)]).unwrap_err().to_string();
+        assert!(message.contains("bad.diff: ") && message.contains(says), "{message}");
     }
 }
