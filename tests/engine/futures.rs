@@ -1,6 +1,6 @@
 //! Async callbacks and calls, on tokio and on an executor of a few lines.
 
-use crate::failures::Failures;
+use crate::support::Failures;
 use lua_safe::engine::Tasks;
 use lua_safe::future::{AsyncCall, Await};
 use lua_safe::{Budget, Chunk, ErrorKind, Function, LocalLua, Lua, Owned, Result, Scope, Variadic};

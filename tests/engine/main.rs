@@ -1,16 +1,20 @@
-//! The engine layer, through its public API.
+//! The engine layer, through its public API. The modules follow the folders of `lua-safe/src/engine`.
 
 mod debugging;
-mod dispatch;
-mod failures;
+mod draw;
+mod events;
+mod frame;
 mod futures;
-mod game_folder;
-mod reload_engine;
-mod reload_files;
-mod reload_values;
+mod handlers;
+mod hooks;
+mod imports;
+mod mods;
+mod objects;
+mod reload;
 mod resources;
 mod saves;
 mod scripts;
 mod sink;
+mod support;
 mod tasks;
 mod values;

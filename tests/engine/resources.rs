@@ -1,6 +1,6 @@
 //! Finding, reading and running resources.
 
-use crate::game_folder::GameFolder;
+use crate::support::GameFolder;
 use lua_safe::engine::{Embedded, Folder, Resource, Resources, ScriptFunction, Source, ZipPackage};
 use lua_safe::{ErrorKind, Function, Local, Lua, Result};
 use std::io::{Cursor, Write};

@@ -1,7 +1,7 @@
 //! Runs the scripts of `tests/scripts/tasks` and `tests/scripts/engine`, whose README gives the
 //! conventions. `SCRIPTS=text` runs only those with `text` in their path.
 
-use crate::failures::Failures;
+use crate::support::Failures;
 use lua_safe::engine::{Engine, Folder};
 use lua_safe::{Budget, Chunk, Lua, Result};
 use std::path::{Path, PathBuf};

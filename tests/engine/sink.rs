@@ -1,4 +1,4 @@
-use crate::failures::Failures;
+use crate::support::Failures;
 use lua_safe::engine::Failure;
 
 #[test]

@@ -35,28 +35,39 @@
 
 #![forbid(unsafe_code)]
 
-mod dispatch;
+// A part imports only those before it in this list, in Rust and in Lua (`tests/engine/imports.rs`):
+// util, sink, values, resources, tasks, handlers, hooks, draw, events, objects, frame, staging,
+// saves, reload, mods, facade.
+
+mod draw;
+mod events;
+mod facade;
 mod frame;
-mod parts;
+mod handlers;
+mod hooks;
+mod mods;
+mod objects;
 mod reload;
 mod resources;
-mod save;
+mod saves;
 mod sink;
+mod staging;
 mod tasks;
-mod uninstall;
+mod util;
 mod values;
 
-pub use dispatch::{
-    DrawBuffer, DrawCommand, Events, Hooks, ObjectInfo, ScriptClass, ScriptObjects, Subscription,
-};
-pub use parts::Engine;
+pub use draw::{DrawBuffer, DrawCommand};
+pub use events::{Events, Subscription};
+pub use facade::Engine;
+pub use hooks::Hooks;
+pub use objects::{ObjectInfo, ScriptClass, ScriptObjects};
 pub use reload::Reloader;
 #[cfg(feature = "watch")]
 pub use reload::Watcher;
 #[cfg(feature = "zip")]
 pub use resources::ZipPackage;
 pub use resources::{Embedded, Folder, PendingCall, Resource, Resources, ScriptFunction, Source};
-pub use save::Saves;
+pub use saves::Saves;
 pub use sink::{ErrorSink, Failure};
 pub use tasks::{Task, TaskInfo, TaskStatus, Tasks, Waiting};
 pub use values::{

@@ -1,10 +1,10 @@
 //! Where the errors of handlers and tasks go.
 
+use crate::engine::util::{digest, lock};
 use crate::{Error, Owned, Scope, Table};
 use std::collections::HashMap;
 use std::fmt;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 /// How many different messages from one line are passed on before only counts are.
 const MESSAGES_PER_PLACE: usize = 5;
@@ -118,12 +118,6 @@ struct Place {
     messages: Vec<u64>,
 }
 
-fn digest(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
-}
-
 impl ErrorSink {
     /// A sink that calls `destination`.
     pub fn new(destination: impl Fn(&Failure) + Send + Sync + 'static) -> ErrorSink {
@@ -140,7 +134,7 @@ impl ErrorSink {
         let mut key = digest((&failure.event, error.file(), error.line(), owner, environment));
         let message = digest(error.message_bytes());
 
-        let mut places = self.0.places.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut places = lock(&self.0.places);
         if places.len() >= MAX_PLACES && !places.contains_key(&key) {
             key = 0;
         }
@@ -163,7 +157,7 @@ impl ErrorSink {
     /// Forgets what has failed so far, so that the next failure of each line is passed on. A reload
     /// does this.
     pub fn reset(&self) {
-        self.0.places.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        lock(&self.0.places).clear();
     }
 }
 

@@ -8,7 +8,7 @@ mod replication;
 mod restoring;
 mod values;
 
-use crate::failures::Failures;
+use crate::support::Failures;
 use lua_safe::engine::Engine;
 use lua_safe::{Class, Local, Lua, Result, Table, UserData};
 use std::sync::Arc;

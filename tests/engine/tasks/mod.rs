@@ -5,7 +5,7 @@ mod limits;
 mod modules;
 mod transparency;
 
-use crate::failures::Failures;
+use crate::support::Failures;
 use lua_safe::engine::Tasks;
 use lua_safe::{Builder, Chunk, Lua, Result};
 

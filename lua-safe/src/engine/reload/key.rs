@@ -1,7 +1,7 @@
 //! The names of variables and fields, and values as the host holds them during a reload.
 
+use crate::engine::util::digest;
 use crate::{Local, Owned, Result, Scope, Table, Type, Value};
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// What two runs of a file can both call a place. A key that is an object is none.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -74,12 +74,6 @@ impl Key {
     }
 }
 
-pub(super) fn digest(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
-}
-
 /// The address of an object, or 0 for a plain value.
 pub(super) fn address(s: &Scope<'_>, value: &Value) -> Result<usize> {
     match value {
@@ -89,13 +83,4 @@ pub(super) fn address(s: &Scope<'_>, value: &Value) -> Result<usize> {
         Value::Thread(object) => s.address(object),
         _ => Ok(0),
     }
-}
-
-/// An empty table that is its own metatable, with `mode` as its `__mode`.
-pub(in crate::engine) fn weak_table(s: &mut Scope<'_>, mode: &str) -> Result<Owned<Table>> {
-    let mut s = s.scope();
-    let table = s.create_table()?;
-    s.raw_set(table, "__mode", mode)?;
-    s.set_metatable(table, table)?;
-    s.keep(table)
 }

@@ -1,10 +1,10 @@
 //! Deciding for each variable between the value that the game has given it and the one at which the
 //! new text starts it. The new text wins only where it differs from the old.
 
+use super::initial_values::{Id, InitialValue, Role};
 use super::key::{Key, address};
 use super::replace::Replacements;
 use super::run::{Cell, Run};
-use super::starts::{Id, Role, Start};
 use crate::{Owned, Result, Scope, Table, Type, Value};
 use std::collections::{HashMap, HashSet, VecDeque};
 
@@ -14,8 +14,8 @@ pub(super) struct Slot {
     pub(super) home: (Id, Key),
     pub(super) target: Target,
     /// `None` if the old text did not have it.
-    pub(super) old: Option<Start>,
-    pub(super) new: Start,
+    pub(super) old: Option<InitialValue>,
+    pub(super) new: InitialValue,
     pub(super) current: Value,
     pub(super) fresh: Value,
 }
@@ -69,7 +69,7 @@ impl<'a> Merge<'a> {
                 continue;
             }
             let is_free = !self.successors.contains_key(&old) && !self.merged.contains(&new);
-            if is_free && self.holds(s, &slot.current, Start::Node(old))? {
+            if is_free && self.holds(s, &slot.current, InitialValue::Node(old))? {
                 self.pair(s, (old, new), &slot)?;
             }
             last.push((slot, old, new));
@@ -78,7 +78,10 @@ impl<'a> Merge<'a> {
             let is_same = match self.successors.get(&old) {
                 Some(&successor) => successor == new,
                 None if self.merged.contains(&new) => false,
-                None => self.run.starts.are_alike(vec![(Start::Node(old), Start::Node(new))]),
+                None => self
+                    .run
+                    .starts
+                    .are_alike(vec![(InitialValue::Node(old), InitialValue::Node(new))]),
             };
             if is_same { self.keep(s, slot)? } else { self.take(s, slot)? }
         }
@@ -87,19 +90,21 @@ impl<'a> Merge<'a> {
 
     /// The old and the new node of a slot, if the run has made another of the same role.
     fn nodes(&self, slot: &Slot, role: Role) -> Option<(Id, Id)> {
-        let (Some(Start::Node(old)), Start::Node(new)) = (slot.old, slot.new) else { return None };
+        let (Some(InitialValue::Node(old)), InitialValue::Node(new)) = (slot.old, slot.new) else {
+            return None;
+        };
         let has_role = |id| self.run.starts.node(id).role == role;
         (old != new && new >= self.run.first_id && has_role(old) && has_role(new))
             .then_some((old, new))
     }
 
     /// Whether `value` is still the very one of `start`.
-    fn holds(&self, s: &mut Scope<'_>, value: &Value, start: Start) -> Result<bool> {
+    fn holds(&self, s: &mut Scope<'_>, value: &Value, start: InitialValue) -> Result<bool> {
         let found = address(s, value)?;
         Ok(match start {
-            Start::Node(id) => found != 0 && self.run.ids.get(&found) == Some(&id),
-            Start::Other { address, .. } => found != 0 && found == address,
-            plain => Start::plain(value) == Some(plain),
+            InitialValue::Node(id) => found != 0 && self.run.ids.get(&found) == Some(&id),
+            InitialValue::Other { address, .. } => found != 0 && found == address,
+            plain => InitialValue::plain(value) == Some(plain),
         })
     }
 
@@ -110,7 +115,7 @@ impl<'a> Merge<'a> {
             }
             let replaced = self.run.starts.object(s, old)?;
             self.replacements.add_function(s, &replaced, &slot.fresh)?;
-            if self.holds(s, &slot.current, Start::Node(old))? {
+            if self.holds(s, &slot.current, InitialValue::Node(old))? {
                 return self.take(s, slot);
             }
             slot.old = Some(slot.new);
@@ -121,11 +126,10 @@ impl<'a> Merge<'a> {
             (None, _) => false,
             // `local inner = update` before a new `update`: it would wrap the old wrapper.
             _ if self.displaced.contains(&fresh) => true,
-            (Some(old @ Start::Other { .. }), new @ Start::Other { kind: Type::UserData, .. })
-                if !self.existing.contains(&fresh) =>
-            {
-                self.run.starts.are_alike(vec![(old, new)])
-            }
+            (
+                Some(old @ InitialValue::Other { .. }),
+                new @ InitialValue::Other { kind: Type::UserData, .. },
+            ) if !self.existing.contains(&fresh) => self.run.starts.are_alike(vec![(old, new)]),
             (Some(old), new) => old == new,
         };
         if is_same { self.keep(s, slot) } else { self.take(s, slot) }
@@ -144,7 +148,7 @@ impl<'a> Merge<'a> {
         s: &mut Scope<'_>,
         (node, key): (Id, Key),
         target: &Target,
-        start: Start,
+        start: InitialValue,
         value: &Value,
     ) -> Result<()> {
         self.run.starts.node_mut(node).fields.insert(key, start);

@@ -1,9 +1,10 @@
 //! What one run of a file has left in its variables.
 
-use super::key::{Key, address, digest};
-use super::starts::{GLOBALS, Id, LOCALS, Role, Start, Starts};
+use super::initial_values::{GLOBALS, Id, InitialValue, InitialValues, LOCALS, Role};
+use super::key::{Key, address};
 use super::walk::{for_each_entry, is_engine_metatable};
 use crate::debug::Products;
+use crate::engine::util::digest;
 use crate::{ErrorKind, Function, Local, Owned, Result, Scope, Table, Type, Value};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -27,7 +28,7 @@ impl Cell {
 }
 
 pub(super) struct Run {
-    pub(super) starts: Starts,
+    pub(super) starts: InitialValues,
     pub(super) products: Products,
     /// The top-level locals. One that no closure uses has no cell.
     pub(super) locals: BTreeMap<Key, (Option<Cell>, Value)>,
@@ -48,7 +49,7 @@ impl Run {
     pub(super) fn new(
         s: &mut Scope<'_>,
         chunk: &Owned<Function>,
-        starts: Starts,
+        starts: InitialValues,
         claimed: &Owned<Table>,
     ) -> Result<Run> {
         let products = s.products(chunk)?;
@@ -134,7 +135,7 @@ impl Run {
         key: &Key,
         value: &Value,
         is_variable: bool,
-    ) -> Result<Start> {
+    ) -> Result<InitialValue> {
         let start = self.describe(s, key, value, is_variable)?;
         while let Some((id, table)) = self.unread.pop() {
             let mut s = s.scope();
@@ -151,7 +152,7 @@ impl Run {
             })?;
             for (key, value) in fields {
                 let start = self.describe(&mut s, &key, &value, false)?;
-                if start != Start::Nil {
+                if start != InitialValue::Nil {
                     self.starts.node_mut(id).fields.insert(key, start);
                 }
             }
@@ -165,14 +166,14 @@ impl Run {
         key: &Key,
         value: &Value,
         may_borrow: bool,
-    ) -> Result<Start> {
+    ) -> Result<InitialValue> {
         s.charge(if let Value::String(text) = value { 4 + text.len() / 16 } else { 4 })?;
-        if let Some(plain) = Start::plain(value) {
+        if let Some(plain) = InitialValue::plain(value) {
             return Ok(plain);
         }
         let address = address(s, value)?;
         let id = match (self.ids.get(&address), value) {
-            (Some(&id), _) if id < self.first_id => return Ok(Start::Node(id)),
+            (Some(&id), _) if id < self.first_id => return Ok(InitialValue::Node(id)),
             (Some(&id), _) => id,
             (None, Value::Function(_)) if self.closures.contains(&address) => {
                 self.add(s, Role::Function, value)?
@@ -185,22 +186,26 @@ impl Run {
                 } else if may_borrow && is_small(s, table)? {
                     Role::Borrowed
                 } else {
-                    return Ok(Start::Other { kind: Type::Table, address, look: 0 });
+                    return Ok(InitialValue::Other { kind: Type::Table, address, look: 0 });
                 };
                 let id = self.add(s, role, value)?;
                 self.unread.push((id, table.clone()));
                 id
             }
             (None, Value::UserData(_)) => {
-                return Ok(Start::Other { kind: Type::UserData, address, look: look(s, value)? });
+                return Ok(InitialValue::Other {
+                    kind: Type::UserData,
+                    address,
+                    look: look(s, value)?,
+                });
             }
             (None, Value::Thread(_)) => {
-                return Ok(Start::Other { kind: Type::Thread, address: 0, look: 0 });
+                return Ok(InitialValue::Other { kind: Type::Thread, address: 0, look: 0 });
             }
-            (None, _) => return Ok(Start::Other { kind: Type::Function, address, look: 0 }),
+            (None, _) => return Ok(InitialValue::Other { kind: Type::Function, address, look: 0 }),
         };
         self.starts.node_mut(id).names |= key.bits();
-        Ok(Start::Node(id))
+        Ok(InitialValue::Node(id))
     }
 
     pub(super) fn add(&mut self, s: &mut Scope<'_>, role: Role, object: &Value) -> Result<Id> {

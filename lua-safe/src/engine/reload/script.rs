@@ -1,10 +1,10 @@
 //! What is remembered of a file that has been run.
 
-use super::aside::TakenOut;
+use super::initial_values::InitialValues;
 use super::key::Key;
 use super::once::Calls;
+use super::recording::TakenOut;
 use super::run::{Cell, Run};
-use super::starts::Starts;
 use crate::engine::resources::Origin;
 use crate::limits::Reservation;
 use crate::{Function, Owned, Result, Scope, Table, Value};
@@ -40,7 +40,7 @@ pub(super) struct Script {
 
 /// The top-level variables of a file.
 pub(super) struct Variables {
-    pub(super) starts: Starts,
+    pub(super) starts: InitialValues,
     /// Also those that later text has dropped, in case it was only half written.
     pub(super) cells: BTreeMap<Key, Cell>,
     pub(super) returns_object: bool,
@@ -78,7 +78,7 @@ pub(super) fn loaded_modules(
 impl Variables {
     pub(super) fn new(
         s: &mut Scope<'_>,
-        starts: Starts,
+        starts: InitialValues,
         cells: BTreeMap<Key, Cell>,
         returns_object: bool,
     ) -> Result<Variables> {
@@ -89,7 +89,7 @@ impl Variables {
 
     /// Those of a file that has never run to its end.
     pub(super) fn none(s: &mut Scope<'_>, script: &Script) -> Result<Variables> {
-        let starts = Starts::new(s, &script.environment)?;
+        let starts = InitialValues::new(s, &script.environment)?;
         Variables::new(s, starts, BTreeMap::new(), false)
     }
 
@@ -108,7 +108,7 @@ impl Variables {
                 .filter(|module| matches!(module, Value::Table(_) | Value::Function(_)))
                 .unwrap_or(Value::Boolean(true));
         }
-        let starts = Starts::new(s, &script.environment)?;
+        let starts = InitialValues::new(s, &script.environment)?;
         let mut run = Run::new(s, chunk, starts, claimed)?;
         let (cells, effects) = (run.cells().collect(), TakenOut::of(s, &script.calls, &mut run)?);
         let noted = run.note_all(s, &script.environment, &result);

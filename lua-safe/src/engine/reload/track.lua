@@ -8,18 +8,18 @@ local getfenv, setfenv = getfenv, setfenv
 ---@return function
 return function(chunk, note)
   ---@param environment table
-  ---@param end_aside function? tells the file that has set this one off
+  ---@param end_recording function? tells the file that has set this one off
   ---@param ... any
-  local function finish(environment, end_aside, ...)
+  local function finish(environment, end_recording, ...)
     note(chunk, environment, true, (...))
-    if end_aside then end_aside() end
+    if end_recording then end_recording() end
     return ...
   end
 
   return function(...)
     local environment = getfenv(1)
     setfenv(chunk, environment)
-    local end_aside = note(chunk, environment, false)
-    return finish(environment, end_aside, chunk(...))
+    local end_recording = note(chunk, environment, false)
+    return finish(environment, end_recording, chunk(...))
   end
 end

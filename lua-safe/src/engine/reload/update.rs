@@ -1,16 +1,16 @@
 //! One reload: running a file's new text, and folding what it has made into the living state.
 
-use super::aside::TakenOut;
-use super::image::{Image, Write};
+use super::backup::{Backup, Write};
+use super::initial_values::{GLOBALS, Id, InitialValue, LOCALS, Role};
 use super::key::{Key, address};
 use super::merge::{Merge, Slot, Target};
+use super::recording::TakenOut;
 use super::run::{Cell, Run};
 use super::script::{Script, Variables};
-use super::starts::{GLOBALS, Id, LOCALS, Role, Start};
 use super::walk::for_each_entry;
 use crate::debug::{Location, NamedGlobal};
-use crate::engine::Tasks;
-use crate::engine::dispatch::Dispatcher;
+use crate::engine::handlers::Dispatcher;
+use crate::engine::tasks::Tasks;
 use crate::{Error, ErrorKind, Function, Owned, Result, Scope, Table, Value};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -36,12 +36,13 @@ impl Update<'_> {
         s.set_memory_limit(with_room(limit));
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             let (used, roots) = (s.memory_used(), self.roots(s)?);
-            let image = Image::take(s, &roots)?;
+            let backup = Backup::take(s, &roots)?;
             let extra = s.memory_used().saturating_sub(used);
             let limit = limit.map(|limit| limit.saturating_add(extra));
-            let outcome = catch_unwind(AssertUnwindSafe(|| self.stage(s, &image, roots, limit)));
+            let outcome = catch_unwind(AssertUnwindSafe(|| self.stage(s, &backup, roots, limit)));
             s.set_memory_limit(with_room(limit));
-            let restored = if matches!(outcome, Ok(Ok(_))) { Ok(()) } else { self.undo(s, &image) };
+            let restored =
+                if matches!(outcome, Ok(Ok(_))) { Ok(()) } else { self.undo(s, &backup) };
             restored.and(outcome.unwrap_or_else(|panic| resume_unwind(panic)))
         }));
         s.set_memory_limit(limit);
@@ -54,22 +55,22 @@ impl Update<'_> {
     fn stage(
         &self,
         s: &mut Scope<'_>,
-        image: &Image,
+        backup: &Backup,
         roots: Vec<Value>,
         limit: Option<usize>,
     ) -> Result<Updated> {
         let Some((dispatcher, _)) = self.engine else {
-            return Ok((self.attempt(s, image, roots, limit)?.0, None));
+            return Ok((self.attempt(s, backup, roots, limit)?.0, None));
         };
         let names = (&*self.script.label, &*self.script.running_as);
         let (variables, objects) = dispatcher.reload(s, &self.script.environment, names, |s| {
-            self.attempt(s, image, roots, limit).inspect_err(|_| s.set_memory_limit(limit))
+            self.attempt(s, backup, roots, limit).inspect_err(|_| s.set_memory_limit(limit))
         })?;
         Ok((variables, Some(objects)))
     }
 
-    fn undo(&self, s: &mut Scope<'_>, image: &Image) -> Result<()> {
-        image.restore(s)?;
+    fn undo(&self, s: &mut Scope<'_>, backup: &Backup) -> Result<()> {
+        backup.restore(s)?;
         let Some((_, tasks)) = self.engine else { return Ok(()) };
         self.script.calls.take_started().iter().try_for_each(|task| tasks.cancel(s, task))
     }
@@ -87,7 +88,7 @@ impl Update<'_> {
     fn attempt(
         &self,
         s: &mut Scope<'_>,
-        image: &Image,
+        backup: &Backup,
         mut roots: Vec<Value>,
         limit: Option<usize>,
     ) -> Result<(Variables, Owned<Table>)> {
@@ -113,8 +114,8 @@ impl Update<'_> {
 
         let mut run = Run::new(s, &self.chunk, self.variables.starts.clone(), self.claimed)?;
         let effects = TakenOut::of(s, &self.script.calls, &mut run)?;
-        let writes = image.writes(s)?;
-        let mut merge = Merge::new(&mut run, &image.addresses);
+        let writes = backup.writes(s)?;
+        let mut merge = Merge::new(&mut run, &backup.addresses);
         let target = module.map_or(Target::Nowhere, |(loaded, key)| Target::Field(loaded, key));
         add_variable(s, &mut merge, Key::Result, target, loaded, result)?;
         self.add_locals(s, &mut merge)?;
@@ -202,9 +203,9 @@ impl Update<'_> {
         run: &mut Run,
         key: &Key,
         value: &Value,
-    ) -> Result<Option<Start>> {
+    ) -> Result<Option<InitialValue>> {
         if let Some(&id) = run.ids.get(&address(s, value)?).filter(|id| **id > LOCALS) {
-            return Ok(Some(Start::Node(id)));
+            return Ok(Some(InitialValue::Node(id)));
         }
         let id: Id = match value {
             Value::Function(function) => match s.defined_at(function)? {
@@ -234,7 +235,7 @@ impl Update<'_> {
             _ => return Ok(None),
         };
         run.starts.node_mut(id).names = key.bits();
-        Ok(Some(Start::Node(id)))
+        Ok(Some(InitialValue::Node(id)))
     }
 
     /// Gives the new closures the old locals. Answers with the ids of the upvalues that the run made.
@@ -279,7 +280,7 @@ fn add_variable(
         (Some(current), _) => current,
         (None, start) => {
             let object = match start {
-                Some(Start::Node(id)) => merge.run.starts.object(s, id)?,
+                Some(InitialValue::Node(id)) => merge.run.starts.object(s, id)?,
                 _ => Value::Nil,
             };
             old = old.filter(|_| !matches!(object, Value::Nil));

@@ -1,6 +1,7 @@
 //! Noticing that a file has been saved.
 
-use super::Reloader;
+use super::reloader::Reloader;
+use crate::engine::util::lock;
 use crate::{Error, Result, Scope};
 use notify::event::{AccessKind, AccessMode, ModifyKind};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
@@ -8,7 +9,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 /// An editor saves in several steps, so a file is read only when it has been quiet for this long.
@@ -50,10 +51,6 @@ struct News {
     /// Folders that were removed or moved, which ends their watch.
     lost: BTreeSet<PathBuf>,
     last_change: Option<Instant>,
-}
-
-fn lock(news: &Mutex<News>) -> MutexGuard<'_, News> {
-    news.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl News {

@@ -1,6 +1,7 @@
 //! Files in the executable as a source.
 
-use super::{Resource, Source, name};
+use super::name;
+use super::source::{Resource, Source};
 use crate::Result;
 use std::collections::BTreeMap;
 use std::fmt;

@@ -1,8 +1,7 @@
 //! A folder on disk as a source.
 
 use super::name::same_but_for_case;
-use super::source::{failure, shown};
-use super::{Resource, Source};
+use super::source::{Resource, Source, failure, shown};
 use crate::{Error, ErrorKind, Result};
 use std::fmt;
 use std::io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};

@@ -1,6 +1,7 @@
 //! `require` from the resources.
 
-use super::{Installed, Resources, name};
+use super::list::{Installed, Resources};
+use super::name;
 use crate::{Chunk, Error, ErrorKind, Function, Local, Reply, Result, Scope, Table};
 use std::sync::Arc;
 

@@ -1,10 +1,11 @@
 //! Looking a name up in the list of sources.
 
-use super::source::Contents;
-use super::{Resource, Source, name};
+use super::name;
+use super::source::{Contents, Resource, Source};
+use crate::engine::util::lock;
 use crate::{Chunk, Error, ErrorKind, Result, Scope};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 const DEFAULT_SIZE_LIMIT: usize = 64 << 20;
 /// What asking one source costs of the budget. It may take a few system calls.
@@ -60,7 +61,7 @@ impl Loaded {
 
 impl Search {
     pub(super) fn settings(&self) -> MutexGuard<'_, Settings> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     pub(super) fn find(&self, s: &mut Scope<'_>, name: &str) -> Result<Option<Resource>> {

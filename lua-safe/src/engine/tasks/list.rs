@@ -1,8 +1,10 @@
 //! Telling the host what its tasks are doing.
 
 use super::schedule::{Id, Schedule, Wait};
-use super::{Task, Tasks};
+use super::scheduler::Tasks;
+use super::task::Task;
 use crate::debug::Location;
+use crate::engine::util::truncated;
 use crate::{Local, Owned, Result, Scope, Table, Thread, Type};
 use std::fmt;
 
@@ -105,7 +107,7 @@ fn describe(s: &mut Scope<'_>, name: &Owned) -> Result<String> {
     Ok(match s.type_of(name)? {
         Type::String => {
             let bytes: &[u8] = s.read(name)?;
-            String::from_utf8_lossy(&bytes[..bytes.len().min(256)]).into_owned()
+            truncated(bytes, 256)
         }
         Type::Number => s.read::<f64>(name)?.to_string(),
         Type::Boolean => s.read::<bool>(name)?.to_string(),

@@ -1,21 +1,10 @@
 //! Tasks that belong to an object, and end with it.
 
-use super::schedule::Owner;
-use super::{Task, TaskStatus, Tasks};
+use super::scheduler::Tasks;
+use super::start::owner;
+use super::task::{Task, TaskStatus};
 use crate::convert::ToLuaMulti;
-use crate::{Error, Function, Handle, Local, Result, Scope};
-use std::sync::Arc;
-
-/// Scripts choose the names of their classes.
-const MAX_NAME: usize = 100;
-
-fn owner(s: &mut Scope<'_>, object: Local<'_>, name: Option<&[u8]>) -> Result<Arc<Owner>> {
-    let name = name.map(|name| String::from_utf8_lossy(&name[..name.len().min(MAX_NAME)]).into());
-    match s.address(object)? {
-        0 => Err(Error::mismatch("an object to own the task", s.type_of(object)?)),
-        address => Ok(Arc::new(Owner { address, name, _object: s.keep(object)? })),
-    }
-}
+use crate::{Function, Handle, Result, Scope};
 
 /// # Owners
 ///
@@ -60,22 +49,5 @@ impl Tasks {
         let source = s.keep(source)?;
         self.with(|schedule| schedule.owner_source = Some(source));
         Ok(())
-    }
-
-    /// Whom a task that starts now belongs to.
-    pub(super) fn current_owner(
-        &self,
-        s: &mut Scope<'_>,
-        is_started_by_task: bool,
-    ) -> Result<Option<Arc<Owner>>> {
-        let source = self.with(|schedule| schedule.owner_source.clone());
-        if let Some(source) = source {
-            let mut s = s.scope();
-            let answer: (Option<Local>, Option<&[u8]>) = s.call(&source, is_started_by_task)?;
-            if let (Some(object), name) = answer {
-                return owner(&mut s, object, name).map(Some);
-            }
-        }
-        Ok(self.with(|schedule| schedule.current()?.owner.clone()))
     }
 }

@@ -3,10 +3,10 @@
 //! Every list is a B-tree whose keys end in the order of arrival, so an entry can be taken out of
 //! the middle, and the memory follows the number of tasks.
 
-use super::agenda::Agenda;
 use super::clock::{Clock, Due, Stopwatch};
 use super::signal::{Key, Name, Queued, Values};
-use super::{Task, TaskStatus};
+use super::task::{Task, TaskStatus};
+use super::wait_queue::WaitQueue;
 use crate::limits::Reservation;
 use crate::{Budget, Function, Owned, Table, Thread};
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
@@ -130,8 +130,8 @@ pub(super) struct Schedule {
     /// Signals for the next frame.
     pub(super) queued: VecDeque<Queued>,
     serial: u64,
-    timers: Agenda<Due, Id>,
-    frames: Agenda<u64, Id>,
+    timers: WaitQueue<Due, Id>,
+    frames: WaitQueue<u64, Id>,
     signals: BTreeMap<(Key, u64), Id>,
     blocked: BTreeMap<u64, Id>,
     owned: BTreeSet<(usize, Id)>,
@@ -153,7 +153,7 @@ impl Schedule {
     }
 
     pub(super) fn remove(&mut self, id: Id, status: TaskStatus) -> Option<Box<Record>> {
-        self.unlist(id);
+        self.remove_from_lists(id);
         let mut record = self.records.remove(&id)?;
         if self.records.capacity() > 64 + 4 * self.records.len() {
             self.records.shrink_to(2 * self.records.len());
@@ -172,7 +172,7 @@ impl Schedule {
     }
 
     /// Puts a task that is in no list into those for `wait`.
-    pub(super) fn enlist(&mut self, id: Id, wait: Wait) {
+    pub(super) fn begin_wait(&mut self, id: Id, wait: Wait) {
         let order = self.next_serial();
         let Some(record) = self.records.get_mut(&id) else { return };
         if let Wait::Time(Some(due)) | Wait::Signal(_, Some(due)) = wait {
@@ -191,7 +191,7 @@ impl Schedule {
     }
 
     /// Takes a task out of its lists, and gives what it was waiting for.
-    fn unlist(&mut self, id: Id) -> Option<(&mut Record, Wait)> {
+    fn remove_from_lists(&mut self, id: Id) -> Option<(&mut Record, Wait)> {
         let record = self.records.get_mut(&id)?;
         let (wait, order) = (mem::replace(&mut record.wait, Wait::Nothing), record.order);
         record.order = 0;
@@ -210,7 +210,7 @@ impl Schedule {
     /// Ends a wait without a signal. Gives whether it was still going on.
     pub(super) fn end_wait(&mut self, (order, id): Waiter) -> bool {
         let is_current = self.records.get(&id).is_some_and(|record| record.order == order);
-        if is_current && let Some((record, Wait::Signal(..))) = self.unlist(id) {
+        if is_current && let Some((record, Wait::Signal(..))) = self.remove_from_lists(id) {
             record.input = Input::TimedOut;
         }
         is_current
@@ -229,7 +229,7 @@ impl Schedule {
         let first = stack.len();
         stack.extend(self.waiting_for(key).rev());
         for id in &stack[first..] {
-            if let Some((record, _)) = self.unlist(*id) {
+            if let Some((record, _)) = self.remove_from_lists(*id) {
                 record.input = Input::Signal(values.clone());
             }
         }
@@ -239,7 +239,7 @@ impl Schedule {
     /// frame, and one that has had a go comes last.
     pub(super) fn carry_over(&mut self, id: Id) {
         let has_run = self.records.get(&id).is_some_and(|record| record.stopwatch.is_some());
-        self.enlist(id, Wait::Turn(if has_run { self.clock.frame + 1 } else { OVERDUE }));
+        self.begin_wait(id, Wait::Turn(if has_run { self.clock.frame + 1 } else { OVERDUE }));
     }
 
     pub(super) fn overdue(&self) -> Vec<Waiter> {

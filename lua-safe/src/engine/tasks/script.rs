@@ -1,9 +1,12 @@
 //! The functions that scripts call.
 
-use super::schedule::{Request, Schedule, Wait};
+use super::definitions;
+use super::schedule::{Request, Wait};
+use super::scheduler::Tasks;
 use super::signal::{Key, Name, Values};
-use super::{Task, TaskStatus, Tasks, describe};
-use crate::engine::reload::{WeakReloader, weak_table};
+use super::task::TaskStatus;
+use super::tracker::StartTracker;
+use crate::engine::util::weak_table;
 use crate::{
     Error, ErrorKind, Function, Handle, Local, Reply, Result, Scope, Suspend, Table, Variadic,
 };
@@ -78,53 +81,13 @@ impl Tasks {
                 })
             })?;
         }
-        s.describe(describe::functions);
+        s.describe(definitions::functions);
         Ok(())
     }
 
-    /// Fails with the reason why the running callback cannot suspend a task.
-    fn check_suspendable(&self, s: &mut Scope<'_>) -> Result<()> {
-        let refuse = |reason| Err(Error::new(ErrorKind::Runtime, reason));
-        let running = |schedule: &mut Schedule| Some(s.address(&schedule.running.last()?.thread));
-        let Some(task) = self.with(running).transpose()? else {
-            return refuse("it is outside a task; start one with runProcess");
-        };
-        let thread = s.suspendable()?;
-        match s.address(thread)? == task {
-            true => Ok(()),
-            false => refuse("it is in a coroutine that a host callback has resumed"),
-        }
-    }
-
-    /// Whether the running callback was called by a task, with no native call in between.
-    pub(super) fn can_suspend(&self, s: &mut Scope<'_>) -> bool {
-        self.depth() > 0 && self.check_suspendable(s).is_ok()
-    }
-
-    fn suspend(&self, request: impl FnOnce(&Schedule) -> Request) -> Suspend<()> {
-        self.with(|schedule| {
-            let request = request(schedule);
-            if let Some(running) = schedule.running.last_mut() {
-                running.request = Some(request);
-            }
-        });
-        Suspend(())
-    }
-
-    fn wait(
-        &self,
-        s: &mut Scope<'_>,
-        call: &str,
-        wait: impl FnOnce(&Schedule) -> Wait,
-    ) -> Result<Suspend<()>> {
-        self.check_suspendable(s)
-            .map_err(|reason| reason.context(format_args!("{call} cannot wait here")))?;
-        Ok(self.suspend(|schedule| Request::Wait(wait(schedule))))
-    }
-
     /// From now on a top level that is reloaded gets back the tasks that it started before.
-    pub(in crate::engine) fn set_reloader(&self, reloader: WeakReloader) {
-        self.0.reloader.get_or_init(|| reloader);
+    pub(in crate::engine) fn set_start_tracker(&self, tracker: impl StartTracker + 'static) {
+        self.0.start_tracker.get_or_init(|| Box::new(tracker));
     }
 
     fn run_process(
@@ -139,11 +102,8 @@ impl Tasks {
             // A task that has been cancelled leaves nothing behind.
             return s.reply(Suspend(()));
         }
-        let reloader = self.0.reloader.get().and_then(WeakReloader::get);
-        let call = reloader
-            .as_ref()
-            .map_or(Ok(None), |reloader| reloader.top_level_call(s, "runProcess"))?;
-        if let Some(handle) = call.as_ref().and_then(|call| call.made()) {
+        let start = self.0.start_tracker.get().map_or(Ok(None), |it| it.top_level_start(s))?;
+        if let Some(handle) = start.as_ref().and_then(|start| start.earlier_handle()) {
             return s.reply(handle);
         }
         let owner = self.current_owner(s, can_suspend)?;
@@ -153,17 +113,16 @@ impl Tasks {
             Ok(both) => both,
             Err(error) => return self.forget(s, task.id(), TaskStatus::Failed).and(Err(error)),
         };
-        let reloader = reloader.filter(|_| call.is_some());
-        if let Some(call) = call {
-            call.note(kept.clone(), Some(&task));
+        if let Some(start) = &start {
+            start.remember(kept.clone(), &task);
         }
         if can_suspend {
             return s.reply(self.suspend(|_| Request::Start(task.id(), Values::One(kept))));
         }
         drop(kept);
         let run = |s: &mut Scope<'_>| self.dispatch(s, |dispatch, s| dispatch.run(s, task.id()));
-        match reloader {
-            Some(reloader) => reloader.aside(s, run)?,
+        match start {
+            Some(start) => start.run(s, &run)?,
             None => run(s)?,
         }
         s.reply(handle)
@@ -183,18 +142,6 @@ impl Tasks {
                 return s.reply(self.suspend(|_| Request::Signal(name, values)));
             }
             self.dispatch(s, |dispatch, s| dispatch.signal(s, key, &values))?;
-        }
-        s.reply(())
-    }
-
-    pub(super) fn cancel_for_script(&self, s: &mut Scope<'_>, task: &Task) -> Result<Reply> {
-        self.cancel(s, task)?;
-        if self.can_suspend(s) && self.with(|schedule| schedule.current().is_none()) {
-            return s.reply(Suspend(()));
-        }
-        // It may have been loading a module that others are waiting for.
-        if self.with(|schedule| schedule.dispatches == 0 && schedule.has_blocked()) {
-            self.dispatch(s, |_, _| Ok(()))?;
         }
         s.reply(())
     }

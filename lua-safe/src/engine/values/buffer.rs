@@ -1,5 +1,6 @@
 //! Bytes with a position, as Rust sees them.
 
+use super::common::BYTES_PER_UNIT;
 use crate::limits::Reservation;
 use crate::{Error, ErrorKind, Result, Scope};
 use std::fmt;
@@ -12,7 +13,7 @@ const ESCAPED_ESCAPE: u8 = 0x81;
 
 /// A value with a form in bytes, which a [`VectorBuffer`] writes and reads.
 ///
-/// A class that has one and is `Clone` can be [a value class](super::value_classes::add).
+/// A class that has one and is `Clone` can be [a value class](crate::engine::value_classes::add).
 pub trait Binary: Sized {
     /// Writes the value at the buffer's position.
     fn write(&self, buffer: &mut VectorBuffer) -> Result<()>;
@@ -202,7 +203,7 @@ impl VectorBuffer {
         held: &mut Reservation,
     ) -> Result<()> {
         self.check_writable()?;
-        s.charge(count / super::BYTES_PER_UNIT)?;
+        s.charge(count / BYTES_PER_UNIT)?;
         let (needed, had) = (self.position.saturating_add(count), self.capacity());
         if needed > had {
             let capacity = needed.max(had + had / 2).max(32);

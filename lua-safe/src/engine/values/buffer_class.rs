@@ -1,10 +1,13 @@
 //! `VectorBuffer`, as scripts see it.
 
-use super::content::new_variant;
+use super::buffer::{Binary, VectorBuffer};
+use super::common::{BYTES_PER_UNIT, Described, type_name};
+use super::content::{Entries, new_variant};
 use super::encode::Encoder;
-use super::map::Entries;
-use super::{BYTES_PER_UNIT, Binary, Described, StringHash, Variant, VariantMap};
-use super::{VectorBuffer, decode, unbox};
+use super::hash::StringHash;
+use super::map::VariantMap;
+use super::variant::Variant;
+use super::{decode, unbox};
 use crate::api::{Api, LuaType};
 use crate::limits::Reservation;
 use crate::object::{Class, Object, UserData};
@@ -211,7 +214,7 @@ impl FromLua for VectorBuffer {
             _ if s.is_a::<VectorBuffer>(value)? => s.read(value).map(|Object(buffer)| buffer),
             _ => Err(Error::mismatch(
                 "a VectorBuffer, a string or an array of bytes",
-                super::type_name(s, value)?,
+                type_name(s, value)?,
             )),
         }
     }

@@ -1,11 +1,13 @@
 //! The classes whose values are copied into variants and written to buffers.
 
-use super::{Binary, StringHash, VectorBuffer};
+use super::buffer::{Binary, VectorBuffer};
+use super::hash::StringHash;
+use crate::engine::util::lock;
 use crate::object::{Object, UserData};
 use crate::{Error, ErrorKind, Local, Result, Scope};
 use glam::{Quat, Vec2, Vec3};
 use std::any::TypeId;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 /// A value class, without its Rust type.
 #[derive(Debug)]
@@ -54,7 +56,7 @@ pub(super) struct ValueClasses(Mutex<Vec<&'static ValueClass>>);
 
 impl ValueClasses {
     fn lock(&self) -> MutexGuard<'_, Vec<&'static ValueClass>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     pub(super) fn named(s: &Scope<'_>, name: &[u8]) -> Option<&'static ValueClass> {

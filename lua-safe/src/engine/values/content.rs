@@ -3,12 +3,16 @@
 //! Whatever is more than a number is a Lua value among the variant's attachments. So the collector
 //! sees cycles, frees any depth without recursion, and counts every byte.
 
+use super::buffer::VectorBuffer;
 use super::classes::{ValueClass, ValueClasses};
-use super::map::Entries;
+use super::common::{BYTES_PER_UNIT, UNITS_PER_VARIANT, type_name};
+use super::hash::StringHash;
 use super::walk::{Level, Walk, walk};
-use super::{BYTES_PER_UNIT, StringHash, VectorBuffer};
 use crate::object::Object;
 use crate::{Error, ErrorKind, FromLua, Handle, Local, Result, Scope, Table, Type};
+
+/// The Rust part of a `VariantMap` object.
+pub(super) struct Entries;
 
 /// The Rust part of a `Variant` object. Each form from `String` on has a payload. Those that
 /// scripts could change are either never shown to them, or are meant to be shared.
@@ -140,7 +144,7 @@ impl<'s> Content<'s> {
             s.charge(buffer.as_bytes().len() / BYTES_PER_UNIT)?;
             Content(Form::Buffer, Some(s.create(buffer.as_bytes())?))
         } else if !s.is_host_object(object)? && !s.is_alive(object)? {
-            let class = super::type_name(s, object)?;
+            let class = type_name(s, object)?;
             return Err(cannot_store(format_args!("a {class} that no longer exists")));
         } else if s.is_a::<Entries>(object)? {
             Content(Form::VariantMap, Some(s.read(object)?))
@@ -173,7 +177,7 @@ impl<'s> Content<'s> {
 
     /// Makes a variant that holds this.
     pub(super) fn into_variant(self, s: &mut Scope<'s>) -> Result<Local<'s>> {
-        s.charge(super::UNITS_PER_VARIANT)?;
+        s.charge(UNITS_PER_VARIANT)?;
         let variant = s.create_object(self.0)?;
         if let Some(payload) = self.1 {
             let attachments = s.attachments(variant)?;

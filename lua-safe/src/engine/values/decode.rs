@@ -1,11 +1,12 @@
 //! Bytes to variants and maps. Nothing is allocated for a count, only for what has been read.
 
-use super::buffer::fault;
+use super::buffer::{VectorBuffer, fault};
 use super::classes::ValueClasses;
+use super::common::BYTES_PER_UNIT;
 use super::content::{Content, Form, new_variant};
 use super::encode::tag;
+use super::map::VariantMap;
 use super::walk::{Level, Walk, walk};
-use super::{BYTES_PER_UNIT, VariantMap, VectorBuffer};
 use crate::{Error, ErrorKind, Local, Result, Scope};
 
 /// The most bytes of a name that an error shows.

@@ -1,10 +1,11 @@
 //! Variants and maps to bytes. `docs/engine-values.md` has the format.
 
-use super::buffer::fault;
+use super::buffer::{VectorBuffer, fault};
+use super::common::{UNITS_PER_VARIANT, type_name};
 use super::content::{Form, items, payload};
 use super::map::sorted_keys;
+use super::unbox;
 use super::walk::{Level, Walk, too_deep, walk};
-use super::{UNITS_PER_VARIANT, VectorBuffer, unbox};
 use crate::convert::MAX_DEPTH;
 use crate::limits::Reservation;
 use crate::{Local, Result, Scope, Table};
@@ -153,7 +154,7 @@ impl Encoder {
                 Err(fault(format_args!(
                     "cannot write a {} to a {}: only its own state knows that object",
                     form.type_name(),
-                    super::type_name(s, object)?
+                    type_name(s, object)?
                 )))
             }
         };

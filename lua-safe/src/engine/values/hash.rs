@@ -1,6 +1,7 @@
 //! The names of events and the keys of maps.
 
-use super::{Binary, VectorBuffer};
+use super::buffer::{Binary, VectorBuffer};
+use super::common::type_name;
 use crate::api::{Api, LuaType};
 use crate::object::{Class, Object, UserData};
 use crate::{Error, FromLua, Local, Result, Scope, ToLua, Type};
@@ -96,7 +97,7 @@ impl FromLua for StringHash {
             _ if s.is_a::<StringHash>(value)? => s.read(value).map(|Object(hash)| hash),
             _ => Err(Error::mismatch(
                 "a string, an unsigned integer or a StringHash",
-                super::type_name(s, value)?,
+                type_name(s, value)?,
             )),
         }
     }

@@ -1,15 +1,14 @@
 //! `VariantMap`. Its entries are its attachments: a table from hashes to variants.
 
-use super::content::new_variant;
+use super::common::{Described, UNITS_PER_VARIANT};
+use super::content::{Entries, new_variant};
+use super::hash::StringHash;
 use super::unbox::for_host;
-use super::{Described, StringHash, UNITS_PER_VARIANT, Variant};
+use super::variant::Variant;
 use crate::api::{Api, LuaType};
 use crate::convert::{FromSlot, Truthy};
 use crate::object::{Class, Object, Operator, UserData};
 use crate::{FromLua, Handle, Local, Nil, Owned, Result, Scope, Table, ToLua, Type};
-
-/// The Rust part of a `VariantMap` object.
-pub(super) struct Entries;
 
 type This<'s> = Local<'s, Object<Entries>>;
 
@@ -138,7 +137,7 @@ impl VariantMap {
     /// Assigns as a script would: the value is converted, and `nil` removes the key. Fails if the
     /// value cannot be stored.
     ///
-    /// Bytes reach Lua as a string: for a `Buffer`, give a [`VectorBuffer`](super::VectorBuffer).
+    /// Bytes reach Lua as a string: for a `Buffer`, give a [`VectorBuffer`](crate::engine::VectorBuffer).
     pub fn set(
         &self,
         s: &mut Scope<'_>,

@@ -1,8 +1,15 @@
-//! The bytes of vectors and quaternions.
+//! Vectors and quaternions: their names, and their bytes.
 
-use super::{Binary, VectorBuffer};
+use super::buffer::{Binary, VectorBuffer};
 use crate::Result;
 use glam::{Quat, Vec2, Vec3};
+
+/// What scripts know as `Vector2`.
+pub type Vector2 = glam::Vec2;
+/// What scripts know as `Vector3`.
+pub type Vector3 = glam::Vec3;
+/// What scripts know as `Quaternion`.
+pub type Quaternion = glam::Quat;
 
 /// x and y.
 impl Binary for Vec2 {

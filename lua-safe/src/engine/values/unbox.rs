@@ -1,8 +1,10 @@
 //! From a variant back to Lua values.
 
+use super::buffer::VectorBuffer;
+use super::common::{BYTES_PER_UNIT, UNITS_PER_VARIANT, type_name};
 use super::content::{Form, copy_items, items, payload};
+use super::hash::StringHash;
 use super::walk::{Level, Walk, walk};
-use super::{BYTES_PER_UNIT, StringHash, UNITS_PER_VARIANT, VectorBuffer};
 use crate::{Error, Local, Nil, Result, Scope, Table, Type};
 
 /// The error of a getter of the wrong type.
@@ -159,7 +161,7 @@ pub(super) fn pointer<'s>(
     match class {
         Some(class) if !s.class_lineage(object)?.contains(&class) => Err(Error::mismatch(
             format_args!("a {wanted} to a {class}"),
-            format_args!("one to a {}", super::type_name(s, object)?),
+            format_args!("one to a {}", type_name(s, object)?),
         )),
         _ => Ok(object),
     }

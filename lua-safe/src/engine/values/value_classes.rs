@@ -1,4 +1,4 @@
-//! The engine's value types: [`Variant`](super::Variant), [`VariantMap`](super::VariantMap), [`StringHash`], [`VectorBuffer`],
+//! The engine's value types: [`Variant`](crate::engine::Variant), [`VariantMap`](crate::engine::VariantMap), [`StringHash`], [`VectorBuffer`],
 //! [`Vector2`], [`Vector3`] and [`Quaternion`].
 //!
 //! The host can give any of these to scripts at once. Installing lets scripts make their own.
@@ -15,10 +15,13 @@
 //! # Ok::<(), lua_safe::Error>(())
 //! ```
 
+use super::buffer::{Binary, VectorBuffer};
 use super::classes::{ValueClass, ValueClasses};
-use super::content::Form;
-use super::{BYTES_PER_UNIT, Binary, Quaternion, StringHash, Vector2, Vector3, VectorBuffer};
-use super::{buffer_class, decode, map, variant_class};
+use super::common::BYTES_PER_UNIT;
+use super::content::{Entries, Form};
+use super::hash::StringHash;
+use super::math::{Quaternion, Vector2, Vector3};
+use super::{buffer_class, decode, variant_class};
 use crate::{Handle, Local, Result, Scope, Table, UserData};
 
 /// Puts the seven classes into the globals or into a mod's environment. No script can change a
@@ -29,7 +32,7 @@ pub fn install(s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Res
     s.register_class_in::<Vector3>(environment)?;
     s.register_class_in::<Quaternion>(environment)?;
     s.register_class_in::<Form>(environment)?;
-    s.register_class_in::<map::Entries>(environment)?;
+    s.register_class_in::<Entries>(environment)?;
     s.register_class_in::<VectorBuffer>(environment)
 }
 

@@ -25,7 +25,7 @@ pub struct Variant(Owned);
 impl Variant {
     /// Converts a value, as a script's `Variant(value)` does. Fails if it cannot be stored.
     ///
-    /// Bytes reach Lua as a string: for a `Buffer`, give a [`VectorBuffer`](super::VectorBuffer).
+    /// Bytes reach Lua as a string: for a `Buffer`, give a [`VectorBuffer`](crate::engine::VectorBuffer).
     pub fn new(s: &mut Scope<'_>, value: impl ToLua) -> Result<Variant> {
         let s = &mut *s.scope();
         let value = s.create(value)?;
@@ -45,7 +45,7 @@ impl Variant {
         Form::of(&mut s.scope(), &self.0).map(Form::type_name)
     }
 
-    /// Unboxes the value, and converts it to `T`. A `Buffer` converts to a [`VectorBuffer`](super::VectorBuffer), a
+    /// Unboxes the value, and converts it to `T`. A `Buffer` converts to a [`VectorBuffer`](crate::engine::VectorBuffer), a
     /// `Vec<u8>` or a `&[u8]`.
     pub fn get<'s, T: FromSlot<'s>>(&self, s: &mut Scope<'s>) -> Result<T> {
         s.escape_as(|s| {

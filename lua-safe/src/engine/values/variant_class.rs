@@ -1,10 +1,11 @@
 //! `Variant`, as scripts see it.
 
-use super::content::{Content, Form, items, new_variant, payload};
-use super::map::Entries;
+use super::common::{BYTES_PER_UNIT, Described, UNITS_PER_VARIANT, type_name};
+use super::content::{Content, Entries, Form, items, new_variant, payload};
+use super::hash::StringHash;
 use super::unbox::{self, expect, fits_float, fits_int, fits_uint, natural, number, wrong_type};
+use super::variant::Variant;
 use super::walk::{Level, Walk, walk};
-use super::{BYTES_PER_UNIT, Described, StringHash, UNITS_PER_VARIANT, Variant};
 use crate::object::{Class, Object, Operator, UserData};
 use crate::{Error, Local, Result, Scope, Type};
 use glam::{Quat, Vec2, Vec3};
@@ -165,7 +166,7 @@ fn concatenate<'s>(s: &mut Scope<'s>, a: Local<'s>, b: Local<'s>) -> Result<Desc
             Type::Number => s.to_string(value).and_then(|text| s.create(text))?,
             _ if s.is_a::<Form>(value)? => s.read(value).and_then(|this| show(s, this))?.0,
             _ => {
-                let got = super::type_name(s, value)?;
+                let got = type_name(s, value)?;
                 return Err(Error::mismatch("a string, a number or a Variant", got));
             }
         };

@@ -1,0 +1,32 @@
+-- Calls the three hooks in which scripts draw.
+
+---@type Host, Modules
+local _, modules = ...
+local call_hooks = modules.hooks.call
+
+local getmetatable, newproxy = getmetatable, newproxy
+
+local draw = {}
+
+--- Runs the three layers of drawing, and tells the host where each ends.
+---@param buffer userdata
+---@param end_layer function
+function draw.run(buffer, end_layer)
+  call_hooks("Draw", buffer)
+  end_layer()
+  call_hooks("PostDraw", buffer)
+  end_layer()
+  call_hooks("GUIDraw", buffer)
+end
+
+--- What scripts get to draw with. No script can change it for the others.
+---@param add function
+---@return userdata
+function draw.new_buffer(add)
+  local buffer = newproxy(true)
+  local metatable = getmetatable(buffer)
+  metatable.__index, metatable.__metatable = { Add = add }, false
+  return buffer
+end
+
+return draw

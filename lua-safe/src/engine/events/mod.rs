@@ -1,0 +1,130 @@
+//! Events, as the host uses them.
+
+use crate::engine::handlers::{Dispatcher, object};
+use crate::engine::values::{StringHash, VariantMap};
+use crate::{Callback, Function, Handle, Local, Owned, Result, Scope, Table, ToLua, Type};
+
+/// The events of an [`Engine`](crate::engine::Engine). A name is a string or a `StringHash`, and
+/// data is a `VariantMap`, a table or a struct that one is made of, or [`Nil`](crate::Nil).
+///
+/// ```
+/// use lua_safe::engine::{Engine, ErrorSink};
+/// use lua_safe::{Local, Lua, Scope};
+///
+/// let mut lua = Lua::new()?;
+/// let mut s = lua.scope();
+/// let engine = Engine::new(&mut s, ErrorSink::default())?;
+/// engine.events().subscribe(&mut s, "AskTime", |s: &mut Scope, _: Local, data: Local| {
+///     s.set(data, "Hour", 9)
+/// })?;
+/// s.run("local data = VariantMap(); SendEvent('AskTime', data); hour = data.Hour:GetInt()")?;
+/// assert_eq!(s.global::<i32>("hour")?, 9);
+/// # Ok::<(), lua_safe::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Events(Dispatcher);
+
+/// A subscription of the host's, which is a receiver of its own. It lasts until it is
+/// [ended](Events::unsubscribe) or its sender is, also if this is dropped.
+#[derive(Clone, Debug)]
+pub struct Subscription(Owned<Table>);
+
+fn event_data<'s>(s: &mut Scope<'s>, data: impl ToLua) -> Result<Local<'s>> {
+    let data = s.create(data)?;
+    match s.type_of(data)? {
+        Type::Table => s.read(data).and_then(|table| VariantMap::from_table(s, table)),
+        _ => Ok(data),
+    }
+}
+
+impl Events {
+    pub(super) fn new(s: &mut Scope<'_>, dispatcher: &Dispatcher) -> Result<Events> {
+        add_host_functions(s, dispatcher)?;
+        dispatcher.load(s, "events", include_str!("events.lua"))?;
+        Ok(Events(dispatcher.clone()))
+    }
+
+    /// Gives `SubscribeToEvent`, `SendEvent` and their kin to `environment`, which is the globals or
+    /// a mod's.
+    pub fn install(&self, s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
+        let s = &mut *s.scope();
+        let environment: Local = s.read(environment)?;
+        s.describe(|api| api.add_definitions("Events", include_str!("events.d.lua")));
+        self.0.call(s, ("events", "install"), environment)
+    }
+
+    /// Sends an event with no sender. If `data` is a [`VariantMap`], what handlers write into it is
+    /// there afterwards. Of a table they get a copy.
+    pub fn send(&self, s: &mut Scope<'_>, name: impl ToLua, data: impl ToLua) -> Result<()> {
+        let s = &mut *s.scope();
+        let data = event_data(s, data)?;
+        self.0.call(s, ("events", "send"), (name, data))
+    }
+
+    /// Sends an event from a host object or a script object.
+    pub fn send_from(
+        &self,
+        s: &mut Scope<'_>,
+        sender: impl ToLua,
+        name: impl ToLua,
+        data: impl ToLua,
+    ) -> Result<()> {
+        let s = &mut *s.scope();
+        let (sender, data) = (object(s, sender)?, event_data(s, data)?);
+        self.0.call(s, ("events", "send"), (sender, name, data))
+    }
+
+    /// Subscribes a [callback](crate::callback), which gets the event's type and its data.
+    pub fn subscribe<Sig>(
+        &self,
+        s: &mut Scope<'_>,
+        name: impl ToLua,
+        handler: impl Callback<Sig>,
+    ) -> Result<Subscription> {
+        let s = &mut *s.scope();
+        let handler = s.create_function(handler)?;
+        self.0.call(s, ("events", "subscribe"), (name, handler)).map(Subscription)
+    }
+
+    /// Subscribes a callback to the events of one sender.
+    pub fn subscribe_to<Sig>(
+        &self,
+        s: &mut Scope<'_>,
+        sender: impl ToLua,
+        name: impl ToLua,
+        handler: impl Callback<Sig>,
+    ) -> Result<Subscription> {
+        let s = &mut *s.scope();
+        let (sender, handler) = (object(s, sender)?, s.create_function(handler)?);
+        self.0.call(s, ("events", "subscribe"), (sender, name, handler)).map(Subscription)
+    }
+
+    /// Ends a subscription. One that has ended stays so.
+    pub fn unsubscribe(&self, s: &mut Scope<'_>, subscription: &Subscription) -> Result<()> {
+        self.0.call(&mut s.scope(), ("events", "unsubscribe"), &subscription.0)
+    }
+}
+
+/// What `events.lua` needs to know of names and data.
+fn add_host_functions(s: &mut Scope<'_>, dispatcher: &Dispatcher) -> Result<()> {
+    let hash_of = |s: &mut Scope, name: Local| {
+        let is_name = s.type_of(name)? == Type::String || s.is_a::<StringHash>(name)?;
+        is_name.then(|| s.read(name).map(StringHash::value)).transpose()
+    };
+    let new_map = |s: &mut Scope, time_step: Option<f64>| {
+        let map = VariantMap::create(s)?;
+        s.set(map, "TimeStep", time_step)?;
+        s.reply(map)
+    };
+    let takes_self = |s: &mut Scope, handler: Local<Function>| {
+        let names = s.parameter_names(handler)?;
+        s.charge(names.iter().map(|name| 4 + name.len() / 8).sum())?;
+        Ok(names.first().is_some_and(|name| name == "self"))
+    };
+    dispatcher.add_host_function(s, "takes_self", takes_self)?;
+    dispatcher.add_host_function(s, "hash_of", hash_of)?;
+    dispatcher.add_host_function(s, "new_hash", |hash: u32| StringHash::from(hash))?;
+    dispatcher.add_host_function(s, "new_map", new_map)?;
+    dispatcher
+        .add_host_function(s, "is_map", |s: &mut Scope, value: Local| VariantMap::is(s, value))
+}

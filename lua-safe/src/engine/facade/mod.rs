@@ -1,0 +1,7 @@
+//! [`Engine`], which holds all the other parts. None of them imports it.
+
+mod engine;
+mod frame;
+mod mods;
+
+pub use engine::Engine;

@@ -1,0 +1,218 @@
+//! Loads the Lua side, enters it, and puts it in order after a call that was cut short.
+
+use super::errors::FailedHandler;
+use super::host_functions;
+use crate::convert::{FromLuaMulti, ToLuaMulti};
+use crate::engine::sink::{ErrorSink, Failure};
+use crate::engine::tasks::Tasks;
+use crate::engine::util::lock;
+use crate::{Callback, Chunk, Error, ErrorKind, Function, Local, Owned, Result, Scope, Table};
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+/// What hooks, events and script objects share.
+#[derive(Clone)]
+pub(in crate::engine) struct Dispatcher(Arc<Shared>);
+
+struct Shared {
+    /// The Rust functions that the Lua modules can call.
+    host: Owned<Table>,
+    /// The Lua modules, by name.
+    modules: Owned<Table>,
+    sink: ErrorSink,
+    tasks: Tasks,
+    progress: Mutex<Progress>,
+}
+
+#[derive(Default)]
+pub(in crate::engine) struct Progress {
+    is_entered: bool,
+    /// Whether a call has ended early, and the Lua side has not been told yet.
+    was_aborted: bool,
+    /// The error of that call, if it was the time limit.
+    overrun: Option<Error>,
+    /// How many tasks a limit had ended when the last call was cut short.
+    tasks_aborted: u64,
+    /// What ran away last, until the host takes it.
+    runaway: Option<Failure>,
+    /// How many levels of changes the host is staging.
+    pub(in crate::engine) staged: usize,
+    /// Whether the Lua side has more levels than that, which have yet to be undone.
+    pub(in crate::engine) needs_undo: bool,
+}
+
+impl Dispatcher {
+    /// Loads the modules of this folder.
+    pub(in crate::engine) fn new(
+        s: &mut Scope<'_>,
+        sink: &ErrorSink,
+        tasks: &Tasks,
+    ) -> Result<Dispatcher> {
+        let s = &mut *s.scope();
+        let (host, modules) = (host_functions::create(s, sink)?, s.create_table()?);
+        let dispatcher = Dispatcher(Arc::new(Shared {
+            host: s.keep(host)?,
+            modules: s.keep(modules)?,
+            sink: sink.clone(),
+            tasks: tasks.clone(),
+            progress: Mutex::default(),
+        }));
+        dispatcher.load(s, "lists", include_str!("lists.lua"))?;
+        dispatcher.load(s, "calls", include_str!("calls.lua"))?;
+        dispatcher.load(s, "registry", include_str!("registry.lua"))?;
+        Ok(dispatcher)
+    }
+
+    /// Runs a Lua module, and keeps what it returns as `modules[name]`.
+    pub(in crate::engine) fn load(
+        &self,
+        s: &mut Scope<'_>,
+        name: &str,
+        source: &str,
+    ) -> Result<()> {
+        let s = &mut *s.scope();
+        let chunk =
+            s.compile(Chunk::new(source).name(format!("[engine {name}]")).without_lines())?;
+        let module: Local<Table> = s.call(chunk, (&self.0.host, &self.0.modules))?;
+        s.raw_set(&self.0.modules, name, module)
+    }
+
+    /// Gives the Lua modules a Rust function, as `host[name]`. Add it before the module that uses it.
+    pub(in crate::engine) fn add_host_function<Sig>(
+        &self,
+        s: &mut Scope<'_>,
+        name: &str,
+        function: impl Callback<Sig>,
+    ) -> Result<()> {
+        let s = &mut *s.scope();
+        let function = s.create_function(function)?;
+        s.raw_set(&self.0.host, name, function)
+    }
+
+    /// A function of a Lua module. Leaves two slots in the scope.
+    pub(in crate::engine) fn function<'s>(
+        &self,
+        s: &mut Scope<'s>,
+        (module, name): (&str, &str),
+    ) -> Result<Local<'s, Function>> {
+        let module: Local<Table> = s.raw_get(&self.0.modules, module)?;
+        s.raw_get(module, name)
+    }
+
+    pub(in crate::engine) fn progress(&self) -> MutexGuard<'_, Progress> {
+        lock(&self.0.progress)
+    }
+
+    pub(in crate::engine) fn take_runaway(&self) -> Option<Failure> {
+        self.progress().runaway.take()
+    }
+
+    /// Calls the function `module.name` as a call of the host's.
+    pub(in crate::engine) fn call<'s, R: FromLuaMulti<'s>>(
+        &self,
+        s: &mut Scope<'s>,
+        function: (&str, &str),
+        arguments: impl ToLuaMulti,
+    ) -> Result<R> {
+        self.enter(s, |s| self.call_directly(s, function, arguments))
+    }
+
+    /// Leaves two slots in the scope.
+    fn call_directly<'s, R: FromLuaMulti<'s>>(
+        &self,
+        s: &mut Scope<'s>,
+        function: (&str, &str),
+        arguments: impl ToLuaMulti,
+    ) -> Result<R> {
+        let function = self.function(s, function)?;
+        s.call(function, arguments)
+    }
+
+    /// Runs `work` under one budget. If that runs out, the error names the handler that ran away.
+    pub(in crate::engine) fn enter<'s, R>(
+        &self,
+        s: &mut Scope<'s>,
+        work: impl FnOnce(&mut Scope<'s>) -> Result<R>,
+    ) -> Result<R> {
+        struct Leave<'a>(&'a Dispatcher, bool);
+        impl Drop for Leave<'_> {
+            fn drop(&mut self) {
+                let mut progress = self.0.progress();
+                progress.is_entered = self.1;
+                progress.was_aborted |= std::thread::panicking();
+            }
+        }
+
+        let was_entered = std::mem::replace(&mut self.progress().is_entered, true);
+        let _leave = Leave(self, was_entered);
+        let is_outermost = !was_entered && !s.is_in_callback();
+        let result = self.catch_up(s, is_outermost).and_then(|()| s.as_one_call(work));
+        let Err(error) = result else { return result };
+
+        let mut progress = self.progress();
+        progress.was_aborted = true;
+        if error.kind() == ErrorKind::TimeLimit {
+            progress.overrun = Some(error.clone());
+        }
+        drop(progress);
+        // Inside the host's own `as_one_call` there is no time left, and the next call recovers.
+        Err(match is_outermost.then(|| self.recover(s)) {
+            Some(Ok(Some((handler, _)))) => error.context(handler.as_runaway()),
+            _ => error,
+        })
+    }
+
+    /// Does what an earlier call had no time or memory left for.
+    fn catch_up(&self, s: &mut Scope<'_>, is_outermost: bool) -> Result<()> {
+        let progress = self.progress();
+        let (was_aborted, needs_undo) = (progress.was_aborted, progress.needs_undo);
+        drop(progress);
+        if (was_aborted || self.0.tasks.has_runaway())
+            && is_outermost
+            && let Some((handler, error)) = self.recover(s)?
+        {
+            let fate = if handler.is_off { "switched off" } else { "ran away" };
+            self.0.sink.report(handler.failure(s, error.context(fate)));
+        }
+        if needs_undo { self.undo(s) } else { Ok(()) }
+    }
+
+    /// Undoes the staged changes that the host has abandoned.
+    fn undo(&self, s: &mut Scope<'_>) -> Result<()> {
+        // A `Stop` that this runs may call the host, and the host the engine.
+        let mut progress = self.progress();
+        progress.needs_undo = false;
+        let depth = progress.staged;
+        drop(progress);
+        self.call_directly(&mut s.scope(), ("registry", "undo"), depth)
+            .inspect_err(|_| self.progress().needs_undo = true)
+    }
+
+    fn recover(&self, s: &mut Scope<'_>) -> Result<Option<(FailedHandler, Error)>> {
+        let s = &mut *s.scope();
+        let (tasks_aborted, progress) = (self.0.tasks.aborted_count(), self.progress());
+        let cause = (progress.overrun.is_some(), tasks_aborted != progress.tasks_aborted);
+        drop(progress);
+        let (thread, task) = self.0.tasks.runaway().unzip();
+        let described = self.call_directly(s, ("calls", "recover_from_abort"), (cause, thread))?;
+        self.0.tasks.forget_runaway();
+        let mut progress = self.progress();
+        (progress.was_aborted, progress.tasks_aborted) = (false, tasks_aborted);
+        let error =
+            progress.overrun.take().or_else(|| task.as_ref().map(|task| task.error().clone()));
+        drop(progress);
+        let handler = FailedHandler::new(s, described)?;
+        let found = handler.zip(error);
+        let runaway = found.clone().map(|(handler, error)| handler.failure(s, error)).or(task);
+        if runaway.is_some() {
+            self.progress().runaway = runaway;
+        }
+        Ok(found)
+    }
+}
+
+impl fmt::Debug for Dispatcher {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Dispatcher").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,33 @@
+//! The Rust functions that all of the engine's Lua modules can call, as fields of the table `host`.
+//! A part adds the functions that only it needs itself.
+
+use super::{callers, errors};
+use crate::engine::sink::ErrorSink;
+use crate::{Local, Reply, Result, Scope, Table, Type};
+
+/// Makes the table `host`.
+pub(super) fn create<'s>(s: &mut Scope<'s>, sink: &ErrorSink) -> Result<Local<'s, Table>> {
+    let host = s.create_table()?;
+    errors::add_host_functions(s, host, sink)?;
+    // A keyed object can be checked only while its world is lent. Otherwise it counts as alive.
+    let is_alive = |s: &mut Scope, object: Local| s.is_alive(object).unwrap_or(true);
+    let functions = [
+        ("budget_used", s.create_function(|s: &mut Scope| s.budget_used())?),
+        ("hidden", s.create_function(hidden)?),
+        ("is_alive", s.create_function(is_alive)?),
+        ("calling_mod", s.create_function(callers::calling_mod)?),
+        ("calling_environment", s.create_function(callers::calling_environment)?),
+        ("calling_object", s.create_function(callers::calling_object)?),
+        ("keeping_caller", s.create_function(callers::keeping_caller)?),
+        ("top_level_file", s.create_function(callers::top_level_file)?),
+    ];
+    functions.into_iter().try_for_each(|(name, function)| s.raw_set(host, name, function))?;
+    Ok(host)
+}
+
+/// What a table's metatable has under `key`, even if scripts cannot get that metatable.
+fn hidden(s: &mut Scope<'_>, value: Local<'_>, key: Local<'_>) -> Result<Reply> {
+    let metatable = if s.type_of(value)? == Type::Table { s.metatable(value)? } else { None };
+    let found = metatable.map(|metatable| s.raw_get::<Local>(metatable, key)).transpose()?;
+    s.reply(found)
+}

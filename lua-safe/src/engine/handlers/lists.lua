@@ -1,0 +1,168 @@
+-- The ordered, keyed lists that hold hooks and subscriptions.
+--
+-- A time limit can end these modules' code, and another task can take over from it, at any call or
+-- loop, and anywhere in a function of more than CHARGE_SPAN (128) instructions. A finalizer can run
+-- wherever it makes a table. So each change is a run of plain stores in a short function, with the one
+-- that can fail first, and what was looked up earlier is checked again just before.
+
+local next, pcall, setmetatable = next, pcall, setmetatable
+
+--- A map that gives its memory back as it empties, and the head of a ring of entries.
+---@class Bucket
+---@field items table<any, any>
+---@field count integer
+---@field peak integer|false `false` once nothing may be added
+---@field parent Bucket|false holds this one under `key`, for as long as it is not empty
+---@field key any
+---@field next any the ring's first member, or this again
+---@field previous any
+---@field serial number
+---@field weakness table? the metatable of `items`
+---@field name string? of the event whose subscriptions it holds
+
+--- One handler. Once removed it keeps `next`, so a dispatch that stands on it can go on.
+---@class Entry
+---@field next Entry|Bucket
+---@field previous Entry|Bucket|false `false` once removed
+---@field serial integer
+---@field bucket Bucket
+---@field key any
+---@field handler function|false
+---@field later table|false its neighbours among what its owner has
+---@field earlier table|false
+---@field origin Origin?
+
+local lists = { serial = 0 }
+local changes = 0
+
+---@param parent Bucket|false
+---@param key any
+---@return Bucket
+function lists.bucket(parent, key)
+  local bucket = {
+    items = {}, count = 0, peak = 0, parent = parent, key = key, next = false, previous = false, serial = 1e300,
+  }
+  bucket.next, bucket.previous = bucket, bucket
+  return bucket
+end
+
+--- The head of a ring that is linked by `later` and `earlier`.
+---@return table
+function lists.chain()
+  local head = { later = false, earlier = false }
+  head.later, head.earlier = head, head
+  return head
+end
+
+--- Stores a value unless the key has one, and gives the one that it has now. Gives nothing if the
+--- bucket is closed.
+---@param bucket Bucket
+---@param key any
+---@param value any
+---@return any
+local function put(bucket, key, value)
+  local found = bucket.items[key]
+  if found or not bucket.peak then return found end
+  bucket.items[key] = value
+  local count = bucket.count + 1
+  bucket.count, changes = count, changes + 1
+  if count > bucket.peak then bucket.peak = count end
+  return value
+end
+lists.put = put
+
+--- The bucket under `key`, made if it is missing.
+---@param parent Bucket
+---@param key any
+---@return Bucket?
+function lists.open(parent, key)
+  return parent.items[key] or put(parent, key, lists.bucket(parent, key))
+end
+
+---@param bucket Bucket
+local function shrink(bucket)
+  local seen, items = changes, setmetatable({}, bucket.weakness)
+  for key, value in next, bucket.items do items[key] = value end
+  if changes == seen then bucket.items = items end
+end
+
+--- Follows a removal, and gives the outermost bucket that it has changed.
+---@param bucket Bucket
+---@return Bucket
+local function prune(bucket)
+  local parent, peak = bucket.parent, bucket.peak
+  if parent and peak and bucket.count == 0 then
+    bucket.peak = false
+    parent.items[bucket.key] = nil
+    parent.count, changes = parent.count - 1, changes + 1
+    return prune(parent)
+  elseif peak and peak > 32 and bucket.count * 8 < peak then
+    bucket.peak = bucket.count
+    pcall(shrink, bucket)
+  end
+  return bucket
+end
+
+---@param bucket Bucket
+---@param key any
+function lists.take(bucket, key)
+  if not bucket.items[key] then return end
+  bucket.items[key] = nil
+  bucket.count, changes = bucket.count - 1, changes + 1
+  prune(bucket)
+end
+
+--- The entry of `bucket` under `key`. If there is none, it adds one with no handler, at the end of
+--- `ring` and of the owner's chain. Gives nothing if the bucket or the chain is closed.
+---@param ring Bucket
+---@param bucket Bucket
+---@param key any
+---@param chain table|false
+---@return Entry?
+function lists.entry(ring, bucket, key, chain)
+  local found = bucket.items[key]
+  if found then return found end
+  local entry = {
+    next = ring, previous = false, serial = 0, bucket = bucket, key = key, handler = false,
+    later = chain, earlier = false,
+  }
+  found = bucket.items[key]
+  if found or not bucket.peak or (chain and chain.is_closed) then return found end
+
+  bucket.items[key] = entry
+  local count, serial, last = bucket.count + 1, lists.serial + 1, ring.previous
+  bucket.count, lists.serial, changes = count, serial, changes + 1
+  if count > bucket.peak then bucket.peak = count end
+  entry.serial, entry.previous, last.next, ring.previous = serial, last, entry, entry
+  if chain then
+    last = chain.earlier
+    entry.earlier, last.later, chain.earlier = last, entry, entry
+  end
+  return entry
+end
+
+--- Gives the outermost bucket that this has changed.
+---@param entry Entry
+---@return Bucket?
+function lists.remove(entry)
+  local previous, following, bucket = entry.previous, entry.next, entry.bucket
+  if not previous then return nil end
+  previous.next, following.previous, entry.previous, entry.handler = following, previous, false, false
+  local earlier, later = entry.earlier, entry.later
+  if earlier then earlier.later, later.earlier, entry.earlier, entry.later = later, earlier, false, false end
+  bucket.items[entry.key] = nil
+  bucket.count, changes = bucket.count - 1, changes + 1
+  return prune(bucket)
+end
+
+--- Moves an entry to just after another of the same ring.
+---@param entry Entry
+---@param place Entry
+function lists.move(entry, place)
+  if not (entry.previous and place.previous) then return end
+  entry.previous.next, entry.next.previous = entry.next, entry.previous
+  entry.previous, entry.next, entry.serial = place, place.next, place.serial
+  entry.next.previous, place.next = entry, entry
+end
+
+return lists

@@ -1,0 +1,228 @@
+-- Adding and removing hooks and subscriptions, and the records of the objects that own them.
+
+--- The parts that have been loaded, by name. One whose fields other parts assign needs its class here,
+--- or LuaLS guesses their types from those assignments, in no fixed order.
+---@class Modules
+---@field registry Registry
+---@field objects Objects
+---@field [string] any
+
+---@type Host, Modules
+local host, modules = ...
+local lists = modules.lists
+
+local globals, next, rawequal, rawget, setmetatable, type = _G, next, rawequal, rawget, setmetatable, type
+local open, put, take = lists.open, lists.put, lists.take
+
+--- What the engine knows of a script object, or of a host object that something belongs to.
+---@class Record
+---@field next Record|Bucket
+---@field previous Record|Bucket
+---@field serial integer
+---@field value any the object
+---@field state integer
+---@field owned table|false the chain of its hooks and subscriptions
+---@field children table|false the chain of the script objects whose node it is
+---@field sent Bucket|false the subscriptions that name it as sender
+---@field hooks table|false
+---@field class ClassRecord? only a script object has this and what follows
+---@field name string
+---@field file string|false
+---@field mod Mod
+---@field node Record|false
+---@field later table|false
+---@field earlier table|false
+---@field origin Origin?
+---@field ordinal integer?
+
+--- An environment that the engine is installed in. It is also a receiver of events.
+---@class Mod
+---@field environment table
+---@field owned table
+---@field origins table<string, Origin>
+---@field files table<string, boolean> those that were named with a class, and whether they ran well
+---@field hooks table? its `Hooks`
+---@field sets table<table, true>? those that it has hooked, but for objects' own; the globals keep none
+---@field is_closed boolean? whether it is being uninstalled, or has been
+
+local LIVE, GONE = 2, 5
+local records = lists.bucket(false, false)
+
+---@class Registry
+---@field journal table[]|false while changes are staged: what they were, to undo them by
+---@field first_mod Mod|false
+---@field origin (fun(mod: Mod): Origin?)|false tells which file's top level is running, once the host reloads
+---@field once fun(kind: string, made: any): any set with `origin`: gives what this call made before the reload
+---@field record_side_effects fun(): function? set with `origin`: starts a recording, and gives what ends it
+---@field undo fun(depth: integer) set by `staging.lua`: undoes the changes in `journal`
+local registry = {
+  UNSTARTED = 1, LIVE = LIVE, ENDING = 3, STOPPED = 4, GONE = GONE,
+  records = records,
+  --- The key that marks the metatable of a script object.
+  INSTANCE = {},
+  ---@type table<table, Mod>
+  mods = {},
+  --- The environments that have been uninstalled.
+  ---@type table<table, Mod>
+  closed = setmetatable({}, { __mode = "k" }),
+  mod_count = 0,
+  first_mod = false,
+  journal = false,
+  origin = false,
+}
+
+---@param environment table
+---@return Mod
+function registry.mod(environment)
+  local mod = registry.mods[environment]
+  if not mod then
+    mod = { environment = environment, owned = lists.chain(), origins = {}, files = {} }
+    if not rawequal(environment, globals) then mod.sets = setmetatable({}, { __mode = "k" }) end
+    registry.mods[environment], registry.closed[environment] = mod, nil
+    registry.mod_count, registry.first_mod = registry.mod_count + 1, registry.first_mod or mod
+  end
+  return mod
+end
+
+--- The receivers of the environments that borrow the globals' functions. None refers to its environment.
+---@type table<table, Mod>
+local borrowers = setmetatable({}, { __mode = "k" })
+
+--- Whether other environments can reach a mod's functions as they reach any global.
+---@param mod Mod
+---@return boolean
+function registry.can_be_borrowed(mod) return rawequal(mod.environment, globals) end
+
+--- The caller's environment, if it is a mod that a script has made with `setfenv`. What `module` makes is none.
+---@param mod Mod the one whose function was called
+---@return table?
+function registry.borrowing_environment(mod)
+  local environment = registry.can_be_borrowed(mod) and host.calling_environment()
+  if not environment or registry.mods[environment] then return nil end
+  return not rawequal(rawget(environment, "_M"), environment) and environment or nil
+end
+
+--- Whom a call of a mod's function acts for.
+---@param mod Mod
+---@return Mod
+function registry.actor(mod)
+  local environment = registry.borrowing_environment(mod)
+  if not environment then return mod end
+  local borrower = borrowers[environment] or { owned = lists.chain() }
+  borrowers[environment] = borrower
+  return borrower
+end
+
+--- Whether a value that has no record was an object once.
+---@param value any
+---@return boolean
+local function has_ended(value)
+  if type(value) == "userdata" then return not host.is_alive(value) end
+  return host.hidden(value, registry.INSTANCE) == true
+end
+registry.has_ended = has_ended
+
+--- The record of a table or a userdata, made if it is missing. An object that has ended gets none.
+---@param value table|userdata
+---@return Record?
+function registry.record(value)
+  local record = records.items[value]
+  if record or has_ended(value) then return record end
+  record = { value = value, state = LIVE, owned = false, children = false, sent = false, hooks = false }
+  return put(records, value, record)
+end
+
+--- Lets go of a host object that nothing belongs to any more.
+---@param record Record?
+local function forget_if_idle(record)
+  if not record or record.class or record.state ~= LIVE or record.hooks then return end
+  local owned, children, sent = record.owned, record.children, record.sent
+  if (owned and owned.later ~= owned) or (children and children.later ~= children) then return end
+  if sent and sent.count > 0 then return end
+  record.state = GONE
+  take(records, record.value)
+end
+registry.forget_if_idle = forget_if_idle
+
+--- Sets an entry's handler, and the file whose top level did so.
+---@param entry Entry
+---@param handler function|false
+---@param origin Origin?
+---@param is_first boolean? whether the entry is new
+local function assign(entry, handler, origin, is_first)
+  local journal, former = registry.journal, entry.origin
+  if journal then
+    local change = { entry = entry, handler = entry.handler, origin = former, is_first = is_first }
+    journal[#journal + 1] = change
+  end
+  if origin ~= former then
+    if origin then put(origin.entries, entry, true) end
+    entry.origin = origin
+    if former then take(former.entries, entry) end
+  end
+  if entry.previous then entry.handler = handler end
+end
+registry.assign = assign
+
+--- Adds an entry, or gives the one that is there a new handler. Gives its ring.
+---@param root Bucket
+---@param event any
+---@param group Mod|false keeps one mod's keys apart from another's
+---@param key any
+---@param owner Record|Mod|nil
+---@param handler function
+---@param origin Origin?
+---@return Bucket?
+function registry.add(root, event, group, key, owner, handler, origin)
+  if owner and not owner.owned then
+    local chain = lists.chain()
+    owner.owned = owner.owned or chain
+  end
+  local chain, newest = owner and owner.owned or false, lists.serial
+  while root.peak and not (owner and (owner.state == GONE or owner.owned.is_closed)) do
+    local ring = open(root, event)
+    local bucket = ring and (not group and ring or open(ring, group))
+    local entry = bucket and lists.entry(ring, bucket, key, chain)
+    if entry then
+      assign(entry, handler, origin, entry.serial > newest)
+      return ring
+    end
+  end
+  return nil
+end
+
+--- Removes an entry for good.
+---@param entry Entry
+local function discard(entry)
+  local changed = lists.remove(entry)
+  if not changed then return end
+  if entry.origin then take(entry.origin.entries, entry) end
+  if not changed.parent then forget_if_idle(changed.key) end
+  forget_if_idle(records.items[entry.key])
+end
+registry.discard = discard
+
+--- Removes an entry in a way that staging can undo.
+---@param entry Entry?
+function registry.remove(entry)
+  if not entry then return end
+  if registry.journal then assign(entry, false, entry.origin) else discard(entry) end
+end
+
+--- Removes all that is under a root, and closes it.
+---@param root Bucket
+function registry.close(root)
+  root.peak = false
+  for _, ring in next, root.items do
+    while ring.next ~= ring do discard(ring.next) end
+  end
+end
+
+--- Names a script object for a report.
+---@param record Record?
+---@return string?, integer?
+function registry.describe(record)
+  if record and record.class then return record.name, record.serial end
+end
+
+return registry

@@ -1,0 +1,53 @@
+//! Uninstalls a mod: removes what it has in each of the other parts. `mods.lua` does so for its
+//! hooks, subscriptions and script objects.
+
+use crate::engine::handlers::Dispatcher;
+use crate::engine::reload::Reloader;
+use crate::engine::saves::Saves;
+use crate::engine::sink::ErrorSink;
+use crate::engine::tasks::Tasks;
+use crate::{Error, ErrorKind, Handle, Local, Result, Scope, Table};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::OnceLock;
+
+pub(super) fn load(s: &mut Scope<'_>, dispatcher: &Dispatcher) -> Result<()> {
+    dispatcher.load(s, "mods", include_str!("mods.lua"))
+}
+
+/// The parts of the engine that hold something of a mod.
+pub(super) struct Parts<'a> {
+    pub(super) dispatcher: &'a Dispatcher,
+    pub(super) tasks: &'a Tasks,
+    pub(super) sink: &'a ErrorSink,
+    pub(super) saves: &'a Saves,
+    pub(super) reloader: &'a OnceLock<Reloader>,
+}
+
+impl Parts<'_> {
+    pub(super) fn uninstall(
+        &self,
+        s: &mut Scope<'_>,
+        environment: impl Handle<Kind = Table>,
+    ) -> Result<()> {
+        let limit = s.memory_limit();
+        s.set_memory_limit(limit.map(|limit| limit.saturating_add(limit / 4)));
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.end_mod(&mut s.scope(), environment)));
+        s.set_memory_limit(limit);
+        outcome.unwrap_or_else(|panic| resume_unwind(panic))
+    }
+
+    fn end_mod(&self, s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
+        let (environment, globals): (Local<Table>, _) = (s.read(environment)?, s.globals()?);
+        if s.raw_equal(environment, globals)? {
+            let message = "the globals are no mod, and cannot be uninstalled";
+            return Err(Error::new(ErrorKind::Misuse, message));
+        }
+        self.dispatcher.call::<()>(s, ("mods", "uninstall"), environment)?;
+        self.tasks.set_closed(s, environment, true)?;
+        self.tasks.cancel_in(s, environment)?;
+        self.dispatcher.take_runaway();
+        self.sink.reset();
+        self.saves.remove_environment(s, environment);
+        self.reloader.get().map_or(Ok(()), |reloader| reloader.forget(s, environment))
+    }
+}

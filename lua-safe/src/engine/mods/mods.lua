@@ -1,0 +1,30 @@
+-- The end of a mod.
+
+---@type Host, Modules
+local _, modules = ...
+local registry, hooks, objects = modules.registry, modules.hooks, modules.objects
+
+local mods = {}
+
+--- Stands for every mod that has ended, and holds none of them.
+local CLOSED = { origins = {}, is_closed = true }
+
+--- Ends a mod's script objects, hooks and subscriptions. It can be cut short, and run again.
+---@param environment table
+function mods.uninstall(environment)
+  local mod = registry.mods[environment]
+  if not mod then return end
+  mod.is_closed, mod.owned.is_closed = true, true
+  hooks.remove_all(mod)
+  while mod.owned.later ~= mod.owned do registry.discard(mod.owned.later) end
+  objects.sweep()
+  local alive = objects.list(nil)
+  for at = 1, #alive do
+    if alive[at].mod == mod then objects.destroy(alive[at].value) end
+  end
+  registry.closed[environment] = CLOSED
+  registry.mods[environment] = nil
+  if registry.first_mod == mod then registry.first_mod = false end
+end
+
+return mods

@@ -1,0 +1,70 @@
+//! The Rust functions that the Lua modules of this folder call.
+
+use crate::engine::handlers::Dispatcher;
+use crate::engine::resources::Resources;
+use crate::engine::tasks::Tasks;
+use crate::{Function, Local, Reply, Result, Scope, Table, Variadic};
+
+pub(super) fn add(
+    s: &mut Scope<'_>,
+    dispatcher: &Dispatcher,
+    tasks: &Tasks,
+    resources: &Resources,
+) -> Result<()> {
+    add_for_tasks(s, dispatcher, tasks)?;
+    add_for_class_files(s, dispatcher, resources)?;
+    dispatcher.add_host_function(s, "empty_tables", empty_tables)
+}
+
+fn add_for_tasks(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> Result<()> {
+    let scheduler = tasks.clone();
+    let cancel = move |s: &mut Scope, owner: Local| scheduler.cancel_owned(s, owner);
+    dispatcher.add_host_function(s, "cancel_tasks", cancel)?;
+
+    let tasks = tasks.clone();
+    let start =
+        move |s: &mut Scope, owner: Local, body: Local<Function>, arguments: Variadic<Local>| {
+            let task = tasks.start_owned(s, owner, body, arguments)?;
+            let handle = tasks.script_handle(s, &task)?;
+            s.reply(handle)
+        };
+    dispatcher.add_host_function(s, "start_task", start)
+}
+
+fn add_for_class_files(
+    s: &mut Scope<'_>,
+    dispatcher: &Dispatcher,
+    resources: &Resources,
+) -> Result<()> {
+    let sources = resources.clone();
+    // Reading a missing file gives the error that lists where it was looked for.
+    let check_file = move |s: &mut Scope, environment: Local<Table>, file: &str| {
+        let sources = sources.for_file_of(s, environment, file)?;
+        if sources.exists(s, file)? { Ok(()) } else { sources.read(s, file).map(drop) }
+    };
+    dispatcher.add_host_function(s, "check_file", check_file)?;
+
+    let sources = resources.clone();
+    let has_file = move |s: &mut Scope, environment: Local<Table>, file: &str| {
+        sources.for_file_of(s, environment, file)?.exists(s, file)
+    };
+    dispatcher.add_host_function(s, "has_file", has_file)?;
+
+    let sources = resources.clone();
+    let run_file = move |s: &mut Scope, environment: Local<Table>, file: &str| {
+        sources.for_file_of(s, environment, file)?.run_in(s, environment, file)
+    };
+    dispatcher.add_host_function(s, "run_file", run_file)
+}
+
+/// A list of new tables with room for `fields` each. The first to be made is its last.
+fn empty_tables(s: &mut Scope<'_>, count: usize, fields: usize) -> Result<Reply> {
+    s.charge(count * fields)?;
+    let list = s.create_table_with_capacity(count, 0)?;
+    for index in (1..=count).rev() {
+        let s = &mut *s.scope();
+        let table = s.create_table_with_capacity(0, fields)?;
+        s.raw_set(list, index, table)?;
+    }
+    s.reply(list)
+}

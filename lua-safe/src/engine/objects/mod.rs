@@ -1,0 +1,13 @@
+//! Script objects: tables with a class, whose methods the engine calls.
+//!
+//! `objects.lua` creates and destroys them, and calls the methods that run once, such as `Start`.
+//! `phases.lua` calls the methods that run in every frame, such as `Update`.
+
+mod attributes;
+mod host_functions;
+mod script_objects;
+
+pub(super) use attributes::{
+    copy_fields, is_attribute, is_attribute_name, put_back, replace_attributes,
+};
+pub use script_objects::{ObjectInfo, ScriptClass, ScriptObjects};

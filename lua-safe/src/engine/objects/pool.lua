@@ -1,0 +1,67 @@
+-- The empty tables that become script objects.
+--
+-- A frame reads only the objects, and with many of them it is memory that it waits for. So they are
+-- made a batch at a time, to lie together and not among their records. Each starts with room for its
+-- fields, since a table that grows moves them to wherever there is space.
+
+---@type Host
+local host = ...
+
+local next, pcall, type = next, pcall, type
+local ceil, min = math.ceil, math.min
+
+--- A batch has this many at most, which fills several pages, and one for every few objects alive.
+local LARGEST_BATCH, OBJECTS_PER_SPARE = 256, 8
+--- Bounds of the room for fields, which is a power of two.
+local LEAST_ROOM, MOST_ROOM = 2, 32
+
+--- What is left of the last batch, for each amount of room.
+---@type table<integer, table[]>
+local spares_by_room = {}
+--- The most objects that there have been when one of those was made.
+local peak = 0
+
+local pool = {}
+
+---@param model table
+---@return integer
+local function room_for_fields_of(model)
+  local room, fields, keys = LEAST_ROOM, 0, 0
+  for key in next, model do
+    keys = keys + 1
+    if type(key) ~= "number" then fields = fields + 1 end
+    if fields > room then room = room * 2 end
+    if room == MOST_ROOM or keys > 2 * MOST_ROOM then break end
+  end
+  return room
+end
+
+---@param model table|false an object whose fields the new one is likely to get
+---@param alive integer how many objects there are
+---@return table
+function pool.take(model, alive)
+  -- Another task can change the model in the middle of the count.
+  local is_counted, room = false, LEAST_ROOM
+  if model then is_counted, room = pcall(room_for_fields_of, model) end
+  if not is_counted then room = LEAST_ROOM end
+  local spares = spares_by_room[room]
+  if not (spares and spares[1]) then
+    spares = host.empty_tables(min(LARGEST_BATCH, ceil((alive + 1) / OBJECTS_PER_SPARE)), room)
+    spares_by_room[room] = spares
+    if alive > peak then peak = alive end
+  end
+  local last = #spares
+  local spare = spares[last]
+  spares[last] = nil
+  return spare
+end
+
+--- Lets go of the batches once most objects have ended.
+---@param alive integer
+function pool.trim(alive)
+  if alive * 4 >= peak then return end
+  peak = 0
+  for room = LEAST_ROOM, MOST_ROOM do spares_by_room[room] = nil end
+end
+
+return pool

@@ -1,0 +1,192 @@
+//! From bytes, which may be anything, to a document in which every position is valid.
+
+use super::codes::{LARGEST_INTEGER, flag, tag};
+use super::cursor::Cursor;
+use super::document::{
+    Allowance, Content, Document, Entry, Foreign, LONGEST_NAME, Object, Value, damaged, newer,
+};
+use super::envelope::{self, Purpose};
+use crate::Result;
+use std::borrow::Cow;
+use std::ops::Range;
+
+struct Reader<'d, 'a, A> {
+    document: Document<'d>,
+    objects: usize,
+    tables: usize,
+    allowance: &'a mut A,
+}
+
+pub(in super::super) fn read<'d>(
+    purpose: Purpose,
+    data: &'d [u8],
+    allowance: &mut impl Allowance,
+) -> Result<Document<'d>> {
+    allowance.take(0, data.len() / 16)?;
+    let [mut counts, mut strings, mut foreign, mut objects, mut tables, host] =
+        envelope::open(purpose, data)?;
+    let flags = known_flags(&mut counts, flag::PARTIAL)?;
+    // Each count is held against the least that one such record takes.
+    let string_count = strings.room_for(counts.integer()?, 1)?;
+    let foreign_count = foreign.room_for(counts.integer()?, 3)?;
+    let object_count = objects.room_for(counts.integer()?, 5)?;
+    let table_count = tables.room_for(counts.integer()?, 2)?;
+
+    let document = Document {
+        is_partial: flags & flag::PARTIAL != 0,
+        strings: list(string_count, allowance)?,
+        foreign: list(foreign_count, allowance)?,
+        objects: list(object_count, allowance)?,
+        tables: list(table_count, allowance)?,
+        entries: Vec::new(),
+        host_data: host.rest(),
+    };
+    let mut reader = Reader { document, objects: object_count, tables: table_count, allowance };
+    for _ in 0..string_count {
+        reader.document.strings.push(Cow::Borrowed(strings.run()?.rest()));
+    }
+    for _ in 0..foreign_count {
+        reader.document.foreign.push(read_foreign(&mut foreign)?);
+    }
+    for _ in 0..object_count {
+        let object = reader.object(&mut objects)?;
+        reader.document.objects.push(object);
+    }
+    for _ in 0..table_count {
+        let entries = reader.entries(&mut tables)?;
+        reader.document.tables.push(entries);
+    }
+    [counts, strings, foreign, objects, tables].into_iter().try_for_each(Cursor::finish)?;
+    check_objects(purpose, &reader.document)?;
+    Ok(reader.document)
+}
+
+fn list<T>(count: usize, allowance: &mut impl Allowance) -> Result<Vec<T>> {
+    allowance.take(count.saturating_mul(size_of::<T>()), count)?;
+    Ok(Vec::with_capacity(count))
+}
+
+fn known_flags(from: &mut Cursor<'_>, known: u64) -> Result<u64> {
+    let flags = from.integer()?;
+    match flags & !known {
+        0 => Ok(flags),
+        unknown => Err(newer(format_args!("it has the flags {unknown:#x}"))),
+    }
+}
+
+fn check_name<'d>(name: &'d [u8], from: &Cursor<'_>) -> Result<&'d str> {
+    if name.len() > LONGEST_NAME {
+        return Err(from.damaged(format_args!("a name has {} bytes", name.len())));
+    }
+    str::from_utf8(name).map_err(|_| from.damaged("a name is not UTF-8"))
+}
+
+fn read_foreign<'d>(from: &mut Cursor<'d>) -> Result<Foreign<'d>> {
+    let class = Cow::Borrowed(check_name(from.run()?.rest(), from)?);
+    let content = match from.byte()? {
+        tag::BYTES => Content::Bytes(Cow::Borrowed(from.run()?.rest())),
+        tag::HOST_ID => Content::HostId(from.integer()?),
+        other => return Err(newer(format_args!("it has a {class} of kind {other}"))),
+    };
+    Ok(Foreign { class, content })
+}
+
+fn position(from: &mut Cursor<'_>, what: &str, count: usize) -> Result<usize> {
+    let position = from.integer()?;
+    usize::try_from(position)
+        .ok()
+        .filter(|position| *position < count)
+        .ok_or_else(|| from.damaged(format_args!("it refers to {what} {position} of {count}")))
+}
+
+fn check_objects(purpose: Purpose, document: &Document<'_>) -> Result<()> {
+    let objects = &document.objects;
+    let has_gaps = objects.iter().any(|object| object.is_only_mentioned);
+    if has_gaps && !document.is_partial || purpose == Purpose::Save && document.is_partial {
+        return Err(damaged("it leaves objects out"));
+    }
+    for (position, object) in objects.iter().enumerate() {
+        let is_sound = match object.node {
+            None => true,
+            Some(Value::Foreign(at)) => matches!(document.foreign[at].content, Content::HostId(_)),
+            Some(Value::Object(at)) => at < position || objects[at].is_only_mentioned,
+            Some(_) => false,
+        };
+        if !is_sound {
+            return Err(damaged("a node is neither a host object nor an older script object"));
+        }
+    }
+    let mut ids: Vec<u64> = objects.iter().map(|object| object.id).collect();
+    ids.sort_unstable();
+    match ids.windows(2).find(|pair| pair[0] == pair[1]) {
+        Some([id, _]) if purpose == Purpose::Update => {
+            Err(damaged(format_args!("it has object {id} twice")))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl<'d, A: Allowance> Reader<'d, '_, A> {
+    fn object(&mut self, from: &mut Cursor<'d>) -> Result<Object<'d>> {
+        let flags = known_flags(from, flag::OF_OBJECTS)?;
+        let has = |flag: u64| flags & flag != 0;
+        Ok(Object {
+            had_delayed_start: has(flag::HAD_DELAYED_START),
+            is_only_mentioned: has(flag::ONLY_MENTIONED),
+            id: from.integer()?,
+            class: self.name(from)?,
+            file: has(flag::FILE).then(|| self.name(from)).transpose()?,
+            environment: has(flag::ENVIRONMENT).then(|| self.name(from)).transpose()?,
+            node: has(flag::NODE).then(|| self.value(from)).transpose()?,
+            data: has(flag::DATA).then(|| from.run()).transpose()?.map(|run| run.rest().into()),
+            attributes: self.entries(from)?,
+        })
+    }
+
+    fn name(&self, from: &mut Cursor<'d>) -> Result<usize> {
+        let string = position(from, "string", self.document.strings.len())?;
+        check_name(&self.document.strings[string], from).map(|_| string)
+    }
+
+    fn entries(&mut self, from: &mut Cursor<'d>) -> Result<Range<usize>> {
+        let (items, pairs) = (from.count(1)?, from.count(2)?);
+        let count = items + pairs;
+        self.allowance.take(count.saturating_mul(size_of::<Entry>()), count)?;
+        let start = self.document.entries.len();
+        for key in 1..=items {
+            let item = self.value(from)?;
+            self.document.entries.push((Value::Number(key as f64), item));
+        }
+        for _ in 0..pairs {
+            let entry = (self.value(from)?, self.value(from)?);
+            if matches!(entry.0, Value::Number(key) if key.is_nan()) {
+                return Err(from.damaged("a key is NaN"));
+            }
+            self.document.entries.push(entry);
+        }
+        Ok(start..start + count)
+    }
+
+    fn value(&self, from: &mut Cursor<'d>) -> Result<Value> {
+        let Document { strings, foreign, .. } = &self.document;
+        Ok(match from.byte()? {
+            tag::FALSE => Value::Boolean(false),
+            tag::TRUE => Value::Boolean(true),
+            tag::INTEGER => Value::Number(magnitude(from)?),
+            tag::NEGATIVE_INTEGER => Value::Number(-magnitude(from)?),
+            tag::DOUBLE => Value::Number(f64::from_le_bytes(from.array()?)),
+            tag::STRING => Value::String(position(from, "string", strings.len())?),
+            tag::TABLE => Value::Table(position(from, "table", self.tables)?),
+            tag::OBJECT => Value::Object(position(from, "object", self.objects)?),
+            tag::FOREIGN => Value::Foreign(position(from, "host value", foreign.len())?),
+            other => return Err(newer(format_args!("it has a value of kind {other}"))),
+        })
+    }
+}
+
+fn magnitude(from: &mut Cursor<'_>) -> Result<f64> {
+    match from.integer()? {
+        exact @ 0..=LARGEST_INTEGER => Ok(exact as f64),
+        large => Err(from.damaged(format_args!("no number can hold {large}"))),
+    }
+}

@@ -1,0 +1,401 @@
+//! Running tasks.
+//!
+//! A task that signals or starts another does not call it. It suspends itself, and the dispatch
+//! runs the other and then resumes it. So a chain of any length takes no native stack, and a limit
+//! that stops one link leaves the rest whole. Only under a native call does a dispatch nest.
+
+use super::clock::{self, Stopwatch};
+use super::schedule::{Id, Input, Record, Request, Running, Schedule, Wait, Waiter};
+use super::scheduler::Tasks;
+use super::signal::{Key, Queued, Values};
+use super::task::TaskStatus;
+use crate::convert::ToLuaMulti;
+use crate::engine::sink::Failure;
+use crate::{Budget, Error, ErrorKind, Owned, Result, Resumed, Scope, Thread};
+use std::collections::VecDeque;
+use std::mem;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+/// The units of work that the scheduler's part in one resume is charged.
+const RESUME_COST: usize = 64;
+/// A host that answers every action at once would keep a looping task going for ever, so after
+/// this many answers in a row the next one waits a frame.
+const MAX_ROUNDS: usize = 100;
+/// No task is woken on the last part of the budget, where it would be stopped for others' work.
+const RESERVE: f64 = 1.0 / 16.0;
+/// A task that has gone this part of the budget without a wait is to blame when it runs out.
+const RUNAWAY: f64 = 0.5;
+
+pub(super) struct Dispatch<'a> {
+    tasks: &'a Tasks,
+    /// The tasks to run, the next one last.
+    stack: Vec<Id>,
+    /// The task that is being resumed.
+    current: Option<Id>,
+    /// How many tasks were running when this began.
+    depth: usize,
+    is_outermost: bool,
+    turn: Option<Budget>,
+    has_run_a_task: bool,
+}
+
+impl Tasks {
+    /// Runs `work` and all that follows from it under one budget.
+    pub(super) fn dispatch(
+        &self,
+        s: &mut Scope<'_>,
+        work: impl FnOnce(&mut Dispatch<'_>, &mut Scope<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let mut dispatch = self.with(|schedule| {
+            schedule.dispatches += 1;
+            Dispatch {
+                tasks: self,
+                stack: Vec::new(),
+                current: None,
+                depth: schedule.running.len(),
+                is_outermost: schedule.dispatches == 1,
+                turn: schedule.turn,
+                has_run_a_task: false,
+            }
+        });
+        s.as_one_call(|s| {
+            let outcome = catch_unwind(AssertUnwindSafe(|| {
+                work(&mut dispatch, s)?;
+                dispatch.finish_pending(s)
+            }));
+            self.with(|schedule| dispatch.end(schedule));
+            match outcome {
+                Ok(Ok(())) => Ok(()),
+                Ok(Err(error)) => Err(dispatch.aborted(s, error)),
+                Err(panic) => {
+                    if let Some(record) = dispatch.clean_up_abort(s, None) {
+                        self.report(s, &record, Error::host("the host panicked"));
+                    }
+                    resume_unwind(panic)
+                }
+            }
+        })
+    }
+
+    /// Ends a task. If its coroutine is running, that ends when it next suspends.
+    pub(super) fn end(&self, s: &mut Scope<'_>, id: Id, status: TaskStatus) -> Option<Box<Record>> {
+        let (record, is_running) = self.with(|schedule| {
+            let record = schedule.remove(id, status);
+            schedule.last_environment.take_if(|_| schedule.records.is_empty());
+            (record, schedule.running.iter().any(|running| running.id == id))
+        });
+        if !is_running {
+            discard(s, &record.as_ref()?.thread);
+        }
+        record
+    }
+
+    /// Ends a task, and gives its memory back at once rather than after the host's call.
+    pub(super) fn forget(&self, s: &mut Scope<'_>, id: Id, status: TaskStatus) -> Result<()> {
+        let held = self.end(s, id, status).map(|record| record.held);
+        held.map_or(Ok(()), |mut held| held.resize(s, 0))
+    }
+
+    fn report(&self, s: &mut Scope<'_>, record: &Record, error: Error) {
+        self.0.sink.report(record.failure(s, error));
+    }
+}
+
+impl Record {
+    fn failure(&self, s: &Scope<'_>, error: Error) -> Failure {
+        let failure = Failure::new(format!("task {}", self.label()), error)
+            .in_environment(s, self.environment.clone());
+        match self.owner.as_ref().and_then(|owner| owner.name.as_ref()) {
+            Some(owner) => failure.with_object(owner),
+            None => failure,
+        }
+    }
+
+    fn label(&self) -> String {
+        if self.name.starts_with('<') { self.name.to_string() } else { format!("'{}'", self.name) }
+    }
+}
+
+fn discard(s: &mut Scope<'_>, thread: &Owned<Thread>) {
+    // This fails only for a coroutine that is running, and then there is nothing to undo.
+    s.cancel_thread(thread).ok();
+}
+
+impl Dispatch<'_> {
+    /// Runs a task that is in no list, and those that it starts or wakes.
+    pub(super) fn run(&mut self, s: &mut Scope<'_>, id: Id) -> Result<()> {
+        self.stack.push(id);
+        self.run_stack(s)
+    }
+
+    pub(super) fn signal(&mut self, s: &mut Scope<'_>, key: Key, values: &Values) -> Result<()> {
+        self.tasks.with(|schedule| schedule.deliver(key, values, &mut self.stack));
+        self.run_stack(s)
+    }
+
+    /// Phase 1 of a frame. What begins to wait during it is not woken by it, but by signals.
+    pub(super) fn frame(&mut self, s: &mut Scope<'_>, seconds: f64) -> Result<()> {
+        let (overdue, signals, due) = self.tasks.with(|schedule| {
+            schedule.clock.advance(seconds)?;
+            Ok::<_, Error>((schedule.overdue(), schedule.queued.len(), schedule.due()))
+        })?;
+        // A script can ask for frame after frame. The host's own must get to its first task.
+        if s.is_in_callback() {
+            s.charge(due.len())?;
+        }
+        self.wake(s, overdue)?;
+        self.deliver(s, signals, |schedule| &mut schedule.queued)?;
+        self.wake(s, due)
+    }
+
+    fn wake(&mut self, s: &mut Scope<'_>, waiters: Vec<Waiter>) -> Result<()> {
+        for waiter in waiters {
+            if self.tasks.with(|schedule| schedule.end_wait(waiter)) {
+                self.run(s, waiter.1)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Delivers the first `count` signals of a list.
+    fn deliver(
+        &mut self,
+        s: &mut Scope<'_>,
+        count: usize,
+        list: fn(&mut Schedule) -> &mut VecDeque<Queued>,
+    ) -> Result<()> {
+        for _ in 0..count {
+            s.charge(RESUME_COST / 4)?;
+            let Some(signal) = self.tasks.with(|schedule| pop(list(schedule))) else { break };
+            self.signal(s, signal.name.key, &signal.values)?;
+        }
+        Ok(())
+    }
+
+    /// Does what the tasks that ran have made possible.
+    fn finish_pending(&mut self, s: &mut Scope<'_>) -> Result<()> {
+        for _ in 0..MAX_ROUNDS {
+            self.retry_blocked(s)?;
+            match self.tasks.with(|schedule| schedule.released.len()) {
+                count if count > 0 && self.is_outermost => {
+                    self.deliver(s, count, |schedule| &mut schedule.released)?;
+                }
+                _ => break,
+            }
+        }
+        Ok(())
+    }
+
+    /// The core does not say when a module has finished, so those who wait for one try again until
+    /// none of them gets further.
+    fn retry_blocked(&mut self, s: &mut Scope<'_>) -> Result<()> {
+        let mut before = usize::MAX;
+        loop {
+            let blocked = self.tasks.with(|schedule| schedule.blocked());
+            if blocked.is_empty() || blocked.len() >= mem::replace(&mut before, blocked.len()) {
+                return Ok(());
+            }
+            self.wake(s, blocked)?;
+        }
+    }
+
+    fn run_stack(&mut self, s: &mut Scope<'_>) -> Result<()> {
+        while let Some(&id) = self.stack.last() {
+            self.check_reserve(s)?;
+            s.charge(RESUME_COST)?;
+            self.stack.pop();
+            self.run_one(s, id)?;
+        }
+        Ok(())
+    }
+
+    fn check_reserve(&mut self, s: &Scope<'_>) -> Result<()> {
+        let Some(budget) = s.budget().filter(|_| !s.is_in_callback()) else { return Ok(()) };
+        let is_first = !mem::replace(&mut self.has_run_a_task, true);
+        let turn = self.turn.and_then(|turn| clock::ratio(turn, budget)).unwrap_or(0.0);
+        if is_first || s.budget_used() < 1.0 - (RESERVE + turn).min(0.5) {
+            return Ok(());
+        }
+        Err(Error::new(ErrorKind::TimeLimit, "time limit exceeded before every task had run"))
+    }
+
+    /// Runs a task until it suspends or ends. Fails only if the whole call has to end.
+    fn run_one(&mut self, s: &mut Scope<'_>, id: Id) -> Result<()> {
+        let Some((thread, input, turn)) = self.tasks.with(|schedule| self.enter(s, schedule, id))
+        else {
+            return Ok(());
+        };
+        self.current = Some(id);
+        let resumed = match resume(&mut s.scope(), &thread, input, turn) {
+            Err(error) if matches!(error.kind(), ErrorKind::TimeLimit | ErrorKind::Interrupted) => {
+                return Err(error);
+            }
+            resumed => resumed,
+        };
+        self.current = None;
+        let is_alive = self.tasks.with(|schedule| {
+            let request = schedule.running.pop().and_then(|running| running.request);
+            if let Ok(resumed) = &resumed {
+                self.leave(schedule, id, resumed, request);
+            }
+            schedule.records.contains_key(&id)
+        });
+        if !is_alive {
+            discard(s, &thread);
+        }
+        drop(thread);
+        match resumed {
+            Ok(Resumed::Returned(())) => return self.tasks.forget(s, id, TaskStatus::Done),
+            Ok(_) => {}
+            Err(error) => match self.tasks.end(s, id, TaskStatus::Failed) {
+                Some(record) => self.tasks.report(s, &record, error),
+                None => self.tasks.0.sink.report(Failure::new("a cancelled task", error)),
+            },
+        }
+        Ok(())
+    }
+
+    /// Makes a task the running one, unless it is gone or its turn is over.
+    fn enter(
+        &self,
+        s: &Scope<'_>,
+        schedule: &mut Schedule,
+        id: Id,
+    ) -> Option<(Owned<Thread>, Input, Option<Budget>)> {
+        let record = schedule.records.get_mut(&id)?;
+        let turn = match (self.turn, record.stopwatch) {
+            (Some(turn), Some(stopwatch)) => stopwatch.rest_of(s, turn),
+            (turn, _) => turn,
+        };
+        if self.turn.is_some() && turn.is_none() {
+            schedule.carry_over(id);
+            return None;
+        }
+        record.stopwatch.get_or_insert_with(|| Stopwatch::start(s, turn));
+        record.task.set_status(TaskStatus::Running);
+        schedule.running.push(Running { id, thread: record.thread.clone(), request: None });
+        Some((record.thread.clone(), mem::take(&mut record.input), turn))
+    }
+
+    /// Does what a task that has suspended asks for.
+    fn leave(
+        &mut self,
+        schedule: &mut Schedule,
+        id: Id,
+        resumed: &Resumed<()>,
+        request: Option<Request>,
+    ) {
+        let next_frame = schedule.clock.frame + 1;
+        let wait = match (resumed, request) {
+            (Resumed::Returned(()), _) => return,
+            (Resumed::Preempted, _) => return schedule.begin_wait(id, Wait::Turn(next_frame)),
+            (Resumed::Blocked, _) => return schedule.begin_wait(id, Wait::Module),
+            (Resumed::Suspended(()), Some(Request::Start(child, results))) => {
+                if let Some(record) = schedule.records.get_mut(&id) {
+                    record.input = Input::Values(results);
+                }
+                return self.stack.extend([id, child]);
+            }
+            (Resumed::Suspended(()), Some(Request::Signal(name, values))) => {
+                self.stack.push(id);
+                return schedule.deliver(name.key, &values, &mut self.stack);
+            }
+            (Resumed::Suspended(()), Some(Request::Wait(wait))) => wait,
+            // A plain yield, or a callback that is none of the waits.
+            _ => Wait::Frame(next_frame),
+        };
+        schedule.begin_wait(id, wait);
+        let raised = schedule.records.get_mut(&id).map(|record| mem::take(&mut record.raised));
+        schedule.release(raised.unwrap_or_default());
+    }
+
+    fn end(&mut self, schedule: &mut Schedule) {
+        schedule.dispatches -= 1;
+        schedule.running.truncate(self.depth);
+        if self.is_outermost && !schedule.released.is_empty() {
+            schedule.queued.extend(mem::take(&mut schedule.released));
+        }
+    }
+
+    /// Puts the name of the task at fault to the error that ends the call.
+    fn aborted(&mut self, s: &mut Scope<'_>, error: Error) -> Error {
+        let Some(record) =
+            self.clean_up_abort(s, Some(&error).filter(|it| it.kind() == ErrorKind::TimeLimit))
+        else {
+            return error;
+        };
+        self.tasks.0.aborted.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+        // On its way through scripts, such an error is made anew, and the name would be lost.
+        if s.is_in_callback() {
+            self.tasks.report(s, &record, error.clone());
+        }
+        error.context(format_args!("in task {}", record.label()))
+    }
+
+    /// Ends the task that was stopped and any that ran away, keeps the others for the next frame,
+    /// and gives the one to blame.
+    fn clean_up_abort(
+        &mut self,
+        s: &mut Scope<'_>,
+        overrun: Option<&Error>,
+    ) -> Option<Box<Record>> {
+        let budget = overrun.and(s.budget());
+        let runaway = self.tasks.with(|schedule| {
+            self.stack.iter().copied().chain(self.current).rfind(|id| {
+                let stopwatch = schedule.records.get(id).and_then(|record| record.stopwatch);
+                stopwatch.zip(budget).is_some_and(|(it, budget)| it.share_of(s, budget) > RUNAWAY)
+            })
+        });
+        let is_own_fault = runaway == self.current;
+        let stopped = self.current.take().and_then(|id| self.tasks.end(s, id, TaskStatus::Failed));
+        if is_own_fault && let Some((record, error)) = stopped.as_ref().zip(overrun) {
+            let failure = record.failure(s, error.clone());
+            *self.tasks.lock_runaway() = Some((record.thread.clone(), failure));
+        }
+        let runaway = runaway.and_then(|id| self.tasks.end(s, id, TaskStatus::Failed));
+        self.tasks
+            .with(|schedule| self.stack.drain(..).rev().for_each(|id| schedule.carry_over(id)));
+        if let (Some(stopped), Some(runaway)) = (&stopped, &runaway) {
+            let message = format!("stopped with task {}, which ran away", runaway.label());
+            self.tasks.report(s, stopped, Error::new(ErrorKind::TimeLimit, message));
+        }
+        runaway.or(stopped)
+    }
+}
+
+fn pop(list: &mut VecDeque<Queued>) -> Option<Queued> {
+    if list.capacity() > 64 + 4 * list.len() {
+        list.shrink_to(2 * list.len());
+    }
+    list.pop_front()
+}
+
+fn resume(
+    s: &mut Scope<'_>,
+    thread: &Owned<Thread>,
+    input: Input,
+    turn: Option<Budget>,
+) -> Result<Resumed<()>> {
+    fn with(
+        s: &mut Scope<'_>,
+        thread: &Owned<Thread>,
+        values: impl ToLuaMulti,
+        turn: Option<Budget>,
+    ) -> Result<Resumed<()>> {
+        match turn {
+            Some(turn) => s.resume_for(turn, thread, values),
+            None => s.resume(thread, values),
+        }
+    }
+    let (lead, values) = match input {
+        Input::Nothing => return with(s, thread, (), turn),
+        Input::TimedOut => return with(s, thread, false, turn),
+        Input::Values(values) => (None, values),
+        Input::Signal(values) => (Some(true), values),
+    };
+    let values = values.unpack(s)?;
+    match lead {
+        Some(lead) => with(s, thread, (lead, values), turn),
+        None => with(s, thread, values, turn),
+    }
+}

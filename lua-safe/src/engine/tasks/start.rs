@@ -1,0 +1,176 @@
+//! Creating and starting tasks.
+
+use super::schedule::{Input, Owner, Record, TASK_BYTES, Wait};
+use super::scheduler::Tasks;
+use super::signal::Values;
+use super::task::Task;
+use crate::convert::ToLuaMulti;
+use crate::engine::util::truncated;
+use crate::limits::Reservation;
+use crate::{Error, ErrorKind, Function, Handle, Local, Result, Scope, Table};
+use std::sync::Arc;
+
+/// How many tasks can be in the middle of starting each other.
+const MAX_NESTING: u32 = 10_000;
+/// The units of work that making a task is charged.
+const START_COST: usize = 256;
+
+/// The object and the mod that a new task is of. With no environment, it is of that of its function.
+pub(super) type Ownership<'a> = (Option<Arc<Owner>>, Option<Local<'a, Table>>);
+
+/// Scripts choose the names of their classes.
+const MAX_NAME: usize = 100;
+
+pub(super) fn owner(
+    s: &mut Scope<'_>,
+    object: Local<'_>,
+    name: Option<&[u8]>,
+) -> Result<Arc<Owner>> {
+    let name = name.map(|name| truncated(name, MAX_NAME));
+    match s.address(object)? {
+        0 => Err(Error::mismatch("an object to own the task", s.type_of(object)?)),
+        address => Ok(Arc::new(Owner { address, name, _object: s.keep(object)? })),
+    }
+}
+
+/// # Starting
+impl Tasks {
+    /// Starts a task, and runs it to its first wait. Its own error goes to the sink.
+    pub fn start(
+        &self,
+        s: &mut Scope<'_>,
+        function: impl Handle<Kind = Function>,
+        arguments: impl ToLuaMulti,
+    ) -> Result<Task> {
+        let owner = self.current_owner(s, false)?;
+        self.launch(s, function, arguments, None, (owner, None))
+    }
+
+    /// Starts the global function `name`, which may be a path such as `"room.enter"` or
+    /// `"Door:open"`. Gives `None` if there is none, so that the host can do its default.
+    pub fn start_global(
+        &self,
+        s: &mut Scope<'_>,
+        name: &str,
+        arguments: impl ToLuaMulti,
+    ) -> Result<Option<Task>> {
+        let s = &mut *s.scope();
+        let globals = s.globals()?;
+        self.start_global_in(s, globals, name, arguments)
+    }
+
+    /// Does what [`start_global`](Self::start_global) does, among the globals of a mod.
+    pub fn start_global_in(
+        &self,
+        s: &mut Scope<'_>,
+        environment: impl Handle<Kind = Table>,
+        name: &str,
+        arguments: impl ToLuaMulti,
+    ) -> Result<Option<Task>> {
+        let (s, path) = (&mut *s.scope(), name.replace(':', "."));
+        let function = match s.get_path::<Option<Local<Function>>>(environment, &path) {
+            Ok(Some(function)) => function,
+            Ok(None) => return Ok(None),
+            // Scripts that guard their globals against typing errors answer so.
+            Err(error) if error.kind() == ErrorKind::Runtime => return Ok(None),
+            Err(error) => return Err(error),
+        };
+        let owner = (self.current_owner(s, false)?, Some(s.read(environment)?));
+        let task = match name.rsplit_once(':') {
+            Some((object, _)) => {
+                let object: Local = s.get_path(environment, object)?;
+                self.launch(s, function, (object, arguments), Some(name), owner)
+            }
+            None => self.launch(s, function, arguments, Some(name), owner),
+        };
+        task.map(Some)
+    }
+
+    pub(super) fn launch(
+        &self,
+        s: &mut Scope<'_>,
+        function: impl Handle<Kind = Function>,
+        arguments: impl ToLuaMulti,
+        name: Option<&str>,
+        ownership: Ownership<'_>,
+    ) -> Result<Task> {
+        self.check_state(s)?;
+        let s = &mut *s.scope();
+        let arguments = s.create_all(arguments)?;
+        let task = self.create(s, function, &arguments, name, ownership)?;
+        self.dispatch(s, |dispatch, s| dispatch.run(s, task.id()))?;
+        Ok(task)
+    }
+
+    /// Makes a task that is in no list. The caller has to run it or end it.
+    pub(super) fn create(
+        &self,
+        s: &mut Scope<'_>,
+        function: impl Handle<Kind = Function>,
+        arguments: &[Local<'_>],
+        name: Option<&str>,
+        (owner, environment): Ownership<'_>,
+    ) -> Result<Task> {
+        let s = &mut *s.scope();
+        s.charge(START_COST)?;
+        let nesting = self.with(|schedule| schedule.current().map_or(0, |it| it.nesting + 1));
+        if nesting >= MAX_NESTING {
+            let message = format!("tasks start each other more than {MAX_NESTING} deep");
+            return Err(Error::new(ErrorKind::Runtime, message));
+        }
+        let location = s.defined_at(function)?;
+        let environment = match environment {
+            None if location.is_some() => Some(s.environment(function)?),
+            given => given,
+        };
+        let environment = environment.map(|table| self.keep_environment(s, table)).transpose()?;
+        let name = match (name, location) {
+            (Some(name), _) => name.into(),
+            (None, Some(location)) => format!("<{location}>").into_boxed_str(),
+            (None, None) => "<native>".into(),
+        };
+        let owner_bytes = owner
+            .as_ref()
+            .map_or(0, |owner| 2 * size_of::<Owner>() + owner.name.as_ref().map_or(0, String::len));
+        let mut held = Reservation::default();
+        held.resize(s, TASK_BYTES + name.len() + owner_bytes)?;
+        let thread = s.create_thread(function)?;
+        s.claim_thread(thread)?;
+        let (thread, input) = (s.keep(thread)?, Input::Values(Values::keep(s, arguments)?));
+        Ok(self.with(|schedule| {
+            let task = Task::new(schedule.next_serial());
+            schedule.add(Record {
+                task: task.clone(),
+                thread,
+                name,
+                owner,
+                environment,
+                wait: Wait::Nothing,
+                order: 0,
+                input,
+                raised: Vec::new(),
+                nesting,
+                stopwatch: None,
+                held,
+            });
+            task
+        }))
+    }
+
+    /// Whom a task that starts now belongs to.
+    pub(super) fn current_owner(
+        &self,
+        s: &mut Scope<'_>,
+        is_started_by_task: bool,
+    ) -> Result<Option<Arc<Owner>>> {
+        let source = self.with(|schedule| schedule.owner_source.clone());
+        if let Some(source) = source {
+            let mut s = s.scope();
+            let answer: (Option<Local>, Option<&[u8]>) = s.call(&source, is_started_by_task)?;
+            if let (Some(object), name) = answer {
+                return owner(&mut s, object, name).map(Some);
+            }
+        }
+        Ok(self.with(|schedule| schedule.current()?.owner.clone()))
+    }
+}

@@ -1,0 +1,78 @@
+//! The host's handle to a task.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering};
+
+/// Where a task stands. It displays as a script's `task:status()` gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum TaskStatus {
+    /// It runs, or is in the middle of starting or waking another task.
+    Running,
+    /// It will go on later.
+    Waiting,
+    /// Its function has returned.
+    Done,
+    /// It raised an error, or was stopped by a limit.
+    Failed,
+    /// It was cancelled, or its owner was destroyed.
+    Cancelled,
+}
+
+impl TaskStatus {
+    const ALL: [TaskStatus; 5] =
+        [Self::Running, Self::Waiting, Self::Done, Self::Failed, Self::Cancelled];
+
+    pub(super) fn name(self) -> &'static str {
+        ["running", "waiting", "done", "failed", "cancelled"][self as usize]
+    }
+}
+
+impl fmt::Display for TaskStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// A task that has been started. Dropping this does not end it.
+#[derive(Clone)]
+pub struct Task(Arc<TaskState>);
+
+struct TaskState {
+    id: u64,
+    status: AtomicU8,
+}
+
+impl Task {
+    pub(super) fn new(id: u64) -> Task {
+        Task(Arc::new(TaskState { id, status: AtomicU8::new(TaskStatus::Running as u8) }))
+    }
+
+    /// Where the task stands.
+    pub fn status(&self) -> TaskStatus {
+        TaskStatus::ALL[usize::from(self.0.status.load(Ordering::Relaxed))]
+    }
+
+    pub(super) fn id(&self) -> u64 {
+        self.0.id
+    }
+
+    pub(super) fn set_status(&self, status: TaskStatus) {
+        self.0.status.store(status as u8, Ordering::Relaxed);
+    }
+}
+
+impl PartialEq for Task {
+    fn eq(&self, other: &Task) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Task {}
+
+impl fmt::Debug for Task {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Task").field("id", &self.id()).field("status", &self.status()).finish()
+    }
+}

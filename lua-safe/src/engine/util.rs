@@ -1,0 +1,45 @@
+//! Small helpers that several parts of the engine use.
+
+use crate::{Handle, Local, Owned, Result, Scope, Table};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks a mutex, even if a panic has poisoned it: a state stays usable after a callback panics.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A hash that is the same each time within one process.
+pub(super) fn digest(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+}
+
+/// The first `most` bytes of a name that a script chose, as text for a message.
+pub(super) fn truncated(name: &[u8], most: usize) -> String {
+    String::from_utf8_lossy(&name[..name.len().min(most)]).into_owned()
+}
+
+/// An empty table that is its own metatable, with `mode` as its `__mode`.
+pub(super) fn weak_table(s: &mut Scope<'_>, mode: &str) -> Result<Owned<Table>> {
+    let mut s = s.scope();
+    let table = s.create_table()?;
+    s.raw_set(table, "__mode", mode)?;
+    s.set_metatable(table, table)?;
+    s.keep(table)
+}
+
+/// Calls `visit` with each key and value, in a scope of their own.
+pub(super) fn for_each_entry(
+    s: &mut Scope<'_>,
+    table: impl Handle<Kind = Table>,
+    mut visit: impl for<'n> FnMut(&mut Scope<'n>, Local<'n>, Local<'n>) -> Result<()>,
+) -> Result<()> {
+    let mut entries = s.entries(table);
+    loop {
+        let s = &mut *s.scope();
+        match s.next(&mut entries)? {
+            Some((key, value)) => visit(s, key, value)?,
+            None => return Ok(()),
+        }
+    }
+}

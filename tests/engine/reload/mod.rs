@@ -1,0 +1,5 @@
+//! Running changed files again.
+
+mod engine;
+mod files;
+mod values;
