@@ -1,7 +1,8 @@
 //! Runs bindgen on one header, and makes what it gives portable and precise about null.
 
 use crate::Result;
-use bindgen::{Abi, Formatter, MacroTypeVariation, RustEdition, RustTarget};
+use crate::clang::bindgen_for;
+use bindgen::Abi;
 use quote::ToTokens;
 use std::path::Path;
 use syn::{FnArg, ForeignItem, Item, ReturnType, Type, parse_quote};
@@ -24,24 +25,12 @@ pub enum Kind {
 }
 
 /// The items of `header` as `target` sees them, in the header's order.
-pub fn read(header: &str, target: &str, stand_ins: &Path) -> Result<Vec<Declaration>> {
-    let path = format!("{}/{header}.h", lua_vendor::INCLUDE_DIR);
-    let bindings = bindgen::builder()
-        .header(&path)
-        .clang_args(["-ffreestanding", "-nostdlibinc", &format!("--target={target}")])
-        .clang_arg(format!("-I{}", stand_ins.display()))
+pub fn read(folder: &Path, header: &str, target: &str) -> Result<Vec<Declaration>> {
+    let path = folder.join(format!("{header}.h"));
+    let bindings = bindgen_for(&path, target)?
         .allowlist_file(format!(r".*[/\\]{header}\.h"))
-        .allowlist_recursively(false)
-        .rust_target(RustTarget::stable(88, 0).map_err(|error| error.to_string())?)
-        .rust_edition(RustEdition::Edition2024)
-        .use_core()
-        .generate_cstr(true)
-        .generate_comments(false)
-        .layout_tests(false)
-        .default_macro_constant_type(MacroTypeVariation::Signed)
         // An error leaves any function but the allocator by `longjmp`, which unwinds on Windows.
         .override_abi(Abi::CUnwind, ".*")
-        .formatter(Formatter::None)
         .generate()?;
 
     let mut items = Vec::new();

@@ -1,12 +1,15 @@
-//! Writes `lua-sys/src/{lua,lauxlib,lualib}.rs`. With `--check`, fails if they are out of date.
+//! Writes `lua-sys/src/{lua,lauxlib,lualib}.rs`, and the binding's declarations of `lsafe.h`.
+//! With `--check`, fails if they are out of date.
 
+mod clang;
 mod declarations;
 mod docs;
+mod lsafe;
 mod render;
 
 use std::fs;
 use std::path::Path;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -31,37 +34,55 @@ fn main() -> ExitCode {
             return ExitCode::from(2);
         }
     };
-    if let Err(error) = HEADERS.iter().try_for_each(|header| update(header, check)) {
+    if let Err(error) = update_all(check) {
         eprintln!("error: {error}");
         return ExitCode::FAILURE;
     }
     ExitCode::SUCCESS
 }
 
-fn update(header: &str, check: bool) -> Result<()> {
-    let here = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let docs = fs::read_to_string(here.join(format!("docs/{header}.txt")))?;
-    let generate = |target| {
-        let items = declarations::read(header, target, &here.join("include"))?;
-        render::module(header, &items, docs::Docs::parse(&docs)?)
-    };
+fn update_all(check: bool) -> Result<()> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    // Patching the headers takes a moment. Depending on lua-vendor would compile the whole core.
+    if !Command::new("bash").arg(root.join("vendor/edit-patch")).arg("tree").status()?.success() {
+        return Err("cannot lay out the patched sources".into());
+    }
+    let patched = root.join("target/patch/tree");
 
+    for header in HEADERS {
+        let docs = fs::read_to_string(root.join(format!("lua-sys/generate/docs/{header}.txt")))?;
+        update(&root, &format!("lua-sys/src/{header}.rs"), check, |target| {
+            let items = declarations::read(&patched, header, target)?;
+            render::module(header, &items, docs::Docs::parse(&docs)?)
+        })?;
+    }
+    update(&root, "lua-safe/binding/src/raw/ffi/generated.rs", check, |target| {
+        lsafe::module(&root.join("vendor/src"), &patched, target)
+    })
+}
+
+/// Writes or checks `file`, whose code has to be the same for every target.
+fn update(
+    root: &Path,
+    file: &str,
+    check: bool,
+    generate: impl Fn(&str) -> Result<String>,
+) -> Result<()> {
     let code = generate(TARGETS[0])?;
     for target in &TARGETS[1..] {
         if generate(target)? != code {
-            return Err(format!("{header}.h differs between {} and {target}", TARGETS[0]).into());
+            return Err(format!("{file} would differ between {} and {target}", TARGETS[0]).into());
         }
     }
 
-    let path = here.join(format!("../src/{header}.rs"));
-    if !check {
-        fs::write(path, code)?;
-    } else if fs::read_to_string(path)? != code {
-        return Err(format!(
-            "lua-sys/src/{header}.rs is out of date: \
-             run `cargo run --manifest-path lua-sys/generate/Cargo.toml`"
-        )
-        .into());
+    let (path, code) = (root.join(file), render::format(&code)?);
+    // A file that is written needlessly makes Cargo rebuild its crate.
+    if fs::read_to_string(&path).is_ok_and(|old| old == code) {
+        return Ok(());
     }
-    Ok(())
+    if check {
+        let command = "cargo run --manifest-path lua-sys/generate/Cargo.toml";
+        return Err(format!("{file} is out of date: run `{command}`").into());
+    }
+    Ok(fs::write(path, code)?)
 }

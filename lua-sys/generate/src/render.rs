@@ -1,4 +1,4 @@
-//! Joins a header's declarations and their docs into one formatted module.
+//! Joins a header's declarations and their docs into one module, and formats code.
 
 use crate::Result;
 use crate::declarations::{Declaration, Kind, text};
@@ -27,7 +27,7 @@ pub fn module(header: &str, items: &[Declaration], mut docs: Docs) -> Result<Str
         };
     }
     docs.finish()?;
-    format(&code.replace(":: core :: ffi :: ", ""))
+    Ok(code)
 }
 
 fn declaration(item: &Declaration, docs: &mut Docs) -> Result<String> {
@@ -56,7 +56,8 @@ fn structure(name: &str, record: &syn::ItemStruct, docs: &mut Docs) -> Result<St
     Ok(format!("#[repr(C)]\n#[derive({derives})]\npub struct {name} {{\n{fields}}}"))
 }
 
-fn format(code: &str) -> Result<String> {
+/// Shortens the paths of C's types, and runs rustfmt.
+pub fn format(code: &str) -> Result<String> {
     let mut rustfmt = Command::new("rustfmt")
         .args(["--edition", "2024"])
         .current_dir(env!("CARGO_MANIFEST_DIR"))
@@ -64,7 +65,11 @@ fn format(code: &str) -> Result<String> {
         .stdout(Stdio::piped())
         .spawn()
         .map_err(|error| format!("cannot run rustfmt: {error}"))?;
-    rustfmt.stdin.take().ok_or("rustfmt has no input")?.write_all(code.as_bytes())?;
+    rustfmt
+        .stdin
+        .take()
+        .ok_or("rustfmt has no input")?
+        .write_all(code.replace(":: core :: ffi :: ", "").as_bytes())?;
     let output = rustfmt.wait_with_output()?;
     if !output.status.success() {
         return Err("rustfmt refused the generated code".into());

@@ -1,0 +1,203 @@
+//! The declarations of `vendor/src/lsafe.h`, whose parts have the contracts.
+
+// Written by lua-sys/generate. Do not edit.
+
+#![allow(dead_code, reason = "some of the header is used only by C")]
+
+use super::*;
+
+pub const MAX_SLOTS: u32 = 1000000;
+pub const WATCHED: u8 = 128;
+pub const INERT: u8 = 16;
+pub const STACK_MARGIN: usize = 98304;
+pub const RAISE: c_int = -1;
+pub const RAISE_MEMORY: c_int = -2;
+pub const RAISE_ABORT: c_int = -3;
+pub const YIELD: c_int = -4;
+pub const SUSPEND: c_int = -5;
+pub const DECLINED: c_int = -6;
+pub const IN_PLACE: c_int = -7;
+pub const SUSPENDED: c_int = 16;
+pub const PREEMPTED: c_int = 17;
+pub const BLOCKED: c_int = 18;
+pub const NOT_RESUMABLE: c_int = 19;
+pub const THREAD_SUSPENDED: c_int = 0;
+pub const THREAD_RUNNING: c_int = 1;
+pub const THREAD_NORMAL: c_int = 2;
+pub const THREAD_DEAD: c_int = 3;
+pub const CAN_SUSPEND: c_int = 0;
+pub const NOT_RESUMED_BY_HOST: c_int = 1;
+pub const ACROSS_NATIVE_CALL: c_int = 2;
+pub const GO_ON: c_int = 0;
+pub const STOP: c_int = 1;
+pub const PREEMPT: c_int = 2;
+pub const SANDBOX: c_int = 0;
+pub const TRUSTED: c_int = 1;
+pub const EVERYTHING: c_int = 2;
+
+#[repr(C)]
+pub struct Callback {
+    pub call: unsafe extern "C" fn(l: *mut lua_State, self_: *mut Callback) -> c_int,
+    pub shortcut: Option<
+        unsafe extern "C" fn(
+            l: *mut lua_State,
+            self_: *mut Callback,
+            function: *mut lua_TValue,
+            count: c_int,
+        ) -> c_int,
+    >,
+}
+
+pub type Operation = unsafe extern "C" fn(l: *mut lua_State, data: OperationData);
+
+#[repr(C)]
+pub struct Host {
+    pub poll: unsafe extern "C" fn(l: *mut lua_State, can_preempt: c_int) -> c_int,
+    pub on_error: unsafe extern "C" fn(l: *mut lua_State, status: c_int),
+    pub on_finalizer_error: unsafe extern "C" fn(l: *mut lua_State, status: c_int),
+    pub on_free: unsafe extern "C" fn(host_data: *mut c_void, object: *mut GCObject) -> usize,
+    pub load_file: unsafe extern "C" fn(l: *mut lua_State, path: *const c_char) -> c_int,
+}
+
+#[repr(C)]
+pub struct Shared {
+    pub fuel: i64,
+    pub host: *const Host,
+    pub host_data: *mut c_void,
+    pub memory_limit: usize,
+    pub stack_floor: usize,
+    pub hash_seed: u64,
+    pub aborting: Flag,
+    pub allow_bytecode: Flag,
+}
+
+#[repr(C)]
+pub struct Class {
+    pub members: *mut Table,
+}
+
+#[repr(C)]
+pub struct Field {
+    pub get: Option<
+        unsafe extern "C" fn(
+            self_: *const Field,
+            object: *mut c_void,
+            out: *mut lua_TValue,
+        ) -> c_int,
+    >,
+    pub set: Option<
+        unsafe extern "C" fn(
+            self_: *const Field,
+            object: *mut c_void,
+            value: *const lua_TValue,
+        ) -> c_int,
+    >,
+}
+
+#[repr(C)]
+pub struct Operands {
+    pub pointer: *const c_void,
+    pub name: *const c_char,
+    pub size: usize,
+    pub first: c_int,
+    pub second: c_int,
+}
+
+unsafe extern "C" {
+    pub fn lsafe_open_frame(l: *mut lua_State, function: *mut lua_TValue, count: c_int);
+    pub fn lsafe_call(l: *mut lua_State, nargs: c_int, nresults: c_int) -> c_int;
+    pub fn lsafe_protect(
+        l: *mut lua_State,
+        body: Operation,
+        data: OperationData,
+        nargs: c_int,
+    ) -> c_int;
+    pub fn lsafe_grow(l: *mut lua_State, count: c_int) -> c_int;
+    pub fn lsafe_resume(l: *mut lua_State, thread: *mut lua_State, nargs: c_int) -> c_int;
+    pub fn lsafe_claim(thread: *mut lua_State);
+    pub fn lsafe_cancel(thread: *mut lua_State) -> c_int;
+    pub fn lsafe_thread_status(l: *mut lua_State, thread: *mut lua_State) -> c_int;
+    pub fn lsafe_inner(thread: *mut lua_State) -> *mut lua_State;
+    pub fn lsafe_blocker(l: *mut lua_State, name: *mut *const c_char) -> c_int;
+    pub fn lsafe_hook_lines(l: *mut lua_State, on: c_int);
+    pub fn lsafe_push_frame_function(l: *mut lua_State, thread: *mut lua_State, level: c_int);
+    pub fn lsafe_push_local(
+        l: *mut lua_State,
+        thread: *mut lua_State,
+        level: c_int,
+        index: c_int,
+    ) -> *const c_char;
+    pub fn lsafe_function_source(function: *const lua_TValue, line: *mut c_int) -> *const c_char;
+    pub fn lsafe_parameter(function: *const lua_TValue, index: c_int) -> *const c_char;
+    pub fn lsafe_upvalue(
+        function: *const lua_TValue,
+        index: c_int,
+        name: *mut *const c_char,
+    ) -> *mut UpVal;
+    pub fn lsafe_push_upvalue(l: *mut lua_State, upvalue: *const UpVal);
+    pub fn lsafe_set_upvalue(l: *mut lua_State, upvalue: *mut UpVal, value: *const lua_TValue);
+    pub fn lsafe_join_upvalue(
+        l: *mut lua_State,
+        function: *const lua_TValue,
+        index: c_int,
+        shared: *mut UpVal,
+    );
+    pub fn lsafe_note_locals(l: *mut lua_State, on: c_int);
+    pub fn lsafe_newer_tables(
+        l: *mut lua_State,
+        chunk: *const lua_TValue,
+        out: *mut usize,
+        room: usize,
+    ) -> usize;
+    pub fn lsafe_op_products(l: *mut lua_State, data: OperationData);
+    pub fn lsafe_reserve(l: *mut lua_State, size: usize) -> c_int;
+    pub fn lsafe_release(l: *mut lua_State, size: usize);
+    pub fn lsafe_memory_used(l: *mut lua_State) -> usize;
+    pub fn lsafe_hold_collector(l: *mut lua_State, hold: c_int);
+    pub fn lsafe_push_memory_message(l: *mut lua_State);
+    pub fn lsafe_new_object(l: *mut lua_State, size: usize, metatable: *mut Table) -> *mut c_void;
+    pub fn lsafe_try_object(l: *mut lua_State, size: usize, metatable: *mut Table) -> *mut c_void;
+    pub fn lsafe_set_environment(l: *mut lua_State, object: *mut Udata, table: *mut Table);
+    pub fn lsafe_op_string(l: *mut lua_State, data: OperationData);
+    pub fn lsafe_op_table(l: *mut lua_State, data: OperationData);
+    pub fn lsafe_op_resize(l: *mut lua_State, data: OperationData);
+    pub fn lsafe_op_thread(l: *mut lua_State, data: OperationData);
+    pub fn lsafe_op_closure(l: *mut lua_State, data: OperationData);
+    pub fn lsafe_op_callback(l: *mut lua_State, data: OperationData);
+    pub fn lsafe_op_get(l: *mut lua_State, data: OperationData);
+    pub fn lsafe_op_set(l: *mut lua_State, data: OperationData);
+    pub fn lsafe_op_set_field(l: *mut lua_State, data: OperationData);
+    pub fn lsafe_op_next(l: *mut lua_State, data: OperationData);
+    pub fn lsafe_op_compare(l: *mut lua_State, data: OperationData);
+    pub fn lsafe_op_concat(l: *mut lua_State, data: OperationData);
+    pub fn lsafe_op_tostring(l: *mut lua_State, data: OperationData);
+    pub fn lsafe_op_tonumber(l: *mut lua_State, data: OperationData);
+    pub fn lsafe_op_load(l: *mut lua_State, data: OperationData);
+    pub fn lsafe_op_gc(l: *mut lua_State, data: OperationData);
+    pub fn lsafe_op_openlibs(l: *mut lua_State, data: OperationData);
+    pub fn lsafe_layout(count: *mut usize) -> *const usize;
+    pub fn lsafe_newstate(
+        host: *const Host,
+        host_data: *mut c_void,
+        hash_seed: u64,
+    ) -> *mut lua_State;
+    pub fn lsafe_finalize_all(l: *mut lua_State);
+    pub fn lsafe_seed_random(l: *mut lua_State, seed: u64);
+    pub fn lsafe_try_table(l: *mut lua_State, items: c_int, fields: c_int) -> c_int;
+    pub fn lsafe_open_field(
+        l: *mut lua_State,
+        table: *mut Table,
+        text: *const c_char,
+        length: usize,
+        hash: u32,
+        found: *mut lua_TValue,
+    ) -> *mut lua_TValue;
+    pub fn lsafe_stored(l: *mut lua_State, table: *mut Table, value: *const lua_TValue);
+    pub fn lsafe_freeze(table: *mut Table) -> c_int;
+}
+
+unsafe extern "C-unwind" {
+    pub fn lsafe_trampoline(l: *mut lua_State) -> c_int;
+    pub fn lsafe_pcall_with_handler(l: *mut lua_State) -> c_int;
+    pub fn lsafe_openlibs(l: *mut lua_State, level: c_int);
+}
