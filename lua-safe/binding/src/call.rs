@@ -1,7 +1,7 @@
 //! Running code, and calling functions.
 
 use crate::convert::{FromLuaMulti, ReadAll, ToLuaMulti};
-use crate::raw::{Peek, Place};
+use crate::raw::{Peek, Place, intercept};
 use crate::{Chunk, Error, ErrorKind, Function, Handle, Local, Result, Scope, Table, Type};
 use std::path::Path;
 
@@ -67,7 +67,7 @@ impl<'s> Scope<'s> {
     pub fn eval<'c, R: FromLuaMulti<'s>>(&mut self, chunk: impl Into<Chunk<'c>>) -> Result<R> {
         let chunk = chunk.into();
         self.as_one_call(|s| {
-            s.tidily(|s, start| {
+            s.restoring_top(|s, start| {
                 chunk.push(&mut s.frame)?;
                 s.finish_call(start, ())
             })
@@ -76,7 +76,7 @@ impl<'s> Scope<'s> {
 
     /// Compiles source text into a function, and runs nothing.
     pub fn compile<'c>(&mut self, chunk: impl Into<Chunk<'c>>) -> Result<Local<'s, Function>> {
-        self.tidily(|s, _| {
+        self.restoring_top(|s, _| {
             chunk.into().push(&mut s.frame)?;
             Ok(s.pin_top())
         })
@@ -122,12 +122,12 @@ impl<'s> Scope<'s> {
             if let Some(results) = called? {
                 return Ok(results);
             }
-            return self.frame.detour(|frame| {
+            return self.frame.on_copy_keeping_pins(|frame| {
                 let start = frame.top() - results;
                 frame.view().take_results(start)
             });
         }
-        self.frame.detour(|frame| frame.view().call_slowly(function, arguments))
+        self.frame.on_copy_keeping_pins(|frame| frame.view().call_slowly(function, arguments))
     }
 
     #[inline(never)]
@@ -136,7 +136,7 @@ impl<'s> Scope<'s> {
         function: Place,
         arguments: impl ToLuaMulti,
     ) -> Result<R> {
-        self.tidily(|s, start| {
+        self.restoring_top(|s, start| {
             s.frame.push_copy(function)?;
             s.finish_call(start, arguments)
         })
@@ -185,7 +185,7 @@ impl<'s> Scope<'s> {
         arguments: impl ToLuaMulti,
     ) -> Result<R> {
         let object = self.frame.place(object)?;
-        self.tidily(|s, start| {
+        self.restoring_top(|s, start| {
             s.push_field(object, Peek::Bytes(name.as_bytes()), false)?;
             s.check_callable("method", name)?;
             s.frame.push_copy(object)?;
@@ -228,7 +228,7 @@ impl<'s> Scope<'s> {
     ) -> Result<Local<'s, Function>> {
         self.escape(|s| {
             let handler = s.create_function(move |s: &mut Scope, value: Local| {
-                on_error(crate::error::intercept(s, value.index)?);
+                on_error(intercept(s, value.index)?);
                 s.reply(value)
             })?;
             s.frame.push(handler)?;
@@ -243,7 +243,7 @@ impl<'s> Scope<'s> {
         function: impl Handle<Kind = Function>,
     ) -> Result<Local<'s, Table>> {
         let function = self.frame.place(function)?;
-        self.tidily(|s, _| {
+        self.restoring_top(|s, _| {
             s.frame.push_environment(function)?;
             Ok(s.pin_top())
         })
@@ -256,6 +256,6 @@ impl<'s> Scope<'s> {
         table: impl Handle<Kind = Table>,
     ) -> Result<()> {
         let (function, table) = (self.frame.place(function)?, self.frame.place(table)?);
-        self.tidily(|s, _| s.frame.set_environment(function, table))
+        self.restoring_top(|s, _| s.frame.set_environment(function, table))
     }
 }

@@ -9,10 +9,10 @@ impl Scope<'_> {
     /// Runs a full collection with its finalizers, and drops the callbacks and objects that it
     /// frees. Fails if a finalizer does.
     pub fn collect_garbage(&mut self) -> Result<()> {
-        self.loosen_objects()?;
-        self.frame.tidy();
+        self.sweep_objects()?;
+        self.frame.run_deferred();
         self.frame.collect(Collect::All)?;
-        self.frame.tidy();
+        self.frame.run_deferred();
         Ok(())
     }
 
@@ -23,7 +23,7 @@ impl Scope<'_> {
     /// of scripts.
     pub fn collect_garbage_for(&mut self, time: Duration) -> Result<bool> {
         let start = Instant::now();
-        self.frame.tidy();
+        self.frame.run_deferred();
         self.as_one_call(|s| {
             loop {
                 let finished = s.frame.collect(Collect::Step)? != 0;

@@ -2,9 +2,7 @@
 
 use crate::api::{Api, LuaType};
 use crate::raw::{Frame, Place};
-use crate::{Error, Owned, Result, Type};
-use std::fmt;
-use std::marker::PhantomData;
+use crate::{Any, Error, Function, Local, LuaString, Owned, Result, Table, Thread, Type};
 
 pub(crate) mod sealed {
     use super::*;
@@ -47,10 +45,6 @@ pub(crate) mod sealed {
 /// What a handle knows of its value's type. This trait is sealed.
 pub trait Kind: sealed::Kind {}
 
-/// The kind of a value of any type.
-#[derive(Debug)]
-pub enum Any {}
-
 impl Kind for Any {}
 impl sealed::Kind for Any {
     #[inline(always)]
@@ -61,10 +55,6 @@ impl sealed::Kind for Any {
 
 macro_rules! kinds {
     ($($Kind:ident: $Type:ident $described:literal,)*) => {$(
-        #[doc = concat!("The kind of ", $described, ".")]
-        #[derive(Debug)]
-        pub enum $Kind {}
-
         impl Kind for $Kind {}
         impl sealed::Kind for $Kind {
             fn lua_type(_: &mut Api) -> LuaType {
@@ -93,45 +83,6 @@ kinds! {
 pub trait Handle: sealed::Handle + Copy {
     /// What the handle knows of the value's type.
     type Kind: Kind;
-}
-
-/// A value in a slot of the Lua stack, which the guard of `'s` keeps there.
-///
-/// It is usable in that guard's scope and in those nested in it. In another state, coroutine or
-/// callback it gives an error.
-pub struct Local<'s, K = Any> {
-    frame: *const (),
-    pub(crate) index: u32,
-    marker: PhantomData<(&'s (), K)>,
-}
-
-impl<'s, K> Local<'s, K> {
-    /// The slot must be pinned for `'s`, and hold a value of kind `K`.
-    #[inline(always)]
-    pub(crate) fn at(frame: &Frame<'s>, index: u32) -> Self {
-        debug_assert!(index < frame.floor());
-        Local { frame: frame.identity(), index, marker: PhantomData }
-    }
-
-    /// The same value, with its kind forgotten. [`Scope::read`](crate::Scope::read) goes back.
-    #[inline(always)]
-    pub fn any(self) -> Local<'s> {
-        Local { frame: self.frame, index: self.index, marker: PhantomData }
-    }
-}
-
-impl<K> Clone for Local<'_, K> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<K> Copy for Local<'_, K> {}
-
-impl<K> fmt::Debug for Local<'_, K> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Local").field("slot", &self.index).finish_non_exhaustive()
-    }
 }
 
 impl<K: Kind> Handle for Local<'_, K> {
@@ -168,4 +119,29 @@ impl Frame<'_> {
     pub(crate) fn place(&self, handle: impl sealed::Handle) -> Result<Place> {
         sealed::Handle::place(&handle, self)
     }
+}
+
+impl<K: Kind> Handle for &Owned<K> {
+    type Kind = K;
+}
+
+impl<K> sealed::Handle for &Owned<K> {
+    #[inline(always)]
+    fn place(this: &Self, frame: &Frame<'_>) -> Result<Place> {
+        frame.place_of(this)
+    }
+
+    fn erase<'a>(this: Self) -> sealed::AnyHandle<'a>
+    where
+        Self: 'a,
+    {
+        sealed::AnyHandle::Owned(this.clone().any())
+    }
+}
+
+/// A place in the iteration of a table, for [`Scope::next`].
+#[derive(Clone, Debug)]
+pub struct Entries<H> {
+    pub(crate) table: H,
+    pub(crate) position: u32,
 }

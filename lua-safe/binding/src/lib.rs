@@ -7,14 +7,14 @@
 #[path = "private.rs"]
 pub mod __private;
 pub mod api;
-mod by_name;
+mod borrow;
 mod call;
 pub mod callback;
 mod chunk;
 mod collector;
 pub mod convert;
 pub mod debug;
-mod error;
+mod export;
 #[cfg(feature = "async")]
 pub mod future;
 mod handle;
@@ -27,15 +27,13 @@ mod mods;
 mod modules;
 mod nearest;
 pub mod object;
-mod owned;
 mod print;
 mod raw;
+mod recording;
 mod scope;
 mod stack;
-mod state;
 mod table;
 mod thread;
-mod value;
 
 /// The C API of the same core.
 pub use lua_sys as sys;
@@ -43,19 +41,17 @@ pub use lua_sys as sys;
 pub use callback::{Callback, NotSend, Reply, Stateful, Suspend, Yield};
 pub use chunk::Chunk;
 pub use convert::{FromLua, Nil, ToLua, Variadic};
-pub use error::{Error, ErrorKind, Result};
-pub use handle::{Any, Function, Handle, Kind, Local, LuaString, Table, Thread};
+pub use handle::{Entries, Handle, Kind};
 pub use lend::ContextBody;
 pub use limits::Budget;
-pub use lua::{Builder, LocalLua, Lua};
+pub use lua::{LocalLua, Lua};
 #[cfg(feature = "derive")]
 pub use lua_safe_macros::{FromLua, ToLua, UserData, export, methods};
 pub use modules::{ModuleSource, SearchPath};
 pub use object::{Class, Keyed, Object, Resident, UserData};
-pub use owned::Owned;
-pub use raw::{Context, Ref, RefMut, Scope, Stack};
-pub use scope::ScopeGuard;
-pub use stack::StackGuard;
-pub use table::Entries;
-pub use thread::{Resumed, ThreadStatus};
-pub use value::{Type, Value};
+pub use raw::{
+    Any, Builder, Context, Error, ErrorKind, Function, Local, LuaString, Owned, Ref, RefMut,
+    Result, Scope, Stack, Table, Thread, ThreadStatus, Type, Value,
+};
+pub use scope::{ScopeGuard, StackGuard};
+pub use thread::Resumed;

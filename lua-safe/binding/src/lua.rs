@@ -1,8 +1,8 @@
 //! The owners of a state, and how one is set up.
 
-use crate::limits::DEFAULT_NATIVE_STACK;
-use crate::raw::{BoundVm, Level, MovableVm};
-use crate::{Budget, Result, Scope, ScopeGuard, StackGuard};
+use crate::chunk::ScriptFiles;
+use crate::raw::{BoundVm, DEFAULT_NATIVE_STACK, Level, MovableVm, check_not_aborting};
+use crate::{Budget, Builder, Result, Scope, ScopeGuard, StackGuard};
 
 /// A Lua state. It is `Send`, so all that it holds is `Send` too.
 ///
@@ -54,37 +54,11 @@ impl Lua {
 
 fn close(s: &mut Scope<'_>) -> Result<()> {
     s.frame.finalize_all();
-    crate::error::check_not_aborting(&mut s.frame)?;
+    check_not_aborting(&mut s.frame)?;
     let errors = s.take_finalizer_errors();
     let first =
         errors.iter().find(|error| error.kind() == crate::ErrorKind::Memory).or(errors.first());
     first.cloned().map_or(Ok(()), Err)
-}
-
-/// Describes a state: its libraries and its limits.
-///
-/// | Level | Scripts get |
-/// |---|---|
-/// | sandbox, the default | base without `dofile` and `loadfile`; `coroutine`, `string`, `table`, `math`; `os.time`, `clock`, `date` and `difftime`; `debug.traceback`; `require` from the [host's sources](Scope::add_module_source) |
-/// | [`trusted`](Self::trusted) | also `io`, the rest of `os`, `dofile`, `loadfile`, and `require` from `package.path` |
-/// | [`everything`](Self::everything) | also `debug`, bytecode, native modules and `os.setlocale` |
-///
-/// ```
-/// use lua_safe::{Budget, ErrorKind, Lua};
-///
-/// let mut lua = Lua::builder().memory_limit(16 << 20).budget(Budget::Work(1_000_000)).build()?;
-/// let error = lua.scope().run("while true do end").unwrap_err();
-/// assert_eq!(error.kind(), ErrorKind::TimeLimit);
-/// # Ok::<(), lua_safe::Error>(())
-/// ```
-#[derive(Clone, Debug)]
-pub struct Builder {
-    pub(crate) level: Level,
-    memory_limit: Option<usize>,
-    budget: Option<Budget>,
-    native_stack: usize,
-    hash_seed: u64,
-    records_api: bool,
 }
 
 impl Default for Builder {
@@ -152,14 +126,14 @@ impl Builder {
 
     /// Makes the state.
     pub fn build(&self) -> Result<Lua> {
-        let mut lua = Lua(MovableVm::new(self.level, self.hash_seed)?);
+        let mut lua = Lua(MovableVm::new::<ScriptFiles>(self.level, self.hash_seed)?);
         self.set_up(&mut lua.scope())?;
         Ok(lua)
     }
 
     /// Makes a state that stays on this thread.
     pub fn build_local(&self) -> Result<LocalLua> {
-        let mut lua = LocalLua(BoundVm::new(self.level, self.hash_seed)?);
+        let mut lua = LocalLua(BoundVm::new::<ScriptFiles>(self.level, self.hash_seed)?);
         self.set_up(&mut lua.scope())?;
         Ok(lua)
     }
@@ -172,7 +146,7 @@ impl Builder {
             crate::modules::install_package_path(s)?;
         }
         if self.records_api {
-            s.frame.state().recording.get_or_init(Box::default);
+            s.start_recording();
         }
         s.set_native_stack_limit(self.native_stack);
         s.set_memory_limit(self.memory_limit);

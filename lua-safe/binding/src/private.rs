@@ -1,7 +1,7 @@
 //! What the macros' code calls. None of it is part of the API.
 
-pub use crate::api::exported::*;
 pub use crate::convert::derived::*;
+pub use crate::export::*;
 pub use crate::object::private::*;
 pub use crate::raw::{Frame, Peek, Place, Scalar, Shortcut};
 #[cfg(feature = "derive")]

@@ -2,8 +2,7 @@
 
 use crate::convert::{FromSlot, Read, ToLuaMulti, Variadic};
 use crate::raw::{Guard, Place};
-use crate::{Handle, Kind, Local, Owned, Result, Scope, StackGuard, ToLua, Type};
-use std::fmt;
+use crate::{Handle, Kind, Local, Owned, Result, Scope, ToLua, Type};
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
@@ -26,12 +25,6 @@ impl<'s> DerefMut for ScopeGuard<'s> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut Scope<'s> {
         self.0.view()
-    }
-}
-
-impl fmt::Debug for Scope<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Scope").field("top", &self.frame.top()).finish_non_exhaustive()
     }
 }
 
@@ -91,54 +84,13 @@ impl<'s> Scope<'s> {
         &mut self,
         build: impl for<'n> FnOnce(&mut Scope<'n>) -> Result<Local<'n>>,
     ) -> Result<T> {
-        self.tidily(|s, index| {
+        self.restoring_top(|s, index| {
             s.frame.push_built(|frame| {
                 let value = build(frame.view())?;
                 frame.place(value)
             })?;
             T::read(s, index, index + 1)
         })
-    }
-
-    /// A handle to the top value, which must be of kind `K`.
-    #[inline(always)]
-    pub(crate) fn pin_top<K>(&mut self) -> Local<'s, K> {
-        let index = self.frame.top() - 1;
-        self.frame.pin(index);
-        Local::at(&self.frame, index)
-    }
-
-    /// Runs `work`, then pops all that it has pushed and not pinned.
-    #[inline(always)]
-    pub(crate) fn tidily<R>(
-        &mut self,
-        work: impl FnOnce(&mut Self, u32) -> Result<R>,
-    ) -> Result<R> {
-        let start = self.frame.top();
-        self.tidily_from(
-            start,
-            #[inline(always)]
-            |s| work(s, start),
-        )
-    }
-
-    /// Runs `work`, then pops down to `start`, except what is pinned.
-    #[inline(always)]
-    pub(crate) fn tidily_from<R>(
-        &mut self,
-        start: u32,
-        work: impl FnOnce(&mut Self) -> Result<R>,
-    ) -> Result<R> {
-        /// Pops on a panic too, since a caller may catch it and go on with the same guard.
-        struct Restore<'a, 's>(&'a mut Scope<'s>, u32);
-        impl Drop for Restore<'_, '_> {
-            #[inline(always)]
-            fn drop(&mut self) {
-                self.0.frame.truncate(self.1);
-            }
-        }
-        let restore = Restore(self, start);
-        work(restore.0)
     }
 
     /// Converts a Rust value, and gives a handle to the result.
@@ -150,7 +102,7 @@ impl<'s> Scope<'s> {
 
     /// Converts a list of Rust values, such as a call's arguments, and gives a handle to each.
     pub fn create_all(&mut self, values: impl ToLuaMulti) -> Result<Vec<Local<'s>>> {
-        self.tidily(|s, start| {
+        self.restoring_top(|s, start| {
             s.frame.push_all(values)?;
             s.read_results(start).map(|all: Variadic<Local>| all.0)
         })
@@ -172,7 +124,7 @@ impl<'s> Scope<'s> {
     pub fn read<T: FromSlot<'s>>(&mut self, value: impl Handle) -> Result<T> {
         match self.frame.place(value)? {
             Place::Slot(index) => T::read(self, index, index + 1),
-            place => self.tidily(|s, index| {
+            place => self.restoring_top(|s, index| {
                 s.frame.push_copy(place)?;
                 <T as Read>::read(s, index, index + 1)
             }),
@@ -201,7 +153,7 @@ impl<'s> Scope<'s> {
     /// What `tostring` gives, by way of `__tostring` if there is one. Bytes that are not UTF-8
     /// are replaced.
     pub fn to_string(&mut self, value: impl ToLua) -> Result<String> {
-        self.tidily(|s, index| {
+        self.restoring_top(|s, index| {
             s.frame.push(value)?;
             s.frame.stringify()?;
             Ok(String::from_utf8_lossy(s.frame.bytes(Place::Slot(index)).unwrap_or_default())
@@ -220,7 +172,7 @@ impl<'s> Scope<'s> {
     }
 
     fn compare(&mut self, left: impl ToLua, right: impl ToLua, by_order: bool) -> Result<bool> {
-        self.tidily(|s, _| {
+        self.restoring_top(|s, _| {
             s.frame.push(left)?;
             s.frame.push(right)?;
             s.frame.compare(by_order)
@@ -262,3 +214,8 @@ impl<'s> Scope<'s> {
         self.frame.seed_random(seed);
     }
 }
+
+/// Owns a region of the Lua stack, and derefs to its [`Stack`]. Dropping it pops what is left.
+#[derive(Debug)]
+#[must_use = "a guard does nothing until its stack is used"]
+pub struct StackGuard<'s>(pub(crate) Guard<'s>);

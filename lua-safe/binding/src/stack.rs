@@ -1,15 +1,11 @@
 //! The classic view of a guard.
 
 use crate::convert::Read;
-use crate::raw::{Guard, Place, Scalar};
+use crate::raw::{Place, Scalar};
+use crate::scope::StackGuard;
 use crate::{Chunk, Error, FromLua, Result, ScopeGuard, Stack, ToLua, Type};
 use std::fmt;
 use std::ops::{Deref, DerefMut};
-
-/// Owns a region of the Lua stack, and derefs to its [`Stack`]. Dropping it pops what is left.
-#[derive(Debug)]
-#[must_use = "a guard does nothing until its stack is used"]
-pub struct StackGuard<'s>(pub(crate) Guard<'s>);
 
 impl StackGuard<'_> {
     /// Ends the guard as dropping it does, but fails if values were left over, and lists them.

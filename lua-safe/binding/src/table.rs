@@ -1,15 +1,9 @@
 //! Globals and tables.
 
-use crate::convert::{FromSlot, Read, Step};
-use crate::raw::{Peek, Place, rarely};
+use crate::convert::{FromSlot, Read};
+use crate::handle::Entries;
+use crate::raw::{Peek, Place, Step, rarely};
 use crate::{Error, Handle, Local, Result, Scope, Table, ToLua, Type};
-
-/// A place in the iteration of a table, for [`Scope::next`].
-#[derive(Clone, Debug)]
-pub struct Entries<H> {
-    table: H,
-    position: u32,
-}
 
 /// # Globals and tables
 impl<'s> Scope<'s> {
@@ -123,7 +117,7 @@ impl<'s> Scope<'s> {
         key: K,
         raw: bool,
     ) -> Result<T::At<'s>> {
-        T::apart(self, |s| s.get_slowly::<T, K>(object, key, raw))
+        T::slow_path(self, |s| s.get_slowly::<T, K>(object, key, raw))
     }
 
     fn get_slowly<T: Read, K: ToLua>(
@@ -132,7 +126,7 @@ impl<'s> Scope<'s> {
         key: K,
         raw: bool,
     ) -> Result<T::At<'s>> {
-        self.tidily(|s, index| match K::__peek(&key) {
+        self.restoring_top(|s, index| match K::__peek(&key) {
             Peek::Other => {
                 s.push_indexed(object, key, raw)?;
                 T::read(s, index, index + 1)
@@ -174,7 +168,7 @@ impl<'s> Scope<'s> {
             }
             rarely();
         }
-        self.frame.aside(|frame| frame.view().set_slowly(object, key, value, raw))
+        self.frame.on_copy(|frame| frame.view().set_slowly(object, key, value, raw))
     }
 
     fn set_slowly<K: ToLua, V: ToLua>(
@@ -184,7 +178,7 @@ impl<'s> Scope<'s> {
         value: V,
         raw: bool,
     ) -> Result<()> {
-        self.tidily(|s, index| {
+        self.restoring_top(|s, index| {
             let was_tried = matches!(V::__peek(&value), Peek::Scalar(_));
             let plain = K::__peek(&key);
             s.frame.push_copy(object)?;
@@ -241,7 +235,7 @@ impl<'s> Scope<'s> {
         entries: &mut Entries<impl Handle<Kind = Table>>,
     ) -> Result<Option<(K, V)>> {
         let table = self.frame.place(entries.table)?;
-        self.tidily(|s, index| {
+        self.restoring_top(|s, index| {
             if !s.frame.push_entry(table, &mut entries.position)? {
                 return Ok(None);
             }
@@ -256,7 +250,7 @@ impl<'s> Scope<'s> {
     /// The metatable of a table or a string, whatever its `__metatable` field says.
     pub fn metatable(&mut self, value: impl Handle) -> Result<Option<Local<'s, Table>>> {
         let value = self.frame.place(value)?;
-        self.tidily(|s, index| {
+        self.restoring_top(|s, index| {
             s.frame.push_metatable(value)?;
             <Option<Local<Table>>>::read(s, index, index + 1)
         })
@@ -269,7 +263,7 @@ impl<'s> Scope<'s> {
         metatable: impl ToLua,
     ) -> Result<()> {
         let table = self.frame.place(table)?;
-        self.tidily(|s, _| {
+        self.restoring_top(|s, _| {
             s.frame.push_copy(table)?;
             s.frame.push(metatable)?;
             s.frame.set_metatable()
@@ -290,7 +284,7 @@ impl<'s> Scope<'s> {
     /// ```
     pub fn get_path<T: FromSlot<'s>>(&mut self, root: impl Handle, path: &str) -> Result<T> {
         let root = self.frame.place(root)?;
-        self.tidily(|s, index| {
+        self.restoring_top(|s, index| {
             s.push_path(root, path)?;
             T::read(s, index, index + 1).map_err(|error| error.at(format_args!(".{path}")))
         })

@@ -1,26 +1,11 @@
 //! Coroutines, driven by the host.
 
 use crate::convert::{FromLuaMulti, ToLuaMulti};
-use crate::debug::Location;
-use crate::error::Trace;
-use crate::raw::{Blocker, Outcome, Place};
-use crate::{Budget, Error, ErrorKind, Function, Handle, Local, Result, Scope, Thread};
-use std::cell::RefCell;
-use std::collections::HashMap;
+use crate::raw::{Allowance, Blocker, Location, Meter, Outcome, Place, Trace};
+use crate::{
+    Budget, Error, ErrorKind, Function, Handle, Local, Result, Scope, Thread, ThreadStatus,
+};
 use std::sync::Weak;
-
-/// Where a coroutine stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ThreadStatus {
-    /// It has not started, or waits to be resumed.
-    Suspended,
-    /// It is the one that runs.
-    Running,
-    /// It has resumed another, or is suspended as part of another.
-    Normal,
-    /// It has returned, failed or been cancelled.
-    Dead,
-}
 
 /// Why a resumed coroutine has given control back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +33,7 @@ impl<'s> Scope<'s> {
         function: impl Handle<Kind = Function>,
     ) -> Result<Local<'s, Thread>> {
         let function = self.frame.place(function)?;
-        self.tidily(|s, _| {
+        self.restoring_top(|s, _| {
             s.frame.push_copy(function)?;
             s.frame.wrap_in_thread()?;
             Ok(s.pin_top())
@@ -95,9 +80,9 @@ impl<'s> Scope<'s> {
         {
             return match resumed {
                 Ok(values) => Ok(Resumed::Yielded(values)),
-                Err(outcome) => {
-                    self.frame.detour(|frame| frame.view().end_resume(thread, start, outcome))
-                }
+                Err(outcome) => self
+                    .frame
+                    .on_copy_keeping_pins(|frame| frame.view().end_resume(thread, start, outcome)),
             };
         }
         self.resume_turn(thread, arguments, None)
@@ -122,7 +107,7 @@ impl<'s> Scope<'s> {
         arguments: impl ToLuaMulti,
         turn: Option<Budget>,
     ) -> Result<Resumed<R>> {
-        self.tidily(|s, start| {
+        self.restoring_top(|s, start| {
             let outcome = s.push_resumed(thread, arguments, turn)?;
             s.end_resume(thread, start, Ok(outcome))
         })
@@ -136,7 +121,7 @@ impl<'s> Scope<'s> {
         start: u32,
         outcome: Result<Outcome>,
     ) -> Result<Resumed<R>> {
-        self.tidily_from(start, |s| {
+        self.restoring_top_to(start, |s| {
             let wrap = match outcome? {
                 Outcome::Returned => Resumed::Returned,
                 Outcome::Yielded => Resumed::Yielded,
@@ -169,7 +154,7 @@ impl<'s> Scope<'s> {
 
     /// A turn applies to its own resume only, so an outer one is set aside meanwhile.
     fn resume_within(&mut self, turn: Option<Budget>, arguments: u32) -> Result<Outcome> {
-        struct EndTurn<'a>(&'a crate::limits::Meter, Option<crate::limits::Allowance>);
+        struct EndTurn<'a>(&'a Meter, Option<Allowance>);
         impl Drop for EndTurn<'_> {
             fn drop(&mut self) {
                 self.0.end_turn(self.1);
@@ -239,22 +224,6 @@ impl<'s> Scope<'s> {
             }
         };
         Err(Error::new(ErrorKind::Runtime, reason))
-    }
-}
-
-/// A future that can be dropped before the collector frees the function that holds it.
-pub(crate) trait Abandon: Send + Sync {
-    fn abandon(&self);
-}
-
-/// The future that each suspended coroutine waits for, by the coroutine's address.
-#[derive(Default)]
-pub(crate) struct Awaited(pub(crate) RefCell<HashMap<usize, Weak<dyn Abandon>>>);
-
-impl Awaited {
-    pub(crate) fn take(&self, thread: usize) -> Option<Weak<dyn Abandon>> {
-        let mut futures = self.0.borrow_mut();
-        if futures.is_empty() { None } else { futures.remove(&thread) }
     }
 }
 

@@ -1,4 +1,4 @@
-//! The names that scripts see.
+//! The names that scripts see, and those of generated variables.
 
 use crate::options::Options;
 use heck::{ToKebabCase, ToLowerCamelCase, ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
@@ -92,4 +92,9 @@ fn pattern_name(pattern: &Pat) -> String {
         Pat::TupleStruct(wrapper) if wrapper.elems.len() == 1 => pattern_name(&wrapper.elems[0]),
         _ => String::new(),
     }
+}
+
+/// The variable that holds the class builder in generated code.
+pub fn class() -> Ident {
+    Ident::new("class", Span::mixed_site())
 }

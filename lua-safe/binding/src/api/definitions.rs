@@ -1,8 +1,9 @@
 //! Writes an API as a definition file of LuaLS.
 
 use super::notation::{self, global, is_name, key, list, member, one_line, optional, parameters};
-use super::{Api, Class, Definition, Field, Function, LuaType, Operator, Signature};
-use crate::by_name::ByName;
+use super::types::Field;
+use super::{Api, Class, Definition, Function, LuaType, Operator, Signature};
+use std::collections::BTreeSet;
 
 /// LuaLS knows these tables already.
 const LIBRARIES: [&str; 9] =
@@ -16,7 +17,7 @@ impl Api {
     #[inline]
     pub fn definitions(&self) -> String {
         let mut file = File("---@meta\n".to_owned());
-        for path in self.tables().keys() {
+        for path in &self.tables() {
             file.start(self.modules.get(path).map_or("", String::as_str));
             // As a class, it has no fields but the known ones, so a mistyped name is flagged.
             if !self.types.contains_key(path) && path.split('.').all(is_name) {
@@ -24,7 +25,7 @@ impl Api {
             }
             file.line(format!("{} = {{}}", global(path)));
         }
-        for (name, definition) in self.types.entries() {
+        for (name, definition) in &self.types {
             match definition {
                 Definition::Class(class) => file.class(name, class),
                 Definition::Alias { doc, choices } => file.alias(name, doc, choices),
@@ -50,7 +51,7 @@ impl Api {
 
     /// The paths of the plain tables that hold the API, outer ones first.
     #[inline]
-    fn tables(&self) -> ByName<()> {
+    fn tables(&self) -> BTreeSet<String> {
         let classes: Vec<&String> = (self.types.values())
             .filter_map(|definition| match definition {
                 Definition::Class(class) => class.path.as_ref(),
@@ -62,12 +63,12 @@ impl Api {
             .flat_map(|path| path.match_indices('.').map(|(end, _)| &path[..end]));
         let is_plain = |path: &&str| {
             !LIBRARIES.contains(path)
-                && !self.values.contains_key(path)
+                && !self.values.contains_key(*path)
                 && !classes.iter().any(|class| class == path)
         };
-        let mut tables = ByName::default();
+        let mut tables = BTreeSet::new();
         for path in parents.chain(self.modules.keys().map(String::as_str)).filter(is_plain) {
-            tables.insert(path.to_owned(), ());
+            tables.insert(path.to_owned());
         }
         tables
     }

@@ -1,6 +1,7 @@
 //! What an API is made of.
 
 use super::LuaType;
+use super::types::Field;
 
 /// One way to call a function.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -48,36 +49,6 @@ impl Function {
     /// Sets the doc.
     #[must_use]
     pub fn doc(mut self, doc: impl Into<String>) -> Function {
-        self.doc = doc.into();
-        self
-    }
-}
-
-/// A value with a name: a field, a constant or a parameter.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Field {
-    /// Its name, or a global's dotted path.
-    pub name: String,
-    /// What it means, in Markdown.
-    pub doc: String,
-    /// Its type.
-    pub lua_type: LuaType,
-    /// Whether scripts may only read it.
-    pub is_read_only: bool,
-    /// A constant's value, as Lua source.
-    pub value: Option<String>,
-}
-
-impl Field {
-    /// A field that scripts may write, with no doc.
-    pub fn new(name: impl Into<String>, lua_type: LuaType) -> Field {
-        Field { name: name.into(), doc: String::new(), lua_type, is_read_only: false, value: None }
-    }
-
-    /// Sets the doc.
-    #[must_use]
-    pub fn doc(mut self, doc: impl Into<String>) -> Field {
         self.doc = doc.into();
         self
     }

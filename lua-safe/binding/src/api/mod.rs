@@ -24,32 +24,28 @@
 // `definitions`, `notation`, `reference` and `written` are nearly all for programs that write their
 // editor files. Their functions are `#[inline]`, so that each is compiled only where it is used.
 mod definitions;
-pub(crate) mod exported;
 mod items;
 mod notation;
-mod record;
 mod reference;
 mod types;
 mod written;
 
-pub use items::{Class, Definition, Field, Function, Operator, Signature};
-pub(crate) use record::{Item, Recording, literal};
-pub use types::LuaType;
+pub use items::{Class, Definition, Function, Operator, Signature};
+pub(crate) use notation::quoted;
+pub use types::{Field, LuaType};
 
-use crate::Callback;
-use crate::by_name::ByName;
-use crate::callback::sealed::Push;
+use std::collections::BTreeMap;
 
 /// The functions, values and types that a host gives its scripts.
 #[derive(Clone, Debug, Default)]
 pub struct Api {
-    functions: ByName<Function>,
-    values: ByName<Field>,
+    pub(crate) functions: BTreeMap<String, Function>,
+    pub(crate) values: BTreeMap<String, Field>,
     /// The doc of each table of functions and values.
-    modules: ByName<String>,
-    types: ByName<Definition>,
+    modules: BTreeMap<String, String>,
+    pub(crate) types: BTreeMap<String, Definition>,
     /// The name that each Rust type has been given.
-    names: ByName<String>,
+    names: BTreeMap<String, String>,
     /// The Rust types whose names only stand in, until they are defined.
     announced: Vec<&'static str>,
     /// Definitions in the notation of LuaLS, under their titles.
@@ -142,10 +138,5 @@ impl Api {
             Definition::Class(class) => Some(class),
             _ => None,
         }
-    }
-
-    /// The types of a callback's parameters and results.
-    pub fn signature<Sig, F: Callback<Sig>>(&mut self, _callback: &F) -> Signature {
-        <F as Push<Sig>>::signature(self)
     }
 }

@@ -1,6 +1,7 @@
 //! Types, names and signatures as LuaLS spells them.
 
-use super::{Field, LuaType, Signature};
+use super::types::Field;
+use super::{LuaType, Signature};
 use std::fmt::{self, Display, Write};
 
 const KEYWORDS: [&str; 21] = [
@@ -157,7 +158,7 @@ pub(super) fn one_line(doc: &str) -> String {
 
 /// A string as Lua source.
 #[inline]
-pub(super) fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     let mut source = String::from('"');
     for letter in text.chars() {
         let _ = match letter {

@@ -1,7 +1,8 @@
 //! Writes an API as a manual in Markdown.
 
 use super::notation::{self, global, key, member, one_line, parameters};
-use super::{Api, Class, Definition, Field, Function, Operator, written};
+use super::types::Field;
+use super::{Api, Class, Definition, Function, Operator, written};
 
 impl Api {
     /// A reference for script authors, in Markdown.
@@ -15,7 +16,7 @@ impl Api {
                 modules.insert(path, String::new());
             }
         }
-        for (module, doc) in modules.entries() {
+        for (module, doc) in &modules {
             page.paragraph(&if module.is_empty() {
                 "## Globals".to_owned()
             } else {
@@ -28,7 +29,7 @@ impl Api {
                 page.function(&global(&function.name), function);
             }
         }
-        for (name, definition) in self.types.entries() {
+        for (name, definition) in &self.types {
             page.paragraph(&format!("## {}", code(name)));
             match definition {
                 Definition::Class(class) => page.class(name, class),

@@ -1,7 +1,5 @@
 //! The types of values, as a script author sees them.
 
-use super::Field;
-
 /// The type of a Lua value. It displays in the notation of LuaLS.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -70,5 +68,35 @@ impl LuaType {
     #[must_use]
     pub fn variadic(self) -> LuaType {
         LuaType::Variadic(Box::new(self))
+    }
+}
+
+/// A value with a name: a field, a constant or a parameter.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Field {
+    /// Its name, or a global's dotted path.
+    pub name: String,
+    /// What it means, in Markdown.
+    pub doc: String,
+    /// Its type.
+    pub lua_type: LuaType,
+    /// Whether scripts may only read it.
+    pub is_read_only: bool,
+    /// A constant's value, as Lua source.
+    pub value: Option<String>,
+}
+
+impl Field {
+    /// A field that scripts may write, with no doc.
+    pub fn new(name: impl Into<String>, lua_type: LuaType) -> Field {
+        Field { name: name.into(), doc: String::new(), lua_type, is_read_only: false, value: None }
+    }
+
+    /// Sets the doc.
+    #[must_use]
+    pub fn doc(mut self, doc: impl Into<String>) -> Field {
+        self.doc = doc.into();
+        self
     }
 }

@@ -56,14 +56,16 @@
 
 mod arguments;
 mod arity;
+mod pause;
 pub(crate) mod returns;
 #[cfg(feature = "derive")]
 pub(crate) mod self_first;
 mod signature;
 
 pub use arguments::Argument;
-pub(crate) use returns::Answer;
-pub use returns::{Reply, Returns, Suspend, Then, Yield};
+pub(crate) use arguments::{AsObject, Hold};
+pub use pause::{Suspend, Then, Yield};
+pub use returns::{Reply, Returns};
 pub use signature::{Method, NotSend, Stateful};
 pub(crate) use signature::{Signature, Typed};
 
@@ -71,6 +73,7 @@ use crate::api::{self, Api};
 use crate::convert::{FromSlot, ToLuaMulti};
 use crate::raw::Frame;
 use crate::{Function, Handle, Local, Result, Scope, Table};
+use sealed::Push;
 
 pub(crate) mod sealed {
     use super::*;
@@ -83,7 +86,6 @@ pub(crate) mod sealed {
         -> Result<()>;
     }
 }
-use sealed::Push;
 
 /// A closure or function that scripts can call: see the [module](self). `Sig` stands for its
 /// signature, and is always inferred. This trait is sealed.
@@ -178,7 +180,7 @@ impl<'s> Scope<'s> {
         captures: impl ToLuaMulti,
         callback: impl Callback<Sig>,
     ) -> Result<Local<'s, Function>> {
-        self.tidily(|s, start| {
+        self.restoring_top(|s, start| {
             s.frame.push_all(captures)?;
             let count = s.frame.top() - start;
             Push::push(callback, &mut s.frame, None, count)?;
@@ -194,9 +196,16 @@ impl<'s> Scope<'s> {
     /// In a callback made by [`create_function_with`](Self::create_function_with): one of its values, counted
     /// from 0. Past the last it is `nil`.
     pub fn captured<T: FromSlot<'s>>(&mut self, index: usize) -> Result<T> {
-        self.tidily(|s, slot| {
+        self.restoring_top(|s, slot| {
             s.frame.push_capture(index)?;
             T::read(s, slot, slot + 1)
         })
+    }
+}
+
+impl Api {
+    /// The types of a callback's parameters and results.
+    pub fn signature<Sig, F: Callback<Sig>>(&mut self, _callback: &F) -> api::Signature {
+        <F as Push<Sig>>::signature(self)
     }
 }

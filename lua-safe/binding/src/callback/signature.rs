@@ -10,8 +10,7 @@ use super::arity::{
 };
 use super::returns::Answer;
 use crate::api::{self, Api};
-use crate::object::Fit;
-use crate::raw::{Callee, Exit, Offer, Settled, Shortcut};
+use crate::raw::{Callee, Exit, Fit, Offer, OfferResult, Shortcut};
 use crate::{Error, ErrorKind, Result, Scope};
 use std::cell::RefCell;
 use std::marker::PhantomData;
@@ -130,7 +129,7 @@ impl<F: Signature<Sig>, Sig> Callee for Typed<F, Sig> {
     }
 
     #[inline(always)]
-    fn shortcut<'a>(&self, offer: Offer<'a>) -> Settled<'a> {
+    fn shortcut<'a>(&self, offer: Offer<'a>) -> OfferResult<'a> {
         offer.take(
             #[inline(always)]
             |call| F::shortcut(&self.0, call),
@@ -215,7 +214,7 @@ where
         let Ok(mut this) = this.try_borrow_mut() else { return Ok(()) };
         let output = this.apply(items);
         drop(this);
-        call.answer(output)
+        call.answer(output, Answer::give_scalars, Answer::give_object, Answer::give)
     }
 }
 

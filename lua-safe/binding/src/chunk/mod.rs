@@ -3,9 +3,8 @@
 
 mod decode;
 
-use crate::error::Location;
 use crate::handle::sealed::{self, AnyHandle};
-use crate::raw::{Compiled, Frame, Place, Status};
+use crate::raw::{Compiled, FileLoader, Frame, Location, Place, Status, catch};
 use crate::{Error, ErrorKind, Handle, Result, Scope, Table};
 use std::borrow::Cow;
 use std::ffi::CString;
@@ -124,7 +123,7 @@ impl<'a> Chunk<'a> {
         if let Compiled::Message(status) = frame.noting_locals(self.notes_locals, |frame| {
             frame.compile(&text, &label, self.has_lines)
         })? {
-            let error = crate::error::catch(frame.view(), status);
+            let error = catch(frame.view(), status);
             return Err(if status == Status::Syntax { error.in_file(file) } else { error });
         }
         let Some(table) = self.environment else { return Ok(()) };
@@ -181,20 +180,23 @@ fn read_all(reader: impl Read, limit: usize, action: &str) -> Result<Vec<u8>> {
     }
 }
 
-/// `[-0, +1, -]` Does the work of `luaL_loadfile`, and gives its status. Pushes nothing if memory
-/// runs out.
-pub(crate) fn load_for_script(s: &mut Scope<'_>, path: Option<&[u8]>) -> i32 {
-    let start = s.frame.top();
-    let source = path.map_or(Ok(Source::StandardInput), |path| {
-        crate::convert::path_from_bytes(path).map(Source::File)
-    });
-    let Err(error) = source.and_then(|source| Chunk::of(source).push(&mut s.frame)) else {
-        return 0;
-    };
-    s.frame.truncate(start);
-    match (s.frame.push_bytes(&error.message_bytes()), error.kind()) {
-        (Err(_), _) | (_, ErrorKind::Memory) => lua_sys::LUA_ERRMEM,
-        (_, ErrorKind::Syntax) => lua_sys::LUA_ERRSYNTAX,
-        _ => lua_sys::LUA_ERRFILE,
+/// Loads the files that scripts ask for, just as the host's own are loaded.
+pub(crate) struct ScriptFiles;
+
+impl FileLoader for ScriptFiles {
+    fn load(s: &mut Scope<'_>, path: Option<&[u8]>) -> i32 {
+        let start = s.frame.top();
+        let source = path.map_or(Ok(Source::StandardInput), |path| {
+            crate::convert::path_from_bytes(path).map(Source::File)
+        });
+        let Err(error) = source.and_then(|source| Chunk::of(source).push(&mut s.frame)) else {
+            return 0;
+        };
+        s.frame.truncate(start);
+        match (s.frame.push_bytes(&error.message_bytes()), error.kind()) {
+            (Err(_), _) | (_, ErrorKind::Memory) => lua_sys::LUA_ERRMEM,
+            (_, ErrorKind::Syntax) => lua_sys::LUA_ERRSYNTAX,
+            _ => lua_sys::LUA_ERRFILE,
+        }
     }
 }

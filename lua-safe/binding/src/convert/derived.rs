@@ -1,9 +1,9 @@
 //! What the code of `derive(ToLua, FromLua)` calls. Each field is a call rather than inline code,
 //! which keeps the frames of a recursive type small.
 
-use super::{FromLua, Step, ToLua};
+use super::{FromLua, ToLua};
 use crate::api::{Class, Definition, Field, LuaType};
-use crate::raw::{Peek, Place, Scalar};
+use crate::raw::{Peek, Place, Scalar, Step};
 use crate::{Error, ErrorKind, Local, Result, Scope, Table, Type, nearest};
 
 /// A message lists no more names than this.
@@ -89,7 +89,7 @@ pub fn check_keys(
     items: usize,
 ) -> Result<()> {
     let (table, mut position) = (s.frame.place(table)?, 0);
-    s.tidily(|s, index| {
+    s.restoring_top(|s, index| {
         while s.frame.push_entry(table, &mut position)? {
             match s.frame.peek(Place::Slot(index)) {
                 Peek::Bytes(key) if names.iter().any(|name| name.as_bytes() == key) => {}

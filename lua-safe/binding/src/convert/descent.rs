@@ -1,9 +1,8 @@
 //! The limits on reading a table as a tree. A table is a graph: it can hold itself, and a small
 //! one can share its parts so often that the tree would fill any memory.
 
-use crate::raw::Frame;
+use crate::raw::{ALLOWANCE_PER_BYTE_IN_USE, BASE_ALLOWANCE, Descent, Frame};
 use crate::{Error, ErrorKind, Handle, Local, Result, Scope, Table};
-use std::cell::{Cell, RefCell};
 
 /// How deep tables may be nested in a conversion.
 pub const MAX_DEPTH: usize = 128;
@@ -11,21 +10,8 @@ pub const MAX_DEPTH: usize = 128;
 /// Newtypes and options add no table, but a type can be recursive through them alone.
 const MAX_WRAPPERS: usize = 3 * MAX_DEPTH;
 
-const BASE_ALLOWANCE: usize = 32 << 20;
-const ALLOWANCE_PER_BYTE_IN_USE: usize = 4;
 /// What a table counts for, beside its items.
 const TABLE_SIZE: usize = 64;
-
-/// The conversion that is going on.
-#[derive(Default)]
-pub(crate) struct Descent {
-    /// The address of each table on the way down, and the call frame that is converting it.
-    open: RefCell<Vec<(usize, usize)>>,
-    /// How many more bytes it may make.
-    pub(super) allowance: Cell<usize>,
-    /// How many wrappers it is inside.
-    wrappers: Cell<usize>,
-}
 
 /// A level of the conversion, which ends when this is dropped.
 pub(super) struct Level<'a>(&'a Descent);
@@ -66,15 +52,6 @@ impl<'s> Frame<'s> {
         }
     }
 
-    /// Counts slots that are looked at and not copied. No budget stops the host's own conversion,
-    /// so its size has to. The next copy fails if they were too many.
-    #[inline]
-    pub(crate) fn count_scan(&mut self, slots: usize) {
-        let allowance = &self.state().descent.allowance;
-        allowance.set(allowance.get().saturating_sub(slots));
-        self.spend(slots);
-    }
-
     /// Goes down into the table at `address`, or with 0 into a new table or a list of values.
     pub(super) fn open_level(&mut self, address: usize) -> Result<Level<'s>> {
         let descent = &self.state().descent;
@@ -106,27 +83,6 @@ impl<'s> Frame<'s> {
         descent.wrappers.set(descent.wrappers.get() + 1);
         Ok(Wrapper(descent))
     }
-
-    /// Counts bytes that a conversion is about to make, against its size and against the budget.
-    #[inline]
-    pub(crate) fn count_copy(&mut self, bytes: usize) -> Result<()> {
-        let descent = &self.state().descent;
-        if !descent.open.borrow().is_empty() {
-            descent
-                .allowance
-                .set(descent.allowance.get().checked_sub(bytes).ok_or_else(too_large)?);
-        }
-        self.charge(bytes / 16)
-    }
-}
-
-#[cold]
-pub(super) fn too_large() -> Error {
-    refusal(format!(
-        "the value is too large to copy: with each shared part counted every time, it takes more than \
-         {} MiB plus {ALLOWANCE_PER_BYTE_IN_USE} times the memory of the state",
-        BASE_ALLOWANCE >> 20
-    ))
 }
 
 impl<'s> Scope<'s> {

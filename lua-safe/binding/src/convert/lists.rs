@@ -1,8 +1,8 @@
 //! Sequences, as arrays from 1.
 
-use super::{FromLua, Number, Step, ToLua, pushes};
+use super::{FromLua, ToLua, pushes};
 use crate::api::{Api, LuaType};
-use crate::raw::{Frame, Peek, Place, Scalar};
+use crate::raw::{Frame, Number, Peek, Place, Scalar, Step};
 use crate::{Error, ErrorKind, Local, Result, Scope};
 use std::collections::VecDeque;
 
@@ -108,7 +108,7 @@ impl Scope<'_> {
         let (dense, mut position) = self.frame.array_extent(table);
         let (mut last, mut count) = (dense as f64, dense);
         self.frame.count_scan(position as usize - dense);
-        self.tidily(|s, index| {
+        self.restoring_top(|s, index| {
             while s.frame.push_entry(table, &mut position)? {
                 match s.frame.peek(Place::Slot(index)) {
                     Peek::Scalar(Scalar::Number(key)) if key >= 1.0 && key.fract() == 0.0 => {

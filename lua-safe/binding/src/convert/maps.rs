@@ -1,8 +1,8 @@
 //! Maps and sets, as tables. No entry is dropped without an error.
 
-use super::{FromLua, Step, ToLua};
+use super::{FromLua, ToLua};
 use crate::api::{Api, LuaType};
-use crate::raw::Place;
+use crate::raw::{Place, Step};
 use crate::{Error, ErrorKind, Local, Result, Scope};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, Hash};

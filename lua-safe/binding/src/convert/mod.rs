@@ -74,20 +74,17 @@ mod numbers;
 mod options;
 #[cfg(feature = "serde")]
 mod serde;
-mod step;
 mod text;
+mod value;
 mod wrappers;
 
-pub(crate) use descent::Descent;
 pub use descent::MAX_DEPTH;
 pub use multi::{FromLuaMulti, ToLuaMulti, Variadic};
 pub(crate) use multi::{ReadAll, count_fixed, for_each_tuple, item};
-pub(crate) use numbers::Number;
 pub use options::Nil;
 pub(crate) use sealed::Read;
 #[cfg(feature = "serde")]
 pub use serde::Serde;
-pub(crate) use step::Step;
 pub(crate) use text::path_from_bytes;
 pub use wrappers::{Coerced, Id, Truncated, Truthy};
 
@@ -204,13 +201,13 @@ mod sealed {
                 || Self::from_scalar(Scalar::Nil).is_some()
         }
 
-        /// Runs a slow path that ends in `read`, [aside](Frame::aside) unless the value borrows its slot.
+        /// Runs a slow path that ends in `read`, [aside](Frame::on_copy) unless the value borrows its slot.
         #[inline(always)]
-        fn apart<'s>(
+        fn slow_path<'s>(
             s: &mut Scope<'s>,
             read: impl for<'a> FnOnce(&mut Scope<'a>) -> Result<Self::At<'a>>,
         ) -> Result<Self::At<'s>> {
-            s.frame.detour(|frame| read(frame.view()))
+            s.frame.on_copy_keeping_pins(|frame| read(frame.view()))
         }
 
         /// Whether `read_plain` takes anything.
@@ -256,11 +253,11 @@ impl<T: FromLua> Read for T {
     }
 
     #[inline(always)]
-    fn apart<'s>(
+    fn slow_path<'s>(
         s: &mut Scope<'s>,
         read: impl for<'a> FnOnce(&mut Scope<'a>) -> Result<Self::At<'a>>,
     ) -> Result<Self::At<'s>> {
-        s.frame.aside(|frame| read(frame.view()))
+        s.frame.on_copy(|frame| read(frame.view()))
     }
 
     #[inline(always)]
@@ -272,7 +269,7 @@ impl<T: FromLua> Read for T {
     fn read<'s>(s: &mut Scope<'s>, index: u32, _: u32) -> Result<T> {
         match s.frame.scalar(Place::Slot(index)).and_then(T::__from_scalar) {
             Some(value) => Ok(value),
-            None => s.frame.aside(|frame| read_slowly(frame.view(), index)),
+            None => s.frame.on_copy(|frame| read_slowly(frame.view(), index)),
         }
     }
 }

@@ -4,6 +4,7 @@ use super::{Read, ToLua};
 use crate::api::{Api, LuaType};
 use crate::raw::{Arguments, Frame, Peek, Results, Scalar, Shortcut};
 use crate::{Result, Scope};
+use sealed::PushAll;
 use std::ops::{Deref, DerefMut};
 
 /// Any number of values, as `...` is in Lua. It comes last in a list of parameters or results.
@@ -102,7 +103,6 @@ mod sealed {
         fn read_all<'s>(s: &mut Scope<'s>, first: u32, end: u32) -> Result<Self::At<'s>>;
     }
 }
-use sealed::PushAll;
 pub(crate) use sealed::ReadAll;
 
 /// A list of values for Lua: one [`ToLua`] value, a [`Variadic`], or a tuple of these, which may be
@@ -283,7 +283,7 @@ impl Frame<'_> {
         if count == 0 || self.has_slot(count - 1) {
             Ok(())
         } else {
-            self.aside(|frame| frame.pad_slowly(count))
+            self.on_copy(|frame| frame.pad_slowly(count))
         }
     }
 
@@ -297,7 +297,7 @@ impl<'s> Scope<'s> {
     /// Reads the values from slot `start` on as the results of a call, and pops them.
     #[inline(never)]
     pub(crate) fn take_results<R: FromLuaMulti<'s>>(&mut self, start: u32) -> Result<R> {
-        self.tidily_from(start, |s| s.read_results(start))
+        self.restoring_top_to(start, |s| s.read_results(start))
     }
 
     /// Reads the values from slot `first` to the top as the results of a call.

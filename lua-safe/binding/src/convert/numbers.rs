@@ -2,24 +2,10 @@
 
 use super::{FromLua, ToLua, pushes};
 use crate::api::{Api, LuaType};
-use crate::raw::{Frame, Peek, Place, Scalar};
+use crate::raw::{Frame, Number, Peek, Place, Scalar};
 use crate::{Error, ErrorKind, Local, Result, Scope};
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::time::Duration;
-
-/// Displays a number with all the digits that tell it from its neighbours.
-pub(crate) struct Number(pub(crate) f64);
-
-impl Display for Number {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0.abs() {
-            // Past 2^53 the shortest form that reads back the same would end in false zeros.
-            size if size < 1e21 && size.fract() == 0.0 => write!(f, "{:.0}", self.0),
-            1e-6..1e21 => write!(f, "{}", self.0),
-            _ => write!(f, "{:e}", self.0),
-        }
-    }
-}
 
 pub(super) fn number<'s>(value: Local<'s>, s: &Scope<'s>, expected: &str) -> Result<f64> {
     let place = s.frame.place(value)?;

@@ -32,7 +32,7 @@ borrowed! {
         match crate::raw::short_ascii(bytes) {
             Some(text) => Ok(text),
             None => {
-                s.frame.aside(|frame| frame.count_copy(bytes.len()))?;
+                s.frame.on_copy(|frame| frame.count_copy(bytes.len()))?;
                 utf8(bytes)
             }
         }

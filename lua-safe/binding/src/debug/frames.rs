@@ -123,7 +123,7 @@ impl<'s> Scope<'s> {
     /// The function that a frame runs, if it is written in Lua.
     pub fn function_of(&mut self, frame: &CallFrame) -> Result<Option<Local<'s, Function>>> {
         let thread = self.thread_of(frame)?;
-        self.tidily(|s, index| {
+        self.restoring_top(|s, index| {
             s.frame.push_frame_function(thread, frame.level)?;
             <Option<Local<Function>>>::read(s, index, index + 1)
         })

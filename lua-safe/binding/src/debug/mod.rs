@@ -26,12 +26,11 @@
 //! Only functions written in Lua show their variables. Those of the host and of C show none.
 
 mod frames;
-mod location;
 mod products;
 mod upvalues;
 
+pub use crate::raw::Location;
 pub use frames::{CallFrame, CallKind, Variable};
-pub use location::Location;
 pub use products::{NamedGlobal, Products, SharedLocal};
 pub use upvalues::Upvalue;
 

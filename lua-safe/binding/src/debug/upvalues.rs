@@ -1,8 +1,6 @@
 //! What a function written in Lua holds, and where it is from.
 
-use super::Location;
-use crate::error::{MAX_FILE, clipped};
-use crate::raw::Place;
+use crate::raw::{Location, MAX_FILE, Place, clipped};
 use crate::{Error, Function, Handle, Local, Result, Scope, ToLua};
 
 /// A local of an enclosing function that a closure uses.
@@ -54,7 +52,7 @@ impl<'s> Scope<'s> {
         value: impl ToLua,
     ) -> Result<()> {
         let function = self.frame.place(function)?;
-        self.tidily(|s, slot| {
+        self.restoring_top(|s, slot| {
             s.frame.push(value)?;
             let is_set = s.frame.set_upvalue(function, narrow(index), Place::Slot(slot));
             is_set.then_some(()).ok_or_else(no_such_upvalue)

@@ -2,8 +2,8 @@
 
 use super::callback::Polling;
 use crate::convert::{FromLuaMulti, ToLuaMulti};
-use crate::raw::Outcome;
-use crate::thread::{Abandon, not_resumable};
+use crate::raw::{Abandon, Outcome};
+use crate::thread::not_resumable;
 use crate::{
     Chunk, Error, Function, Handle, LocalLua, Lua, Owned, Result, Scope, ScopeGuard, Thread,
     Variadic,

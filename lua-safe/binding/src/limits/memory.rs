@@ -1,6 +1,6 @@
 //! The memory limit, and the host's share in it.
 
-use crate::owned::Mailbox;
+use crate::raw::Mailbox;
 use crate::{Error, Result, Scope};
 use std::sync::Arc;
 
@@ -46,7 +46,7 @@ impl Reservation {
             s.frame.collect_mail();
         } else if s.frame.reserve(bytes - self.bytes).is_err() {
             // The collection may have let go of values that hold reservations.
-            s.frame.tidy();
+            s.frame.run_deferred();
             s.frame.reserve(bytes - self.bytes)?;
         }
         self.bytes = bytes;

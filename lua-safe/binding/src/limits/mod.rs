@@ -18,18 +18,14 @@
 //! [`ErrorKind::Interrupted`]: crate::ErrorKind::Interrupted
 
 mod memory;
-mod meter;
 mod time;
 
+pub use crate::raw::Budget;
 pub use memory::Reservation;
-pub(crate) use meter::{Allowance, Entry, Meter, Verdict};
-pub use time::{Budget, Interrupter};
+pub use time::Interrupter;
 
 use crate::Scope;
 use crate::raw::STACK_MARGIN;
-
-/// Leaves the host a good quarter of a 1 MiB thread.
-pub(crate) const DEFAULT_NATIVE_STACK: usize = 736 * 1024;
 
 impl Scope<'_> {
     /// Says how many bytes of the native stack are free where the host calls into Lua. The default

@@ -1,26 +1,10 @@
 //! The budget, and interrupts.
 
-use super::meter::Reading;
-use super::{Entry, Meter, Verdict};
-use crate::error::check_not_aborting;
-use crate::raw::Frame;
-use crate::{Result, Scope};
+use crate::raw::Entry;
+use crate::{Budget, Result, Scope};
 use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
-
-/// How much one call from the host may do, with all its coroutines, callbacks and finalizers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Budget {
-    /// Time on the wall clock. It starts to run after the call's first 512 units of work, so that
-    /// a short call does not read the clock at all.
-    Time(Duration),
-    /// Units of work, each about one simple instruction. The same script on the same input stops
-    /// at the same place on every run of one build, as replays and tests need.
-    Work(u64),
-}
 
 /// Stops a state's running call, from any thread or from a signal handler.
 #[derive(Clone, Debug)]
@@ -109,54 +93,5 @@ impl Scope<'_> {
     #[inline]
     pub fn charge(&mut self, units: usize) -> Result<()> {
         self.frame.charge(units)
-    }
-}
-
-/// The budget of one conversion, which ends when this is dropped.
-pub(crate) struct SharedBudget<'s>(&'s Meter);
-
-impl Drop for SharedBudget<'_> {
-    #[inline]
-    fn drop(&mut self) {
-        self.0.is_grouped.set(false);
-        self.0.reading.set(Reading::No);
-    }
-}
-
-impl<'s> Frame<'s> {
-    /// Puts the metamethods and finalizers that a conversion sets off under one budget, unless one
-    /// is running. The script chooses how many items there are, so they must not get one each.
-    #[inline]
-    pub(crate) fn share_budget(&self) -> Option<SharedBudget<'s>> {
-        let meter = &self.state().meter;
-        (self.is_outermost() && !meter.is_grouped.replace(true)).then(|| {
-            meter.reading.set(Reading::NotEntered);
-            SharedBudget(meter)
-        })
-    }
-
-    #[inline]
-    pub(crate) fn charge(&mut self, units: usize) -> Result<()> {
-        self.spend(units);
-        if self.fuel() < 0 { self.refuel() } else { Ok(()) }
-    }
-
-    #[cold]
-    fn refuel(&mut self) -> Result<()> {
-        let state = self.state();
-        let (is_own_work, reading) = (self.is_outermost(), state.meter.reading.get());
-        if is_own_work && (!state.meter.is_grouped.get() || reading == Reading::NotEntered) {
-            self.set_fuel(i64::MAX / 2);
-        } else if is_own_work && reading == Reading::Entered {
-            // Only scripts are stopped, so the debt waits for the next one.
-        } else if !self.is_aborting() {
-            let (verdict, fuel) = state.meter.poll(self.fuel(), false, || true);
-            self.set_fuel(fuel);
-            if let Verdict::Stop = verdict {
-                self.set_aborting(true);
-                state.failures.note(self.calls(), true);
-            }
-        }
-        check_not_aborting(self)
     }
 }

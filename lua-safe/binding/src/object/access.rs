@@ -1,41 +1,11 @@
 //! What the host does with an object.
 
-use super::values::is_class;
-use super::{Object, copies, secure};
-use crate::raw::{Claim, ClassInfo, Form, Instance, Mark, Note, Place, Refusal};
-use crate::{Error, ErrorKind, Handle, Local, Owned, Ref, RefMut, Result, Scope, Table, Type};
+use crate::borrow::{acquire, before_write};
+use crate::raw::{Claim, ClassInfo, Form, Frame, Instance, Mark, Note, Place, Refusal};
+use crate::{
+    Error, ErrorKind, Handle, Local, Object, Owned, Ref, RefMut, Result, Scope, Table, Type,
+};
 use std::any::TypeId;
-
-/// Gets an object that [needs care](Instance::needs_care) ready for a write.
-pub(crate) fn before_write(s: &mut Scope<'_>, object: Instance<'_>) -> Result<()> {
-    let root = object.root();
-    if root.is(Mark::Linked) {
-        copies::refresh(s, root)?;
-    }
-    if root.is(Mark::Measured) {
-        s.measure_stale()?;
-        if s.frame.state().classes.registry.is_overdrawn.get() {
-            s.check_memory()?;
-        }
-    }
-    Ok(())
-}
-
-/// Does what is left to do after a write to the object in slot `index`.
-pub(crate) fn after_write(s: &mut Scope<'_>, index: u32) -> Result<()> {
-    let mut s = s.scope();
-    let Some(root) = s.frame.instance(index).map(Instance::root) else { return Ok(()) };
-    if root.is(Mark::Measured) {
-        let before = root.reserved_bytes();
-        if !s.frame.measure(root)? {
-            s.measure_later(root)?;
-        }
-        if root.reserved_bytes() > before {
-            s.check_memory()?;
-        }
-    }
-    if root.is(Mark::Linked) { copies::write_back(&mut s, root) } else { Ok(()) }
-}
 
 /// # Objects
 impl<'s> Scope<'s> {
@@ -87,7 +57,7 @@ impl<'s> Scope<'s> {
         object: impl Handle<Kind = Object<T>>,
     ) -> Result<Ref<'s, T>> {
         let mut claim = self.claim::<T>(object, false)?;
-        secure(self, &mut claim)?;
+        acquire(self, &mut claim)?;
         Ok(claim.into_ref())
     }
 
@@ -119,10 +89,10 @@ impl<'s> Scope<'s> {
         object: impl Handle<Kind = Object<T>>,
     ) -> Result<RefMut<'s, T>> {
         let mut claim = self.claim::<T>(object, true)?;
-        if claim.object().needs_care() {
+        if claim.object().needs_write_hooks() {
             self.before_open_write(claim.object().root())?;
         }
-        secure(self, &mut claim)?;
+        acquire(self, &mut claim)?;
         Ok(claim.into_mut())
     }
 
@@ -145,7 +115,7 @@ impl<'s> Scope<'s> {
 
     pub(crate) fn take_instance<T: 'static>(&mut self, object: Instance<'_>) -> Result<T> {
         let value = self.frame.take(object)?;
-        self.bury(object);
+        self.release_ended(object);
         Ok(value)
     }
 
@@ -166,13 +136,13 @@ impl<'s> Scope<'s> {
             _ => Form::Deleted,
         };
         self.frame.end(object, gone)?;
-        self.bury(object);
-        self.frame.tidy();
+        self.release_ended(object);
+        self.frame.run_deferred();
         Ok(())
     }
 
     /// Lets go of all that an object held, once it has ended.
-    fn bury(&mut self, object: Instance<'_>) {
+    fn release_ended(&mut self, object: Instance<'_>) {
         self.frame.clear_notes(object);
         object.mark(Mark::Linked, false);
         // If this fails, the next sweep lets go of the empty shell.
@@ -271,7 +241,7 @@ impl<'s> Scope<'s> {
         if object.root().has_ended() {
             return Err(object.root().refuse(Refusal::Gone).into());
         }
-        self.furnish(object.root())?;
+        self.anchor_if_hosted(object.root())?;
         self.frame.push_table(0, 0)?;
         // A finalizer may have made it meanwhile.
         if self.frame.push_note(object, note)? {
@@ -299,4 +269,24 @@ impl<'s> Scope<'s> {
 #[cold]
 pub(super) fn script_error(message: String) -> Error {
     Error::new(ErrorKind::Runtime, message)
+}
+
+/// Whether the value is an object of the class of `T`, or of one that extends it.
+#[inline(always)]
+pub fn is_class<T: 'static>(frame: &Frame<'_>, place: Place) -> bool {
+    frame.class_of(place).is_some_and(|class| class.is_a(TypeId::of::<T>()))
+}
+
+/// A clone of an object's value.
+#[inline]
+pub fn clone_of<'s, T: Clone + 'static>(value: Local<'s>, s: &mut Scope<'s>) -> Result<T> {
+    let mut claim = s.claim::<T>(value, false)?;
+    acquire(s, &mut claim)?;
+    s.frame.count_copy(size_of::<T>().max(claim.object().reserved_bytes()))?;
+    Ok(claim.get::<T>().clone())
+}
+
+#[cold]
+pub(super) fn unknown_class(what: &str) -> Error {
+    Error::misuse(format!("{what} has no class in this state; register one first"))
 }

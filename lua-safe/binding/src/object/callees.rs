@@ -1,14 +1,16 @@
 //! The three kinds of function that a class has, as scripts call them. Each knows its class by number.
 
 use super::access::script_error;
-use super::routine::Routine;
-use crate::raw::{Callee, ClassInfo, Exit, Offer, Place, Settled};
+use crate::raw::{
+    Callee, ClassInfo, Exit, Offer, OfferResult, OverloadSet, Place, count_class_argument,
+    was_called_with_colon,
+};
 use crate::{Error, Result, Scope};
 use std::ptr;
 
 pub(super) struct Method {
     pub(super) class: usize,
-    pub(super) method: Routine,
+    pub(super) method: OverloadSet,
 }
 
 impl Callee for Method {
@@ -22,7 +24,7 @@ impl Callee for Method {
     }
 
     #[inline(always)]
-    fn shortcut<'a>(&self, offer: Offer<'a>) -> Settled<'a> {
+    fn shortcut<'a>(&self, offer: Offer<'a>) -> OfferResult<'a> {
         self.method.shortcut(offer)
     }
 }
@@ -47,7 +49,7 @@ impl OfClass {
     }
 
     #[inline(always)]
-    fn shortcut<'a>(self, function: &Routine, mut offer: Offer<'a>) -> Settled<'a> {
+    fn shortcut<'a>(self, function: &OverloadSet, mut offer: Offer<'a>) -> OfferResult<'a> {
         offer.skip_class(|first| self.is_outer(first.class()));
         function.shortcut(offer)
     }
@@ -55,7 +57,7 @@ impl OfClass {
 
 pub(super) struct OnClass {
     pub(super) of: OfClass,
-    pub(super) function: Routine,
+    pub(super) function: OverloadSet,
 }
 
 impl Callee for OnClass {
@@ -69,7 +71,7 @@ impl Callee for OnClass {
     }
 
     #[inline(always)]
-    fn shortcut<'a>(&self, offer: Offer<'a>) -> Settled<'a> {
+    fn shortcut<'a>(&self, offer: Offer<'a>) -> OfferResult<'a> {
         self.of.shortcut(&self.function, offer)
     }
 }
@@ -82,7 +84,8 @@ pub(super) struct Constructor {
 
 impl Constructor {
     pub(super) fn new(of: OfClass, class: &ClassInfo) -> Self {
-        let has_shortcut = class.behaviour.constructor.as_ref().is_some_and(Routine::has_shortcut);
+        let has_shortcut =
+            class.behaviour.constructor.as_ref().is_some_and(OverloadSet::has_shortcut);
         Constructor { of, has_shortcut }
     }
 
@@ -108,7 +111,7 @@ impl Callee for Constructor {
     }
 
     #[inline(always)]
-    fn shortcut<'a>(&self, offer: Offer<'a>) -> Settled<'a> {
+    fn shortcut<'a>(&self, offer: Offer<'a>) -> OfferResult<'a> {
         match &offer.state().classes.numbered(self.of.number).behaviour.constructor {
             Some(constructor) => self.of.shortcut(constructor, offer),
             None => offer.decline(),
@@ -116,14 +119,10 @@ impl Callee for Constructor {
     }
 }
 
-fn was_called_with_colon(s: &Scope<'_>) -> bool {
-    s.frame.calls().at(0).and_then(|mut call| call.name()).is_some_and(|(_, as_method)| as_method)
-}
-
 /// With a dot for a colon, either the object is missing, or another argument has taken its place
 /// and the last is.
 #[cold]
-fn suggest_colon(s: &Scope<'_>, number: usize, method: &Routine, error: Error) -> Error {
+fn suggest_colon(s: &Scope<'_>, number: usize, method: &OverloadSet, error: Error) -> Error {
     let class = s.frame.state().classes.numbered(number);
     let has_object = s.frame.class_of(Place::Slot(0)).is_some_and(|it| it.is_a(class.rust_type()));
     let lacks_last = error.argument() == Some(s.frame.arguments() + 1);
@@ -135,16 +134,7 @@ fn suggest_colon(s: &Scope<'_>, number: usize, method: &Routine, error: Error) -
 
 /// Calls a function of the class, whether the script has used a dot or a colon.
 #[inline(always)]
-fn call_on_class(s: &mut Scope<'_>, class: &ClassInfo, function: &Routine) -> Result<Exit> {
+fn call_on_class(s: &mut Scope<'_>, class: &ClassInfo, function: &OverloadSet) -> Result<Exit> {
     let had_class = s.frame.drop_class_argument(class);
     function.call(s).map_err(|error| if had_class { count_class_argument(s, error) } else { error })
-}
-
-/// The function has not seen the class among its arguments, but after a colon a message counts it.
-#[cold]
-pub(crate) fn count_class_argument(s: &Scope<'_>, error: Error) -> Error {
-    match error.argument() {
-        Some(number) if was_called_with_colon(s) => error.in_argument(number + 1),
-        _ => error,
-    }
 }

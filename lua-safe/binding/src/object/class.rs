@@ -1,78 +1,13 @@
 //! The builder of a class.
 
 use super::members::{Assign, Constant, Field, Function};
-use super::routine::{Erase, Overload};
-use super::{ClassFunction, Object, UserData, describe};
+use super::operator::Operator;
+use super::overloads::{ClassFunction, Erase, Overload};
 use crate::api::{Api, LuaType};
 use crate::raw::{ClassInfo, Frame, HeapSize, Projection};
-use crate::{FromLua, Result, ToLua};
+use crate::{FromLua, Object, Result, ToLua};
 use std::any::TypeId;
 use std::fmt;
-
-/// What a script can do with an object, beside using its members.
-///
-/// The function gets the operands in the order in which they are written, so the object may come
-/// second, as in `2 * v`. Give one overload for each pair of types.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Operator {
-    /// `a + b`
-    Add,
-    /// `a - b`
-    Sub,
-    /// `a * b`
-    Mul,
-    /// `a / b`
-    Div,
-    /// `a % b`
-    Mod,
-    /// `a ^ b`
-    Pow,
-    /// `-a`
-    Neg,
-    /// `a .. b`
-    Concat,
-    /// `#a`
-    Len,
-    /// `a == b`, asked only of two different live objects whose classes share this function.
-    Eq,
-    /// `a < b`
-    Lt,
-    /// `a <= b`
-    Le,
-    /// `a(...)`
-    Call,
-    /// `tostring(a)`
-    ToString,
-    /// `a[key]`, for a key that names no member. As with a property, a table or an object that is
-    /// made for the result is read-only, since a write to it would be lost.
-    Index,
-    /// `a[key] = value`, for a key that names no member.
-    NewIndex,
-}
-
-impl Operator {
-    pub(super) fn metamethod(self) -> &'static str {
-        match self {
-            Operator::Add => "__add",
-            Operator::Sub => "__sub",
-            Operator::Mul => "__mul",
-            Operator::Div => "__div",
-            Operator::Mod => "__mod",
-            Operator::Pow => "__pow",
-            Operator::Neg => "__unm",
-            Operator::Concat => "__concat",
-            Operator::Len => "__len",
-            Operator::Eq => "__eq",
-            Operator::Lt => "__lt",
-            Operator::Le => "__le",
-            Operator::Call => "__call",
-            Operator::ToString => "__tostring",
-            Operator::Index => "__index",
-            Operator::NewIndex => "__newindex",
-        }
-    }
-}
 
 pub(super) type Declare = for<'s> fn(&mut Frame<'s>) -> Result<&'s ClassInfo>;
 
@@ -89,7 +24,7 @@ impl Needed {
         Needed {
             rust_type: TypeId::of::<U>(),
             declare: |frame| frame.declared::<U>(),
-            describe: describe::class_type::<U>,
+            describe: Api::class_type::<U>,
         }
     }
 }
@@ -109,7 +44,7 @@ enum Last {
 
 /// All of a class that does not depend on its Rust type.
 #[derive(Default)]
-pub(super) struct Plan {
+pub(super) struct ClassSpec {
     pub(super) name: String,
     pub(super) doc: String,
     pub(super) is_open: bool,
@@ -135,7 +70,7 @@ fn add_overload(functions: &mut Vec<Function>, name: &str, overload: Overload) -
     at
 }
 
-impl Plan {
+impl ClassSpec {
     fn add_field(&mut self, field: Field) {
         self.last = Last::Field(self.fields.len());
         self.fields.push(field);
@@ -192,56 +127,58 @@ impl Plan {
 ///
 /// Any other name that is used twice is an error when the class is declared.
 pub struct Class<T> {
-    pub(super) plan: Plan,
+    pub(super) spec: ClassSpec,
     pub(super) heap_size: Option<HeapSize<T>>,
 }
 
 impl<T> fmt::Debug for Class<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Class").field("name", &self.plan.name).finish_non_exhaustive()
+        f.debug_struct("Class").field("name", &self.spec.name).finish_non_exhaustive()
     }
 }
 
 impl<T: 'static> Class<T> {
     pub(super) fn new(name: &str, declare: impl FnOnce(&mut Self)) -> Self {
-        let mut class =
-            Class { plan: Plan { name: name.to_owned(), ..Plan::default() }, heap_size: None };
+        let mut class = Class {
+            spec: ClassSpec { name: name.to_owned(), ..ClassSpec::default() },
+            heap_size: None,
+        };
         declare(&mut class);
         class
     }
 
     /// Takes the place of [`UserData::NAME`], as each instance of a generic type may want to.
     pub fn name(&mut self, name: impl Into<String>) -> &mut Self {
-        self.plan.name = name.into();
+        self.spec.name = name.into();
         self
     }
 
     /// Adds a way to make an object: `Class(...)`, and [its other spellings](super#who-owns-the-value).
     pub fn constructor<Sig>(&mut self, make: impl ClassFunction<Sig>) -> &mut Self {
-        self.plan.constructor.overloads.push(Erase::erase(make));
-        self.plan.last = Last::Constructor;
+        self.spec.constructor.overloads.push(Erase::erase(make));
+        self.spec.last = Last::Constructor;
         self
     }
 
     /// Adds `object:name(...)`. It may take the place of a base's method, or of `delete` or `is_alive`,
     /// which every class has.
     pub fn method<Sig>(&mut self, name: &str, method: impl ClassFunction<Sig>) -> &mut Self {
-        self.plan.last =
-            Last::Method(add_overload(&mut self.plan.methods, name, Erase::erase(method)));
+        self.spec.last =
+            Last::Method(add_overload(&mut self.spec.methods, name, Erase::erase(method)));
         self
     }
 
     /// Adds `Class.name(...)`.
     pub fn function<Sig>(&mut self, name: &str, function: impl ClassFunction<Sig>) -> &mut Self {
-        let at = add_overload(&mut self.plan.functions, name, Erase::erase(function));
-        self.plan.last = Last::Function(at);
+        let at = add_overload(&mut self.spec.functions, name, Erase::erase(function));
+        self.spec.last = Last::Function(at);
         self
     }
 
     /// Adds `Class.name`. A table or an object that is made of `value` is read-only.
     pub fn constant(&mut self, name: &str, value: impl ToLua + 'static) -> &mut Self {
-        self.plan.last = Last::Constant(self.plan.constants.len());
-        self.plan.constants.push(Constant::new(name, value));
+        self.spec.last = Last::Constant(self.spec.constants.len());
+        self.spec.constants.push(Constant::new(name, value));
         self
     }
 
@@ -253,7 +190,7 @@ impl<T: 'static> Class<T> {
         get: impl Fn(&T) -> &U + Clone + Send + 'static,
         get_mut: impl Fn(&mut T) -> &mut U + Clone + Send + 'static,
     ) -> &mut Self {
-        self.plan.add_field(Field::readable(name, get).writable(get_mut));
+        self.spec.add_field(Field::readable(name, get).writable(get_mut));
         self
     }
 
@@ -263,7 +200,7 @@ impl<T: 'static> Class<T> {
         name: &str,
         get: impl Fn(&T) -> &U + Clone + Send + 'static,
     ) -> &mut Self {
-        self.plan.add_field(Field::readable(name, get));
+        self.spec.add_field(Field::readable(name, get));
         self
     }
 
@@ -277,7 +214,7 @@ impl<T: 'static> Class<T> {
         get: impl Fn(&T) -> &U + Send + 'static,
         get_mut: impl Fn(&mut T) -> &mut U + Send + 'static,
     ) -> &mut Self {
-        self.plan.add_field(Field::view::<U>(name, Projection::writable(get, get_mut)));
+        self.spec.add_field(Field::view::<U>(name, Projection::writable(get, get_mut)));
         self
     }
 
@@ -287,13 +224,13 @@ impl<T: 'static> Class<T> {
         name: &str,
         get: impl Fn(&T) -> &U + Send + 'static,
     ) -> &mut Self {
-        self.plan.add_field(Field::view::<U>(name, Projection::new(get)));
+        self.spec.add_field(Field::view::<U>(name, Projection::new(get)));
         self
     }
 
     /// Has the class of `U` declared along with this one.
     pub fn uses<U: UserData>(&mut self) -> &mut Self {
-        self.plan.needed.push(Needed::of::<U>());
+        self.spec.needed.push(Needed::of::<U>());
         self
     }
 
@@ -302,13 +239,13 @@ impl<T: 'static> Class<T> {
     /// A new object that it returns is a copy. A write to that copy goes back through the
     /// [`setter`](Self::setter), and is an error if there is none.
     pub fn getter<Sig>(&mut self, name: &str, get: impl ClassFunction<Sig>) -> &mut Self {
-        self.plan.property(name).getters.push(Erase::erase(get));
+        self.spec.property(name).getters.push(Erase::erase(get));
         self
     }
 
     /// Lets scripts assign to a computed property. `set` takes the object and the value.
     pub fn setter<Sig>(&mut self, name: &str, set: impl ClassFunction<Sig>) -> &mut Self {
-        self.plan.property(name).setters.push(Erase::erase(set));
+        self.spec.property(name).setters.push(Erase::erase(set));
         self
     }
 
@@ -318,7 +255,7 @@ impl<T: 'static> Class<T> {
         operator: Operator,
         apply: impl ClassFunction<Sig>,
     ) -> &mut Self {
-        self.plan.add_operator(operator, Erase::erase(apply));
+        self.spec.add_operator(operator, Erase::erase(apply));
         self
     }
 
@@ -354,21 +291,21 @@ impl<T: 'static> Class<T> {
         T: Clone + Send,
     {
         let clone = Erase::erase(|value: &Object<T>| value.clone());
-        self.plan.assign = Some(Assign::new::<T>(clone));
+        self.spec.assign = Some(Assign::new::<T>(clone));
         self
     }
 
     /// Lets scripts add fields of their own to an object. Otherwise a name that the class does not
     /// have is an error, which suggests the nearest.
     pub fn extensible(&mut self) -> &mut Self {
-        self.plan.is_open = true;
+        self.spec.is_open = true;
         self
     }
 
     /// Leaves out `delete` and `is_alive`, for a class such as a map, whose [`Operator::Index`] has
     /// to get every name.
     pub fn without_standard_methods(&mut self) -> &mut Self {
-        self.plan.is_bare = true;
+        self.spec.is_bare = true;
         self
     }
 
@@ -379,7 +316,7 @@ impl<T: 'static> Class<T> {
         get: impl Fn(&T) -> &B + Send + 'static,
         get_mut: impl Fn(&mut T) -> &mut B + Send + 'static,
     ) -> &mut Self {
-        self.plan.base = Some((Needed::of::<B>(), Projection::writable(get, get_mut)));
+        self.spec.base = Some((Needed::of::<B>(), Projection::writable(get, get_mut)));
         self
     }
 
@@ -399,15 +336,45 @@ impl<T: 'static> Class<T> {
     /// Documents the item that was added last, for the [API description](crate::api). Before the
     /// first item, it documents the class.
     pub fn doc(&mut self, text: &str) -> &mut Self {
-        self.plan.add_doc(text);
+        self.spec.add_doc(text);
         self
     }
 
     /// Names the parameters of the function that was added last, without a method's object.
     pub fn parameters(&mut self, names: &[&str]) -> &mut Self {
-        if let Some(overload) = self.plan.last_function().and_then(|it| it.overloads.last_mut()) {
+        if let Some(overload) = self.spec.last_function().and_then(|it| it.overloads.last_mut()) {
             overload.parameters = names.iter().map(|name| (*name).to_owned()).collect();
         }
         self
     }
+}
+
+/// A type whose values scripts use as objects: see the [module](super).
+///
+/// A state declares the class when it first needs it. To return values of the type from callbacks,
+/// and to take clones of them, add [`object_conversions!`](crate::object_conversions). The derive
+/// does both.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a class",
+    note = "add `#[derive(UserData)]` to it, or implement `UserData` by hand"
+)]
+pub trait UserData: Sized + 'static {
+    /// The name that scripts and error messages know the class by.
+    const NAME: &'static str;
+
+    /// Says what scripts can do with the class.
+    fn declare(class: &mut Class<Self>);
+}
+
+/// What the attribute `methods` makes of an `impl` block. The derive of [`UserData`] finds it by
+/// itself, and a class that is declared by hand can call it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no `impl` block with `#[lua_safe::methods]`",
+    note = "a generic class needs one, even if it is empty"
+)]
+pub trait Methods: Sized + 'static {
+    /// Adds the block's functions and constants to the class.
+    fn declare_methods(class: &mut Class<Self>)
+    where
+        Self: UserData;
 }

@@ -1,9 +1,8 @@
 //! A class in the description of the API.
 
-use super::class::Plan;
+use super::class::{Class, ClassSpec, UserData};
+use super::install;
 use super::members::{Field, Function};
-use super::refusal::short_name;
-use super::{Class, UserData, install};
 use crate::api::{self, Api, Definition, LuaType};
 
 /// The type of the objects of `T`, whose class is described if it is not yet.
@@ -11,36 +10,31 @@ pub fn class_type<T: UserData>(api: &mut Api) -> LuaType {
     if let Some(known) = api.defined::<T>() {
         return known;
     }
-    let mut plan = Class::new(T::NAME, T::declare).plan;
-    install::add_standard_methods(&mut plan);
-    define::<T>(api, &plan)
+    let mut spec = Class::new(T::NAME, T::declare).spec;
+    install::add_standard_methods(&mut spec);
+    define::<T>(api, &spec)
 }
 
-/// The type of the objects of `T`, whose class may be declared only later.
-pub(crate) fn class_named<T>(api: &mut Api) -> LuaType {
-    api.announce::<T>(short_name::<T>())
+pub(super) fn define<T>(api: &mut Api, spec: &ClassSpec) -> LuaType {
+    api.define::<T>(&spec.name, |api| Definition::Class(class(api, spec)))
 }
 
-pub(super) fn define<T>(api: &mut Api, plan: &Plan) -> LuaType {
-    api.define::<T>(&plan.name, |api| Definition::Class(class(api, plan)))
-}
-
-fn class(api: &mut Api, plan: &Plan) -> api::Class {
-    plan.needed.iter().for_each(|needed| drop((needed.describe)(api)));
+fn class(api: &mut Api, spec: &ClassSpec) -> api::Class {
+    spec.needed.iter().for_each(|needed| drop((needed.describe)(api)));
     let mut class = api::Class {
-        doc: plan.doc.clone(),
-        is_open: plan.is_open,
-        base: plan.base.as_ref().and_then(|(base, _)| match (base.describe)(api) {
+        doc: spec.doc.clone(),
+        is_open: spec.is_open,
+        base: spec.base.as_ref().and_then(|(base, _)| match (base.describe)(api) {
             LuaType::Named(name) => Some(name),
             _ => None,
         }),
-        fields: plan.fields.iter().map(|each| field(api, each)).collect(),
-        methods: plan.methods.iter().map(|each| function(api, each, 1)).collect(),
-        functions: plan.functions.iter().map(|each| function(api, each, 0)).collect(),
+        fields: spec.fields.iter().map(|each| field(api, each)).collect(),
+        methods: spec.methods.iter().map(|each| function(api, each, 1)).collect(),
+        functions: spec.functions.iter().map(|each| function(api, each, 0)).collect(),
         ..api::Class::default()
     };
-    if !plan.constructor.overloads.is_empty() {
-        let made = function(api, &plan.constructor, 0);
+    if !spec.constructor.overloads.is_empty() {
+        let made = function(api, &spec.constructor, 0);
         for (name, doc) in [
             ("new", "Makes an object that lives until `delete` is called, or the host takes it."),
             ("new_local", "Makes an object that the collector owns."),
@@ -49,13 +43,13 @@ fn class(api: &mut Api, plan: &Plan) -> api::Class {
         }
         class.constructor = Some(made);
     }
-    for constant in &plan.constants {
+    for constant in &spec.constants {
         let mut field =
             api::Field::new(&constant.name, (constant.lua_type)(api)).doc(&constant.doc);
         (field.is_read_only, field.value) = (true, constant.literal.clone());
         class.constants.push(field);
     }
-    for (operator, overloads) in &plan.operators {
+    for (operator, overloads) in &spec.operators {
         let event = operator.metamethod().trim_start_matches('_');
         let signatures = function(api, overloads, 0).signatures.into_iter();
         class.operators.extend(signatures.map(|signature| api::Operator::new(event, signature)));

@@ -3,39 +3,16 @@
 //! A host object is found again through a weak table, so one that no script has is collected. Once
 //! it has fields or attachments it is anchored, until a sweep finds that the host has let go of it.
 
-use super::UserData;
-use crate::raw::{Form, Instance, Mark, Place, Residence};
+use super::class::UserData;
+use crate::raw::{Form, HostValue, Instance, Mark, Place, Registry};
 use crate::{Local, Owned, Result, Scope, Table};
-use std::any::{Any, TypeId};
-use std::cell::{Cell, OnceCell, RefCell};
+use std::any::TypeId;
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::hash::Hash;
 
 /// A sweep is due when a table has doubled, and has at least this many more entries.
 const SWEEP_SLACK: usize = 64;
-
-/// What a state knows of its objects, beside their classes.
-#[derive(Default)]
-pub(crate) struct Registry {
-    /// From serial numbers to host objects, weakly.
-    by_serial: OnceCell<Owned<Table>>,
-    last_serial: Cell<u64>,
-    /// A `Serials` for each type of pointer or key.
-    serials: RefCell<HashMap<TypeId, Box<dyn Any + Send>>>,
-    /// Has the anchored objects as its keys.
-    pub(super) anchors: OnceCell<Owned<Table>>,
-    anchors_until_sweep: Cell<usize>,
-    /// Has the objects that may have grown since they were measured as its keys, weakly.
-    pub(super) stale: OnceCell<Owned<Table>>,
-    pub(super) has_stale: Cell<bool>,
-    /// Whether an object may have grown past the cap, and the state has not been seen below it since.
-    pub(super) is_overdrawn: Cell<bool>,
-    /// The types whose classes are being declared.
-    pub(super) declaring: RefCell<Vec<TypeId>>,
-    /// Whether the addresses of new tables and objects are being added to `copies`.
-    pub(super) is_copying: Cell<bool>,
-    pub(super) copies: RefCell<Vec<usize>>,
-}
 
 /// Entries whose objects have been collected stay until the next sweep.
 struct Serials<K> {
@@ -97,7 +74,7 @@ impl<'s> Scope<'s> {
     pub(super) fn hosted<T: UserData, Tag: 'static, K>(
         &mut self,
         key: K,
-        residence: impl FnOnce(&K) -> Residence,
+        host_value: impl FnOnce(&K) -> HostValue,
     ) -> Result<Local<'s>>
     where
         K: Eq + Hash + Send + 'static,
@@ -108,10 +85,10 @@ impl<'s> Scope<'s> {
         let table = self.registry_table(&registry.by_serial, Some("v"))?;
         if let Some(found) = self.find_hosted::<Tag, K>(&key)? {
             let object = self.instance(found)?;
-            self.hold_again(object)?;
+            self.anchor_again(object)?;
             return Ok(found);
         }
-        self.frame.push_hosted(class, residence(&key))?;
+        self.frame.push_hosted(class, host_value(&key))?;
         let made: Local = self.pin_top();
         let serial = registry.last_serial.get() + 1;
         registry.last_serial.set(serial);
@@ -139,15 +116,15 @@ impl<'s> Scope<'s> {
     }
 
     /// The host has an object again that it may have let go of.
-    pub(super) fn hold_again(&mut self, object: Instance<'_>) -> Result<()> {
-        if object.is(Mark::Furnished) { self.anchor(object, true) } else { Ok(()) }
+    pub(super) fn anchor_again(&mut self, object: Instance<'_>) -> Result<()> {
+        if object.is(Mark::HasLuaValues) { self.anchor(object, true) } else { Ok(()) }
     }
 
     /// An object is about to get Lua values that must last as long as its Rust value does.
-    pub(super) fn furnish(&mut self, root: Instance<'_>) -> Result<()> {
+    pub(super) fn anchor_if_hosted(&mut self, root: Instance<'_>) -> Result<()> {
         if matches!(root.form(), Form::Shared | Form::Keyed) {
             self.anchor(root, true)?;
-            root.mark(Mark::Furnished, true);
+            root.mark(Mark::HasLuaValues, true);
         }
         Ok(())
     }
@@ -170,13 +147,13 @@ impl<'s> Scope<'s> {
     }
 
     /// Makes `object` a key of `set`, or takes it out.
-    pub(super) fn set_membership(
+    pub(crate) fn set_membership(
         &mut self,
         set: &Owned<Table>,
         object: Instance<'_>,
         on: bool,
     ) -> Result<()> {
-        self.tidily(|s, _| {
+        self.restoring_top(|s, _| {
             s.frame.push(set)?;
             s.frame.push_instance(object)?;
             s.frame.push(on.then_some(true))?;
@@ -184,7 +161,7 @@ impl<'s> Scope<'s> {
         })
     }
 
-    pub(super) fn for_each_key(
+    pub(crate) fn for_each_key(
         &mut self,
         set: &OnceCell<Owned<Table>>,
         mut visit: impl FnMut(&mut Scope<'_>, Instance<'_>, Place) -> Result<()>,
@@ -220,7 +197,7 @@ impl<'s> Scope<'s> {
     }
 
     /// Brings the bookkeeping up to date, before a full collection.
-    pub(crate) fn loosen_objects(&mut self) -> Result<()> {
+    pub(crate) fn sweep_objects(&mut self) -> Result<()> {
         self.measure_stale()?;
         self.sweep_anchors()
     }

@@ -1,18 +1,17 @@
 //! `__index` and `__newindex`: all that the interpreter does not do by itself.
 
-use super::access::script_error;
-use super::copies::Copying;
-use super::register::unknown_class;
-use super::routine::Routine;
-use crate::convert::Step;
-use crate::raw::{Exit, Instance, Mark, Meaning, Member, Note, Place, Projection, Refusal};
+use super::access::{script_error, unknown_class};
+use crate::borrow::Copying;
+use crate::raw::{
+    Exit, Instance, Mark, Member, MemberKind, Note, OverloadSet, Place, Projection, Refusal, Step,
+};
 use crate::{Error, Nil, Result, Scope, Type, nearest};
 
 const KEY: Place = Place::Slot(1);
 
 fn object<'s>(s: &mut Scope<'s>, arguments: u32) -> Result<Instance<'s>> {
     // An accessor may have panicked on the interpreter's own way to the field.
-    s.frame.state().settle();
+    s.frame.state().drop_pending();
     let object = s.frame.instance(0).filter(|_| s.frame.arguments() == arguments);
     object.ok_or_else(|| s.frame.unexpected("an object", Place::Slot(0)))
 }
@@ -21,7 +20,7 @@ fn object<'s>(s: &mut Scope<'s>, arguments: u32) -> Result<Instance<'s>> {
 pub(super) fn index(s: &mut Scope<'_>) -> Result<Exit> {
     let object = object(s, 2)?;
     let class = object.class();
-    if let Meaning::Property(member) = s.frame.meaning(class, KEY)? {
+    if let MemberKind::Property(member) = s.frame.member_kind(class, KEY)? {
         return read(s, object, member);
     }
     if class.behaviour.is_open {
@@ -45,13 +44,13 @@ pub(super) fn index(s: &mut Scope<'_>) -> Result<Exit> {
 }
 
 /// A name that the class's own indexing has no use for is a field's, mistyped or added.
-fn takes_key(s: &mut Scope<'_>, object: Instance<'_>, custom: &Routine) -> bool {
+fn takes_key(s: &mut Scope<'_>, object: Instance<'_>, custom: &OverloadSet) -> bool {
     s.frame.type_of(KEY) != Type::String || object.has_ended() || custom.takes_argument(s, 1)
 }
 
 fn get(
     s: &mut Scope<'_>,
-    getter: &Routine,
+    getter: &OverloadSet,
     count: u32,
     setter: Option<(Instance<'_>, u16)>,
 ) -> Result<Exit> {
@@ -107,19 +106,19 @@ pub(super) fn new_index(s: &mut Scope<'_>) -> Result<Exit> {
     if behaviour.is_class_value {
         return Err(script_error(format!("the class {} cannot be changed", behaviour.name)));
     }
-    match s.frame.meaning(class, KEY)? {
-        Meaning::Property(member) => {
+    match s.frame.member_kind(class, KEY)? {
+        MemberKind::Property(member) => {
             return write(s, object, member).map_err(|error| {
                 error
                     .without_argument()
                     .about(format_args!("cannot set {}", member_name(object, member)))
             });
         }
-        Meaning::Value => {
+        MemberKind::Value => {
             let name = format!("{}{}", behaviour.name, Step(s.frame.peek(KEY)));
             return Err(script_error(format!("{name} is a method, and cannot be replaced")));
         }
-        Meaning::Nothing => {}
+        MemberKind::Nothing => {}
     }
     match class.lineage().find_map(|class| class.behaviour.new_index.as_ref()) {
         Some(custom) if takes_key(s, object, custom) => {

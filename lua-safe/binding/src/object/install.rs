@@ -1,50 +1,29 @@
-//! From the plan of a class to its tables and functions in a state.
+//! From the spec of a class to its tables and functions in a state.
 
 use super::callees::{Constructor, Method, OfClass, OnClass};
-use super::class::{Needed, Plan};
-use super::copies::Copying;
-use super::members::{Constant, Field, Function, Overwrite};
-use super::routine::{Erase, Routine};
-use super::{Operator, index};
-use crate::raw::{Callee, ClassInfo, Exit, Form, Mark, Member, Place, Refusal};
+use super::class::{ClassSpec, Needed};
+use super::index;
+use super::members::{Constant, Field, Function};
+use super::operator::Operator;
+use super::overloads::Erase;
+use crate::borrow::Copying;
+use crate::raw::{
+    Behaviour, Callee, ClassInfo, Exit, Form, Mark, Member, OverloadSet, Place, Property, Refusal,
+};
 use crate::{Error, Local, Result, Scope};
 use std::collections::HashSet;
-
-/// What the objects of a class do, beside what their tables say.
-#[derive(Default)]
-pub(crate) struct Behaviour {
-    pub(crate) name: String,
-    /// Whether this is the class of the one value by which scripts know another class.
-    pub(crate) is_class_value: bool,
-    pub(super) is_open: bool,
-    /// Of its own members.
-    pub(super) names: Vec<String>,
-    pub(super) index: Option<Routine>,
-    pub(super) new_index: Option<Routine>,
-    pub(super) overwrite: Option<Overwrite>,
-    pub(super) constructor: Option<Routine>,
-}
-
-/// A field, a view or a computed property of a class.
-pub(crate) struct Property {
-    pub(crate) name: String,
-    /// Counts those of the classes that it extends too.
-    pub(super) index: u16,
-    pub(super) getter: Option<Routine>,
-    pub(super) setter: Option<Routine>,
-}
 
 /// A class is an object too, so that no script can change it for the others.
 struct ClassValue;
 
-pub(super) fn add_standard_methods(plan: &mut Plan) {
+pub(super) fn add_standard_methods(spec: &mut ClassSpec) {
     let mut standard = Vec::new();
-    if let Some(assign) = &mut plan.assign {
+    if let Some(assign) = &mut spec.assign {
         standard.extend(
             assign.clone.take().map(|clone| ("clone", "A copy that is tied to nothing.", clone)),
         );
     }
-    if plan.base.is_none() && !plan.is_bare {
+    if spec.base.is_none() && !spec.is_bare {
         let is_alive = Erase::erase(|s: &mut Scope, this: Local| {
             let object = s.instance(this).map_err(|error| error.in_list(0))?;
             s.is_instance_alive(object)
@@ -61,8 +40,8 @@ pub(super) fn add_standard_methods(plan: &mut Plan) {
         ));
     }
     for (name, doc, overload) in standard {
-        if !member_names(plan).any(|taken| taken == name) {
-            plan.methods.push(Function {
+        if !member_names(spec).any(|taken| taken == name) {
+            spec.methods.push(Function {
                 name: name.into(),
                 doc: doc.into(),
                 overloads: vec![overload],
@@ -80,72 +59,72 @@ fn delete<'s>(s: &mut Scope<'s>, this: Local<'s>) -> Result<()> {
     }
 }
 
-fn member_names(plan: &Plan) -> impl Iterator<Item = &str> {
-    let methods = plan.methods.iter().map(|method| method.name.as_str());
-    methods.chain(plan.fields.iter().map(|field| field.name.as_str()))
+fn member_names(spec: &ClassSpec) -> impl Iterator<Item = &str> {
+    let methods = spec.methods.iter().map(|method| method.name.as_str());
+    methods.chain(spec.fields.iter().map(|field| field.name.as_str()))
 }
 
 /// The names under the class's own value.
-fn class_names(plan: &Plan) -> impl Iterator<Item = &str> {
+fn class_names(spec: &ClassSpec) -> impl Iterator<Item = &str> {
     let functions =
-        plan.methods.iter().chain(&plan.functions).map(|function| function.name.as_str());
+        spec.methods.iter().chain(&spec.functions).map(|function| function.name.as_str());
     let constructors =
-        ["new", "new_local"].into_iter().filter(|_| !plan.constructor.overloads.is_empty());
+        ["new", "new_local"].into_iter().filter(|_| !spec.constructor.overloads.is_empty());
     functions
-        .chain(plan.constants.iter().map(|constant| constant.name.as_str()))
+        .chain(spec.constants.iter().map(|constant| constant.name.as_str()))
         .chain(constructors)
 }
 
-pub(super) fn check_names(plan: &Plan) -> Result<()> {
+pub(super) fn check_names(spec: &ClassSpec) -> Result<()> {
     let (mut members, mut others) = (HashSet::new(), HashSet::new());
-    let twice = member_names(plan).find(|name| !members.insert(*name));
-    match twice.or_else(|| class_names(plan).find(|name| !others.insert(*name))) {
+    let twice = member_names(spec).find(|name| !members.insert(*name));
+    match twice.or_else(|| class_names(spec).find(|name| !others.insert(*name))) {
         Some(name) => {
-            Err(Error::misuse(format!("the class {} has two members named '{name}'", plan.name)))
+            Err(Error::misuse(format!("the class {} has two members named '{name}'", spec.name)))
         }
         None => Ok(()),
     }
 }
 
-pub(super) fn behaviour(plan: &mut Plan, base: Option<&ClassInfo>) -> Behaviour {
+pub(super) fn behaviour(spec: &mut ClassSpec, base: Option<&ClassInfo>) -> Behaviour {
     let mut custom = |operator: Operator| {
-        let at = plan.operators.iter().position(|(known, _)| *known == operator)?;
-        Routine::new(operator.metamethod(), plan.operators.remove(at).1.overloads)
+        let at = spec.operators.iter().position(|(known, _)| *known == operator)?;
+        OverloadSet::new(operator.metamethod(), spec.operators.remove(at).1.overloads)
     };
     Behaviour {
         index: custom(Operator::Index),
         new_index: custom(Operator::NewIndex),
-        name: plan.name.clone(),
+        name: spec.name.clone(),
         is_class_value: false,
-        is_open: plan.is_open || base.is_some_and(|base| base.behaviour.is_open),
-        names: member_names(plan).map(str::to_owned).collect(),
-        overwrite: plan.assign.as_ref().map(|assign| assign.overwrite),
-        constructor: Routine::new(&plan.name, std::mem::take(&mut plan.constructor.overloads)),
+        is_open: spec.is_open || base.is_some_and(|base| base.behaviour.is_open),
+        names: member_names(spec).map(str::to_owned).collect(),
+        overwrite: spec.assign.as_ref().map(|assign| assign.overwrite),
+        constructor: OverloadSet::new(&spec.name, std::mem::take(&mut spec.constructor.overloads)),
     }
 }
 
-pub(super) fn install(s: &mut Scope<'_>, number: usize, plan: Plan) -> Result<()> {
+pub(super) fn install(s: &mut Scope<'_>, number: usize, spec: ClassSpec) -> Result<()> {
     let classes = &s.frame.state().classes;
     let class = classes.numbered(number);
-    let mut names: Vec<String> = class_names(&plan).map(str::to_owned).collect();
+    let mut names: Vec<String> = class_names(&spec).map(str::to_owned).collect();
     if class.behaviour.constructor.is_some() {
         names.extend(["new", "new_local"].map(str::to_owned));
     }
     let outer =
-        Behaviour { name: plan.name.clone(), is_class_value: true, names, ..Behaviour::default() };
+        Behaviour { name: spec.name.clone(), is_class_value: true, names, ..Behaviour::default() };
     let outer = classes.numbered(s.frame.new_class::<ClassValue>(None, None, outer)?);
     fill_metatable(s, outer, Vec::new())?;
     s.frame.push_owned(outer, ClassValue)?;
     let value: Local = s.pin_top();
     class.set_value(s.keep(value)?);
 
-    add_fields(s, class, plan.fields)?;
-    fill_metatable(s, class, plan.operators)?;
-    for method in plan.methods {
+    add_fields(s, class, spec.fields)?;
+    fill_metatable(s, class, spec.operators)?;
+    for method in spec.methods {
         add_method(s, number, method)?;
     }
-    for Function { name, overloads, .. } in plan.functions {
-        let Some(function) = Routine::new(&name, overloads) else { continue };
+    for Function { name, overloads, .. } in spec.functions {
+        let Some(function) = OverloadSet::new(&name, overloads) else { continue };
         s.frame.push_callee(
             Some(&name),
             0,
@@ -157,15 +136,15 @@ pub(super) fn install(s: &mut Scope<'_>, number: usize, plan: Plan) -> Result<()
 
     // A constant may be of this very class.
     classes.publish(class, true);
-    for Constant { name, push, .. } in plan.constants {
+    for Constant { name, push, .. } in spec.constants {
         let copying = Copying::new(&s.frame);
         s.frame.start_copying();
-        push(&mut s.frame).map_err(|error| error.at_field(&name).at_field(&plan.name))?;
+        push(&mut s.frame).map_err(|error| error.at_field(&name).at_field(&spec.name))?;
         copying.seal(s, s.frame.top() - 1, None)?;
         s.frame.set_member(outer, &name)?;
     }
     // One that is being declared further out will be there before any script runs.
-    for Needed { declare, rust_type, .. } in plan.needed {
+    for Needed { declare, rust_type, .. } in spec.needed {
         if !classes.registry.declaring.borrow().contains(&rust_type) {
             declare(&mut s.frame)?;
         }
@@ -175,7 +154,7 @@ pub(super) fn install(s: &mut Scope<'_>, number: usize, plan: Plan) -> Result<()
 
 pub(super) fn add_method(s: &mut Scope<'_>, number: usize, method: Function) -> Result<()> {
     let (classes, Function { name, overloads, .. }) = (&s.frame.state().classes, method);
-    let Some(method) = Routine::new(&name, overloads) else { return Ok(()) };
+    let Some(method) = OverloadSet::new(&name, overloads) else { return Ok(()) };
     s.frame.push_callee(Some(&name), 0, Method { class: number, method })?;
     let class = classes.numbered(number);
     s.frame.push_copy(Place::Slot(s.frame.top() - 1))?;
@@ -191,7 +170,7 @@ fn add_fields(s: &mut Scope<'_>, class: &ClassInfo, fields: Vec<Field>) -> Resul
         let Field { name, getters, setters, view, shortcuts, .. } = field;
         let index =
             u16::try_from(index).map_err(|_| Error::misuse("a class has at most 65,536 fields"))?;
-        let (getter, setter) = (Routine::new(&name, getters), Routine::new(&name, setters));
+        let (getter, setter) = (OverloadSet::new(&name, getters), OverloadSet::new(&name, setters));
         let mut member =
             Member::new(Property { name, index, getter, setter }, view.map(|view| view.0));
         shortcuts.into_iter().for_each(|open| open(&mut member));
@@ -232,14 +211,14 @@ fn fill_metatable(
     for (operator, function) in operators {
         let event = operator.metamethod();
         let name = format!("{}.{event}", class.behaviour.name);
-        let Some(routine) = Routine::new(&name, function.overloads) else { continue };
+        let Some(overloads) = OverloadSet::new(&name, function.overloads) else { continue };
         set_metamethod(s, class, (event, &name), move |s| match operator {
             Operator::ToString if is_gone(s, 0) => describe_plainly(s),
             Operator::Eq if is_gone(s, 0) || is_gone(s, 1) => {
                 s.frame.push(false).map(|()| Exit::Return(1))
             }
-            Operator::Neg | Operator::Len => routine.call_with(s, 1),
-            _ => routine.call(s),
+            Operator::Neg | Operator::Len => overloads.call_with(s, 1),
+            _ => overloads.call(s),
         })?;
     }
     Ok(())

@@ -1,11 +1,10 @@
 //! Objects that live in the host's own world, and that scripts hold by a key.
 
+use super::class::UserData;
 use super::describe::class_type;
-use super::{Object, UserData};
 use crate::api::{Api, LuaType};
-use crate::raw::{Form, Refusal, Residence};
-use crate::{Error, FromLua, Local, Result, Scope, ToLua};
-use std::any::{Any, TypeId};
+use crate::raw::{Form, HostValue, Lookup, Refusal, Wanted};
+use crate::{Error, FromLua, Local, Object, Result, Scope, ToLua};
 use std::collections::HashMap;
 use std::fmt;
 use std::hash::{BuildHasher, Hash};
@@ -103,7 +102,7 @@ impl<T: Resident> ToLua for Keyed<T> {
     }
 
     fn to_lua<'s>(self, s: &mut Scope<'s>) -> Result<Local<'s>> {
-        s.hosted::<T, Self, _>(self.0, |key| Residence::keyed::<T>(key.clone()))
+        s.hosted::<T, Self, _>(self.0, |key| HostValue::keyed::<T>(key.clone()))
     }
 }
 
@@ -140,48 +139,17 @@ impl Scope<'_> {
     }
 }
 
-/// The class and the key of an object that is wanted.
-pub(crate) struct Wish {
-    class: TypeId,
-    key: Box<dyn Any>,
-}
-
-impl Wish {
-    pub(crate) fn new<T: Resident>(key: T::Key) -> Wish {
-        Wish { class: TypeId::of::<T>(), key: Box::new(key) }
-    }
-
-    fn key<T: Resident>(&self) -> Option<&T::Key> {
-        self.key.downcast_ref().filter(|_| self.class == TypeId::of::<T>())
-    }
-}
-
-/// The objects that one call takes from a world, for [`Resident::find_together`] to give.
-pub struct Wanted<'w>(Vec<(Wish, Option<&'w mut dyn Any>)>);
-
-impl fmt::Debug for Wanted<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Wanted").field("count", &self.0.len()).finish_non_exhaustive()
-    }
-}
-
 impl<'w> Wanted<'w> {
-    pub(crate) fn new(wishes: impl Iterator<Item = Wish>) -> Self {
-        Wanted(wishes.map(|wish| (wish, None)).collect())
-    }
-
-    pub(crate) fn into_found(self) -> impl Iterator<Item = Option<&'w mut dyn Any>> {
-        self.0.into_iter().map(|(_, found)| found)
-    }
-
     /// The keys that are wanted of the class `T`. No two are the same.
     pub fn keys<T: Resident>(&self) -> Vec<T::Key> {
-        self.0.iter().filter_map(|(wish, _)| wish.key::<T>().cloned()).collect()
+        self.0.iter().filter_map(|(request, _)| request.key::<T>().cloned()).collect()
     }
 
     /// Gives the value that has `key`. One that is not wanted is ignored.
     pub fn give<T: Resident>(&mut self, key: &T::Key, value: &'w mut T) {
-        if let Some((_, found)) = self.0.iter_mut().find(|(wish, _)| wish.key::<T>() == Some(key)) {
+        if let Some((_, found)) =
+            self.0.iter_mut().find(|(request, _)| request.key::<T>() == Some(key))
+        {
             *found = Some(value);
         }
     }
@@ -248,5 +216,24 @@ impl<'w> Wanted<'w> {
                 self.give(&key, value);
             }
         }
+    }
+}
+
+impl<T: Resident> Lookup for T {
+    type World = <T as Resident>::World;
+    type Key = <T as Resident>::Key;
+
+    #[inline(always)]
+    fn find<'w>(world: &'w Self::World, key: &Self::Key) -> Option<&'w T> {
+        <T as Resident>::find(world, key)
+    }
+
+    #[inline(always)]
+    fn find_mut<'w>(world: &'w mut Self::World, key: &Self::Key) -> Option<&'w mut T> {
+        <T as Resident>::find_mut(world, key)
+    }
+
+    fn find_together<'w>(world: &'w mut Self::World, wanted: &mut Wanted<'w>) {
+        <T as Resident>::find_together(world, wanted);
     }
 }

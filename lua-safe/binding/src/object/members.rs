@@ -1,10 +1,10 @@
 //! The members of a class, as its builder collects them.
 
-use super::describe::class_named;
-use super::routine::{Overload, Untyped};
-use super::{after_write, before_write, secure};
+use super::access::clone_of;
+use super::overloads::{Overload, Untyped};
 use crate::api::{Api, LuaType, Signature};
-use crate::raw::{Claim, Exit, Frame, Member, Peek, Projection};
+use crate::borrow::{acquire, after_write, before_write, short_name};
+use crate::raw::{Claim, Exit, Frame, Member, Overwrite, Peek, Projection};
 use crate::{FromLua, Local, Result, Scope, ToLua};
 
 type Describe = fn(&mut Api) -> LuaType;
@@ -34,7 +34,7 @@ impl Constant {
             name: name.to_owned(),
             doc: String::new(),
             lua_type: V::lua_type,
-            literal: crate::api::literal(V::__peek(&value)),
+            literal: crate::recording::literal(V::__peek(&value)),
             push: Box::new(move |frame| frame.push(value)),
         }
     }
@@ -44,13 +44,13 @@ impl Constant {
 fn write_to<T: 'static>(s: &mut Scope<'_>, index: u32, write: impl FnOnce(&mut T)) -> Result<()> {
     let mut claim: Claim<'_> = s.claim_slot::<T>(index, true)?;
     let object = claim.object();
-    if object.needs_care() {
+    if object.needs_write_hooks() {
         before_write(s, object)?;
     }
-    secure(s, &mut claim)?;
+    acquire(s, &mut claim)?;
     write(claim.get_mut());
     drop(claim);
-    if object.needs_care() { after_write(s, index) } else { Ok(()) }
+    if object.needs_write_hooks() { after_write(s, index) } else { Ok(()) }
 }
 
 /// What a cloneable class can do.
@@ -60,12 +60,10 @@ pub(super) struct Assign {
     pub(super) overwrite: Overwrite,
 }
 
-pub(super) type Overwrite = fn(&mut Scope<'_>, u32, u32) -> Result<()>;
-
 impl Assign {
     pub(super) fn new<T: Clone + 'static>(clone: Overload) -> Assign {
         let overwrite: Overwrite = |s, target, source| {
-            let value: T = super::values::clone_of(Local::at(&s.frame, source), s)?;
+            let value: T = clone_of(Local::at(&s.frame, source), s)?;
             write_to(s, target, |field| *field = value)
         };
         Assign { clone: Some(clone), overwrite }
@@ -119,11 +117,19 @@ impl Field {
         get: impl Fn(&T) -> &U + Clone + Send + 'static,
     ) -> Field {
         let (mut field, shortcut) = (Field::new(name), get.clone());
-        field.shortcuts.push(Box::new(|member| member.read_with(shortcut)));
+        field.shortcuts.push(Box::new(|member| {
+            member.read_with(
+                #[inline(always)]
+                move |object: &T| match U::__peek(shortcut(object)) {
+                    Peek::Scalar(scalar) => Some(scalar),
+                    _ => None,
+                },
+            )
+        }));
         let describe = |api: &mut Api| Signature::new(Vec::new(), vec![U::lua_type(api)]);
         field.getters.push(overload(describe, move |s| {
             let mut claim = s.claim_slot::<T>(0, false)?;
-            secure(s, &mut claim)?;
+            acquire(s, &mut claim)?;
             let value = get(claim.get());
             match U::__peek(value) {
                 Peek::Other => {
@@ -144,7 +150,18 @@ impl Field {
         get_mut: impl Fn(&mut T) -> &mut U + Clone + Send + 'static,
     ) -> Field {
         let shortcut = get_mut.clone();
-        self.shortcuts.push(Box::new(|member| member.write_with(shortcut)));
+        // The `Drop` of an overwritten value is the user's code, which needs a call frame.
+        if !std::mem::needs_drop::<U>() {
+            self.shortcuts.push(Box::new(|member| {
+                member.write_with(
+                    #[inline(always)]
+                    move |object: &mut T, new| {
+                        *shortcut(object) = U::__from_scalar(new)?;
+                        Some(())
+                    },
+                )
+            }));
+        }
         let describe =
             |api: &mut Api| Signature::new(vec![LuaType::Any, U::lua_type(api)], Vec::new());
         self.setters.push(overload(describe, move |s| {
@@ -155,4 +172,9 @@ impl Field {
         }));
         self
     }
+}
+
+/// The type of the objects of `T`, whose class may be declared only later.
+pub(crate) fn class_named<T>(api: &mut Api) -> LuaType {
+    api.announce::<T>(short_name::<T>())
 }

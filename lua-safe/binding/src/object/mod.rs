@@ -51,70 +51,33 @@
 //! may use the same object, takes the handle.
 
 mod access;
+mod arguments;
 mod callees;
 mod class;
-mod copies;
 mod describe;
 mod identity;
 mod index;
 mod install;
 mod keyed;
 mod members;
-mod memory;
+mod operator;
+mod overloads;
 #[cfg(feature = "derive")]
 pub(crate) mod probes;
-mod refusal;
 mod register;
-mod routine;
 mod shared;
 mod values;
 
-pub(crate) use access::{after_write, before_write};
-pub(crate) use callees::count_class_argument;
-pub use class::{Class, Operator};
-pub(crate) use describe::class_named;
-pub(crate) use identity::Registry;
-pub(crate) use install::{Behaviour, Property};
-pub(crate) use keyed::Wish;
-pub use keyed::{Keyed, Resident, Wanted};
-pub(crate) use refusal::secure;
-pub use routine::ClassFunction;
-pub(crate) use routine::Fit;
-pub(crate) use values::Referent;
-pub use values::{Object, Taken};
+pub use crate::raw::{Object, Wanted};
+pub use class::{Class, Methods, UserData};
+pub use keyed::{Keyed, Resident};
+pub use operator::Operator;
+pub use overloads::ClassFunction;
+pub use values::Taken;
 
 /// What the macros' code calls.
 pub(crate) mod private {
+    pub use super::access::{clone_of, is_class};
     pub use super::describe::class_type;
-    pub use super::values::{answer_with_object, clone_of, create_object, is_class, push_object};
-}
-
-/// A type whose values scripts use as objects: see the [module](self).
-///
-/// A state declares the class when it first needs it. To return values of the type from callbacks,
-/// and to take clones of them, add [`object_conversions!`](crate::object_conversions). The derive
-/// does both.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a class",
-    note = "add `#[derive(UserData)]` to it, or implement `UserData` by hand"
-)]
-pub trait UserData: Sized + 'static {
-    /// The name that scripts and error messages know the class by.
-    const NAME: &'static str;
-
-    /// Says what scripts can do with the class.
-    fn declare(class: &mut Class<Self>);
-}
-
-/// What the attribute `methods` makes of an `impl` block. The derive of [`UserData`] finds it by
-/// itself, and a class that is declared by hand can call it.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` has no `impl` block with `#[lua_safe::methods]`",
-    note = "a generic class needs one, even if it is empty"
-)]
-pub trait Methods: Sized + 'static {
-    /// Adds the block's functions and constants to the class.
-    fn declare_methods(class: &mut Class<Self>)
-    where
-        Self: UserData;
+    pub use super::values::{answer_with_object, create_object, push_object};
 }

@@ -4,7 +4,8 @@
 //! derive can ask whether a type has a trait, and fall back if it has not.
 #![allow(missing_docs, missing_debug_implementations, reason = "none of it is part of the API")]
 
-use super::{Class, Methods, Operator, UserData};
+use super::class::{Class, Methods, UserData};
+use super::operator::Operator;
 use crate::{FromLua, ToLua};
 use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};

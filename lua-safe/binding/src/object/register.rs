@@ -1,19 +1,17 @@
 //! Declaring a class in a state, and giving it to scripts.
 
-use super::copies::Copying;
+use super::access::unknown_class;
+use super::class::{Class, UserData};
+use super::describe;
 use super::install::{add_method, add_standard_methods, behaviour, check_names, install};
 use super::members::Function;
-use super::routine::Erase;
-use super::{Class, ClassFunction, UserData, describe};
-use crate::api::{Api, Item};
-use crate::raw::{ClassInfo, Frame, Meaning, Place};
+use super::overloads::{ClassFunction, Erase};
+use crate::api::Api;
+use crate::borrow::Copying;
+use crate::raw::{ClassInfo, Frame, MemberKind, Place, Registry};
+use crate::recording::Item;
 use crate::{Error, Handle, Local, Result, Scope, Table};
 use std::any::{TypeId, type_name};
-
-#[cold]
-pub(super) fn unknown_class(what: &str) -> Error {
-    Error::misuse(format!("{what} has no class in this state; register one first"))
-}
 
 impl<'s> Frame<'s> {
     /// The class of `T`, which has to be there.
@@ -34,7 +32,7 @@ impl<'s> Frame<'s> {
 }
 
 /// Marks a type's class as being declared, until this is dropped.
-struct Declaring<'s>(&'s super::Registry);
+struct Declaring<'s>(&'s Registry);
 
 impl Drop for Declaring<'_> {
     fn drop(&mut self) {
@@ -70,7 +68,7 @@ impl<'s> Scope<'s> {
         let mut s = self.scope();
         let class = s.frame.declared::<T>()?;
         let key = s.create(name)?;
-        if !matches!(s.frame.meaning(class, Place::Slot(key.index))?, Meaning::Nothing) {
+        if !matches!(s.frame.member_kind(class, Place::Slot(key.index))?, MemberKind::Nothing) {
             return Err(Error::misuse(format!(
                 "the class {} has a member '{name}' already",
                 class.behaviour.name
@@ -157,19 +155,19 @@ impl<'s> Scope<'s> {
         classes.registry.declaring.borrow_mut().push(TypeId::of::<T>());
         let _declaring = Declaring(&classes.registry);
         let _not_a_copy = Copying::new(&self.frame);
-        let Class { mut plan, heap_size } = Class::new(name, declare);
-        add_standard_methods(&mut plan);
-        check_names(&plan)?;
-        self.describe(|api| drop(describe::define::<T>(api, &plan)));
+        let Class { mut spec, heap_size } = Class::new(name, declare);
+        add_standard_methods(&mut spec);
+        check_names(&spec)?;
+        self.describe(|api| drop(describe::define::<T>(api, &spec)));
         let mut s = self.scope();
-        let base = match plan.base.take() {
+        let base = match spec.base.take() {
             Some((base, part)) => Some(((base.declare)(&mut s.frame)?, part)),
             None => None,
         };
-        let behaviour = behaviour(&mut plan, base.as_ref().map(|(base, _)| *base));
+        let behaviour = behaviour(&mut spec, base.as_ref().map(|(base, _)| *base));
         let number = s.frame.new_class(base, heap_size, behaviour)?;
         let class = classes.numbered(number);
-        install(&mut s, number, plan).inspect_err(|_| classes.publish(class, false))?;
+        install(&mut s, number, spec).inspect_err(|_| classes.publish(class, false))?;
         Ok(class)
     }
 }

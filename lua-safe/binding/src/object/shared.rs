@@ -1,16 +1,16 @@
 //! Objects that the host and scripts own together.
 
+use super::class::UserData;
 use super::describe::class_type;
-use super::{Object, UserData};
 use crate::api::{Api, LuaType};
-use crate::raw::{Plain, Residence, Share};
-use crate::{Error, FromLua, Local, Result, Scope, ToLua};
+use crate::raw::{HostValue, Plain, Share};
+use crate::{Error, FromLua, Local, Object, Result, Scope, ToLua};
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, RwLock};
 
 fn share<'s, S: Share<Value: UserData>>(pointer: S, s: &mut Scope<'s>) -> Result<Local<'s>> {
-    s.hosted::<S::Value, S, _>(pointer.address(), |_| Residence::shared(pointer))
+    s.hosted::<S::Value, S, _>(pointer.address(), |_| HostValue::shared(pointer))
 }
 
 fn pointer_of<'s, S: Share<Value: UserData>>(
@@ -21,7 +21,7 @@ fn pointer_of<'s, S: Share<Value: UserData>>(
     let value: Local<Object<S::Value>> = s.read(value)?;
     let object = s.instance(value)?;
     s.check_alive(object)?;
-    s.hold_again(object)?;
+    s.anchor_again(object)?;
     object.handle(&s.frame).ok_or_else(|| {
         let name = <S::Value as UserData>::NAME;
         Error::mismatch(

@@ -1,39 +1,13 @@
 //! Values that become objects, and objects that become values again.
 
-use super::describe::{class_named, class_type};
-use super::{UserData, secure};
+use super::access::{clone_of, is_class};
+use super::class::UserData;
+use super::describe::class_type;
+use super::members::class_named;
 use crate::api::{Api, LuaType};
 use crate::handle::sealed;
 use crate::raw::{ClassInfo, Frame, Place, Shortcut, wrapped, wrapped_mut};
-use crate::{FromLua, Kind, Local, NotSend, Result, Scope, ToLua};
-use std::any::TypeId;
-use std::ops::{Deref, DerefMut};
-
-/// An object of the class of `T`.
-///
-/// As the kind of a handle, in `Local<Object<T>>` or `Owned<Object<T>>`, it says that the value is
-/// such an object. As a value it converts a type that cannot implement [`ToLua`] itself, because it
-/// is of another crate: it goes into Lua as a new object, and comes back as a clone, or borrowed as
-/// `&Object<T>` or `&mut Object<T>`. See [`Scope::register_class_with`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(transparent)]
-pub struct Object<T>(pub T);
-
-impl<T> Deref for Object<T> {
-    type Target = T;
-
-    #[inline(always)]
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
-
-impl<T> DerefMut for Object<T> {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut T {
-        &mut self.0
-    }
-}
+use crate::{FromLua, Kind, Local, NotSend, Object, Result, Scope, ToLua};
 
 /// What a parameter can be a reference to.
 #[diagnostic::on_unimplemented(
@@ -102,12 +76,6 @@ impl<T: 'static> sealed::Kind for Object<T> {
     }
 }
 
-/// Whether the value is an object of the class of `T`, or of one that extends it.
-#[inline(always)]
-pub fn is_class<T: 'static>(frame: &Frame<'_>, place: Place) -> bool {
-    frame.class_of(place).is_some_and(|class| class.is_a(TypeId::of::<T>()))
-}
-
 /// `[-0, +1, m]`
 #[inline(always)]
 fn push_as<T: Send + 'static>(class: &ClassInfo, value: T, frame: &mut Frame<'_>) -> Result<()> {
@@ -150,15 +118,6 @@ impl Api {
     pub fn class_type<T: UserData>(&mut self) -> LuaType {
         class_type::<T>(self)
     }
-}
-
-/// A clone of an object's value.
-#[inline]
-pub fn clone_of<'s, T: Clone + 'static>(value: Local<'s>, s: &mut Scope<'s>) -> Result<T> {
-    let mut claim = s.claim::<T>(value, false)?;
-    secure(s, &mut claim)?;
-    s.frame.count_copy(size_of::<T>().max(claim.object().reserved_bytes()))?;
-    Ok(claim.get::<T>().clone())
 }
 
 impl<T: Send + 'static> ToLua for Object<T> {

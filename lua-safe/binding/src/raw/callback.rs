@@ -3,50 +3,21 @@
 //! The function holds a pointer to the boxed closure in its first upvalue, and is watched: when
 //! the collector frees it, which is when Lua can no longer call it, the box is queued for dropping.
 
+use super::callee::{Callee, Offer};
+use super::error::{Error, Result};
 use super::ffi::{self, Operands};
+use super::finish::run;
+use super::frame::Frame;
 use super::layout::{Closure, Header, Slot};
-use super::{Frame, Offer, Place, Scope, Settled, slots};
-use crate::error::{Raised, raise};
-use crate::limits::Entry;
-use crate::{Error, Result};
+use super::state::meter::Entry;
+use super::types::{Exit, Place};
+use super::view::Scope;
 use lua_sys::{self as sys, lua_State};
 use std::any::Any;
 use std::ffi::c_int;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::ptr;
 
 /// A C closure has 255 upvalues, and the first is ours.
 const MAX_CAPTURES: u32 = 254;
-
-/// How a callback ends, and with how many of the values on top. For a yield or a suspension, the
-/// first of them is the continuation.
-#[derive(Clone, Copy, Debug)]
-pub enum Exit {
-    Return(u32),
-    Yield(u32),
-    Suspend(u32),
-}
-
-/// What a callback does when it is called.
-pub(crate) trait Callee {
-    fn call(&self, s: &mut Scope<'_>) -> Result<Exit>;
-
-    /// Whether it is worth making it offers.
-    fn has_shortcut(&self) -> bool {
-        false
-    }
-
-    fn shortcut<'a>(&self, offer: Offer<'a>) -> Settled<'a> {
-        offer.decline()
-    }
-}
-
-impl<F: Fn(&mut Scope<'_>) -> Result<Exit>> Callee for F {
-    #[inline(always)]
-    fn call(&self, s: &mut Scope<'_>) -> Result<Exit> {
-        self(s)
-    }
-}
 
 /// `lsafe_Callback`, and what it takes to free it.
 #[repr(C)]
@@ -105,80 +76,6 @@ unsafe extern "C" fn shortcut<F: Callee>(
     }
 }
 
-/// Runs `body` in the frame that Lua has given to C, and answers as an `lsafe_Callback` does.
-#[inline(always)]
-pub(super) unsafe fn run(
-    l: *mut lua_State,
-    name: &Option<Box<str>>,
-    body: impl FnOnce(&mut Scope<'_>) -> Result<Exit>,
-) -> c_int {
-    let anchor = std::mem::MaybeUninit::<u8>::uninit();
-    let identity = anchor.as_ptr().cast();
-    let outcome = catch_unwind(AssertUnwindSafe(|| {
-        // SAFETY: the frames beneath are all in a call to the core. Nothing that borrows from
-        // this frame outlives `body`, so its slots may be rearranged afterwards.
-        unsafe {
-            match body(Frame::new(l, identity).view()) {
-                Ok(exit) => answer(l, exit),
-                Err(error) => fail(l, identity, name.as_deref(), error),
-            }
-        }
-    }));
-    // SAFETY: as above.
-    outcome.unwrap_or_else(|panic| unsafe { keep_panic(l, panic) })
-}
-
-/// This and the three that follow end a callback, whose frame must be the running one and unused.
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) unsafe fn answer(l: *mut lua_State, exit: Exit) -> c_int {
-    // SAFETY: as the caller says.
-    unsafe {
-        match exit {
-            Exit::Return(count) => count.min(slots::top(l)) as c_int,
-            Exit::Yield(count) => keep_only(l, count, ffi::YIELD),
-            Exit::Suspend(count) => keep_only(l, count, ffi::SUSPEND),
-        }
-    }
-}
-
-#[cold]
-pub(super) unsafe fn keep_panic(l: *mut lua_State, panic: Box<dyn Any + Send>) -> c_int {
-    // SAFETY: the callback is over, so this is the only frame.
-    let mut frame = unsafe { Frame::new(l, ptr::from_ref(&l).cast()) };
-    frame.state().keep_panic(panic);
-    frame.set_aborting(true);
-    ffi::RAISE_ABORT
-}
-
-/// Leaves the frame with its top `count` values alone.
-unsafe fn keep_only(l: *mut lua_State, count: u32, answer: c_int) -> c_int {
-    // SAFETY: both ranges are within the frame.
-    unsafe {
-        let top = slots::top(l);
-        assert!((1..=top).contains(&count), "a yield needs its continuation");
-        ptr::copy(slots::slot(l, top - count), slots::slot(l, 0), count as usize);
-        slots::truncate(l, count);
-    }
-    answer
-}
-
-#[cold]
-pub(super) unsafe fn fail(
-    l: *mut lua_State,
-    identity: *const (),
-    name: Option<&str>,
-    error: Error,
-) -> c_int {
-    // SAFETY: the callback is over, so this is the only frame.
-    let mut frame = unsafe { Frame::new(l, identity) };
-    let top = frame.top();
-    match raise(frame.view(), name, error) {
-        Raised::Value if frame.top() > top => ffi::RAISE,
-        Raised::Abort => ffi::RAISE_ABORT,
-        _ => ffi::RAISE_MEMORY,
-    }
-}
-
 impl Frame<'_> {
     /// `[-captures, +1, m]`
     pub(crate) fn push_callback<F>(
@@ -211,7 +108,7 @@ impl Frame<'_> {
         captures: u32,
         body: impl Callee + 'static,
     ) -> Result<()> {
-        self.state().binding.check()?;
+        self.state().affinity.check()?;
         // SAFETY: the state stays on this thread.
         unsafe { self.push_boxed(name, captures, body) }
     }
@@ -247,7 +144,7 @@ impl Frame<'_> {
                 format!("a function captures at most {MAX_CAPTURES} values, got {captures}");
             return Err(Error::misuse(message));
         }
-        self.tidy();
+        self.run_deferred();
         let first = self.operands(captures);
         self.push_pointer(head.cast())?;
         self.insert(first);
@@ -255,7 +152,7 @@ impl Frame<'_> {
         let size = unsafe { (*head).size };
         self.reserve(size)?;
         let mut operands = Operands::numbers(captures as c_int + 1, 0);
-        self.enter(Entry::Chore);
+        self.enter(Entry::HostOperation);
         // SAFETY: the first upvalue is what the trampoline expects, and the call is protected.
         // The function is watched before any other code can see it.
         let status = unsafe {

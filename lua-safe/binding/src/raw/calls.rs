@@ -1,30 +1,15 @@
 //! Entering the core under protection: calls, and the operations that can raise.
 
+use super::boundary::{catch, check_not_aborting};
+use super::error::{Error, Result};
 use super::ffi::{self, Operands, Operation};
+use super::frame::Frame;
 use super::layout::Text;
-use super::{Frame, Place, slots};
-use crate::limits::Entry;
-use crate::{Error, Result};
+use super::slots;
+use super::state::meter::Entry;
+use super::types::{Place, Scalar, Status};
 use lua_sys as sys;
 use std::ffi::{CStr, c_int};
-
-/// Why the core refused.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Status {
-    Runtime,
-    Syntax,
-    Memory,
-}
-
-impl Status {
-    pub(super) fn from_code(code: c_int) -> Status {
-        match code {
-            sys::LUA_ERRMEM => Status::Memory,
-            sys::LUA_ERRSYNTAX => Status::Syntax,
-            _ => Status::Runtime,
-        }
-    }
-}
 
 /// What the compiler left on top.
 pub(crate) enum Compiled {
@@ -46,17 +31,17 @@ impl Frame<'_> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn leave(&mut self, status: c_int) -> Result<()> {
         if status != 0 {
-            return Err(self.aside(|frame| frame.failure(status)));
+            return Err(self.on_copy(|frame| frame.failure(status)));
         }
         if self.is_outermost() {
-            self.tidy();
+            self.run_deferred();
         }
         Ok(())
     }
 
     #[cold]
     fn failure(&mut self, status: c_int) -> Error {
-        crate::error::catch(self.view(), Status::from_code(status))
+        catch(self.view(), Status::from_code(status))
     }
 
     /// Runs `operation` on the top `taken` values, which must be what it expects, with `room`
@@ -76,7 +61,7 @@ impl Frame<'_> {
         let status = unsafe { ffi::lsafe_protect(self.l, operation, operands, taken as c_int) };
         // The compiler stops an abort on its way, and no trampoline is beneath to raise it again.
         if status == 0 && self.is_outermost() && self.is_aborting() {
-            return self.aside(crate::error::check_not_aborting);
+            return self.on_copy(check_not_aborting);
         }
         self.leave(status)
     }
@@ -103,14 +88,16 @@ impl Frame<'_> {
     pub(crate) fn push_bytes(&mut self, bytes: &[u8]) -> Result<()> {
         let operands = &mut Operands::bytes(bytes, 0);
         // SAFETY: the operands describe a live slice.
-        unsafe { self.protect(Entry::Chore, ffi::lsafe_op_string, operands, (0, 1)) }
+        unsafe { self.protect(Entry::HostOperation, ffi::lsafe_op_string, operands, (0, 1)) }
     }
 
     /// `[-2, +0, e]` Lua's `<`, or else its `==`.
     pub(crate) fn compare(&mut self, by_order: bool) -> Result<bool> {
         let mut operands = Operands::numbers(by_order.into(), 0);
         // SAFETY: it takes any two values.
-        unsafe { self.protect(Entry::Chore, ffi::lsafe_op_compare, &mut operands, (2, 1)) }?;
+        unsafe {
+            self.protect(Entry::HostOperation, ffi::lsafe_op_compare, &mut operands, (2, 1))
+        }?;
         Ok(operands.second != 0)
     }
 
@@ -118,14 +105,14 @@ impl Frame<'_> {
     pub(crate) fn concat(&mut self, count: u32) -> Result<()> {
         let operands = &mut Operands::numbers(count as c_int, 0);
         // SAFETY: it takes any `count` values.
-        unsafe { self.protect(Entry::Chore, ffi::lsafe_op_concat, operands, (count, 1)) }
+        unsafe { self.protect(Entry::HostOperation, ffi::lsafe_op_concat, operands, (count, 1)) }
     }
 
     /// `[-1, +1, e]` Replaces a value by the string that `tostring` gives.
     pub(crate) fn stringify(&mut self) -> Result<()> {
         let operands = &mut Operands::numbers(0, 0);
         // SAFETY: it takes any value.
-        unsafe { self.protect(Entry::Chore, ffi::lsafe_op_tostring, operands, (1, 3)) }
+        unsafe { self.protect(Entry::HostOperation, ffi::lsafe_op_tostring, operands, (1, 3)) }
     }
 
     /// The number that the string at `place` spells, if it spells one.
@@ -136,10 +123,12 @@ impl Frame<'_> {
         self.push_copy(place)?;
         let mut operands = Operands::numbers(0, 0);
         // SAFETY: it takes any value.
-        unsafe { self.protect(Entry::Chore, ffi::lsafe_op_tonumber, &mut operands, (1, 1)) }?;
+        unsafe {
+            self.protect(Entry::HostOperation, ffi::lsafe_op_tonumber, &mut operands, (1, 1))
+        }?;
         let number = self.scalar(Place::Slot(self.top() - 1));
         self.pop(1);
-        Ok(if let Some(super::Scalar::Number(number)) = number { Some(number) } else { None })
+        Ok(if let Some(Scalar::Number(number)) = number { Some(number) } else { None })
     }
 
     /// `[-0, +1, m]` The core itself refuses bytecode, unless the state was made to take it.
@@ -165,7 +154,7 @@ impl Frame<'_> {
         let mut operands = Operands::numbers(1, 0);
         operands.pointer = std::ptr::from_ref(&function).cast();
         // SAFETY: the function takes any value as its upvalue, and any arguments.
-        unsafe { self.protect(Entry::Chore, ffi::lsafe_op_closure, &mut operands, (1, 1)) }
+        unsafe { self.protect(Entry::HostOperation, ffi::lsafe_op_closure, &mut operands, (1, 1)) }
     }
 
     pub(crate) fn allows_bytecode(&self) -> bool {
@@ -183,7 +172,7 @@ impl Frame<'_> {
             Collect::SetStepMultiplier(n) => Operands::numbers(sys::LUA_GCSETSTEPMUL, clamp(n)),
         };
         // SAFETY: it takes no value.
-        unsafe { self.protect(Entry::Chore, ffi::lsafe_op_gc, &mut operands, (0, 3)) }?;
+        unsafe { self.protect(Entry::HostOperation, ffi::lsafe_op_gc, &mut operands, (0, 3)) }?;
         Ok(operands.second.max(0) as u32)
     }
 

@@ -1,41 +1,14 @@
 //! A call frame's slots: reading, pushing and popping.
 
+use super::error::{Error, ErrorKind, Result};
 use super::layout::{Payload, Slot, Text, Thread};
-use super::{Exit, ffi, slots};
-use crate::state::State;
-use crate::{Error, ErrorKind, Result, Type};
+use super::state::State;
+use super::state::meter::Entry;
+use super::types::{Exit, Peek, Place, Scalar, Type};
+use super::{ffi, slots};
 use lua_sys::{LUA_ERRMEM, LUA_REGISTRYINDEX, LUA_TLIGHTUSERDATA, LUA_TSTRING, lua_State};
 use std::ffi::c_int;
 use std::ptr;
-
-/// A value that the collector knows nothing of.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[allow(missing_docs, reason = "only the macros name it")]
-pub enum Scalar {
-    Nil,
-    Boolean(bool),
-    Number(f64),
-}
-
-/// What a Rust value will be in Lua, where that is plain to see.
-#[derive(Clone, Copy, Debug)]
-#[allow(missing_docs, reason = "only the macros name it")]
-pub enum Peek<'a> {
-    Scalar(Scalar),
-    Bytes(&'a [u8]),
-    Other,
-}
-
-/// Where a Lua value is. A place that does not exist reads as `nil`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Place {
-    /// A slot of the running frame, counted from 0.
-    Slot(u32),
-    /// An entry of the table of kept values.
-    Kept(u32),
-    /// The running thread's globals.
-    Globals,
-}
 
 /// The exclusive right to use the running call frame for `'s`.
 #[derive(Debug)]
@@ -78,13 +51,13 @@ impl<'s> Frame<'s> {
     /// Runs a slow path on a copy of this frame. The frame's own address is then never taken, so
     /// the fast path around it can keep the frame in registers. What `work` pins is forgotten.
     #[inline(always)]
-    pub(crate) fn aside<R>(&mut self, work: impl for<'a> FnOnce(&mut Frame<'a>) -> R) -> R {
+    pub(crate) fn on_copy<R>(&mut self, work: impl for<'a> FnOnce(&mut Frame<'a>) -> R) -> R {
         work(&mut Frame { reply: None, ..*self })
     }
 
-    /// The same as [`aside`](Self::aside), but what `work` pins stays pinned.
+    /// The same as [`on_copy`](Self::on_copy), but what `work` pins stays pinned.
     #[inline(always)]
-    pub(crate) fn detour<R>(&mut self, work: impl FnOnce(&mut Frame<'s>) -> R) -> R {
+    pub(crate) fn on_copy_keeping_pins<R>(&mut self, work: impl FnOnce(&mut Frame<'s>) -> R) -> R {
         struct Floor<'a, 's>(&'a mut u32, &'a mut Frame<'s>);
         impl Drop for Floor<'_, '_> {
             #[inline(always)]
@@ -97,7 +70,7 @@ impl<'s> Frame<'s> {
         work(floor.1)
     }
 
-    /// The same as [`aside`](Self::aside), for a slow path that only reads.
+    /// The same as [`on_copy`](Self::on_copy), for a slow path that only reads.
     #[inline(always)]
     pub(crate) fn inspect<R>(&self, work: impl FnOnce(&Frame<'s>) -> R) -> R {
         work(&Frame { reply: None, ..*self })
@@ -190,13 +163,13 @@ impl<'s> Frame<'s> {
         if unsafe { slots::has_room(self.l, count) } {
             Ok(())
         } else {
-            self.aside(|frame| frame.grow(count))
+            self.on_copy(|frame| frame.grow(count))
         }
     }
 
     #[cold]
     fn grow(&mut self, count: u32) -> Result<()> {
-        self.enter(crate::limits::Entry::Chore);
+        self.enter(Entry::HostOperation);
         // SAFETY: never raises, and no pointer into the stack is held.
         match unsafe { ffi::lsafe_grow(self.l, count.min(ffi::MAX_SLOTS + 1) as c_int) } {
             0 => Ok(()),

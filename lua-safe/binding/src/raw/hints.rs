@@ -2,7 +2,8 @@
 //! any collision and whatever the seed. A hint is only a guess: the key in that node is compared.
 
 use super::layout::{Node, Slot, Table};
-use super::{Peek, slots};
+use super::slots;
+use super::types::Peek;
 use lua_sys::{LUA_TSTRING, lua_State};
 use std::cell::Cell;
 

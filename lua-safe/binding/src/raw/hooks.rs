@@ -1,15 +1,29 @@
 //! What the core calls in the host. None of these can unwind: a panic in them ends the process.
 
 use super::ffi::{self, Host};
-use super::frame::state_of;
+use super::finish::run;
+use super::frame::{Frame, state_of};
+use super::inspect::Calls;
 use super::layout::Header;
-use super::{Calls, Exit, Frame, Place, Status, callback, slots};
-use crate::limits::Verdict;
-use crate::state::State;
+use super::object::lifecycle::free;
+use super::state::State;
+use super::state::meter::Verdict;
+use super::types::{Exit, Place, Status};
+use super::view::Scope;
+use super::{callback, slots};
 use lua_sys::{self as sys, lua_State};
 use std::ffi::{CStr, c_char, c_int, c_void};
 
-pub static HOST: Host = Host { poll, on_error, on_finalizer_error, on_free, load_file };
+/// Compiles a file for `loadfile`, `dofile` and `require`.
+pub(crate) trait FileLoader {
+    /// `[-0, +1, -]` Does the work of `luaL_loadfile`, and gives its status. With no path it reads
+    /// standard input. Pushes nothing if memory runs out.
+    fn load(s: &mut Scope<'_>, path: Option<&[u8]>) -> c_int;
+}
+
+pub(super) fn host<L: FileLoader>() -> &'static Host {
+    &const { Host { poll, on_error, on_finalizer_error, on_free, load_file: load_file::<L> } }
+}
 
 unsafe extern "C" fn poll(l: *mut lua_State, can_preempt: c_int) -> c_int {
     // SAFETY: the core gives a live thread, and waits. Only the shared fields are written.
@@ -47,7 +61,7 @@ unsafe extern "C" fn on_free(state: *mut c_void, object: *mut Header) -> usize {
         let state = &*state.cast::<State>();
         let size = match c_int::from((*object).tag) {
             sys::LUA_TSTRING => state.string_freed(object.addr()),
-            sys::LUA_TUSERDATA => super::object::free(state, object),
+            sys::LUA_TUSERDATA => free(state, object),
             _ => {
                 let (closure, size) = callback::release(object);
                 state.drop_later(closure);
@@ -58,14 +72,14 @@ unsafe extern "C" fn on_free(state: *mut c_void, object: *mut Header) -> usize {
     }
 }
 
-unsafe extern "C" fn load_file(l: *mut lua_State, path: *const c_char) -> c_int {
+unsafe extern "C" fn load_file<L: FileLoader>(l: *mut lua_State, path: *const c_char) -> c_int {
     // SAFETY: a C function of the running thread gives null or a C string, and room for a result.
     unsafe {
         let path = (!path.is_null()).then(|| CStr::from_ptr(path).to_bytes());
         let top = slots::top(l);
         let mut status = sys::LUA_ERRMEM;
-        let answer = callback::run(l, &None, |s| {
-            status = crate::chunk::load_for_script(s, path);
+        let answer = run(l, &None, |s| {
+            status = L::load(s, path);
             Ok(Exit::Return(1))
         });
         if answer < 0 || slots::top(l) != top + 1 {

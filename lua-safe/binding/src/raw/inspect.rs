@@ -1,6 +1,6 @@
 //! Reading the call frames of a thread.
 
-use super::{Frame, Place, ffi};
+use super::ffi;
 use lua_sys::{self as sys, lua_Debug, lua_State};
 use std::ffi::{c_char, c_int};
 use std::marker::PhantomData;
@@ -105,17 +105,5 @@ impl<'a> Call<'a> {
         unsafe { sys::lua_getinfo(self.calls.l, c"n".as_ptr(), &mut self.record) };
         let kind = Self::text(self.record.namewhat);
         (!kind.is_empty()).then(|| (Self::text(self.record.name), kind == b"method"))
-    }
-}
-
-impl Frame<'_> {
-    pub(crate) fn calls(&self) -> Calls<'_> {
-        // SAFETY: the state stands still while `self` is borrowed.
-        unsafe { Calls::new(self.l) }
-    }
-
-    pub(crate) fn calls_of(&self, thread: Place) -> Calls<'_> {
-        // SAFETY: the state stands still while `self` is borrowed.
-        unsafe { Calls::new(self.thread(thread)) }
     }
 }

@@ -1,10 +1,8 @@
 //! Mirrors of the core's structs. Most hold only the leading fields, so they are reached through
 //! raw pointers, field by field, and never copied or borrowed whole.
 
-use super::ffi;
 use std::ffi::{c_int, c_void};
 use std::mem::{offset_of, size_of};
-use std::sync::Once;
 
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -103,7 +101,7 @@ pub struct Thread {
 #[repr(C)]
 pub struct Shared {
     pub fuel: i64,
-    host: *const ffi::Host,
+    host: *const c_void,
     pub host_data: *mut c_void,
     pub memory_limit: usize,
     pub stack_floor: usize,
@@ -113,48 +111,39 @@ pub struct Shared {
 }
 
 /// In the order of `vendor/src/layout.c`.
-const MIRRORED: &[usize] = &[
-    size_of::<Slot>(),
-    offset_of!(Slot, tag),
-    offset_of!(Header, hash),
-    offset_of!(Header, tag),
-    offset_of!(Header, marked),
-    offset_of!(Text, length),
-    size_of::<Text>(),
-    offset_of!(Header, frozen),
-    offset_of!(Table, metatable),
-    offset_of!(Table, array),
-    offset_of!(Table, nodes),
-    offset_of!(Table, array_size),
-    offset_of!(Table, node_mask),
-    size_of::<Node>(),
-    offset_of!(Node, key),
-    offset_of!(Node, key_tag),
-    offset_of!(Node, next),
-    offset_of!(UserData, metatable),
-    offset_of!(UserData, environment),
-    size_of::<UserData>(),
-    offset_of!(Closure, first_upvalue),
-    offset_of!(CallInfo, limit),
-    offset_of!(Thread, top),
-    offset_of!(Thread, base),
-    offset_of!(Thread, shared),
-    offset_of!(Thread, call),
-    offset_of!(Thread, globals),
-    0,
-    offset_of!(Shared, memory_limit),
-    offset_of!(Shared, hash_seed),
-    offset_of!(Shared, allow_bytecode),
-    size_of::<ffi::Host>(),
-];
-
-/// Panics unless the C compiler laid the structs out as these mirrors say.
-pub fn assert_matches_core() {
-    static CHECKED: Once = Once::new();
-    CHECKED.call_once(|| {
-        let mut count = 0;
-        // SAFETY: the function returns a static array, and stores its length.
-        let core = unsafe { std::slice::from_raw_parts(ffi::lsafe_layout(&mut count), count) };
-        assert_eq!(core, MIRRORED, "lua-safe and its C core disagree on the layout of a struct");
-    });
+pub(super) fn mirrored(host_size: usize) -> Vec<usize> {
+    vec![
+        size_of::<Slot>(),
+        offset_of!(Slot, tag),
+        offset_of!(Header, hash),
+        offset_of!(Header, tag),
+        offset_of!(Header, marked),
+        offset_of!(Text, length),
+        size_of::<Text>(),
+        offset_of!(Header, frozen),
+        offset_of!(Table, metatable),
+        offset_of!(Table, array),
+        offset_of!(Table, nodes),
+        offset_of!(Table, array_size),
+        offset_of!(Table, node_mask),
+        size_of::<Node>(),
+        offset_of!(Node, key),
+        offset_of!(Node, key_tag),
+        offset_of!(Node, next),
+        offset_of!(UserData, metatable),
+        offset_of!(UserData, environment),
+        size_of::<UserData>(),
+        offset_of!(Closure, first_upvalue),
+        offset_of!(CallInfo, limit),
+        offset_of!(Thread, top),
+        offset_of!(Thread, base),
+        offset_of!(Thread, shared),
+        offset_of!(Thread, call),
+        offset_of!(Thread, globals),
+        0,
+        offset_of!(Shared, memory_limit),
+        offset_of!(Shared, hash_seed),
+        offset_of!(Shared, allow_bytecode),
+        host_size,
+    ]
 }

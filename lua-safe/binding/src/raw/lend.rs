@@ -1,13 +1,11 @@
 //! Values that the host lends to callbacks, and the run-time borrows of them.
 
-use super::Frame;
-use super::object::Lease;
-use crate::{Error, ErrorKind, Result};
+use super::error::{Error, ErrorKind, Result};
+use super::frame::Frame;
+use super::object::guard::{Ref, RefMut};
+use super::state::loans::{Borrows, Loan, Loans};
 use std::any::{TypeId, type_name};
-use std::cell::Cell;
-use std::fmt;
 use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
 /// A type with a lifetime, such as a frame's context, that can be lent with
@@ -27,139 +25,8 @@ pub trait Context {
     type With<'a>;
 }
 
-/// The borrows of one value: a count of shared ones, or less than 0 for an exclusive one.
-#[derive(Debug, Default)]
-#[repr(transparent)]
-pub(super) struct Borrows(Cell<i32>);
-
-impl Borrows {
-    #[inline(always)]
-    pub(super) fn share(&self) -> Option<Borrow<'_>> {
-        let count = self.0.get();
-        (0..i32::MAX).contains(&count).then(|| {
-            self.0.set(count + 1);
-            Borrow { borrows: self, step: 1 }
-        })
-    }
-
-    #[inline(always)]
-    pub(super) fn take(&self) -> Option<Borrow<'_>> {
-        (self.0.get() == 0).then(|| {
-            self.0.set(-1);
-            Borrow { borrows: self, step: -1 }
-        })
-    }
-}
-
-/// One borrow, which ends when this is dropped.
-pub(super) struct Borrow<'s> {
-    borrows: &'s Borrows,
-    step: i32,
-}
-
-impl<'s> Borrow<'s> {
-    /// A further part of this borrow, which then ends with the last of its parts.
-    pub(super) fn split(&self) -> Borrow<'s> {
-        let count = self.borrows.0.get().checked_add(self.step).expect("too many borrows");
-        self.borrows.0.set(count);
-        Borrow { ..*self }
-    }
-}
-
-impl Drop for Borrow<'_> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        self.borrows.0.set(self.borrows.0.get() - self.step);
-    }
-}
-
-/// A shared borrow of a value that scripts can reach. It ends when this is dropped.
-pub struct Ref<'s, T: ?Sized> {
-    pub(super) value: NonNull<T>,
-    pub(super) _lease: Lease<'s>,
-}
-
-/// An exclusive borrow of a value that scripts can reach. It ends when this is dropped.
-pub struct RefMut<'s, T: ?Sized> {
-    pub(super) value: NonNull<T>,
-    pub(super) _lease: Lease<'s>,
-    pub(super) invariant: PhantomData<*mut T>,
-}
-
-impl<T: ?Sized> Deref for Ref<'_, T> {
-    type Target = T;
-
-    #[inline(always)]
-    fn deref(&self) -> &T {
-        // SAFETY: the value outlives the borrow, which keeps writers out.
-        unsafe { self.value.as_ref() }
-    }
-}
-
-impl<T: ?Sized> Deref for RefMut<'_, T> {
-    type Target = T;
-
-    #[inline(always)]
-    fn deref(&self) -> &T {
-        // SAFETY: the value outlives the borrow, which is the only one.
-        unsafe { self.value.as_ref() }
-    }
-}
-
-impl<T: ?Sized> DerefMut for RefMut<'_, T> {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut T {
-        // SAFETY: the value outlives the borrow, which is the only one.
-        unsafe { self.value.as_mut() }
-    }
-}
-
-impl<T: fmt::Debug + ?Sized> fmt::Debug for Ref<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        T::fmt(self, f)
-    }
-}
-
-impl<T: fmt::Debug + ?Sized> fmt::Debug for RefMut<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        T::fmt(self, f)
-    }
-}
-
 /// Stands for the context `C` among the loans, so that it cannot be had as a plain value.
 struct ContextKey<C>(PhantomData<C>);
-
-/// One lent value. It lives on the native stack of the call that lends it.
-pub(super) struct Loan {
-    key: TypeId,
-    pub(super) value: NonNull<()>,
-    pub(super) borrows: Borrows,
-    outer: Option<NonNull<Loan>>,
-}
-
-/// The loans in force, innermost first.
-#[derive(Debug, Default)]
-pub(crate) struct Loans(Cell<Option<NonNull<Loan>>>);
-
-impl Loans {
-    /// Every loan in force must outlast `'a`.
-    #[inline(always)]
-    pub(super) unsafe fn innermost<'a>(&self) -> Option<&'a Loan> {
-        // SAFETY: as the caller says.
-        self.0.get().map(|loan| unsafe { loan.as_ref() })
-    }
-}
-
-impl Loan {
-    /// The first under `key`, from `innermost` outwards.
-    #[inline]
-    pub(super) fn find(innermost: Option<&Loan>, key: TypeId) -> Option<&Loan> {
-        // SAFETY: an outer loan outlasts an inner one.
-        let mut loans =
-            std::iter::successors(innermost, |loan| Some(unsafe { loan.outer?.as_ref() }));
-        loans.find(|loan| loan.key == key)
-    }
-}
 
 #[cold]
 fn conflict<T>() -> Error {
@@ -179,8 +46,8 @@ impl<'s> Frame<'s> {
         value: NonNull<()>,
         body: impl for<'n> FnOnce(&mut Frame<'n>) -> R,
     ) -> R {
-        struct Recall<'a>(&'a Loans, Option<NonNull<Loan>>);
-        impl Drop for Recall<'_> {
+        struct EndLoan<'a>(&'a Loans, Option<NonNull<Loan>>);
+        impl Drop for EndLoan<'_> {
             #[inline]
             fn drop(&mut self) {
                 self.0.0.set(self.1);
@@ -188,7 +55,7 @@ impl<'s> Frame<'s> {
         }
         let loans = &self.state().loans;
         let loan = Loan { key, value, borrows: Borrows::default(), outer: loans.0.get() };
-        let _recall = Recall(loans, loans.0.replace(Some(NonNull::from(&loan))));
+        let _end_loan = EndLoan(loans, loans.0.replace(Some(NonNull::from(&loan))));
         body(&mut self.open().view().frame)
     }
 
@@ -232,7 +99,7 @@ impl<'s> Frame<'s> {
         let loan = self.loan::<T, T>()?;
         Ok(Ref {
             value: loan.value.cast(),
-            _lease: loan.borrows.share().ok_or_else(conflict::<T>)?.into(),
+            _guard: loan.borrows.share().ok_or_else(conflict::<T>)?.into(),
         })
     }
 
@@ -240,7 +107,7 @@ impl<'s> Frame<'s> {
     pub(crate) fn lent_mut<T: 'static>(&self) -> Result<RefMut<'s, T>> {
         let loan = self.loan::<T, T>()?;
         let borrow = loan.borrows.take().ok_or_else(conflict::<T>)?;
-        Ok(RefMut { value: loan.value.cast(), _lease: borrow.into(), invariant: PhantomData })
+        Ok(RefMut { value: loan.value.cast(), _guard: borrow.into(), invariant: PhantomData })
     }
 
     #[inline]

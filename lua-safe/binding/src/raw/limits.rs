@@ -1,11 +1,10 @@
 //! The limits, as the core shares them with the host: fuel, memory and the native stack.
 
-use super::{Frame, ffi, slots};
-use crate::limits::Entry;
-use crate::{Error, Result};
-
-/// `LSAFE_STACK_MARGIN`: what the core may use beyond the floor while it raises.
-pub(crate) const STACK_MARGIN: usize = 96 * 1024;
+use super::boundary::check_not_aborting;
+use super::error::{Error, ErrorKind, Result};
+use super::frame::Frame;
+use super::state::meter::{Entry, Meter, Reading, Verdict};
+use super::{ffi, slots};
 
 #[inline(always)]
 fn stack_position() -> usize {
@@ -74,7 +73,7 @@ impl Frame<'_> {
     pub(crate) fn reserve(&mut self, size: usize) -> Result<()> {
         let reserved = &self.state().reserved;
         let total = reserved.get().checked_add(size).filter(|total| *total <= isize::MAX as usize);
-        self.enter(Entry::Chore);
+        self.enter(Entry::HostOperation);
         // SAFETY: never raises, and every value that a frame can reach is anchored.
         if total.is_none() || unsafe { ffi::lsafe_reserve(self.l, size) } == 0 {
             return Err(self.allocation_failure());
@@ -86,7 +85,7 @@ impl Frame<'_> {
     /// The core gives up on an allocation without collecting when the budget has run out.
     #[cold]
     pub(super) fn allocation_failure(&mut self) -> Error {
-        crate::error::check_not_aborting(self).err().unwrap_or_else(Error::out_of_memory)
+        check_not_aborting(self).err().unwrap_or_else(Error::out_of_memory)
     }
 
     #[inline]
@@ -110,4 +109,92 @@ impl Frame<'_> {
         // SAFETY: a frame's thread is alive, and the core takes any limit.
         unsafe { (*slots::shared(self.l)).memory_limit = limit }
     }
+}
+
+/// The budget of one conversion, which ends when this is dropped.
+pub(crate) struct SharedBudget<'s>(&'s Meter);
+
+impl Drop for SharedBudget<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.0.is_grouped.set(false);
+        self.0.reading.set(Reading::No);
+    }
+}
+
+impl<'s> Frame<'s> {
+    /// Puts the metamethods and finalizers that a conversion sets off under one budget, unless one
+    /// is running. The script chooses how many items there are, so they must not get one each.
+    #[inline]
+    pub(crate) fn share_budget(&self) -> Option<SharedBudget<'s>> {
+        let meter = &self.state().meter;
+        (self.is_outermost() && !meter.is_grouped.replace(true)).then(|| {
+            meter.reading.set(Reading::NotEntered);
+            SharedBudget(meter)
+        })
+    }
+
+    #[inline]
+    pub(crate) fn charge(&mut self, units: usize) -> Result<()> {
+        self.spend(units);
+        if self.fuel() < 0 { self.refuel() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn refuel(&mut self) -> Result<()> {
+        let state = self.state();
+        let (is_own_work, reading) = (self.is_outermost(), state.meter.reading.get());
+        if is_own_work && (!state.meter.is_grouped.get() || reading == Reading::NotEntered) {
+            self.set_fuel(i64::MAX / 2);
+        } else if is_own_work && reading == Reading::Entered {
+            // Only scripts are stopped, so the debt waits for the next one.
+        } else if !self.is_aborting() {
+            let (verdict, fuel) = state.meter.poll(self.fuel(), false, || true);
+            self.set_fuel(fuel);
+            if let Verdict::Stop = verdict {
+                self.set_aborting(true);
+                state.failures.note(self.calls(), true);
+            }
+        }
+        check_not_aborting(self)
+    }
+}
+
+impl Frame<'_> {
+    /// Counts slots that are looked at and not copied. No budget stops the host's own conversion,
+    /// so its size has to. The next copy fails if they were too many.
+    #[inline]
+    pub(crate) fn count_scan(&mut self, slots: usize) {
+        let allowance = &self.state().descent.allowance;
+        allowance.set(allowance.get().saturating_sub(slots));
+        self.spend(slots);
+    }
+
+    /// Counts bytes that a conversion is about to make, against its size and against the budget.
+    #[inline]
+    pub(crate) fn count_copy(&mut self, bytes: usize) -> Result<()> {
+        let descent = &self.state().descent;
+        if !descent.open.borrow().is_empty() {
+            descent
+                .allowance
+                .set(descent.allowance.get().checked_sub(bytes).ok_or_else(too_large)?);
+        }
+        self.charge(bytes / 16)
+    }
+}
+
+pub(crate) const BASE_ALLOWANCE: usize = 32 << 20;
+
+pub(crate) const ALLOWANCE_PER_BYTE_IN_USE: usize = 4;
+
+#[cold]
+pub(crate) fn too_large() -> Error {
+    Error::new(
+        ErrorKind::Conversion,
+        format!(
+            "the value is too large to copy: with each shared part counted every time, it takes more than \
+         {} MiB plus {ALLOWANCE_PER_BYTE_IN_USE} times the memory of the state",
+            BASE_ALLOWANCE >> 20
+        ),
+    )
 }

@@ -14,11 +14,13 @@
 //! long to compile, and keep a place for each temporary in every frame of a recursive conversion.
 #![allow(unsafe_code)]
 
+mod boundary;
 mod callback;
+mod callee;
 mod calls;
-mod door;
-mod exchange;
+mod error;
 mod ffi;
+mod finish;
 mod frame;
 mod hints;
 mod hooks;
@@ -27,37 +29,66 @@ mod kept;
 mod layout;
 mod lend;
 mod limits;
+mod local;
 mod object;
+mod owned;
+#[cfg(test)]
+mod reference_impl;
+mod scalar_calls;
 mod shortcut;
 mod slots;
+mod state;
 mod tables;
 mod threads;
-#[cfg(test)]
-mod twin;
+mod types;
+mod unsafe_api;
 mod variables;
 mod view;
 mod vm;
-mod wrapper;
 
-pub(crate) use callback::{Callee, Exit};
-pub(crate) use calls::{Collect, Compiled, Status};
-pub use exchange::{Arguments, Results};
-pub use frame::{Frame, Peek, Place, Scalar};
-pub(crate) use hints::Hints;
-pub(crate) use inspect::{Call, Calls};
-pub(crate) use kept::KeptTable;
-pub(crate) use lend::Loans;
-pub use lend::{Context, Ref, RefMut};
-pub(crate) use limits::STACK_MARGIN;
-pub use object::Claim;
-pub(crate) use object::{
-    ClassInfo, Classes, Form, HeapSize, Instance, Mark, Meaning, Member, Note, Plain, Projection,
-    Refusal, Refused, Residence, Share,
-};
-pub use shortcut::{Offer, Settled, Shortcut};
-pub(crate) use slots::{rarely, short_ascii};
-pub(crate) use threads::{Blocker, Outcome, Resuming};
+pub(crate) use boundary::{catch, check_not_aborting, intercept};
+pub(crate) use callee::{Callee, Offer, OfferResult};
+pub(crate) use calls::{Collect, Compiled};
+pub use error::location::Location;
+pub(crate) use error::step::Step;
+pub(crate) use error::trace::{MAX_FILE, Trace, clipped};
+pub use error::{Error, ErrorKind, Result};
+pub use frame::Frame;
+pub(crate) use hooks::FileLoader;
+pub(crate) use inspect::Calls;
+pub use lend::Context;
+pub(crate) use limits::{ALLOWANCE_PER_BYTE_IN_USE, BASE_ALLOWANCE, too_large};
+pub use local::Local;
+pub(crate) use object::behaviour::{Behaviour, Body, Fit, OverloadSet, Overwrite, Property};
+pub(crate) use object::claim::Claim;
+pub(crate) use object::class::{ClassInfo, HeapSize, Member, Projection};
+pub(crate) use object::form::{Form, Mark, Refusal};
+pub use object::guard::{Ref, RefMut};
+pub(crate) use object::hosted::{HostValue, Plain, Share};
+pub(crate) use object::instance::{Instance, Refused};
+pub(crate) use object::member::MemberKind;
+pub(crate) use object::notes::Note;
+pub(crate) use object::storage::Lookup;
+pub use object::storage::Wanted;
+pub use object::wrapper::Object;
+pub(crate) use object::wrapper::{wrapped, wrapped_mut};
+pub(crate) use owned::Mailbox;
+pub use owned::{Any, Function, LuaString, Owned, Table, Thread, Value};
+pub(crate) use scalar_calls::{Arguments, Results};
+pub use shortcut::Shortcut;
+pub(crate) use shortcut::{count_class_argument, was_called_with_colon};
+pub(crate) use slots::rarely;
+pub(crate) use slots::short_ascii;
+pub(crate) use state::classes::Registry;
+pub(crate) use state::coroutines::{Abandon, Awaited};
+pub use state::meter::Budget;
+pub(crate) use state::meter::{Allowance, Entry, Meter};
+pub(crate) use state::{DEFAULT_NATIVE_STACK, Descent, STACK_MARGIN};
+pub(crate) use threads::{Blocker, Outcome};
+pub(crate) use types::{Exit, Number, Status};
+pub use types::{Peek, Place, Scalar, ThreadStatus, Type};
 pub(crate) use view::Guard;
 pub use view::{Scope, Stack};
-pub(crate) use vm::{Binding, BoundVm, Level, MovableVm, flush_c_streams};
-pub(crate) use wrapper::{wrapped, wrapped_mut};
+pub use vm::Builder;
+pub(crate) use vm::flush_c_streams;
+pub(crate) use vm::{BoundVm, Level, MovableVm};

@@ -2,13 +2,18 @@
 //! results that are scalars, or one small object, are stored there. Only another result, an error or a
 //! panic takes a frame.
 
-use super::callback::{answer, fail, keep_panic};
+use super::callee::{Offer, OfferResult};
+use super::error::{Error, Result};
+use super::finish::{answer, fail, keep_panic};
+use super::frame::{Frame, state_of};
 use super::layout::{Slot, Text};
-use super::{Arguments, Exit, Frame, Instance, Scalar, ffi, frame::state_of, slots};
-use crate::callback::Answer;
-use crate::object::count_class_argument;
-use crate::state::State;
-use crate::{Error, Result};
+use super::object::instance::Instance;
+use super::object::lifecycle::try_new;
+use super::scalar_calls::Arguments;
+use super::state::State;
+use super::types::{Exit, Scalar};
+use super::view::Scope;
+use super::{ffi, slots};
 use lua_sys::{LUA_TSTRING, lua_State};
 use std::ffi::c_int;
 use std::marker::PhantomData;
@@ -17,23 +22,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Most results that are stored in place. The interpreter has more free slots than that.
 const MOST_IN_PLACE: usize = 4;
-
-/// The interpreter's offer to make a call with no frame.
-#[derive(Debug)]
-pub struct Offer<'a> {
-    l: *mut lua_State,
-    /// The arguments follow it.
-    function: *mut Slot,
-    count: u32,
-    /// How many of the first arguments are not the callback's own.
-    skipped: u32,
-    name: &'a Option<Box<str>>,
-    call: PhantomData<fn(&'a ()) -> &'a ()>,
-}
-
-/// What has come of just that offer.
-#[derive(Debug)]
-pub struct Settled<'a>(pub(super) c_int, PhantomData<fn(&'a ()) -> &'a ()>);
 
 enum Stage {
     Unanswered,
@@ -89,18 +77,12 @@ impl<'a> Offer<'a> {
         self.skipped += u32::from(unsafe { Instance::of(self.value(0)) }.is_some_and(test));
     }
 
-    /// Has the call made the usual way.
-    #[inline(always)]
-    pub(crate) fn decline(self) -> Settled<'a> {
-        Settled(ffi::DECLINED, PhantomData)
-    }
-
     /// Runs `body`. If that neither answers nor fails, the offer is declined.
     #[inline(always)]
     pub(crate) fn take(
         self,
         body: impl for<'b> FnOnce(&mut Shortcut<'b>) -> Result<()>,
-    ) -> Settled<'a> {
+    ) -> OfferResult<'a> {
         let Offer { l, function, count, skipped, name, .. } = self;
         let anchor = MaybeUninit::<u8>::uninit();
         let identity = anchor.as_ptr().cast();
@@ -130,7 +112,7 @@ impl<'a> Offer<'a> {
             }
             keep_panic(l, panic)
         });
-        Settled(code, PhantomData)
+        OfferResult(code, PhantomData)
     }
 }
 
@@ -175,7 +157,7 @@ impl<'a> Shortcut<'a> {
     pub(crate) fn answer_with_object<T: Send + 'static>(&mut self, value: T) -> Option<T> {
         assert!(matches!(self.stage, Stage::Unanswered), "the call has been answered");
         // SAFETY: either it is stored before anything allocates, or it is forgotten for a frame.
-        let object = match unsafe { super::object::try_new(self.offer.l, value) } {
+        let object = match unsafe { try_new(self.offer.l, value) } {
             Ok(object) => object,
             Err(value) => return Some(value),
         };
@@ -185,20 +167,27 @@ impl<'a> Shortcut<'a> {
         None
     }
 
+    /// Answers with `output` in the first of the three ways that works.
     #[inline(always)]
-    pub(crate) fn answer<A: Answer>(&mut self, output: A) -> Result<()> {
+    pub(crate) fn answer<A>(
+        &mut self,
+        output: A,
+        as_scalars: impl FnOnce(&A, &mut Arguments<'_>) -> Option<()>,
+        as_object: impl FnOnce(A, &mut Self) -> Option<A>,
+        push: impl FnOnce(A, &mut Frame<'_>) -> Result<Exit>,
+    ) -> Result<()> {
         assert!(matches!(self.stage, Stage::Unanswered), "the call has been answered");
         let mut results = [MaybeUninit::uninit(); MOST_IN_PLACE];
         let mut free = Arguments::new(&mut results);
-        if A::give_scalars(&output, &mut free).is_some() {
+        if as_scalars(&output, &mut free).is_some() {
             let count = MOST_IN_PLACE - free.left();
             self.stage = Stage::InPlace(results, count);
             return Ok(());
         }
-        let Some(output) = A::give_object(output, self) else { return Ok(()) };
+        let Some(output) = as_object(output, self) else { return Ok(()) };
         self.open_frame();
         // SAFETY: the frame is open, and is this call's.
-        self.stage = Stage::Framed(unsafe { give(self.offer.l, self.identity, output) }?);
+        self.stage = Stage::Framed(unsafe { give(self.offer.l, self.identity, output, push) }?);
         Ok(())
     }
 }
@@ -223,7 +212,25 @@ unsafe fn fail_after(
 
 /// Lua must have given the running frame to the caller.
 #[inline(never)]
-unsafe fn give<A: Answer>(l: *mut lua_State, identity: *const (), output: A) -> Result<Exit> {
+unsafe fn give<A>(
+    l: *mut lua_State,
+    identity: *const (),
+    output: A,
+    push: impl FnOnce(A, &mut Frame<'_>) -> Result<Exit>,
+) -> Result<Exit> {
     // SAFETY: as the caller says.
-    A::give(output, &mut unsafe { Frame::new(l, identity) })
+    push(output, &mut unsafe { Frame::new(l, identity) })
+}
+
+pub(crate) fn was_called_with_colon(s: &Scope<'_>) -> bool {
+    s.frame.calls().at(0).and_then(|mut call| call.name()).is_some_and(|(_, as_method)| as_method)
+}
+
+/// The function has not seen the class among its arguments, but after a colon a message counts it.
+#[cold]
+pub(crate) fn count_class_argument(s: &Scope<'_>, error: Error) -> Error {
+    match error.argument() {
+        Some(number) if was_called_with_colon(s) => error.in_argument(number + 1),
+        _ => error,
+    }
 }

@@ -5,8 +5,8 @@
 //! its state meanwhile. A pointer that one returns is good until the state next allocates.
 
 use super::ffi;
-use super::frame::{Peek, Scalar};
 use super::layout::{Node, Payload, Shared, Slot, Table, Text, Thread};
+use super::types::{Peek, Scalar};
 use lua_sys::{LUA_TBOOLEAN, LUA_TNIL, LUA_TNUMBER, LUA_TSTRING, lua_State};
 use std::mem::offset_of;
 use std::ptr;

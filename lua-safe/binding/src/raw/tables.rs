@@ -1,10 +1,12 @@
 //! Tables: hits are inline, and everything else goes through the core.
 
+use super::error::{Error, Result};
 use super::ffi::{self, Operands};
+use super::frame::Frame;
 use super::layout::{Slot, Table, UserData};
-use super::{Frame, Peek, Place, Scalar, slots};
-use crate::limits::Entry;
-use crate::{Error, Result, Type};
+use super::slots;
+use super::state::meter::Entry;
+use super::types::{Peek, Place, Scalar, Type};
 use lua_sys::{self as sys, LUA_TNIL, LUA_TTABLE, LUA_TUSERDATA};
 use std::ffi::c_int;
 
@@ -31,7 +33,7 @@ impl Frame<'_> {
         if unsafe {
             !slots::has_room(self.l, 1) || ffi::lsafe_try_table(self.l, items, fields) == 0
         } {
-            self.aside(|frame| frame.push_table_slowly(items, fields))?;
+            self.on_copy(|frame| frame.push_table_slowly(items, fields))?;
         }
         self.note_copy();
         Ok(())
@@ -40,7 +42,7 @@ impl Frame<'_> {
     fn push_table_slowly(&mut self, items: c_int, fields: c_int) -> Result<()> {
         let operands = &mut Operands::numbers(items, fields);
         // SAFETY: it takes no value.
-        unsafe { self.protect(Entry::Chore, ffi::lsafe_op_table, operands, (0, 1)) }
+        unsafe { self.protect(Entry::HostOperation, ffi::lsafe_op_table, operands, (0, 1)) }
     }
 
     /// Makes every later store into a table fail, and says whether that is new.
@@ -119,7 +121,9 @@ impl Frame<'_> {
         if !raw {
             let operands = &mut Operands::numbers(0, 0);
             // SAFETY: it takes any two values.
-            return unsafe { self.protect(Entry::Chore, ffi::lsafe_op_get, operands, (2, 1)) };
+            return unsafe {
+                self.protect(Entry::HostOperation, ffi::lsafe_op_get, operands, (2, 1))
+            };
         }
         self.assert_table(2);
         // SAFETY: a raw read of a table never raises.
@@ -135,7 +139,7 @@ impl Frame<'_> {
         }
         let operands = &mut Operands::numbers(raw.into(), 0);
         // SAFETY: the operands are what it takes.
-        unsafe { self.protect(Entry::Chore, ffi::lsafe_op_set, operands, (3, 1)) }
+        unsafe { self.protect(Entry::HostOperation, ffi::lsafe_op_set, operands, (3, 1)) }
     }
 
     /// `[-2, +0, e]` The same with a string key, which is not on the stack.
@@ -146,7 +150,7 @@ impl Frame<'_> {
         }
         let operands = &mut Operands::bytes(key, raw.into());
         // SAFETY: the operands are what it takes.
-        unsafe { self.protect(Entry::Chore, ffi::lsafe_op_set_field, operands, (2, 1)) }
+        unsafe { self.protect(Entry::HostOperation, ffi::lsafe_op_set_field, operands, (2, 1)) }
     }
 
     /// `[-2, +(2|0), e]` Replaces a table and a key by the entry after that key, if there is one.
@@ -154,7 +158,7 @@ impl Frame<'_> {
         self.assert_table(2);
         let operands = &mut Operands::numbers(0, 0);
         // SAFETY: the operands are what it takes.
-        unsafe { self.protect(Entry::Chore, ffi::lsafe_op_next, operands, (2, 1)) }
+        unsafe { self.protect(Entry::HostOperation, ffi::lsafe_op_next, operands, (2, 1)) }
     }
 
     /// `[-0, +(0|2), m]` Pushes the key and the value of the next entry from `position` on.
@@ -336,5 +340,22 @@ impl Frame<'_> {
         unsafe { sys::lua_setfenv(self.l, -2) };
         self.pop(1);
         Ok(())
+    }
+}
+
+impl Frame<'_> {
+    /// From now on, what is made is a copy. This lasts until the property has been read.
+    #[inline]
+    pub(crate) fn start_copying(&self) {
+        self.state().classes.registry.is_copying.set(true);
+    }
+
+    /// The value on top is new.
+    #[inline(always)]
+    pub(crate) fn note_copy(&self) {
+        let registry = &self.state().classes.registry;
+        if registry.is_copying.get() {
+            registry.copies.borrow_mut().push(self.address(Place::Slot(self.top() - 1)));
+        }
     }
 }

@@ -1,13 +1,14 @@
 //! Coroutines, as the host drives them.
 
+use super::error::Result;
 use super::ffi::{self, Operands};
-use super::inspect::name_at;
+use super::frame::Frame;
+use super::inspect::{Calls, name_at};
 use super::layout::{Payload, Slot};
-use super::{Frame, Place, slots};
-use crate::limits::Entry;
-use crate::{Result, ThreadStatus};
+use super::slots;
+use super::state::meter::Entry;
+use super::types::{Place, ThreadStatus};
 use lua_sys::{self as sys, LUA_TTHREAD, lua_State};
-use std::cell::Cell;
 use std::ffi::c_int;
 use std::ptr::{self, NonNull};
 
@@ -29,10 +30,6 @@ pub(crate) enum Blocker {
     NativeCall(Option<String>),
 }
 
-/// The thread of the innermost resume by the host that is still going on.
-#[derive(Debug, Default)]
-pub(crate) struct Resuming(Cell<Option<NonNull<lua_State>>>);
-
 impl Frame<'_> {
     #[inline(always)]
     pub(super) fn thread(&self, place: Place) -> *mut lua_State {
@@ -43,7 +40,7 @@ impl Frame<'_> {
     pub(crate) fn wrap_in_thread(&mut self) -> Result<()> {
         let operands = &mut Operands::numbers(0, 0);
         // SAFETY: it takes any value.
-        unsafe { self.protect(Entry::Chore, ffi::lsafe_op_thread, operands, (1, 1)) }
+        unsafe { self.protect(Entry::HostOperation, ffi::lsafe_op_thread, operands, (1, 1)) }
     }
 
     /// `[-arguments, +?, e]` The thread is in the slot below the arguments, and stays there.
@@ -85,7 +82,7 @@ impl Frame<'_> {
             ffi::NOT_RESUMABLE => (Outcome::NotResumable, 0),
             failed => {
                 // SAFETY: the thread keeps the frames in which it failed.
-                let calls = unsafe { super::Calls::new(thread) };
+                let calls = unsafe { Calls::new(thread) };
                 self.state().failures.note(calls, self.is_aborting());
                 (Outcome::Returned, failed)
             }
@@ -136,5 +133,17 @@ impl Frame<'_> {
             // SAFETY: never raises, and no frame of the host is on the thread.
             _ => unsafe { ffi::lsafe_cancel(self.thread(thread)) != 0 },
         }
+    }
+}
+
+impl Frame<'_> {
+    pub(crate) fn calls(&self) -> Calls<'_> {
+        // SAFETY: the state stands still while `self` is borrowed.
+        unsafe { Calls::new(self.l) }
+    }
+
+    pub(crate) fn calls_of(&self, thread: Place) -> Calls<'_> {
+        // SAFETY: the state stands still while `self` is borrowed.
+        unsafe { Calls::new(self.thread(thread)) }
     }
 }

@@ -1,10 +1,11 @@
 //! The line hook, and the variables of functions written in Lua: see `vendor/src/inspect.c`.
 
+use super::error::Result;
 use super::ffi::Operands;
+use super::frame::Frame;
 use super::layout::Slot;
-use super::{Frame, Place};
-use crate::Result;
-use crate::limits::Entry;
+use super::state::meter::Entry;
+use super::types::Place;
 use lua_sys::lua_State;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr;
@@ -174,6 +175,6 @@ impl Frame<'_> {
         self.push_copy(chunk)?;
         let operands = &mut Operands::numbers(0, 0);
         // SAFETY: it takes a function written in Lua.
-        unsafe { self.protect(Entry::Chore, lsafe_op_products, operands, (1, 5)) }
+        unsafe { self.protect(Entry::HostOperation, lsafe_op_products, operands, (1, 5)) }
     }
 }

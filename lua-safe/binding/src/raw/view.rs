@@ -1,7 +1,8 @@
 //! The guard, and its two views. The views are unsized, so that safe code cannot swap two.
 
-use super::Frame;
-use std::ptr;
+use super::error::Result;
+use super::frame::Frame;
+use std::{fmt, ptr};
 
 /// The append-only view of a guard: every value that it gives stays valid for `'s`.
 ///
@@ -94,5 +95,46 @@ impl Drop for Guard<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         self.frame.shrink(self.base);
+    }
+}
+
+impl Scope<'_> {
+    /// Runs `work`, then pops all that it has pushed and not pinned.
+    #[inline(always)]
+    pub(crate) fn restoring_top<R>(
+        &mut self,
+        work: impl FnOnce(&mut Self, u32) -> Result<R>,
+    ) -> Result<R> {
+        let start = self.frame.top();
+        self.restoring_top_to(
+            start,
+            #[inline(always)]
+            |s| work(s, start),
+        )
+    }
+
+    /// Runs `work`, then pops down to `start`, except what is pinned.
+    #[inline(always)]
+    pub(crate) fn restoring_top_to<R>(
+        &mut self,
+        start: u32,
+        work: impl FnOnce(&mut Self) -> Result<R>,
+    ) -> Result<R> {
+        /// Pops on a panic too, since a caller may catch it and go on with the same guard.
+        struct Restore<'a, 's>(&'a mut Scope<'s>, u32);
+        impl Drop for Restore<'_, '_> {
+            #[inline(always)]
+            fn drop(&mut self) {
+                self.0.frame.truncate(self.1);
+            }
+        }
+        let restore = Restore(self, start);
+        work(restore.0)
+    }
+}
+
+impl fmt::Debug for Scope<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scope").field("top", &self.frame.top()).finish_non_exhaustive()
     }
 }

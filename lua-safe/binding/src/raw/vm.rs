@@ -1,40 +1,30 @@
 //! Making and closing a state.
 
+use super::error::{Error, Result};
 use super::ffi::{self, Operands};
-use super::{Frame, Guard, hooks, layout};
-use crate::limits::Entry;
-use crate::state::State;
-use crate::{Error, Result};
+use super::frame::Frame;
+use super::hooks;
+use super::hooks::FileLoader;
+use super::layout::mirrored;
+use super::state::meter::{Budget, Entry};
+use super::state::{State, ThreadAffinity};
+use super::view::Guard;
 use lua_sys::lua_State;
 use std::ffi::c_int;
 use std::ptr::{self, NonNull};
+use std::sync::Once;
 
 /// The libraries that scripts get.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Level {
     Sandbox,
     Trusted,
-    Everything(Vouched),
+    Everything(UnsafeOptIn),
 }
 
 /// Shows that someone has answered, in `unsafe`, for what the scripts do.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Vouched(pub(super) ());
-
-/// Whether a state is bound to its thread, and so may hold what is not `Send`.
-#[derive(Debug)]
-pub(crate) struct Binding(bool);
-
-impl Binding {
-    pub(crate) fn check(&self) -> Result<()> {
-        match self.0 {
-            true => Ok(()),
-            false => Err(Error::misuse(
-                "a value that is not `Send` needs a `LocalLua`, and this is a `Lua`",
-            )),
-        }
-    }
-}
+pub(crate) struct UnsafeOptIn(pub(super) ());
 
 /// Owns a state: the core, and the host's side of it.
 #[derive(Debug)]
@@ -56,8 +46,8 @@ unsafe impl Send for MovableVm {}
 pub(crate) struct BoundVm(Vm);
 
 impl MovableVm {
-    pub(crate) fn new(level: Level, hash_seed: u64) -> Result<Self> {
-        Vm::new(level, hash_seed, Binding(false)).map(Self)
+    pub(crate) fn new<L: FileLoader>(level: Level, hash_seed: u64) -> Result<Self> {
+        Vm::new::<L>(level, hash_seed, ThreadAffinity(false)).map(Self)
     }
 
     #[inline(always)]
@@ -67,8 +57,8 @@ impl MovableVm {
 }
 
 impl BoundVm {
-    pub(crate) fn new(level: Level, hash_seed: u64) -> Result<Self> {
-        Vm::new(level, hash_seed, Binding(true)).map(Self)
+    pub(crate) fn new<L: FileLoader>(level: Level, hash_seed: u64) -> Result<Self> {
+        Vm::new::<L>(level, hash_seed, ThreadAffinity(true)).map(Self)
     }
 
     #[inline(always)]
@@ -78,11 +68,12 @@ impl BoundVm {
 }
 
 impl Vm {
-    fn new(level: Level, hash_seed: u64, binding: Binding) -> Result<Vm> {
-        layout::assert_matches_core();
-        let state = NonNull::from(Box::leak(Box::new(State::new(binding))));
+    fn new<L: FileLoader>(level: Level, hash_seed: u64, affinity: ThreadAffinity) -> Result<Vm> {
+        assert_matches_core();
+        let state = NonNull::from(Box::leak(Box::new(State::new(affinity))));
         // SAFETY: the hooks are static, and `state` is freed after the core.
-        let main = unsafe { ffi::lsafe_newstate(&hooks::HOST, state.as_ptr().cast(), hash_seed) };
+        let main =
+            unsafe { ffi::lsafe_newstate(hooks::host::<L>(), state.as_ptr().cast(), hash_seed) };
         let mut vm = Vm { main, state };
         if main.is_null() {
             return Err(Error::out_of_memory());
@@ -95,7 +86,12 @@ impl Vm {
         let operands = &mut Operands::numbers(level, 0);
         // SAFETY: it takes no value, and the last level has been vouched for.
         unsafe {
-            vm.open().view().frame.protect(Entry::Chore, ffi::lsafe_op_openlibs, operands, (0, 20))
+            vm.open().view().frame.protect(
+                Entry::HostOperation,
+                ffi::lsafe_op_openlibs,
+                operands,
+                (0, 20),
+            )
         }?;
         Ok(vm)
     }
@@ -126,7 +122,7 @@ impl Drop for Vm {
         }
         // SAFETY: it came from a box, and the core that pointed to it is gone.
         let state = unsafe { Box::from_raw(self.state.as_ptr()) };
-        state.settle();
+        state.drop_pending();
     }
 }
 
@@ -134,4 +130,45 @@ impl Drop for Vm {
 pub(crate) fn flush_c_streams() {
     // SAFETY: null stands for all output streams.
     unsafe { ffi::fflush(ptr::null_mut()) };
+}
+
+/// Panics unless the C compiler laid the structs out as these mirrors say.
+fn assert_matches_core() {
+    static CHECKED: Once = Once::new();
+    CHECKED.call_once(|| {
+        let mut count = 0;
+        // SAFETY: the function returns a static array, and stores its length.
+        let core = unsafe { std::slice::from_raw_parts(ffi::lsafe_layout(&mut count), count) };
+        assert_eq!(
+            core,
+            mirrored(size_of::<ffi::Host>()),
+            "lua-safe and its C core disagree on the layout of a struct"
+        );
+    });
+}
+
+/// Describes a state: its libraries and its limits.
+///
+/// | Level | Scripts get |
+/// |---|---|
+/// | sandbox, the default | base without `dofile` and `loadfile`; `coroutine`, `string`, `table`, `math`; `os.time`, `clock`, `date` and `difftime`; `debug.traceback`; `require` from the [host's sources](Scope::add_module_source) |
+/// | [`trusted`](Self::trusted) | also `io`, the rest of `os`, `dofile`, `loadfile`, and `require` from `package.path` |
+/// | [`everything`](Self::everything) | also `debug`, bytecode, native modules and `os.setlocale` |
+///
+/// ```
+/// use lua_safe::{Budget, ErrorKind, Lua};
+///
+/// let mut lua = Lua::builder().memory_limit(16 << 20).budget(Budget::Work(1_000_000)).build()?;
+/// let error = lua.scope().run("while true do end").unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::TimeLimit);
+/// # Ok::<(), lua_safe::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Builder {
+    pub(crate) level: Level,
+    pub(crate) memory_limit: Option<usize>,
+    pub(crate) budget: Option<Budget>,
+    pub(crate) native_stack: usize,
+    pub(crate) hash_seed: u64,
+    pub(crate) records_api: bool,
 }

@@ -1,8 +1,7 @@
 //! `#[methods]`, on the `impl` block of a class.
 
-use super::class;
 use crate::export::{check_signature, type_checks};
-use crate::names::{Case, is_scope, parameter_names};
+use crate::names::{Case, class, is_scope, parameter_names};
 use crate::options::{Allowed, Form, Options, doc};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};

@@ -3,7 +3,7 @@
 pub mod methods;
 mod traits;
 
-use crate::names::{Case, check_distinct};
+use crate::names::{Case, check_distinct, class};
 use crate::options::{Allowed, Form, Options, doc};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
@@ -32,11 +32,6 @@ const FIELD: Allowed = Allowed {
         ("base", Form::Flag),
     ],
 };
-
-/// The builder, in the code that is written.
-fn class() -> Ident {
-    Ident::new("class", Span::mixed_site())
-}
 
 fn mentions_parameter(tokens: TokenStream, generics: &Generics) -> bool {
     tokens.into_iter().any(|token| match token {

@@ -1,6 +1,6 @@
 //! The option `traits(...)`: standard traits as metamethods.
 
-use super::class;
+use crate::names::class;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;

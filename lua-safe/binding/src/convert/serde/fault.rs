@@ -1,8 +1,7 @@
 //! Serde's errors, in this crate's words.
 
-use super::shapes::Hit;
-use crate::convert::Number;
 use crate::convert::derived::unknown;
+use crate::raw::Number;
 use crate::{Error, ErrorKind};
 use serde::de::{self, Expected, Unexpected};
 use std::fmt::{self, Display};
@@ -102,5 +101,25 @@ impl de::Error for Fault {
 
     fn missing_field(name: &'static str) -> Fault {
         de::Error::custom(format_args!("missing field '{name}'"))
+    }
+}
+
+/// The numbers of a probe are this double and those right after it, which are in no real data.
+pub(super) const FIRST_MARKER: u64 = 0xFE5A_FE5A_0000_0000;
+
+/// What serde has said of one number of a probe.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Hit {
+    pub(super) index: usize,
+    pub(super) wants_array: bool,
+    pub(super) wants_map: bool,
+}
+
+impl Hit {
+    pub(super) fn new(number: f64, expected: &str) -> Option<Hit> {
+        let index = u32::try_from(number.to_bits().checked_sub(FIRST_MARKER)?).ok()? as usize;
+        let wants_array = ["a sequence", "an array", "an empty array", "a tuple", "tuple "];
+        let wants_array = wants_array.iter().any(|start| expected.starts_with(start));
+        Some(Hit { index, wants_array, wants_map: expected == "a map" })
     }
 }

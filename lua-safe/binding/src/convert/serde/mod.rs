@@ -2,6 +2,7 @@
 
 mod fault;
 mod read;
+mod reader;
 mod shapes;
 mod tables;
 mod write;
@@ -65,7 +66,7 @@ impl<T: Serialize> ToLua for Serde<T> {
 
 impl<T: DeserializeOwned> FromLua for Serde<T> {
     fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
-        read::Reader::root(s, value, &mut shapes::Shapes::default())
+        reader::Reader::root(s, value, &mut shapes::Shapes::default())
             .search()
             .map(Serde)
             .map_err(|fault| fault.error)

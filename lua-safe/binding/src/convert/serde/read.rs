@@ -1,11 +1,11 @@
 //! One Lua value as a `Deserializer`.
 
 use super::fault::{Fault, Outcome};
+use super::reader::Reader;
 use super::shapes::{Doubt, Shape, Shapes};
 use super::tables::{Fields, Items, Variant};
-use crate::convert::descent::too_large;
-use crate::convert::{FromLua, Nil, Step};
-use crate::raw::{Peek, Place, Scalar};
+use crate::convert::{FromLua, Nil};
+use crate::raw::{Peek, Place, Scalar, Step, too_large};
 use crate::{Error, ErrorKind, Local, Scope, Table, Type};
 use serde::de::value::SeqDeserializer;
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Visitor};
@@ -16,14 +16,6 @@ use std::marker::PhantomData;
 const VALUE_SIZE: usize = 32;
 /// All that is read again may be this many times the size that a conversion may have.
 const MAX_REPEATS: usize = 8;
-
-pub(super) struct Reader<'a, 's> {
-    pub(super) s: &'a mut Scope<'s>,
-    pub(super) value: Local<'s>,
-    pub(super) shapes: &'a mut Shapes,
-    /// Stands for the name that the value is under: see [`Doubt`].
-    pub(super) key: usize,
-}
 
 /// A value is copied once, however often it is read, so each attempt gets the allowance `before`
 /// the first. What the failed ones have used has a limit of its own.

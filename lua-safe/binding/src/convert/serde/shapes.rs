@@ -6,15 +6,13 @@
 //! its own, and serde's complaint about that number says what belongs there. `untagged` keeps its
 //! complaints to itself, so as a last resort the tables are tried both ways.
 
-use super::fault::Outcome;
+use super::fault::{FIRST_MARKER, Outcome};
 use std::collections::{HashMap, HashSet};
 
 /// One value is probed at most this often, ...
 const MAX_PROBES: usize = 256;
 /// ... and at most so many of its tables are tried in every combination.
 const MAX_COMBINED: usize = 6;
-/// The numbers of a probe are this double and those right after it, which are in no real data.
-const FIRST_MARKER: u64 = 0xFE5A_FE5A_0000_0000;
 
 /// A table in doubt, or all those that are alike.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,23 +27,6 @@ pub(super) struct Doubt {
 impl Doubt {
     fn group(self) -> Doubt {
         Doubt { address: 0, ..self }
-    }
-}
-
-/// What serde has said of one number of a probe.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Hit {
-    index: usize,
-    wants_array: bool,
-    wants_map: bool,
-}
-
-impl Hit {
-    pub(super) fn new(number: f64, expected: &str) -> Option<Hit> {
-        let index = u32::try_from(number.to_bits().checked_sub(FIRST_MARKER)?).ok()? as usize;
-        let wants_array = ["a sequence", "an array", "an empty array", "a tuple", "tuple "];
-        let wants_array = wants_array.iter().any(|start| expected.starts_with(start));
-        Some(Hit { index, wants_array, wants_map: expected == "a map" })
     }
 }
 

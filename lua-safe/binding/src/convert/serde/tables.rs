@@ -1,9 +1,8 @@
 //! The parts of a table, for a `Visitor`.
 
 use super::fault::{Fault, Outcome};
-use super::read::Reader;
-use crate::convert::Step;
-use crate::raw::Place;
+use super::reader::Reader;
+use crate::raw::{Place, Step};
 use crate::{Entries, Error, Local, Scope, Table, Type};
 use serde::de::{
     Deserialize, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess,

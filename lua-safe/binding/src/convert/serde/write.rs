@@ -1,10 +1,10 @@
 //! A `Serializer` that makes a Lua value.
 
 use super::fault::{Fault, Outcome};
+use crate::convert::Nil;
 use crate::convert::descent::Level;
 use crate::convert::maps::same_key;
-use crate::convert::{Nil, Step};
-use crate::raw::Place;
+use crate::raw::{Place, Step};
 use crate::{Error, Local, Scope, Table, Type};
 use serde::ser::{self, Serialize, Serializer};
 

@@ -3,37 +3,15 @@
 //! A view is borrowed through its root, and a keyed object through its lent world too, so that all
 //! three are tracked together.
 
-use super::{Form, Instance, Mark};
-use crate::object::Wanted;
-use crate::raw::lend::{Borrow, Loan};
-use crate::raw::{Frame, Ref, RefMut};
+use super::form::{Form, Mark, Refusal};
+use super::guard::{BorrowGuard, Ref, RefMut};
+use super::instance::{Instance, Refused};
+use super::storage::Wanted;
+use crate::raw::frame::Frame;
+use crate::raw::state::loans::{Borrow, Loan};
 use std::any::TypeId;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
-
-/// Why a value cannot be had.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Refusal {
-    Gone,
-    InUse,
-    ReadOnly,
-    NotOwned,
-    /// Its lock is held elsewhere, so trying again may help.
-    Locked,
-    Poisoned,
-    NotInWorld,
-    WorldNotLent,
-    WorldInUse,
-    /// Its world cannot give it together with another object.
-    NotTogether,
-}
-
-/// A refusal, and the object that it is about.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Refused<'s> {
-    pub(crate) object: Instance<'s>,
-    pub(crate) reason: Refusal,
-}
 
 impl<'s> Instance<'s> {
     #[inline]
@@ -43,9 +21,9 @@ impl<'s> Instance<'s> {
 
     /// Borrows the value in the plainest case: the object owns a `T`, and a write is only a write.
     #[inline(always)]
-    fn borrow_plainly<T: 'static>(self, write: bool) -> Option<(NonNull<T>, Lease<'s>)> {
-        const CARE: u8 = Mark::ReadOnly as u8 | Mark::Linked as u8 | Mark::Measured as u8;
-        if self.class().type_id != TypeId::of::<T>() || (write && self.has_any(CARE)) {
+    fn borrow_plainly<T: 'static>(self, write: bool) -> Option<(NonNull<T>, BorrowGuard<'s>)> {
+        const NOT_PLAIN: u8 = Mark::ReadOnly as u8 | Mark::Linked as u8 | Mark::Measured as u8;
+        if self.class().type_id != TypeId::of::<T>() || (write && self.has_any(NOT_PLAIN)) {
             return None;
         }
         Some((self.owned_value()?.cast(), borrow_head(self, write)?.into()))
@@ -53,13 +31,13 @@ impl<'s> Instance<'s> {
 
     #[inline(always)]
     pub(crate) fn plain_ref<T: 'static>(self) -> Option<Ref<'s, T>> {
-        self.borrow_plainly(false).map(|(value, _lease)| Ref { value, _lease })
+        self.borrow_plainly(false).map(|(value, _guard)| Ref { value, _guard })
     }
 
     #[inline(always)]
     pub(crate) fn plain_mut<T: 'static>(self) -> Option<RefMut<'s, T>> {
-        let (value, _lease) = self.borrow_plainly(true)?;
-        Some(RefMut { value, _lease, invariant: PhantomData })
+        let (value, _guard) = self.borrow_plainly(true)?;
+        Some(RefMut { value, _guard, invariant: PhantomData })
     }
 
     /// From the root's `value`, which is borrowed as `write` says, to this object's `target` part.
@@ -78,33 +56,6 @@ impl<'s> Instance<'s> {
     }
 }
 
-/// The borrows that keep a value as it is. They end when this is dropped.
-#[derive(Default)]
-pub(in crate::raw) struct Lease<'s> {
-    /// Of the object, or of a value that is simply lent.
-    main: Option<Borrow<'s>>,
-    world: Option<Borrow<'s>>,
-    /// The object whose lock is released with its last borrow.
-    locked: Option<Instance<'s>>,
-}
-
-impl<'s> From<Borrow<'s>> for Lease<'s> {
-    #[inline(always)]
-    fn from(borrow: Borrow<'s>) -> Self {
-        Lease { main: Some(borrow), world: None, locked: None }
-    }
-}
-
-impl Drop for Lease<'_> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        self.main = None;
-        if let Some(object) = self.locked {
-            object.unlock();
-        }
-    }
-}
-
 /// The intent to borrow an object as one type, and then that borrow.
 pub struct Claim<'s> {
     object: Instance<'s>,
@@ -112,7 +63,7 @@ pub struct Claim<'s> {
     target: TypeId,
     write: bool,
     value: Option<NonNull<()>>,
-    lease: Lease<'s>,
+    guard: BorrowGuard<'s>,
 }
 
 impl std::fmt::Debug for Claim<'_> {
@@ -157,27 +108,27 @@ fn borrow_slowly<'s>(
     loans: Option<&'s Loan>,
     target: TypeId,
     write: bool,
-) -> Result<(NonNull<()>, Lease<'s>), Refused<'s>> {
+) -> Result<(NonNull<()>, BorrowGuard<'s>), Refused<'s>> {
     let root = object.root();
-    let mut lease = lease_root(object, write)?;
-    let value = match (root.owned_value(), root.home()) {
+    let mut guard = borrow_root(object, write)?;
+    let value = match (root.owned_value(), root.storage()) {
         (Some(value), _) => value,
-        (_, Some(home)) => {
-            lease.locked = (root.form() == Form::Shared).then_some(root);
-            // SAFETY: the lease has the object's borrow, and takes that of the world.
+        (_, Some(storage)) => {
+            guard.locked = (root.form() == Form::Shared).then_some(root);
+            // SAFETY: the guard has the object's borrow, and takes that of the world.
             let (value, world) =
-                unsafe { home.enter(loans, write) }.map_err(|why| root.refuse(why))?;
-            lease.world = world;
+                unsafe { storage.enter(loans, write) }.map_err(|why| root.refuse(why))?;
+            guard.world = world;
             value
         }
         _ => return Err(root.refuse(Refusal::Gone)),
     };
-    // SAFETY: this is the root's value, and the lease borrows it.
+    // SAFETY: this is the root's value, and the guard borrows it.
     let value = unsafe { object.reach(value, target, write) };
-    Ok((value.ok_or(object.refuse(Refusal::ReadOnly))?, lease))
+    Ok((value.ok_or(object.refuse(Refusal::ReadOnly))?, guard))
 }
 
-fn lease_root(object: Instance<'_>, write: bool) -> Result<Lease<'_>, Refused<'_>> {
+fn borrow_root(object: Instance<'_>, write: bool) -> Result<BorrowGuard<'_>, Refused<'_>> {
     let root = object.root();
     if write && object.is(Mark::ReadOnly) {
         return Err(object.refuse(Refusal::ReadOnly));
@@ -193,7 +144,7 @@ impl<'s> Claim<'s> {
         target: TypeId,
         write: bool,
     ) -> Self {
-        Claim { object, loans, target, write, value: None, lease: Lease::default() }
+        Claim { object, loans, target, write, value: None, guard: BorrowGuard::default() }
     }
 
     #[inline(always)]
@@ -208,7 +159,7 @@ impl<'s> Claim<'s> {
         if let Some(value) = self.value {
             return Ok(value);
         }
-        let (value, lease) = if let Some(value) = object.owned_value()
+        let (value, guard) = if let Some(value) = object.owned_value()
             && object.class().type_id == target
             && !(write && object.is(Mark::ReadOnly))
             && let Some(borrow) = borrow_head(object, write)
@@ -218,7 +169,7 @@ impl<'s> Claim<'s> {
             borrow_slowly(object, loans, target, write)?
         };
         // The one that is replaced is empty.
-        std::mem::forget(std::mem::replace(&mut self.lease, lease));
+        std::mem::forget(std::mem::replace(&mut self.guard, guard));
         self.value = Some(value);
         Ok(value)
     }
@@ -231,24 +182,24 @@ impl<'s> Claim<'s> {
 
     #[inline(always)]
     pub(crate) fn get<T: 'static>(&self) -> &T {
-        // SAFETY: it is a `T`, and the lease keeps writers out.
+        // SAFETY: it is a `T`, and the guard keeps writers out.
         unsafe { self.borrowed(false).as_ref() }
     }
 
     #[inline(always)]
     pub(crate) fn get_mut<T: 'static>(&mut self) -> &mut T {
-        // SAFETY: it is a `T`, and the lease is the only one.
+        // SAFETY: it is a `T`, and the guard is the only one.
         unsafe { self.borrowed(true).as_mut() }
     }
 
     #[inline(always)]
     pub(crate) fn into_ref<T: 'static>(self) -> Ref<'s, T> {
-        Ref { value: self.borrowed(false), _lease: self.lease }
+        Ref { value: self.borrowed(false), _guard: self.guard }
     }
 
     #[inline(always)]
     pub(crate) fn into_mut<T: 'static>(self) -> RefMut<'s, T> {
-        RefMut { value: self.borrowed(true), _lease: self.lease, invariant: PhantomData }
+        RefMut { value: self.borrowed(true), _guard: self.guard, invariant: PhantomData }
     }
 
     /// The world that a keyed object lives in, while it is not yet borrowed.
@@ -258,7 +209,7 @@ impl<'s> Claim<'s> {
         if self.value.is_some() || root.form() != Form::Keyed {
             return None;
         }
-        Some(root.home()?.resident()?.world())
+        Some(root.storage()?.resident()?.world())
     }
 
     /// Borrows those of `claims` that live in one world, if any of them is for writing. A second
@@ -285,9 +236,9 @@ impl<'s> Claim<'s> {
         group: &mut [(usize, &mut Claim<'s>)],
         world: TypeId,
     ) -> Result<(), (usize, Refused<'s>)> {
-        let (mut leases, mut roots) = (Vec::new(), Vec::new());
+        let (mut guards, mut roots) = (Vec::new(), Vec::new());
         for (at, claim) in group.iter() {
-            leases.push(lease_root(claim.object, claim.write).map_err(|refused| (*at, refused))?);
+            guards.push(borrow_root(claim.object, claim.write).map_err(|refused| (*at, refused))?);
             let root = claim.object.root();
             if !roots.iter().any(|(_, known)| *known == root) {
                 roots.push((*at, root));
@@ -297,12 +248,12 @@ impl<'s> Claim<'s> {
         let loan =
             Loan::find(group[0].1.loans, world).ok_or(refuse(roots[0], Refusal::WorldNotLent))?;
         let whole = loan.borrows.take().ok_or(refuse(roots[0], Refusal::WorldInUse))?;
-        // The leases keep the roots from ending, and so their homes where they are.
+        // The guards keep the roots from ending, and so their homes where they are.
         let residents: Vec<_> =
-            roots.iter().filter_map(|(_, root)| root.home()?.resident()).collect();
+            roots.iter().filter_map(|(_, root)| root.storage()?.resident()).collect();
         assert!(residents.len() == roots.len());
         let found = residents.iter().find_map(|asked| {
-            let mut wanted = Wanted::new(residents.iter().map(|resident| resident.wish()));
+            let mut wanted = Wanted::new(residents.iter().map(|resident| resident.request()));
             // SAFETY: the loan is of this world, and `whole` is its only borrow. What an earlier
             // round has found is gone.
             unsafe { asked.find_together(loan.value, &mut wanted) };
@@ -320,16 +271,16 @@ impl<'s> Claim<'s> {
                 None => refuse(roots[roots.len() - 1], Refusal::NotTogether),
             });
         };
-        for ((at, claim), mut lease) in group.iter_mut().zip(leases) {
+        for ((at, claim), mut guard) in group.iter_mut().zip(guards) {
             let own = roots.iter().position(|(_, root)| *root == claim.object.root());
-            lease.world = Some(whole.split());
+            guard.world = Some(whole.split());
             // SAFETY: each root has got a `&mut` of its own type, and its head's borrows keep the
             // claims on one root apart.
             let value = own.and_then(|own| unsafe {
                 claim.object.reach(found[own], claim.target, claim.write)
             });
             claim.value = Some(value.ok_or((*at, claim.object.refuse(Refusal::ReadOnly)))?);
-            claim.lease = lease;
+            claim.guard = guard;
         }
         Ok(())
     }

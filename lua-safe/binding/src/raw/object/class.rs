@@ -1,16 +1,20 @@
 //! A class as a state knows it, and the ways from a value to a part of it.
 
-use super::{Boxed, Form, Member};
-use crate::object::{Behaviour, Registry};
-use crate::raw::layout::Table;
-use crate::raw::{Frame, Place};
-use crate::state::State;
-use crate::{Owned, Result};
+use super::behaviour::{Behaviour, Property};
+use super::form::{Boxed, Form};
+use crate::raw::error::Result;
+use crate::raw::frame::Frame;
+use crate::raw::layout::{Slot, Table};
+use crate::raw::owned;
+use crate::raw::owned::Owned;
+use crate::raw::state::State;
+use crate::raw::state::classes::{Classes, TypeHasher};
+use crate::raw::types::Place;
 use lua_sys::LUA_TTABLE;
 use std::any::{Any, TypeId};
-use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hash, Hasher};
+use std::cell::{Cell, OnceCell};
+use std::ffi::c_int;
+use std::hash::{Hash, Hasher};
 use std::ptr::NonNull;
 
 const LARGEST_INLINE: usize = 256;
@@ -84,7 +88,7 @@ pub(crate) struct ClassInfo {
     unbox: unsafe fn(NonNull<()>) -> Box<dyn Any>,
     measure: Option<Measure>,
     /// The members table, which only this module writes, and the metatable.
-    pub(super) tables: [Owned<crate::Table>; 2],
+    pub(super) tables: [Owned<owned::Table>; 2],
     pub(super) properties: OnceCell<Box<[Member]>>,
     /// What scripts know the class by.
     value: OnceCell<Owned>,
@@ -112,7 +116,7 @@ impl ClassInfo {
         self.members
     }
 
-    pub(crate) fn kept_metatable(&self) -> &Owned<crate::Table> {
+    pub(crate) fn kept_metatable(&self) -> &Owned<owned::Table> {
         &self.tables[1]
     }
 
@@ -194,46 +198,17 @@ impl ClassInfo {
     }
 }
 
-/// A `TypeId` is a hash already.
-#[derive(Default)]
-struct TypeHasher(u64);
-
-impl Hasher for TypeHasher {
-    fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|byte| self.0 = self.0.rotate_left(8) ^ u64::from(*byte));
-    }
-
-    #[inline]
-    fn write_u64(&mut self, bits: u64) {
-        self.0 ^= bits;
-    }
-
-    #[inline]
-    fn finish(&self) -> u64 {
-        self.0
-    }
-}
-
-/// The classes of a state. None is freed before the state is.
-#[derive(Default)]
-pub(crate) struct Classes {
-    all: RefCell<Vec<NonNull<ClassInfo>>>,
-    by_type: RefCell<HashMap<TypeId, NonNull<ClassInfo>, BuildHasherDefault<TypeHasher>>>,
-    /// Classes of `by_type` that were looked up lately, each at the hash of its type.
-    recent: [Cell<Option<NonNull<ClassInfo>>>; 16],
-    pub(crate) registry: Registry,
-}
-
 impl Classes {
     #[inline(always)]
     pub(crate) fn find(&self, rust_type: TypeId) -> Option<&ClassInfo> {
-        // SAFETY: a class lives as long as `self`.
-        let recent = self.recent(rust_type).get().map(|class| unsafe { class.as_ref() });
+        // SAFETY: it points to a `ClassInfo`, which lives as long as `self`.
+        let recent =
+            self.recent(rust_type).get().map(|class| unsafe { class.cast::<ClassInfo>().as_ref() });
         recent.filter(|class| class.type_id == rust_type).or_else(|| self.look_up(rust_type))
     }
 
     #[inline(always)]
-    fn recent(&self, rust_type: TypeId) -> &Cell<Option<NonNull<ClassInfo>>> {
+    fn recent(&self, rust_type: TypeId) -> &Cell<Option<NonNull<()>>> {
         let mut hasher = TypeHasher::default();
         rust_type.hash(&mut hasher);
         &self.recent[hasher.finish() as usize % self.recent.len()]
@@ -243,8 +218,8 @@ impl Classes {
     fn look_up(&self, rust_type: TypeId) -> Option<&ClassInfo> {
         let class = self.by_type.borrow().get(&rust_type).copied();
         self.recent(rust_type).set(class);
-        // SAFETY: a class lives as long as `self`.
-        class.map(|class| unsafe { class.as_ref() })
+        // SAFETY: it points to a `ClassInfo`, which lives as long as `self`.
+        class.map(|class| unsafe { class.cast().as_ref() })
     }
 
     /// Makes `class` the one that its type's values get, or takes that back.
@@ -252,7 +227,7 @@ impl Classes {
         assert!(std::ptr::eq(&class.state().classes, self), "the class is of another state");
         self.recent(class.type_id).set(None);
         match is_public {
-            true => self.by_type.borrow_mut().insert(class.type_id, NonNull::from(class)),
+            true => self.by_type.borrow_mut().insert(class.type_id, NonNull::from(class).cast()),
             false => self.by_type.borrow_mut().remove(&class.type_id),
         };
     }
@@ -265,17 +240,8 @@ impl Classes {
     /// The `number`th class that was made.
     #[inline]
     pub(crate) fn numbered(&self, number: usize) -> &ClassInfo {
-        // SAFETY: a class lives as long as `self`.
-        unsafe { self.all.borrow()[number].as_ref() }
-    }
-}
-
-impl Drop for Classes {
-    fn drop(&mut self) {
-        // SAFETY: each came from a box, and the objects that pointed to it are gone.
-        let boxes =
-            self.all.take().into_iter().map(|class| unsafe { Box::from_raw(class.as_ptr()) });
-        drop(boxes.collect::<Vec<_>>());
+        // SAFETY: it points to a `ClassInfo`, which lives as long as `self`.
+        unsafe { self.all.borrow()[number].cast().as_ref() }
     }
 }
 
@@ -284,7 +250,7 @@ impl Frame<'_> {
     #[inline(always)]
     pub(crate) fn drop_class_argument(&mut self, class: &ClassInfo) -> bool {
         self.assert_own(class);
-        let value = class.value().and_then(|value| self.place(value).ok());
+        let value = class.value().and_then(|value| self.place_of(value).ok());
         let first = self.payload(Place::Slot(0));
         let is_class = first.is_some() && first == value.and_then(|value| self.payload(value));
         if is_class {
@@ -335,7 +301,19 @@ impl Frame<'_> {
             behaviour,
         };
         let mut all = self.state().classes.all.borrow_mut();
-        all.push(NonNull::from(Box::leak(Box::new(class))));
+        all.push(NonNull::from(Box::leak(Box::new(class) as Box<dyn Any>)));
         Ok(all.len() - 1)
     }
+}
+
+/// An `lsafe_Field`, and what the slow path needs. Every light userdata in a members table is one.
+#[repr(C)]
+pub(crate) struct Member {
+    pub(super) get: Option<unsafe extern "C" fn(*const Member, *mut (), *mut Slot) -> c_int>,
+    pub(super) set: Option<unsafe extern "C" fn(*const Member, *mut (), *const Slot) -> c_int>,
+    /// The closures of `get` and of `set`.
+    pub(super) accessors: [Option<Box<dyn Any + Send>>; 2],
+    pub(super) projection: Option<Projection>,
+    pub(super) class: Option<NonNull<ClassInfo>>,
+    pub(crate) property: Property,
 }

@@ -1,10 +1,12 @@
 //! Objects whose values the host has: shared ones, and those in a lent world.
 
-use super::{ClassInfo, Form, Hosted, Instance, Mark, Refusal};
-use crate::Result;
-use crate::object::{Resident, Wanted, Wish};
-use crate::raw::Frame;
-use crate::raw::lend::{Borrow, Loan};
+use super::class::ClassInfo;
+use super::form::{Form, Mark, Refusal};
+use super::instance::{Hosted, Instance};
+use super::storage::{Entered, HostStorage, InWorld, Lookup, Request, Wanted};
+use crate::raw::error::Result;
+use crate::raw::frame::Frame;
+use crate::raw::state::loans::Loan;
 use std::any::{Any, TypeId};
 use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
@@ -13,28 +15,6 @@ use std::rc::Rc;
 use std::sync::{
     Arc, Mutex, MutexGuard, RwLock, RwLockReadGuard, RwLockWriteGuard, TryLockError, TryLockResult,
 };
-
-type Entered<'s> = Result<(NonNull<()>, Option<Borrow<'s>>), Refusal>;
-
-/// Where the host has a value.
-pub(super) trait Home: Any {
-    /// The value, and the borrow of its world if it has one. The caller must have borrowed the
-    /// object's head as `write` says, and may use the value while both borrows last.
-    unsafe fn enter<'s>(&self, loans: Option<&'s Loan>, write: bool) -> Entered<'s>;
-
-    /// The last borrow of the head must have ended.
-    unsafe fn leave(&self) {}
-
-    /// The pointer or the key that the host knows the value by.
-    fn handle(&self) -> &dyn Any;
-
-    /// Whether the host still has the value, as far as that can be told now.
-    fn is_held(&self, loans: Option<&Loan>) -> bool;
-
-    fn resident(&self) -> Option<&dyn InWorld> {
-        None
-    }
-}
 
 /// A pointer by which the host and a state can share a value.
 ///
@@ -144,7 +124,7 @@ struct Shared<S: Share> {
     guard: Cell<Option<ManuallyDrop<S::Guard>>>,
 }
 
-impl<S: Share> Home for Shared<S> {
+impl<S: Share> HostStorage for Shared<S> {
     unsafe fn enter<'s>(&self, _: Option<&'s Loan>, write: bool) -> Entered<'s> {
         // If it is locked already then by a shared borrow, as this one is too.
         if let Some(value) = self.value.get() {
@@ -171,19 +151,9 @@ impl<S: Share> Home for Shared<S> {
     }
 }
 
-/// An object in a world. Each `world` must be of the type that [`world`](Self::world) names.
-pub(super) trait InWorld {
-    fn world(&self) -> TypeId;
-    fn wish(&self) -> Wish;
-    /// The world must be borrowed.
-    unsafe fn is_in(&self, world: NonNull<()>) -> bool;
-    /// The world must be borrowed exclusively, for as long as what is found is used.
-    unsafe fn find_together(&self, world: NonNull<()>, wanted: &mut Wanted<'_>);
-}
+struct ByKey<T: Lookup>(T::Key);
 
-struct ByKey<T: Resident>(T::Key);
-
-impl<T: Resident> Home for ByKey<T> {
+impl<T: Lookup> HostStorage for ByKey<T> {
     unsafe fn enter<'s>(&self, loans: Option<&'s Loan>, write: bool) -> Entered<'s> {
         let loan = Loan::find(loans, self.world()).ok_or(Refusal::WorldNotLent)?;
         let borrow = if write { loan.borrows.take() } else { loan.borrows.share() };
@@ -213,13 +183,13 @@ impl<T: Resident> Home for ByKey<T> {
     }
 }
 
-impl<T: Resident> InWorld for ByKey<T> {
+impl<T: Lookup> InWorld for ByKey<T> {
     fn world(&self) -> TypeId {
         TypeId::of::<T::World>()
     }
 
-    fn wish(&self) -> Wish {
-        Wish::new::<T>(self.0.clone())
+    fn request(&self) -> Request {
+        Request::new::<T>(self.0.clone())
     }
 
     unsafe fn is_in(&self, world: NonNull<()>) -> bool {
@@ -236,18 +206,18 @@ impl<T: Resident> InWorld for ByKey<T> {
 impl<'s> Instance<'s> {
     /// The result must not be used after the object has ended.
     #[inline]
-    pub(super) fn home(self) -> Option<&'s dyn Home> {
+    pub(super) fn storage(self) -> Option<&'s dyn HostStorage> {
         // SAFETY: the form says what follows.
         matches!(self.form(), Form::Shared | Form::Keyed)
-            .then(|| unsafe { &*(*self.body::<Hosted>().as_ptr()).home })
+            .then(|| unsafe { &*(*self.body::<Hosted>().as_ptr()).storage })
     }
 
     /// A borrow of this object has ended.
     #[inline(never)]
     pub(super) fn unlock(self) {
-        if let Some(home) = self.home().filter(|_| self.head().borrows.take().is_some()) {
+        if let Some(storage) = self.storage().filter(|_| self.head().borrows.take().is_some()) {
             // SAFETY: no borrow is left.
-            unsafe { home.leave() }
+            unsafe { storage.leave() }
         }
     }
 
@@ -255,34 +225,34 @@ impl<'s> Instance<'s> {
     /// cannot end meanwhile.
     pub(crate) fn handle<H: Clone + 'static>(self, frame: &Frame<'_>) -> Option<H> {
         frame.assert_own(self.class());
-        self.home()?.handle().downcast_ref().cloned()
+        self.storage()?.handle().downcast_ref().cloned()
     }
 
     /// Whether the host still has the value. If its world cannot be asked now, it is taken to.
     pub(crate) fn is_held_by_host(self, frame: &Frame<'_>) -> bool {
         frame.assert_own(self.class());
-        self.home().is_some_and(|home| home.is_held(frame.loans()))
+        self.storage().is_some_and(|storage| storage.is_held(frame.loans()))
     }
 }
 
 /// A value's place with the host, ready to become an object.
-pub(crate) struct Residence {
-    home: Box<dyn Home>,
+pub(crate) struct HostValue {
+    storage: Box<dyn HostStorage>,
     form: Form,
     rust_type: TypeId,
     is_send: bool,
 }
 
-impl Residence {
-    pub(crate) fn shared<S: Share>(pointer: S) -> Residence {
-        let home = Box::new(Shared { pointer, value: Cell::new(None), guard: Cell::new(None) });
+impl HostValue {
+    pub(crate) fn shared<S: Share>(pointer: S) -> HostValue {
+        let storage = Box::new(Shared { pointer, value: Cell::new(None), guard: Cell::new(None) });
         let rust_type = TypeId::of::<S::Value>();
-        Residence { home, form: Form::Shared, rust_type, is_send: S::IS_SEND }
+        HostValue { storage, form: Form::Shared, rust_type, is_send: S::IS_SEND }
     }
 
-    pub(crate) fn keyed<T: Resident>(key: T::Key) -> Residence {
-        let home = Box::new(ByKey::<T>(key));
-        Residence { home, form: Form::Keyed, rust_type: TypeId::of::<T>(), is_send: true }
+    pub(crate) fn keyed<T: Lookup>(key: T::Key) -> HostValue {
+        let storage = Box::new(ByKey::<T>(key));
+        HostValue { storage, form: Form::Keyed, rust_type: TypeId::of::<T>(), is_send: true }
     }
 }
 
@@ -291,16 +261,17 @@ const IDENTITY_SIZE: usize = 64;
 
 impl Frame<'_> {
     /// `[-0, +1, m]`
-    pub(crate) fn push_hosted(&mut self, class: &ClassInfo, residence: Residence) -> Result<()> {
-        let Residence { home, form, rust_type, is_send } = residence;
+    pub(crate) fn push_hosted(&mut self, class: &ClassInfo, host_value: HostValue) -> Result<()> {
+        let HostValue { storage, form, rust_type, is_send } = host_value;
         assert!(class.type_id == rust_type, "the class is of another type");
         if !is_send {
-            self.state().binding.check()?;
+            self.state().affinity.check()?;
         }
-        self.tidy();
-        let reserved = size_of_val(&*home) + IDENTITY_SIZE;
+        self.run_deferred();
+        let reserved = size_of_val(&*storage) + IDENTITY_SIZE;
         // SAFETY: the body is what the form says, and can go wherever the state can.
-        let object = unsafe { self.push_new(class, form, reserved, || Hosted { reserved, home }) }?;
+        let object =
+            unsafe { self.push_new(class, form, reserved, || Hosted { reserved, storage }) }?;
         object.mark(Mark::Measured, form == Form::Shared && class.is_measured());
         Ok(())
     }

@@ -1,27 +1,20 @@
 //! The members table of a class, and the fields that the interpreter reads with no call frame.
 
-use super::{Claim, ClassInfo, Head, Instance, Mark, Projection};
-use crate::object::Property;
+use super::behaviour::Property;
+use super::claim::Claim;
+use super::class::{ClassInfo, Member, Projection};
+use super::form::Mark;
+use super::instance::Instance;
+use crate::raw::error::{Error, Result};
+use crate::raw::frame::Frame;
 use crate::raw::layout::Slot;
-use crate::raw::{Frame, Peek, Place, slots};
-use crate::{Error, FromLua, Result, ToLua};
+use crate::raw::slots;
+use crate::raw::types::{Place, Scalar};
 use lua_sys::{LUA_TLIGHTUSERDATA, LUA_TNIL};
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::ffi::c_int;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::{self, NonNull};
-
-/// An `lsafe_Field`, and what the slow path needs. Every light userdata in a members table is one.
-#[repr(C)]
-pub(crate) struct Member {
-    get: Option<unsafe extern "C" fn(*const Member, *mut Head, *mut Slot) -> c_int>,
-    set: Option<unsafe extern "C" fn(*const Member, *mut Head, *const Slot) -> c_int>,
-    /// The closures of `get` and of `set`.
-    accessors: [Option<Box<dyn Any + Send>>; 2],
-    projection: Option<Projection>,
-    class: Option<NonNull<ClassInfo>>,
-    pub(crate) property: Property,
-}
 
 impl Member {
     /// A member that only the metatable can read or write.
@@ -30,21 +23,21 @@ impl Member {
     }
 
     /// Lets the interpreter read the field whenever it is a scalar.
-    pub(crate) fn read_with<T: 'static, U: ToLua, G>(&mut self, accessor: G)
+    pub(crate) fn read_with<T: 'static, G>(&mut self, accessor: G)
     where
-        G: Fn(&T) -> &U + Send + 'static,
+        G: Fn(&T) -> Option<Scalar> + Send + 'static,
     {
         self.accessors[0] = Some(Box::new(accessor));
-        self.get = Some(get::<T, U, G>);
+        self.get = Some(get::<T, G>);
     }
 
     /// Lets the interpreter write the field whenever the new value is a scalar that it takes.
-    pub(crate) fn write_with<T: 'static, U: FromLua, G>(&mut self, accessor: G)
+    pub(crate) fn write_with<T: 'static, G>(&mut self, accessor: G)
     where
-        G: Fn(&mut T) -> &mut U + Send + 'static,
+        G: Fn(&mut T, Scalar) -> Option<()> + Send + 'static,
     {
         self.accessors[1] = Some(Box::new(accessor));
-        self.set = Some(set::<T, U, G>);
+        self.set = Some(set::<T, G>);
     }
 
     pub(crate) fn projection(&self) -> Option<&Projection> {
@@ -97,22 +90,20 @@ unsafe fn attempt_claimed<T: 'static>(
     })
 }
 
-unsafe extern "C" fn get<T: 'static, U: ToLua, G: Fn(&T) -> &U>(
+unsafe extern "C" fn get<T: 'static, G: Fn(&T) -> Option<Scalar>>(
     member: *const Member,
-    payload: *mut Head,
+    payload: *mut (),
     out: *mut Slot,
 ) -> c_int {
     // SAFETY: `read_with` has set this function and its accessor together. The core gives a slot,
     // and waits with the object in a register.
     unsafe {
         let read = move |value: &T| {
-            let Peek::Scalar(scalar) = U::__peek((*member).accessor::<G>(0)(value)) else {
-                return None;
-            };
+            let scalar = (*member).accessor::<G>(0)(value)?;
             slots::store(out, Slot::of(scalar));
             Some(())
         };
-        let object = Instance::at(payload);
+        let object = Instance::at(payload.cast());
         match object.plain_ref() {
             Some(value) => attempt(object, move || read(&value)),
             None => attempt_claimed::<T>(object, false, move |claim| read(claim.get())),
@@ -120,24 +111,20 @@ unsafe extern "C" fn get<T: 'static, U: ToLua, G: Fn(&T) -> &U>(
     }
 }
 
-unsafe extern "C" fn set<T: 'static, U: FromLua, G: Fn(&mut T) -> &mut U>(
+unsafe extern "C" fn set<T: 'static, G: Fn(&mut T, Scalar) -> Option<()>>(
     member: *const Member,
-    payload: *mut Head,
+    payload: *mut (),
     new: *const Slot,
 ) -> c_int {
     // SAFETY: `write_with` has set this function and its accessor together. The core gives a value,
     // and waits with the object in a register.
     unsafe {
-        // What is overwritten may have a `Drop`, which must not run twice or unseen.
-        if std::mem::needs_drop::<U>() || slots::load(new).scalar().is_none() {
+        if slots::load(new).scalar().is_none() {
             return 0;
         }
-        let write = move |value: &mut T| {
-            let new = U::__from_scalar(slots::load(new).scalar()?)?;
-            *(*member).accessor::<G>(1)(value) = new;
-            Some(())
-        };
-        let object = Instance::at(payload);
+        let write =
+            move |value: &mut T| (*member).accessor::<G>(1)(value, slots::load(new).scalar()?);
+        let object = Instance::at(payload.cast());
         match object.plain_mut() {
             Some(mut value) => attempt(object, move || write(&mut value)),
             None => attempt_claimed::<T>(object, true, move |claim| write(claim.get_mut())),
@@ -159,7 +146,7 @@ impl ClassInfo {
 }
 
 /// What a name means in a class.
-pub(crate) enum Meaning<'s> {
+pub(crate) enum MemberKind<'s> {
     Nothing,
     /// A method or a constant.
     Value,
@@ -179,7 +166,7 @@ impl<'s> Frame<'s> {
             None => {
                 let mut guard = self.open();
                 let frame = &mut guard.view().frame;
-                frame.push(&class.tables[0])?;
+                frame.push_kept(&class.tables[0])?;
                 frame.push_copy(key)?;
                 frame.index(true)?;
                 Ok(frame.value(Place::Slot(frame.top() - 1)))
@@ -188,13 +175,13 @@ impl<'s> Frame<'s> {
     }
 
     #[inline]
-    pub(crate) fn meaning(&mut self, class: &ClassInfo, key: Place) -> Result<Meaning<'s>> {
+    pub(crate) fn member_kind(&mut self, class: &ClassInfo, key: Place) -> Result<MemberKind<'s>> {
         let value = self.member_value(class, key)?;
         Ok(match value.tag {
-            LUA_TNIL => Meaning::Nothing,
+            LUA_TNIL => MemberKind::Nothing,
             // SAFETY: it is a member of a class of this state, and so lives as long.
-            LUA_TLIGHTUSERDATA => Meaning::Property(unsafe { &*value.payload.pointer.cast() }),
-            _ => Meaning::Value,
+            LUA_TLIGHTUSERDATA => MemberKind::Property(unsafe { &*value.payload.pointer.cast() }),
+            _ => MemberKind::Value,
         })
     }
 
@@ -207,7 +194,7 @@ impl<'s> Frame<'s> {
     }
 
     fn store_member(&mut self, class: &ClassInfo, name: &str) -> Result<()> {
-        self.push(&class.tables[0])?;
+        self.push_kept(&class.tables[0])?;
         self.insert(self.operands(2));
         self.assign_field(name.as_bytes(), true)
     }
@@ -217,9 +204,9 @@ impl<'s> Frame<'s> {
         let mut guard = self.open();
         let frame = &mut guard.view().frame;
         if let Some(base) = class.base() {
-            let (from, mut position) = (frame.place(&base.tables[0])?, 0);
+            let (from, mut position) = (frame.place_of(&base.tables[0])?, 0);
             while frame.push_entry(from, &mut position)? {
-                frame.push(&class.tables[0])?;
+                frame.push_kept(&class.tables[0])?;
                 frame.insert(frame.top() - 3);
                 frame.assign(true)?;
             }

@@ -4,10 +4,13 @@
 //! leaves this module. Entry 1 is the object itself. A view or a linked copy starts out with its
 //! parent's notes as its environment, and moves those to entry 2 when it gets its own.
 
-use super::{Form, HAS_NOTES, HAS_PARENT, Instance, Mark};
-use crate::Result;
+use super::form::{Form, HAS_NOTES, HAS_PARENT, Mark};
+use super::instance::Instance;
+use crate::raw::error::Result;
+use crate::raw::frame::Frame;
 use crate::raw::layout::{Payload, Slot, Table, UserData};
-use crate::raw::{Frame, Peek, Place, Scalar, ffi, slots};
+use crate::raw::types::{Peek, Place, Scalar};
+use crate::raw::{ffi, slots};
 use lua_sys::{LUA_TTABLE, LUA_TUSERDATA};
 
 const OWNER: u32 = 1;

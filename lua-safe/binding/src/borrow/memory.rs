@@ -1,0 +1,53 @@
+//! Counting the heap bytes of objects whose last write could not be measured when it ended.
+
+use crate::raw::{Instance, Mark};
+use crate::{Result, Scope};
+
+impl Scope<'_> {
+    pub(crate) fn measure_later(&mut self, root: Instance<'_>) -> Result<()> {
+        if !root.is(Mark::Stale) {
+            let registry = &self.frame.state().classes.registry;
+            let stale = self.registry_table(&registry.stale, Some("k"))?;
+            self.set_membership(stale, root, true)?;
+            root.mark(Mark::Stale, true);
+            registry.has_stale.set(true);
+        }
+        Ok(())
+    }
+
+    /// Measures the objects that the host has borrowed since the last time, unless it still does.
+    #[inline]
+    pub(crate) fn measure_stale(&mut self) -> Result<()> {
+        let registry = &self.frame.state().classes.registry;
+        let Some(stale) = registry.stale.get().filter(|_| registry.has_stale.get()) else {
+            return Ok(());
+        };
+        registry.is_over_limit.set(true);
+        let mut is_any_left = false;
+        self.for_each_key(&registry.stale, |s, root, _| {
+            if s.frame.measure(root)? {
+                s.set_membership(stale, root, false)?;
+                root.mark(Mark::Stale, false);
+            } else {
+                is_any_left = true;
+            }
+            Ok(())
+        })?;
+        registry.has_stale.set(is_any_left);
+        Ok(())
+    }
+
+    /// Fails if the state is past its cap even after a full collection.
+    #[inline]
+    pub(crate) fn check_memory(&mut self) -> Result<()> {
+        let is_over_limit = &self.frame.state().classes.registry.is_over_limit;
+        self.frame.run_deferred();
+        if self.frame.memory_used() > self.frame.memory_limit() {
+            is_over_limit.set(true);
+            self.frame.reserve(1)?;
+            self.frame.release(1);
+        }
+        is_over_limit.set(false);
+        Ok(())
+    }
+}

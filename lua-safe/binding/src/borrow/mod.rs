@@ -1,0 +1,11 @@
+//! What has to happen when Rust borrows an object: waiting for its lock, counting its memory, and
+//! writing a changed copy of a property back. Callbacks and the `object` module both build on this.
+
+mod copies;
+mod memory;
+mod refusal;
+mod writes;
+
+pub(crate) use copies::Copying;
+pub(crate) use refusal::{acquire, short_name};
+pub(crate) use writes::{after_write, before_write};

@@ -1,0 +1,52 @@
+//! The functions and properties that a class stores. The `object` module builds and calls them.
+
+use crate::raw::callee::Callee;
+use crate::raw::error::Result;
+use crate::raw::view::Scope;
+
+/// How well a call's arguments suit a function.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fit {
+    Yes,
+    /// It takes this many, but not of these types.
+    OnlyInNumber,
+    No,
+}
+
+pub(crate) trait Body: Callee + Send {
+    /// Looks at the first `count` arguments, and changes nothing.
+    fn fit(&self, s: &mut Scope<'_>, count: u32) -> Fit;
+    fn fits_one(&self, s: &mut Scope<'_>, index: u32) -> bool;
+}
+
+/// All the overloads of one name. There is at least one.
+pub(crate) struct OverloadSet {
+    pub(crate) name: String,
+    pub(crate) bodies: Vec<Box<dyn Body>>,
+}
+
+pub(crate) type Overwrite = fn(&mut Scope<'_>, u32, u32) -> Result<()>;
+
+/// What the objects of a class do, beside what their tables say.
+#[derive(Default)]
+pub(crate) struct Behaviour {
+    pub(crate) name: String,
+    /// Whether this is the class of the one value by which scripts know another class.
+    pub(crate) is_class_value: bool,
+    pub(crate) is_open: bool,
+    /// Of its own members.
+    pub(crate) names: Vec<String>,
+    pub(crate) index: Option<OverloadSet>,
+    pub(crate) new_index: Option<OverloadSet>,
+    pub(crate) overwrite: Option<Overwrite>,
+    pub(crate) constructor: Option<OverloadSet>,
+}
+
+/// A field, a view or a computed property of a class.
+pub(crate) struct Property {
+    pub(crate) name: String,
+    /// Counts those of the classes that it extends too.
+    pub(crate) index: u16,
+    pub(crate) getter: Option<OverloadSet>,
+    pub(crate) setter: Option<OverloadSet>,
+}

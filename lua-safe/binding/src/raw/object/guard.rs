@@ -1,0 +1,88 @@
+//! Run-time borrows of objects and of lent values, which end when they are dropped.
+
+use super::instance::Instance;
+use crate::raw::state::loans::Borrow;
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::ptr::NonNull;
+
+/// The borrows that keep a value as it is. They end when this is dropped.
+#[derive(Default)]
+pub(in crate::raw) struct BorrowGuard<'s> {
+    /// Of the object, or of a value that is simply lent.
+    pub(super) main: Option<Borrow<'s>>,
+    pub(super) world: Option<Borrow<'s>>,
+    /// The object whose lock is released with its last borrow.
+    pub(super) locked: Option<Instance<'s>>,
+}
+
+impl<'s> From<Borrow<'s>> for BorrowGuard<'s> {
+    #[inline(always)]
+    fn from(borrow: Borrow<'s>) -> Self {
+        BorrowGuard { main: Some(borrow), world: None, locked: None }
+    }
+}
+
+impl Drop for BorrowGuard<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.main = None;
+        if let Some(object) = self.locked {
+            object.unlock();
+        }
+    }
+}
+
+/// A shared borrow of a value that scripts can reach. It ends when this is dropped.
+pub struct Ref<'s, T: ?Sized> {
+    pub(in crate::raw) value: NonNull<T>,
+    pub(in crate::raw) _guard: BorrowGuard<'s>,
+}
+
+/// An exclusive borrow of a value that scripts can reach. It ends when this is dropped.
+pub struct RefMut<'s, T: ?Sized> {
+    pub(in crate::raw) value: NonNull<T>,
+    pub(in crate::raw) _guard: BorrowGuard<'s>,
+    pub(in crate::raw) invariant: PhantomData<*mut T>,
+}
+
+impl<T: ?Sized> Deref for Ref<'_, T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: the value outlives the borrow, which keeps writers out.
+        unsafe { self.value.as_ref() }
+    }
+}
+
+impl<T: ?Sized> Deref for RefMut<'_, T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: the value outlives the borrow, which is the only one.
+        unsafe { self.value.as_ref() }
+    }
+}
+
+impl<T: ?Sized> DerefMut for RefMut<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        // SAFETY: the value outlives the borrow, which is the only one.
+        unsafe { self.value.as_mut() }
+    }
+}
+
+impl<T: fmt::Debug + ?Sized> fmt::Debug for Ref<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        T::fmt(self, f)
+    }
+}
+
+impl<T: fmt::Debug + ?Sized> fmt::Debug for RefMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        T::fmt(self, f)
+    }
+}

@@ -1,0 +1,270 @@
+//! The layout of an object's userdata, and a reference to a live object.
+
+use super::class::{ClassInfo, Member};
+use super::form::{Boxed, Form, Mark, Refusal};
+use super::storage::HostStorage;
+use crate::raw::error::Result;
+use crate::raw::frame::Frame;
+use crate::raw::layout::{Header, Payload, Slot, UserData};
+use crate::raw::state::loans::Borrows;
+use crate::raw::types::Place;
+use crate::raw::{ffi, slots};
+use lua_sys::LUA_TUSERDATA;
+use std::any::Any;
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+#[repr(C, align(8))]
+pub(super) struct Head {
+    pub(super) class: NonNull<ClassInfo>,
+    pub(super) borrows: Borrows,
+    pub(super) form: Cell<Form>,
+    pub(super) marks: Cell<u8>,
+    /// A view's depth, or the index of the property that a copy is linked to.
+    pub(super) count: Cell<u16>,
+}
+
+#[repr(C)]
+pub(super) struct Hosted {
+    pub(super) reserved: usize,
+    pub(super) storage: Box<dyn HostStorage>,
+}
+
+/// The parent is kept alive through the view's environment.
+#[derive(Clone, Copy)]
+pub(super) struct View {
+    pub(super) parent: NonNull<Head>,
+    pub(super) member: NonNull<Member>,
+}
+
+/// An object that stays alive for `'s`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Instance<'s> {
+    pub(super) head: NonNull<Head>,
+    pub(super) alive: PhantomData<&'s ()>,
+}
+
+impl<'s> Instance<'s> {
+    /// `payload` must be that of an object which stays alive for `'s`.
+    #[inline(always)]
+    pub(super) unsafe fn at(payload: *mut Head) -> Self {
+        // SAFETY: a payload is not null.
+        Instance { head: unsafe { NonNull::new_unchecked(payload) }, alive: PhantomData }
+    }
+
+    /// The value as an object, if it is one. It must stay alive for `'s`.
+    #[inline(always)]
+    pub(in crate::raw) unsafe fn of(value: Slot) -> Option<Self> {
+        let userdata = value.object::<UserData>(LUA_TUSERDATA)?;
+        // SAFETY: the userdata is alive, and starts with a header.
+        unsafe {
+            ((*userdata.cast::<Header>()).marked & ffi::WATCHED != 0)
+                .then(|| Instance::at(userdata.add(1).cast()))
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn head(self) -> &'s Head {
+        // SAFETY: the object is alive, and its head changes only through cells.
+        unsafe { self.head.as_ref() }
+    }
+
+    #[inline(always)]
+    pub(super) fn body<B>(self) -> NonNull<B> {
+        // SAFETY: this is within the userdata, or just past it.
+        unsafe { self.head.add(1).cast() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn class(self) -> &'s ClassInfo {
+        // SAFETY: classes are freed after the core.
+        unsafe { self.head().class.as_ref() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn form(self) -> Form {
+        self.head().form.get()
+    }
+
+    #[inline]
+    pub(crate) fn has_ended(self) -> bool {
+        matches!(self.form(), Form::Deleted | Form::Taken | Form::Despawned)
+    }
+
+    /// The bytes that are counted for the object, beside its userdata.
+    #[inline]
+    pub(crate) fn reserved_bytes(self) -> usize {
+        // SAFETY: the object is alive.
+        self.reserved().map_or(0, |count| unsafe { count.read() })
+    }
+
+    pub(crate) fn address(self) -> usize {
+        self.slot_pointer().addr()
+    }
+
+    #[inline(always)]
+    pub(crate) fn is(self, mark: Mark) -> bool {
+        self.has_any(mark as u8)
+    }
+
+    #[inline(always)]
+    pub(super) fn has_any(self, marks: u8) -> bool {
+        self.head().marks.get() & marks != 0
+    }
+
+    #[inline]
+    pub(crate) fn mark(self, mark: Mark, on: bool) {
+        let others = self.head().marks.get() & !(mark as u8);
+        self.head().marks.set(others | if on { mark as u8 } else { 0 });
+    }
+
+    /// Whether a write may take more than the write itself.
+    #[inline(always)]
+    pub(crate) fn needs_write_hooks(self) -> bool {
+        self.has_any(Mark::Linked as u8 | Mark::Measured as u8) || self.form() == Form::View
+    }
+
+    /// The index of the property that a linked copy came from.
+    pub(crate) fn linked_property(self) -> u16 {
+        self.head().count.get()
+    }
+
+    /// The object that a view is a field of, and that field.
+    #[inline]
+    pub(crate) fn viewed(self) -> Option<(Instance<'s>, &'s Member)> {
+        // SAFETY: the form says what follows. A view keeps its parent alive, and a class its members.
+        (self.form() == Form::View).then(|| unsafe {
+            let view = self.body::<View>().read();
+            (Instance::at(view.parent.as_ptr()), view.member.as_ref())
+        })
+    }
+
+    /// The object that has the value: this one, unless it is a view.
+    #[inline]
+    pub(crate) fn root(mut self) -> Instance<'s> {
+        while let Some((parent, _)) = self.viewed() {
+            self = parent;
+        }
+        self
+    }
+
+    /// The value, if the object owns it.
+    #[inline(always)]
+    pub(super) fn owned_value(self) -> Option<NonNull<()>> {
+        match self.form() {
+            Form::Inline => Some(self.body()),
+            // SAFETY: the form says what follows.
+            Form::Boxed => Some(unsafe { (*self.body::<Boxed>().as_ptr()).value }),
+            _ => None,
+        }
+    }
+
+    /// The count of the bytes that go with the object, if it has one.
+    #[inline]
+    pub(super) fn reserved(self) -> Option<NonNull<usize>> {
+        matches!(self.form(), Form::Boxed | Form::Shared | Form::Keyed).then(|| self.body())
+    }
+
+    pub(super) fn slot_pointer(self) -> *mut UserData {
+        self.head.as_ptr().cast::<UserData>().wrapping_sub(1)
+    }
+
+    /// Moves out what has to be dropped, with its reserved bytes. The object must not be borrowed,
+    /// or its borrows must have been forgotten.
+    #[inline]
+    pub(super) unsafe fn vacate(self, gone: Form) -> Option<(Box<dyn Any>, usize)> {
+        // SAFETY: the form says what follows, and from now on says that nothing does.
+        unsafe {
+            match self.head().form.replace(gone) {
+                Form::Boxed => {
+                    let Boxed { reserved, value } = self.body().read();
+                    Some((self.class().unbox(value), reserved))
+                }
+                Form::Shared | Form::Keyed => {
+                    let Hosted { reserved, storage } = self.body().read();
+                    Some((storage, reserved))
+                }
+                _ => None,
+            }
+        }
+    }
+
+    /// Fails if the object is borrowed or has ended.
+    pub(super) fn check_idle(self) -> Result<(), Refused<'s>> {
+        match self.form() {
+            _ if self.has_ended() => Err(self.refuse(Refusal::Gone)),
+            _ if self.root().head().borrows.take().is_none() => Err(self.refuse(Refusal::InUse)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Exchanges the values of two objects of one class that own theirs, unless either is in use.
+    pub(crate) fn exchange(self, other: Instance<'_>) -> bool {
+        let can = self.head().class == other.head().class
+            && self.head != other.head
+            && [self.form(), other.form()].map(|form| form == self.class().form) == [true; 2]
+            && self.check_idle().is_ok()
+            && other.check_idle().is_ok();
+        if can {
+            let (own, others) = (self.body::<u8>().as_ptr(), other.body().as_ptr());
+            // SAFETY: two distinct bodies of one type, and nothing points into either.
+            unsafe { std::ptr::swap_nonoverlapping(own, others, self.class().body_size()) }
+        }
+        can
+    }
+}
+
+impl<'s> Frame<'s> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn payload(&self, place: Place) -> Option<*mut Head> {
+        // SAFETY: nothing can collect meanwhile.
+        unsafe { Instance::of(self.value(place)) }.map(|object| object.head.as_ptr())
+    }
+
+    /// The value at `place`, if it is an object.
+    #[inline(always)]
+    pub(crate) fn peek_instance(&self, place: Place) -> Option<Instance<'_>> {
+        // SAFETY: nothing can collect while `self` is borrowed.
+        self.payload(place).map(|payload| unsafe { Instance::at(payload) })
+    }
+
+    /// The class of the value at `place`, if it is an object.
+    #[inline(always)]
+    pub(crate) fn class_of(&self, place: Place) -> Option<&'s ClassInfo> {
+        // SAFETY: classes are freed after the core.
+        self.peek_instance(place).map(|object| unsafe { object.head().class.as_ref() })
+    }
+
+    /// The value in slot `index`, if it is an object. The slot is then pinned.
+    #[inline(always)]
+    pub(crate) fn instance(&mut self, index: u32) -> Option<Instance<'s>> {
+        let payload = self.payload(Place::Slot(index))?;
+        self.pin(index);
+        // SAFETY: the slot keeps the object alive for as long as this frame or one nested in it
+        // can run the collector, and no other frame can during `'s`.
+        Some(unsafe { Instance::at(payload) })
+    }
+
+    #[inline(always)]
+    pub(super) fn assert_own(&self, class: &ClassInfo) {
+        assert!(std::ptr::eq(class.state(), self.state()), "the class is of another state");
+    }
+
+    /// `[-0, +1, m]`
+    pub(crate) fn push_instance(&mut self, object: Instance<'_>) -> Result<()> {
+        self.assert_own(object.class());
+        self.ensure(1)?;
+        let payload = Payload { object: object.slot_pointer().cast() };
+        // SAFETY: there is room, and the object is alive in this state.
+        unsafe { slots::push(self.l, Slot { payload, tag: LUA_TUSERDATA }) };
+        Ok(())
+    }
+}
+
+/// A refusal, and the object that it is about.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Refused<'s> {
+    pub(crate) object: Instance<'s>,
+    pub(crate) reason: Refusal,
+}

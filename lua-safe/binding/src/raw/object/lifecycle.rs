@@ -1,0 +1,246 @@
+//! Making objects, counting their memory, and ending them.
+
+use super::claim::Claim;
+use super::class::{ClassInfo, Member, can_be_inline};
+use super::form::{Boxed, Form, Mark, Refusal};
+use super::instance::{Head, Instance, Refused, View};
+use crate::raw::error::{Error, ErrorKind, Result};
+use crate::raw::ffi;
+use crate::raw::frame::{Frame, state_of};
+use crate::raw::layout::{Header, Payload, Slot, UserData};
+use crate::raw::state::State;
+use crate::raw::state::loans::Borrows;
+use crate::raw::state::meter::Entry;
+use lua_sys::{LUA_TUSERDATA, lua_State};
+use std::any::TypeId;
+use std::cell::Cell;
+use std::ptr::NonNull;
+
+/// Most views that can lie between an object and a field of a field of it.
+const MAX_VIEW_DEPTH: u16 = 64;
+
+/// The collector is freeing the watched userdata `object`. Gives its reserved bytes.
+#[inline]
+pub(in crate::raw) unsafe fn free(state: &State, object: *mut Header) -> usize {
+    // SAFETY: only this module watches userdata. A borrow keeps its object anchored for as long as
+    // it can be used.
+    let remains =
+        unsafe { Instance::at(object.cast::<UserData>().add(1).cast()).vacate(Form::Deleted) };
+    remains.map_or(0, |(value, reserved)| {
+        state.drop_later(value);
+        reserved
+    })
+}
+
+/// Makes a new userdata an object. `body` must be what `form` says, and the payload have room for it.
+#[inline(always)]
+unsafe fn fill<'s, B>(payload: *mut Head, class: &ClassInfo, form: Form, body: B) -> Instance<'s> {
+    // SAFETY: as the caller says. The body's alignment is at most the head's.
+    unsafe {
+        payload.write(Head {
+            class: NonNull::from(class),
+            borrows: Borrows::default(),
+            form: Cell::new(form),
+            marks: Cell::new(0),
+            count: Cell::new(0),
+        });
+        let object = Instance::at(payload);
+        object.body().write(body);
+        if form == Form::Inline {
+            (*object.slot_pointer().cast::<Header>()).marked |= ffi::INERT;
+        }
+        object
+    }
+}
+
+/// Makes an object with no collection, if `T` has a class and lies in the userdata itself, and memory
+/// is at hand. Otherwise it gives the value back. The object must be anchored before the next allocation.
+#[inline(always)]
+pub(in crate::raw) unsafe fn try_new<T: Send + 'static>(
+    l: *mut lua_State,
+    value: T,
+) -> Result<Slot, T> {
+    if !can_be_inline::<T>() {
+        return Err(value);
+    }
+    // SAFETY: the class is of this state and of this type, and anchors its metatable.
+    unsafe {
+        let classes = &state_of(l).classes;
+        let Some(class) = classes.find(TypeId::of::<T>()) else { return Err(value) };
+        if class.form != Form::Inline || classes.registry.is_copying() {
+            return Err(value);
+        }
+        let payload =
+            ffi::lsafe_try_object(l, size_of::<Head>() + size_of::<T>(), class.metatable());
+        if payload.is_null() {
+            return Err(value);
+        }
+        let object = fill(payload.cast(), class, Form::Inline, value).slot_pointer().cast();
+        Ok(Slot { payload: Payload { object }, tag: LUA_TUSERDATA })
+    }
+}
+
+impl Frame<'_> {
+    /// `[-0, +1, m]` `body` must be what `form` says. It goes on to own `reserved` bytes.
+    #[inline(always)]
+    pub(super) unsafe fn push_new<B>(
+        &mut self,
+        class: &ClassInfo,
+        form: Form,
+        reserved: usize,
+        body: impl FnOnce() -> B,
+    ) -> Result<Instance<'_>> {
+        self.assert_own(class);
+        self.ensure(1)?;
+        if reserved > 0 {
+            self.reserve(reserved)?;
+        }
+        self.enter(Entry::HostOperation);
+        // SAFETY: there is room, and the metatable is anchored. The head and the body are written
+        // before the collector can run again.
+        unsafe {
+            let size = size_of::<Head>() + size_of::<B>();
+            let payload = ffi::lsafe_new_object(self.l, size, class.metatable()).cast::<Head>();
+            if payload.is_null() {
+                self.release(reserved);
+                return Err(self.allocation_failure());
+            }
+            Ok(fill(payload, class, form, body()))
+        }
+    }
+
+    /// `[-0, +1, m]` Makes an object that the collector owns.
+    #[inline(always)]
+    pub(crate) fn push_owned<T: Send + 'static>(
+        &mut self,
+        class: &ClassInfo,
+        value: T,
+    ) -> Result<()> {
+        // SAFETY: the value is `Send`.
+        unsafe { self.push_value(class, value) }
+    }
+
+    /// `[-0, +1, m]` Fails in a state that can move to another thread.
+    pub(crate) fn push_bound<T: 'static>(&mut self, class: &ClassInfo, value: T) -> Result<()> {
+        self.state().affinity.check()?;
+        // SAFETY: the state stays on this thread.
+        unsafe { self.push_value(class, value) }
+    }
+
+    /// The value must be usable on every thread that the state can move to.
+    #[inline(always)]
+    unsafe fn push_value<T: 'static>(&mut self, class: &ClassInfo, value: T) -> Result<()> {
+        assert!(class.type_id == TypeId::of::<T>(), "the class is of another type");
+        // The collector only queues what it frees, and a loop that makes objects must not pile that up.
+        self.run_deferred();
+        // SAFETY: each body is what its form says.
+        unsafe {
+            if can_be_inline::<T>() && class.form == Form::Inline {
+                return self.push_new(class, Form::Inline, 0, || value).map(drop);
+            }
+            let heap = class.measure(NonNull::from(&value).cast());
+            let reserved = size_of::<T>().saturating_add(heap.unwrap_or(0));
+            let boxed =
+                || Boxed { reserved, value: NonNull::from(Box::leak(Box::new(value))).cast() };
+            self.push_new(class, Form::Boxed, reserved, boxed)?
+                .mark(Mark::Measured, heap.is_some());
+        }
+        Ok(())
+    }
+
+    /// `[-0, +1, m]` Makes a view of the field `member` of `parent`.
+    pub(crate) fn push_view(
+        &mut self,
+        class: &ClassInfo,
+        parent: Instance<'_>,
+        member: &Member,
+    ) -> Result<()> {
+        let field = member.projection().expect("the member is no view");
+        assert!(class.type_id == field.to && parent.class().is_a(field.from));
+        self.assert_own(member.class());
+        let depth = if parent.form() == Form::View { parent.head().count.get() + 1 } else { 1 };
+        if depth > MAX_VIEW_DEPTH {
+            let message = format!("fields of fields go at most {MAX_VIEW_DEPTH} deep");
+            return Err(Error::new(ErrorKind::Runtime, message));
+        }
+        let notes = self.notes(parent)?;
+        let view = View { parent: parent.head, member: NonNull::from(member) };
+        // SAFETY: the body is what the form says. The notes hold the parent, and the view holds
+        // them before the collector can run again.
+        unsafe {
+            let object = Instance::at(self.push_new(class, Form::View, 0, || view)?.head.as_ptr());
+            object.head().count.set(depth);
+            object.mark(Mark::ReadOnly, !field.is_writable() || parent.is(Mark::ReadOnly));
+            self.adopt(object, notes);
+        }
+        Ok(())
+    }
+
+    /// Ends an object, and drops its value. `gone` is one of the three last forms.
+    pub(crate) fn end<'o>(&mut self, object: Instance<'o>, gone: Form) -> Result<(), Refused<'o>> {
+        assert!(matches!(gone, Form::Deleted | Form::Despawned) && object.form() != Form::View);
+        self.assert_own(object.class());
+        object.check_idle()?;
+        // SAFETY: it is not borrowed.
+        if let Some((value, reserved)) = unsafe { object.vacate(gone) } {
+            self.release(reserved);
+            self.state().drop_later(value);
+        }
+        Ok(())
+    }
+
+    /// Ends an object that owns a `T`, and gives that.
+    pub(crate) fn take<'o, T: 'static>(&mut self, object: Instance<'o>) -> Result<T, Refused<'o>> {
+        self.assert_own(object.class());
+        object.check_takeable(TypeId::of::<T>())?;
+        // SAFETY: it owns a `T` and is not borrowed. Once vacated, it never touches that again.
+        unsafe {
+            Ok(match object.vacate(Form::Taken) {
+                None => object.body::<T>().read(),
+                Some((value, reserved)) => {
+                    self.release(reserved);
+                    *value.downcast().expect("a class unboxes its own type")
+                }
+            })
+        }
+    }
+
+    /// Counts the heap bytes of an object anew, even past the cap, since they exist already.
+    /// Does nothing if the value cannot be read now, and says whether it could.
+    pub(crate) fn measure(&mut self, object: Instance<'_>) -> Result<bool> {
+        self.assert_own(object.class());
+        let Some(count) = object.reserved() else { return Ok(true) };
+        let mut claim = Claim::new(object, None, object.class().type_id, false);
+        let Ok(value) = claim.borrow() else { return Ok(false) };
+        // SAFETY: the claim has borrowed a value of this class, so the object cannot end and its
+        // count stays where it is.
+        unsafe {
+            let size =
+                object.class().size.saturating_add(object.class().measure(value).unwrap_or(0));
+            match size.checked_sub(count.read()) {
+                Some(0) => {}
+                None => self.release(count.read() - size),
+                Some(more) => {
+                    let limit = self.memory_limit();
+                    self.set_memory_limit(usize::MAX);
+                    let reserved = self.reserve(more);
+                    self.set_memory_limit(limit);
+                    reserved?;
+                }
+            }
+            count.write(size);
+        }
+        Ok(true)
+    }
+}
+
+impl<'s> Instance<'s> {
+    /// Fails unless the object owns a value of just the type `target`, which is free to go.
+    pub(crate) fn check_takeable(self, target: TypeId) -> Result<(), Refused<'s>> {
+        self.check_idle()?;
+        if self.owned_value().is_none() || self.class().type_id != target {
+            return Err(self.refuse(Refusal::NotOwned));
+        }
+        if self.is(Mark::ReadOnly) { Err(self.refuse(Refusal::ReadOnly)) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,81 @@
+//! The classes of a state, and its bookkeeping for objects.
+//!
+//! A class refers to its state, so this lower layer stores classes as untyped pointers. Only
+//! `object/class.rs` adds or reads them, and each points to a `ClassInfo`.
+
+use crate::raw::owned::{Owned, Table};
+use std::any::{Any, TypeId};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, Hasher};
+use std::ptr::NonNull;
+
+/// A `TypeId` is a hash already.
+#[derive(Default)]
+pub(in crate::raw) struct TypeHasher(u64);
+
+impl Hasher for TypeHasher {
+    fn write(&mut self, bytes: &[u8]) {
+        bytes.iter().for_each(|byte| self.0 = self.0.rotate_left(8) ^ u64::from(*byte));
+    }
+
+    #[inline]
+    fn write_u64(&mut self, bits: u64) {
+        self.0 ^= bits;
+    }
+
+    #[inline]
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
+/// The classes of a state. None is freed before the state is.
+#[derive(Default)]
+pub(crate) struct Classes {
+    pub(in crate::raw) all: RefCell<Vec<NonNull<dyn Any>>>,
+    pub(in crate::raw) by_type:
+        RefCell<HashMap<TypeId, NonNull<()>, BuildHasherDefault<TypeHasher>>>,
+    /// Classes of `by_type` that were looked up lately, each at the hash of its type.
+    pub(in crate::raw) recent: [Cell<Option<NonNull<()>>>; 16],
+    pub(crate) registry: Registry,
+}
+
+impl Drop for Classes {
+    fn drop(&mut self) {
+        // SAFETY: each came from a box, and the objects that pointed to it are gone.
+        let boxes =
+            self.all.take().into_iter().map(|class| unsafe { Box::from_raw(class.as_ptr()) });
+        drop(boxes.collect::<Vec<_>>());
+    }
+}
+
+/// What a state knows of its objects, beside their classes.
+#[derive(Default)]
+pub(crate) struct Registry {
+    /// From serial numbers to host objects, weakly.
+    pub(crate) by_serial: OnceCell<Owned<Table>>,
+    pub(crate) last_serial: Cell<u64>,
+    /// A `Serials` for each type of pointer or key.
+    pub(crate) serials: RefCell<HashMap<TypeId, Box<dyn Any + Send>>>,
+    /// Has the anchored objects as its keys.
+    pub(crate) anchors: OnceCell<Owned<Table>>,
+    pub(crate) anchors_until_sweep: Cell<usize>,
+    /// Has the objects that may have grown since they were measured as its keys, weakly.
+    pub(crate) stale: OnceCell<Owned<Table>>,
+    pub(crate) has_stale: Cell<bool>,
+    /// Whether an object may have grown past the cap, and the state has not been seen below it since.
+    pub(crate) is_over_limit: Cell<bool>,
+    /// The types whose classes are being declared.
+    pub(crate) declaring: RefCell<Vec<TypeId>>,
+    /// Whether the addresses of new tables and objects are being added to `copies`.
+    pub(crate) is_copying: Cell<bool>,
+    pub(crate) copies: RefCell<Vec<usize>>,
+}
+
+impl Registry {
+    #[inline(always)]
+    pub(crate) fn is_copying(&self) -> bool {
+        self.is_copying.get()
+    }
+}

@@ -1,0 +1,267 @@
+//! Hands the core its fuel a slice at a time, and decides when a call has had enough.
+//!
+//! The clock is read only when a slice runs out, so a short call never reads it.
+
+use crate::raw::error::ErrorKind;
+use std::cell::Cell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+const FIRST_SLICE: i64 = 512;
+const SMALLEST_SLICE: i64 = 32;
+const LARGEST_SLICE: i64 = 16_384;
+/// A slice that takes longer than this has slow callbacks in it, so the next one is smaller.
+const SLOW_SLICE: Duration = Duration::from_millis(1);
+
+/// Why the host enters the core.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Entry {
+    /// To run or compile a script. All of that is under the budget.
+    #[default]
+    Script,
+    /// For work of its own. Only the metamethods and finalizers that this sets off are stopped.
+    HostOperation,
+}
+
+/// Whether the host is converting a script's value outside any call.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Reading {
+    No,
+    /// Its budget starts when it first enters the core.
+    NotEntered,
+    Entered,
+}
+
+pub(crate) enum Verdict {
+    GoOn,
+    Preempt,
+    Stop,
+}
+
+/// A budget that is being used up.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Allowance {
+    budget: Budget,
+    /// The work that had been done when it began.
+    from: i64,
+    /// When the clock was first read.
+    started: Option<Instant>,
+}
+
+impl Allowance {
+    /// The units of work that may still be granted, or `None` if it is used up.
+    fn left(&mut self, done: i64, now: &mut Option<Instant>) -> Option<i64> {
+        match self.budget {
+            Budget::Work(units) => {
+                let left = i64::try_from(units)
+                    .unwrap_or(i64::MAX)
+                    .saturating_sub(done.saturating_sub(self.from));
+                (left >= 0).then_some(left)
+            }
+            Budget::Time(time) => {
+                let now = *now.get_or_insert_with(Instant::now);
+                (now - *self.started.get_or_insert(now) < time).then_some(i64::MAX)
+            }
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Meter {
+    budget: Cell<Option<Budget>>,
+    first_slice: Cell<i64>,
+    /// All the fuel that this call has been given. Less what is left, it is the work done.
+    granted: Cell<i64>,
+    /// Whether the call has asked for fuel yet. Until then `call` and `pace` are stale.
+    has_polled: Cell<bool>,
+    entry: Cell<Entry>,
+    /// Whether several entries are sharing one budget.
+    pub(crate) is_grouped: Cell<bool>,
+    pub(crate) reading: Cell<Reading>,
+    call: Cell<Option<Allowance>>,
+    /// After how much the coroutine that is being resumed is to be preempted.
+    turn: Cell<Option<Allowance>>,
+    /// The size of the last slice, and when it was granted.
+    pace: Cell<(i64, Option<Instant>)>,
+    stop: Cell<Option<ErrorKind>>,
+    pub(crate) interrupt: Arc<AtomicBool>,
+}
+
+impl Default for Meter {
+    fn default() -> Meter {
+        Meter {
+            budget: Cell::new(None),
+            first_slice: Cell::new(LARGEST_SLICE),
+            granted: Cell::new(0),
+            has_polled: Cell::new(false),
+            entry: Cell::default(),
+            is_grouped: Cell::new(false),
+            reading: Cell::new(Reading::No),
+            call: Cell::new(None),
+            turn: Cell::new(None),
+            pace: Cell::new((0, None)),
+            stop: Cell::new(None),
+            interrupt: Arc::default(),
+        }
+    }
+}
+
+fn first_slice(budget: Option<Budget>) -> i64 {
+    match budget {
+        Some(Budget::Work(units)) => units.min(LARGEST_SLICE as u64) as i64,
+        Some(Budget::Time(_)) => FIRST_SLICE,
+        None => LARGEST_SLICE,
+    }
+}
+
+impl Meter {
+    pub(crate) fn budget(&self) -> Option<Budget> {
+        self.budget.get()
+    }
+
+    /// Takes effect with the next call.
+    pub(crate) fn set_budget(&self, budget: Option<Budget>) {
+        self.begin_polling();
+        self.budget.set(budget);
+        self.first_slice.set(first_slice(budget));
+    }
+
+    /// The host enters the core. Gives the fuel to start with, unless a budget is already running.
+    #[inline(always)]
+    pub(crate) fn enter(&self, entry: Entry) -> Option<i64> {
+        self.entry.set(entry);
+        if self.is_grouped.get() {
+            if self.reading.get() != Reading::NotEntered {
+                return None;
+            }
+            self.reading.set(Reading::Entered);
+        }
+        let fuel = if self.interrupt.load(Ordering::Relaxed) { 0 } else { self.first_slice.get() };
+        self.granted.set(fuel);
+        self.has_polled.set(false);
+        Some(fuel)
+    }
+
+    fn begin_polling(&self) {
+        if !self.has_polled.replace(true) {
+            self.call.set(self.budget.get().map(|budget| Allowance {
+                budget,
+                from: 0,
+                started: None,
+            }));
+            self.pace.set((self.first_slice.get(), None));
+        }
+    }
+
+    pub(crate) fn work_done(&self, fuel: i64) -> i64 {
+        self.granted.get().saturating_sub(fuel)
+    }
+
+    pub(crate) fn share_used(&self, fuel: i64) -> f64 {
+        match self.budget.get() {
+            None => 0.0,
+            Some(Budget::Work(units)) => self.work_done(fuel) as f64 / units.max(1) as f64,
+            Some(Budget::Time(time)) => {
+                let call = self.call.get().filter(|_| self.has_polled.get());
+                let started = call.and_then(|call| call.started);
+                started.map_or(0.0, |started| started.elapsed().div_duration_f64(time))
+            }
+        }
+    }
+
+    /// Starts a turn, or with `None` sets aside the one in force. Gives the former turn, and the
+    /// fuel to go on with.
+    pub(crate) fn begin_turn(&self, budget: Option<Budget>, fuel: i64) -> (Option<Allowance>, i64) {
+        let done = self.work_done(fuel);
+        let fuel = fuel.min(first_slice(budget));
+        self.granted.set(done.saturating_add(fuel));
+        (
+            self.turn.replace(budget.map(|budget| Allowance { budget, from: done, started: None })),
+            fuel,
+        )
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_turn(&self) -> bool {
+        self.turn.get().is_some()
+    }
+
+    pub(crate) fn end_turn(&self, former: Option<Allowance>) {
+        self.turn.set(former);
+    }
+
+    /// The fuel is below zero. Gives what is to happen, and the new fuel.
+    pub(crate) fn poll(
+        &self,
+        fuel: i64,
+        can_preempt: bool,
+        in_script: impl Fn() -> bool,
+    ) -> (Verdict, i64) {
+        self.begin_polling();
+        let done = self.work_done(fuel);
+        let mut now = None;
+        let mut left_of = |cell: &Cell<Option<Allowance>>| match cell.get() {
+            None => Some(i64::MAX),
+            Some(mut allowance) => {
+                let left = allowance.left(done, &mut now);
+                cell.set(Some(allowance));
+                left
+            }
+        };
+        let (call, turn) = (left_of(&self.call), left_of(&self.turn));
+
+        let is_interrupted = self.interrupt.load(Ordering::Relaxed);
+        if (is_interrupted || call.is_none()) && (self.entry.get() == Entry::Script || in_script())
+        {
+            self.interrupt.store(false, Ordering::Relaxed);
+            self.stop.set(Some(if is_interrupted {
+                ErrorKind::Interrupted
+            } else {
+                ErrorKind::TimeLimit
+            }));
+            return (Verdict::Stop, fuel.min(-1));
+        }
+        // With no fuel, the very next check asks again, and that one may be able to act.
+        let fuel = match (call, turn) {
+            (Some(call), Some(turn)) if !is_interrupted => self.next_slice(now).min(call).min(turn),
+            _ => 0,
+        };
+        self.granted.set(done.saturating_add(fuel));
+        (if turn.is_none() && can_preempt { Verdict::Preempt } else { Verdict::GoOn }, fuel)
+    }
+
+    fn next_slice(&self, now: Option<Instant>) -> i64 {
+        let (last, since) = self.pace.get();
+        let slice = match (now, since) {
+            (None, _) => LARGEST_SLICE,
+            (Some(_), None) => SMALLEST_SLICE * 4,
+            (Some(now), Some(since)) if now - since > SLOW_SLICE => last / 16,
+            _ => last * 4,
+        };
+        let slice = slice.clamp(SMALLEST_SLICE, LARGEST_SLICE);
+        self.pace.set((slice, now));
+        slice
+    }
+
+    /// Why the running call was stopped, if it was.
+    pub(crate) fn stop_reason(&self) -> Option<ErrorKind> {
+        self.stop.get()
+    }
+
+    pub(crate) fn forget_stop(&self) {
+        self.stop.set(None);
+    }
+}
+
+/// How much one call from the host may do, with all its coroutines, callbacks and finalizers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Budget {
+    /// Time on the wall clock. It starts to run after the call's first 512 units of work, so that
+    /// a short call does not read the clock at all.
+    Time(Duration),
+    /// Units of work, each about one simple instruction. The same script on the same input stops
+    /// at the same place on every run of one build, as replays and tests need.
+    Work(u64),
+}

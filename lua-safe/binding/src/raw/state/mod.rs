@@ -1,0 +1,183 @@
+//! The host's side of a state, which the core's hooks and every frame share.
+
+pub(super) mod classes;
+pub(super) mod coroutines;
+pub(super) mod kept;
+pub(super) mod loans;
+pub(super) mod meter;
+
+use super::error::failures::Failures;
+use super::error::{Error, Result};
+use super::hints::Hints;
+use super::owned::{Owned, Table};
+use classes::Classes;
+use coroutines::{Awaited, Resuming};
+use kept::Kept;
+use loans::Loans;
+use meter::Meter;
+use std::any::Any;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
+
+type Panic = Box<dyn Any + Send>;
+
+/// No cell in here is borrowed across a call into the core or into a user's code.
+pub(crate) struct State {
+    pub(crate) affinity: ThreadAffinity,
+    pub(crate) meter: Meter,
+    /// How far below the host's call the core may take the native stack before it raises.
+    pub(crate) native_stack: Cell<usize>,
+    /// The bytes that the host has added to the core's count.
+    pub(crate) reserved: Cell<usize>,
+    pub(crate) kept: Kept,
+    pub(crate) hints: Hints,
+    pub(crate) loans: Loans,
+    pub(crate) resuming: Resuming,
+    pub(crate) awaited: Awaited,
+    pub(crate) failures: Failures,
+    pub(crate) descent: Descent,
+    pub(crate) classes: Classes,
+    /// At most one of each type.
+    pub(crate) singletons: RefCell<Vec<Arc<dyn Any + Send + Sync>>>,
+    /// Set if the state records its API. The layer that records knows the type.
+    pub(crate) recording: OnceCell<Box<dyn Any + Send>>,
+    /// The tables that the recording has numbered, as weak values under their numbers.
+    pub(crate) recorded_tables: OnceCell<Owned<Table>>,
+    /// Whether `dead` or `panic` holds something.
+    has_pending: Cell<bool>,
+    /// What the collector has let go of. Its `Drop` is a user's code, so it runs later.
+    dead: RefCell<Vec<Box<dyn Any>>>,
+    /// A panic on its way through Lua.
+    panic: Cell<Option<Panic>>,
+}
+
+impl State {
+    pub(crate) fn new(affinity: ThreadAffinity) -> State {
+        State {
+            affinity,
+            meter: Meter::default(),
+            native_stack: Cell::new(DEFAULT_NATIVE_STACK - STACK_MARGIN),
+            reserved: Cell::new(0),
+            kept: Kept::default(),
+            hints: Hints::default(),
+            loans: Loans::default(),
+            resuming: Resuming::default(),
+            awaited: Awaited::default(),
+            failures: Failures::default(),
+            descent: Descent::default(),
+            classes: Classes::default(),
+            singletons: RefCell::default(),
+            recording: OnceCell::new(),
+            recorded_tables: OnceCell::new(),
+            has_pending: Cell::new(false),
+            dead: RefCell::default(),
+            panic: Cell::new(None),
+        }
+    }
+
+    /// Takes up to `size` off the reserved bytes, and says how many that was.
+    #[inline]
+    pub(crate) fn unreserve(&self, size: usize) -> usize {
+        let size = size.min(self.reserved.get());
+        self.reserved.set(self.reserved.get() - size);
+        size
+    }
+
+    pub(crate) fn drop_later(&self, value: Box<dyn Any>) {
+        self.dead.borrow_mut().push(value);
+        self.has_pending.set(true);
+    }
+
+    /// The message of a host error is being freed. Gives the bytes that were reserved for it.
+    pub(crate) fn string_freed(&self, address: usize) -> usize {
+        let (error, size) = self.failures.forget(address);
+        if let Some(error) = error.filter(|error| error.holds_foreign_value()) {
+            self.drop_later(Box::new(error));
+        }
+        size
+    }
+
+    /// Keeps a panic until it can go on in the host. The first one wins.
+    pub(crate) fn keep_panic(&self, panic: Panic) {
+        match self.panic.take() {
+            None => self.panic.set(Some(panic)),
+            Some(first) => {
+                self.panic.set(Some(first));
+                // Its payload's `Drop` could panic in turn.
+                self.drop_later(panic);
+            }
+        }
+        self.has_pending.set(true);
+    }
+
+    pub(crate) fn take_panic(&self) -> Option<Panic> {
+        self.panic.take()
+    }
+
+    /// Drops what the collector has let go of, and goes on with a panic if one is waiting.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn drop_pending(&self) {
+        if self.has_pending.get() {
+            self.drop_pending_now();
+        }
+    }
+
+    #[cold]
+    fn drop_pending_now(&self) {
+        while self.has_pending.replace(false) {
+            for value in self.dead.take() {
+                if let Err(panic) = catch_unwind(AssertUnwindSafe(|| drop(value))) {
+                    self.keep_panic(panic);
+                }
+            }
+        }
+        match self.take_panic() {
+            // The host is unwinding already, and the payload's `Drop` could panic in turn.
+            Some(panic) if std::thread::panicking() => {
+                std::mem::forget(catch_unwind(AssertUnwindSafe(|| drop(panic))));
+            }
+            Some(panic) => resume_unwind(panic),
+            None => {}
+        }
+    }
+}
+
+impl fmt::Debug for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("State").finish_non_exhaustive()
+    }
+}
+
+/// `LSAFE_STACK_MARGIN`: what the core may use beyond the floor while it raises.
+pub(crate) const STACK_MARGIN: usize = 96 * 1024;
+
+/// Leaves the host a good quarter of a 1 MiB thread.
+pub(crate) const DEFAULT_NATIVE_STACK: usize = 736 * 1024;
+
+/// Whether a state is bound to its thread, and so may hold what is not `Send`.
+#[derive(Debug)]
+pub(crate) struct ThreadAffinity(pub(super) bool);
+
+impl ThreadAffinity {
+    pub(crate) fn check(&self) -> Result<()> {
+        match self.0 {
+            true => Ok(()),
+            false => Err(Error::misuse(
+                "a value that is not `Send` needs a `LocalLua`, and this is a `Lua`",
+            )),
+        }
+    }
+}
+
+/// The conversion that is going on.
+#[derive(Default)]
+pub(crate) struct Descent {
+    /// The address of each table on the way down, and the call frame that is converting it.
+    pub(crate) open: RefCell<Vec<(usize, usize)>>,
+    /// How many more bytes it may make.
+    pub(crate) allowance: Cell<usize>,
+    /// How many wrappers it is inside.
+    pub(crate) wrappers: Cell<usize>,
+}

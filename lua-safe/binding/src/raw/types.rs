@@ -1,0 +1,143 @@
+//! Plain types that describe Lua values and the outcome of calls. None of them touches a state.
+
+use std::ffi::c_int;
+use std::fmt;
+use std::fmt::Display;
+
+/// A value that the collector knows nothing of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs, reason = "only the macros name it")]
+pub enum Scalar {
+    Nil,
+    Boolean(bool),
+    Number(f64),
+}
+
+/// What a Rust value will be in Lua, where that is plain to see.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "only the macros name it")]
+pub enum Peek<'a> {
+    Scalar(Scalar),
+    Bytes(&'a [u8]),
+    Other,
+}
+
+/// Where a Lua value is. A place that does not exist reads as `nil`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Place {
+    /// A slot of the running frame, counted from 0.
+    Slot(u32),
+    /// An entry of the table of kept values.
+    Kept(u32),
+    /// The running thread's globals.
+    Globals,
+}
+
+/// The type of a Lua value. It displays as `type` names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// `nil`.
+    Nil,
+    /// `true` or `false`.
+    Boolean,
+    /// A bare pointer, which only C code makes.
+    LightUserData,
+    /// A double.
+    Number,
+    /// Any bytes.
+    String,
+    /// A table.
+    Table,
+    /// A function of a script or of the host.
+    Function,
+    /// An object of the host or of a library.
+    UserData,
+    /// A coroutine.
+    Thread,
+}
+
+impl Type {
+    #[inline(always)]
+    pub(crate) fn from_tag(tag: i32) -> Type {
+        match tag {
+            lua_sys::LUA_TBOOLEAN => Type::Boolean,
+            lua_sys::LUA_TLIGHTUSERDATA => Type::LightUserData,
+            lua_sys::LUA_TNUMBER => Type::Number,
+            lua_sys::LUA_TSTRING => Type::String,
+            lua_sys::LUA_TTABLE => Type::Table,
+            lua_sys::LUA_TFUNCTION => Type::Function,
+            lua_sys::LUA_TUSERDATA => Type::UserData,
+            lua_sys::LUA_TTHREAD => Type::Thread,
+            _ => Type::Nil,
+        }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Type::Nil => "nil",
+            Type::Boolean => "boolean",
+            Type::Number => "number",
+            Type::String => "string",
+            Type::Table => "table",
+            Type::Function => "function",
+            Type::LightUserData | Type::UserData => "userdata",
+            Type::Thread => "thread",
+        })
+    }
+}
+
+/// How a callback ends, and with how many of the values on top. For a yield or a suspension, the
+/// first of them is the continuation.
+#[derive(Clone, Copy, Debug)]
+pub enum Exit {
+    Return(u32),
+    Yield(u32),
+    Suspend(u32),
+}
+
+/// Why the core refused.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Status {
+    Runtime,
+    Syntax,
+    Memory,
+}
+
+impl Status {
+    pub(super) fn from_code(code: c_int) -> Status {
+        match code {
+            lua_sys::LUA_ERRMEM => Status::Memory,
+            lua_sys::LUA_ERRSYNTAX => Status::Syntax,
+            _ => Status::Runtime,
+        }
+    }
+}
+
+/// Where a coroutine stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ThreadStatus {
+    /// It has not started, or waits to be resumed.
+    Suspended,
+    /// It is the one that runs.
+    Running,
+    /// It has resumed another, or is suspended as part of another.
+    Normal,
+    /// It has returned, failed or been cancelled.
+    Dead,
+}
+
+/// Displays a number with all the digits that tell it from its neighbours.
+pub(crate) struct Number(pub(crate) f64);
+
+impl Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.abs() {
+            // Past 2^53 the shortest form that reads back the same would end in false zeros.
+            size if size < 1e21 && size.fract() == 0.0 => write!(f, "{:.0}", self.0),
+            1e-6..1e21 => write!(f, "{}", self.0),
+            _ => write!(f, "{:e}", self.0),
+        }
+    }
+}
