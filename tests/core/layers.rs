@@ -99,7 +99,7 @@ fn imports(sources: &Sources) -> BTreeSet<(ItemPath, ItemPath)> {
                         _ => path.push(segment),
                     }
                 }
-                if is_use && path != child(&name) {
+                if is_use && name != "*" && path != child(&name) {
                     aliases.insert(child(&name), path.clone());
                 }
                 if !(is_use && is_public && path.starts_with(module)) {
