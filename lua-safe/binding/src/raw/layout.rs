@@ -110,7 +110,7 @@ pub struct Shared {
     pub allow_bytecode: bool,
 }
 
-/// In the order of `vendor/src/layout.c`.
+/// In the order of `vendor/src/host/layout.c`.
 pub(super) fn mirrored(host_size: usize) -> Vec<usize> {
     vec![
         size_of::<Slot>(),

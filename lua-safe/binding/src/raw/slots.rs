@@ -1,5 +1,5 @@
 //! The inline fast path: what cannot raise, done on the core's structs with no call into C.
-//! `twin.rs` does the same on the public C API, and a property test compares the two.
+//! `reference_impl.rs` does the same on the public C API, and a property test compares the two.
 //!
 //! Every function requires that its thread, table or value is alive, and that nothing else uses
 //! its state meanwhile. A pointer that one returns is good until the state next allocates.
@@ -146,7 +146,7 @@ pub unsafe fn has_bytes(text: *mut Text, key: &[u8]) -> bool {
     }
 }
 
-// The hash functions of `vendor/src/hash.h`.
+// The hash functions of `vendor/src/values/hash.h`.
 const HASH_A: u64 = 0x9E37_79B9_7F4A_7C15;
 const HASH_B: u64 = 0xD6E8_FEB8_6659_FD93;
 pub const LONGEST_INLINE_KEY: usize = 128;

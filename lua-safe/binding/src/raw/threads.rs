@@ -98,12 +98,12 @@ impl Frame<'_> {
         // that is being resumed is anchored, and there is room.
         unsafe {
             Ok(match (ffi::lsafe_blocker(self.l, &mut name), self.state().resuming.0.get()) {
-                (0, Some(thread)) => {
+                (ffi::CAN_SUSPEND, Some(thread)) => {
                     let payload = Payload { object: thread.as_ptr().cast() };
                     slots::push(self.l, Slot { payload, tag: LUA_TTHREAD });
                     None
                 }
-                (2, Some(_)) => Some(Blocker::NativeCall(
+                (ffi::ACROSS_NATIVE_CALL, Some(_)) => Some(Blocker::NativeCall(
                     (!name.is_null()).then(|| String::from_utf8_lossy(name_at(name)).into_owned()),
                 )),
                 _ => Some(Blocker::NotResumedByHost),
@@ -114,9 +114,9 @@ impl Frame<'_> {
     pub(crate) fn thread_status(&self, thread: Place) -> ThreadStatus {
         // SAFETY: it only reads the two threads.
         match unsafe { ffi::lsafe_thread_status(self.l, self.thread(thread)) } {
-            0 => ThreadStatus::Suspended,
-            1 => ThreadStatus::Running,
-            2 => ThreadStatus::Normal,
+            ffi::THREAD_SUSPENDED => ThreadStatus::Suspended,
+            ffi::THREAD_RUNNING => ThreadStatus::Running,
+            ffi::THREAD_NORMAL => ThreadStatus::Normal,
             _ => ThreadStatus::Dead,
         }
     }

@@ -1,44 +1,13 @@
-//! The line hook, and the variables of functions written in Lua: see `vendor/src/inspect.c`.
+//! The line hook, and the variables of functions written in Lua: see `vendor/src/lsafe/inspect.h`.
 
 use super::error::Result;
-use super::ffi::Operands;
+use super::ffi::{self, Operands};
 use super::frame::Frame;
-use super::layout::Slot;
 use super::state::meter::Entry;
 use super::types::Place;
 use lua_sys::lua_State;
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, c_int, c_void};
 use std::ptr;
-
-unsafe extern "C" {
-    fn lsafe_hook_lines(l: *mut lua_State, on: c_int);
-    fn lsafe_push_frame_function(l: *mut lua_State, thread: *mut lua_State, level: c_int);
-    fn lsafe_push_local(
-        l: *mut lua_State,
-        thread: *mut lua_State,
-        level: c_int,
-        index: c_int,
-    ) -> *const c_char;
-    fn lsafe_function_source(function: *const Slot, line: *mut c_int) -> *const c_char;
-    fn lsafe_parameter(function: *const Slot, index: c_int) -> *const c_char;
-    fn lsafe_upvalue(function: *const Slot, index: c_int, name: *mut *const c_char) -> *mut c_void;
-    fn lsafe_push_upvalue(l: *mut lua_State, upvalue: *mut c_void);
-    fn lsafe_set_upvalue(l: *mut lua_State, upvalue: *mut c_void, value: *const Slot);
-    fn lsafe_join_upvalue(
-        l: *mut lua_State,
-        function: *const Slot,
-        index: c_int,
-        shared: *mut c_void,
-    );
-    fn lsafe_note_locals(l: *mut lua_State, on: c_int);
-    fn lsafe_newer_tables(
-        l: *mut lua_State,
-        chunk: *const Slot,
-        out: *mut usize,
-        room: usize,
-    ) -> usize;
-    fn lsafe_op_products(l: *mut lua_State, data: *mut Operands);
-}
 
 fn clamped(number: u32) -> c_int {
     number.min(c_int::MAX as u32 - 1) as c_int
@@ -48,7 +17,7 @@ impl Frame<'_> {
     /// Has every thread call the registry's `lua-safe.line-hook` before each line, or stop that.
     pub(crate) fn hook_lines(&mut self, on: bool) {
         // SAFETY: it only sets fields of threads.
-        unsafe { lsafe_hook_lines(self.l, on.into()) }
+        unsafe { ffi::lsafe_hook_lines(self.l, on.into()) }
     }
 
     fn thread_or_running(&self, thread: Option<Place>) -> *mut lua_State {
@@ -60,7 +29,7 @@ impl Frame<'_> {
         self.ensure(1)?;
         // SAFETY: there is room, the thread is anchored, and the level is checked.
         unsafe {
-            lsafe_push_frame_function(self.l, self.thread_or_running(thread), clamped(level))
+            ffi::lsafe_push_frame_function(self.l, self.thread_or_running(thread), clamped(level))
         };
         Ok(())
     }
@@ -77,7 +46,7 @@ impl Frame<'_> {
         // SAFETY: there is room, the thread is anchored, and the level and the index are checked.
         // The frame keeps the name alive.
         unsafe {
-            let name = lsafe_push_local(self.l, thread, clamped(level), clamped(index));
+            let name = ffi::lsafe_push_local(self.l, thread, clamped(level), clamped(index));
             Ok((!name.is_null()).then(|| CStr::from_ptr(name).to_string_lossy().into_owned()))
         }
     }
@@ -87,7 +56,7 @@ impl Frame<'_> {
         let mut line = 0;
         // SAFETY: it takes any value. The function keeps the name alive while `self` is borrowed.
         unsafe {
-            let source = lsafe_function_source(&self.value(function), &mut line);
+            let source = ffi::lsafe_function_source(&self.value(function), &mut line);
             (!source.is_null()).then(|| (CStr::from_ptr(source).to_bytes(), line.max(0) as u32))
         }
     }
@@ -96,7 +65,7 @@ impl Frame<'_> {
     pub(crate) fn parameter(&self, function: Place, index: u32) -> Option<String> {
         // SAFETY: it takes any value and index. The function keeps the name alive.
         unsafe {
-            let name = lsafe_parameter(&self.value(function), clamped(index));
+            let name = ffi::lsafe_parameter(&self.value(function), clamped(index));
             (!name.is_null()).then(|| String::from_utf8_lossy(super::inspect::name_at(name)).into())
         }
     }
@@ -106,7 +75,7 @@ impl Frame<'_> {
         let mut name = ptr::null();
         // SAFETY: it takes any value and index, and sets the name of what it finds.
         unsafe {
-            let upvalue = lsafe_upvalue(&self.value(function), clamped(index), &mut name);
+            let upvalue = ffi::lsafe_upvalue(&self.value(function), clamped(index), &mut name);
             (!upvalue.is_null()).then(|| (upvalue, CStr::from_ptr(name)))
         }
     }
@@ -120,7 +89,7 @@ impl Frame<'_> {
         self.ensure(1)?;
         Ok(self.upvalue(function, index).map(|(upvalue, name)| {
             // SAFETY: there is room, and the upvalue is alive.
-            unsafe { lsafe_push_upvalue(self.l, upvalue) };
+            unsafe { ffi::lsafe_push_upvalue(self.l, upvalue) };
             (upvalue.addr(), name.to_string_lossy().into_owned())
         }))
     }
@@ -129,7 +98,7 @@ impl Frame<'_> {
     pub(crate) fn set_upvalue(&mut self, function: Place, index: u32, value: Place) -> bool {
         let Some((upvalue, _)) = self.upvalue(function, index) else { return false };
         // SAFETY: the upvalue is a script's variable, which can hold any value.
-        unsafe { lsafe_set_upvalue(self.l, upvalue, &self.value(value)) };
+        unsafe { ffi::lsafe_set_upvalue(self.l, upvalue, &self.value(value)) };
         true
     }
 
@@ -138,7 +107,7 @@ impl Frame<'_> {
         let found = self.upvalue(own.0, own.1).and(self.upvalue(shared.0, shared.1));
         let Some((upvalue, _)) = found else { return false };
         // SAFETY: both upvalues exist.
-        unsafe { lsafe_join_upvalue(self.l, &self.value(own.0), clamped(own.1), upvalue) };
+        unsafe { ffi::lsafe_join_upvalue(self.l, &self.value(own.0), clamped(own.1), upvalue) };
         true
     }
 
@@ -148,12 +117,12 @@ impl Frame<'_> {
         impl Drop for Reset {
             fn drop(&mut self) {
                 // SAFETY: it only sets a flag, and the frame's thread is still alive.
-                unsafe { lsafe_note_locals(self.0, 0) }
+                unsafe { ffi::lsafe_note_locals(self.0, 0) }
             }
         }
         let _reset = Reset(self.l);
         // SAFETY: it only sets a flag.
-        unsafe { lsafe_note_locals(self.l, on.into()) };
+        unsafe { ffi::lsafe_note_locals(self.l, on.into()) };
         compile(self)
     }
 
@@ -163,8 +132,9 @@ impl Frame<'_> {
         let chunk = self.value(chunk);
         // SAFETY: the value is an object, and no more is written than there is room for.
         unsafe {
-            let mut addresses = vec![0; lsafe_newer_tables(self.l, &chunk, ptr::null_mut(), 0)];
-            lsafe_newer_tables(self.l, &chunk, addresses.as_mut_ptr(), addresses.len());
+            let mut addresses =
+                vec![0; ffi::lsafe_newer_tables(self.l, &chunk, ptr::null_mut(), 0)];
+            ffi::lsafe_newer_tables(self.l, &chunk, addresses.as_mut_ptr(), addresses.len());
             addresses
         }
     }
@@ -175,6 +145,6 @@ impl Frame<'_> {
         self.push_copy(chunk)?;
         let operands = &mut Operands::numbers(0, 0);
         // SAFETY: it takes a function written in Lua.
-        unsafe { self.protect(Entry::HostOperation, lsafe_op_products, operands, (1, 5)) }
+        unsafe { self.protect(Entry::HostOperation, ffi::lsafe_op_products, operands, (1, 5)) }
     }
 }
