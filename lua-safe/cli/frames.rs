@@ -1,4 +1,4 @@
-//! `--frames`: the engine layer, and a game loop with no game.
+//! `--frames`: installs the engine layer, and steps it through frames.
 
 use crate::report::Report;
 use lua_safe::engine::{Engine, ErrorSink, Failure, Folder};

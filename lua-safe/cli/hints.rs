@@ -1,4 +1,4 @@
-//! The flag that a script needs, when it fails for want of something that the command hides.
+//! Suggests the flag to pass when a script fails because it uses something that the command hides.
 
 use crate::options::Level;
 use lua_safe::Builder;

@@ -1,4 +1,4 @@
-//! What the command decides for its whole process, and a library must not.
+//! Settings that affect the whole process, and so belong in the command and not in the library.
 #![allow(unsafe_code)]
 
 use lua_safe::Builder;
@@ -8,7 +8,7 @@ pub fn allow_everything(builder: Builder) -> Builder {
     unsafe { builder.everything() }
 }
 
-/// Rust ignores `SIGPIPE`. With the default back, `lua-safe script | head` ends without a word.
+/// Rust ignores `SIGPIPE`. With the default back, `lua-safe script | head` ends quietly.
 #[cfg(unix)]
 pub fn end_on_closed_pipe() {
     // SAFETY: no other thread exists yet, and the default action needs no handler.

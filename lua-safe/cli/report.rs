@@ -1,4 +1,4 @@
-//! Errors on standard error, and the exit status that they add up to.
+//! Prints errors to standard error, and works out the exit status from them.
 
 use crate::hints::hint;
 use crate::options::{Level, Options};

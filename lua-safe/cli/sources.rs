@@ -6,9 +6,11 @@ use std::io::Read;
 /// No line is looked for beyond this much of a file.
 const LARGEST_FILE: u64 = 64 << 20;
 const LONGEST_LINE: usize = 160;
+/// The first byte of a compiled chunk, which has no lines to show.
+const BYTECODE_MARK: u8 = 0x1B;
 
-/// A script picks the names of the chunks that it compiles. So in the sandbox a name is taken for
-/// a file only if the script could have required that file.
+/// Finds the source text of a chunk by its name. A script can give any name to a chunk that it
+/// compiles, so in the sandbox a file is read only if the script could have required it.
 #[derive(Debug, Default)]
 pub struct Sources {
     texts: HashMap<String, Vec<u8>>,
@@ -57,18 +59,11 @@ impl Sources {
     /// Line `number` of the chunk `name`, fit to be shown on a terminal.
     pub fn line(&self, name: &str, number: u32) -> Option<String> {
         let bytes = self.read(name)?;
-        let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-            String::from_utf16_lossy(
-                &rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>(),
-            )
-        };
-        let text = match &bytes[..] {
-            [0x1B, ..] => return None,
-            [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-            [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-            _ => String::from_utf8_lossy(&bytes).into_owned(),
-        };
-        let text = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n");
+        if bytes.first() == Some(&BYTECODE_MARK) {
+            return None;
+        }
+        // A byte order mark overrides UTF-8, and is dropped.
+        let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
         let line = text.split(['\n', '\r']).nth(number.checked_sub(1)? as usize)?.trim();
         let mut shown: String =
             line.chars().take(LONGEST_LINE).map(|c| if c.is_control() { ' ' } else { c }).collect();

@@ -75,5 +75,5 @@ pub use values::{
     value_classes,
 };
 
-/// The crate of [`Vector2`], [`Vector3`] and [`Quaternion`], in the version that they are of.
+/// The crate of [`Vector2`], [`Vector3`] and [`Quaternion`], in the version that this crate uses.
 pub use glam;

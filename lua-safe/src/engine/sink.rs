@@ -8,7 +8,8 @@ use std::sync::{Arc, Mutex};
 
 /// How many different messages from one line are passed on before only counts are.
 const MESSAGES_PER_PLACE: usize = 5;
-/// Scripts choose how many places there are, so all beyond these count as one.
+/// Scripts can fail in any number of places, so to bound the memory, all places beyond this many
+/// count as one.
 const MAX_PLACES: usize = 1024;
 const FIRST_REMINDER: u64 = 100;
 
@@ -20,7 +21,7 @@ pub struct Failure {
     error: Error,
     event: String,
     object: Option<String>,
-    /// With its address.
+    /// The environment, and its address.
     environment: Option<(Owned<Table>, usize)>,
     count: u64,
 }
@@ -63,7 +64,8 @@ impl Failure {
         self.object.as_deref()
     }
 
-    /// The globals, or the mod's environment, that the failed handler, object, task or file is of.
+    /// The globals, or the environment of the mod, that the failed handler, object, task or file
+    /// belongs to.
     pub fn environment(&self) -> Option<&Owned<Table>> {
         self.environment.as_ref().map(|(environment, _)| environment)
     }
@@ -124,7 +126,7 @@ impl ErrorSink {
         ErrorSink(Arc::new(Shared { destination: Box::new(destination), places: Mutex::default() }))
     }
 
-    /// Passes a failure on, unless it is one of a flood.
+    /// Passes a failure on, unless the same line has failed too often: see [`ErrorSink`].
     pub fn report(&self, mut failure: Failure) {
         let error = &failure.error;
         // An error with no line, such as a lack of memory, is told apart by its class or context.

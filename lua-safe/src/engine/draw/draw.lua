@@ -8,7 +8,7 @@ local getmetatable, newproxy = getmetatable, newproxy
 
 local draw = {}
 
---- Runs the three layers of drawing, and tells the host where each ends.
+--- Calls the three hooks, and tells the host where each one's commands end.
 ---@param buffer userdata
 ---@param end_layer function
 function draw.run(buffer, end_layer)
@@ -19,7 +19,7 @@ function draw.run(buffer, end_layer)
   call_hooks("GUIDraw", buffer)
 end
 
---- What scripts get to draw with. No script can change it for the others.
+--- Makes the buffer that the hooks get. It is a userdata, so that no script can change it for the others.
 ---@param add function
 ---@return userdata
 function draw.new_buffer(add)

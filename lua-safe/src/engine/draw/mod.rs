@@ -46,14 +46,14 @@ pub struct DrawBuffer<C> {
     /// What scripts see.
     proxy: Owned,
     end_layer: Owned<Function>,
-    /// Has the list while scripts may add to it.
+    /// Holds the list while the hooks run, which is when scripts may add to it.
     open: Open<C>,
     list: List<C>,
 }
 
 struct List<C> {
     commands: Vec<C>,
-    /// Where `Draw` and `PostDraw` ended, as far as they have.
+    /// The number of commands after `Draw` and after `PostDraw`, for those that have finished.
     ends: Vec<usize>,
     heap: usize,
     reservation: Reservation,
@@ -145,7 +145,7 @@ impl<C: DrawCommand> DrawBuffer<C> {
         })
     }
 
-    /// Calls the three hooks in one crossing, and gives what they have added, in order.
+    /// Calls the three hooks, entering Lua once, and gives the commands that they added, in order.
     pub fn draw(&mut self, s: &mut Scope<'_>) -> Result<&[C]> {
         struct Close<'a, C>(&'a Open<C>, &'a mut List<C>);
         impl<C> Drop for Close<'_, C> {
@@ -164,8 +164,8 @@ impl<C: DrawCommand> DrawBuffer<C> {
         Ok(&self.list.commands)
     }
 
-    /// The commands of the last [`draw`](Self::draw), apart: those of `Draw`, of `PostDraw` and of
-    /// `GUIDraw`. If it failed, they are what had been added until then.
+    /// The commands of the last [`draw`](Self::draw), split into those of `Draw`, `PostDraw` and
+    /// `GUIDraw`. If it failed, they are the commands that were added before the failure.
     pub fn layers(&self) -> [&[C]; 3] {
         let List { commands, ends, .. } = &self.list;
         let end = |layer: usize| ends.get(layer).copied().unwrap_or(commands.len());

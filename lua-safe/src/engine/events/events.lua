@@ -1,5 +1,5 @@
--- Subscriptions, and sending. A ring holds the subscriptions to one name, from anyone or from one
--- sender, under their receivers.
+-- Subscribing to events, and sending them. Each event name has one ring of subscriptions for any sender, and
+-- one for each sender that a subscription names. The key of a subscription is its receiver.
 
 ---@type Host, Modules
 local host, modules = ...
@@ -108,7 +108,8 @@ local function find_handler(environment, name, receiver)
   return calls.raise("no function named '" .. name .. "' to handle the event (it is " .. type(found) .. ")" .. hint)
 end
 
---- With no script object to be the `self` of a `"Table:Method"`, that is the table.
+--- Makes a handler that looks up `name` at each call. For `"Table:Method"`, `self` is the receiving script
+--- object, or else the table.
 ---@param environment table
 ---@param name string
 ---@param receiver Receiver
@@ -161,7 +162,8 @@ local function find_entry(receiver, call, ...)
   return ring and ring.items[receiver] or nil
 end
 
---- What a receiver can do. One that has ended is `nil`, and has no subscriptions.
+--- The functions that exist both as globals and as methods of script objects. The receiver is `nil` for an
+--- object that has been destroyed, which has no subscriptions.
 local actions = {}
 
 function actions.UnsubscribeFromEvent(receiver, ...)
@@ -189,7 +191,7 @@ function actions.UnsubscribeFromAllEvents(receiver)
   local entry = chain and chain.later
   while entry and entry ~= chain do
     local later = entry.later
-    -- The chain has its hooks too.
+    -- The chain also holds the receiver's hooks, which stay.
     if entry.key == receiver then registry.remove(entry) end
     entry = later and later.later and later or chain.later
   end

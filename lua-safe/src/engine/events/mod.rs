@@ -24,8 +24,8 @@ use crate::{Callback, Function, Handle, Local, Owned, Result, Scope, Table, ToLu
 #[derive(Clone, Debug)]
 pub struct Events(Dispatcher);
 
-/// A subscription of the host's, which is a receiver of its own. It lasts until it is
-/// [ended](Events::unsubscribe) or its sender is, also if this is dropped.
+/// A subscription that the host has made. Each is a separate receiver. It lasts until it is
+/// [ended](Events::unsubscribe) or its sender is destroyed; dropping this does not end it.
 #[derive(Clone, Debug)]
 pub struct Subscription(Owned<Table>);
 
@@ -44,8 +44,8 @@ impl Events {
         Ok(Events(dispatcher.clone()))
     }
 
-    /// Gives `SubscribeToEvent`, `SendEvent` and their kin to `environment`, which is the globals or
-    /// a mod's.
+    /// Gives `SubscribeToEvent`, `SendEvent` and the related functions to `environment`, which is
+    /// the globals or a mod's.
     pub fn install(&self, s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
         let s = &mut *s.scope();
         let environment: Local = s.read(environment)?;
@@ -53,8 +53,8 @@ impl Events {
         self.0.call(s, ("events", "install"), environment)
     }
 
-    /// Sends an event with no sender. If `data` is a [`VariantMap`], what handlers write into it is
-    /// there afterwards. Of a table they get a copy.
+    /// Sends an event with no sender. If `data` is a [`VariantMap`], it has what the handlers wrote
+    /// into it afterwards. If it is a table, the handlers get a copy.
     pub fn send(&self, s: &mut Scope<'_>, name: impl ToLua, data: impl ToLua) -> Result<()> {
         let s = &mut *s.scope();
         let data = event_data(s, data)?;
@@ -99,13 +99,13 @@ impl Events {
         self.0.call(s, ("events", "subscribe"), (sender, name, handler)).map(Subscription)
     }
 
-    /// Ends a subscription. One that has ended stays so.
+    /// Ends a subscription. Does nothing if it has ended already.
     pub fn unsubscribe(&self, s: &mut Scope<'_>, subscription: &Subscription) -> Result<()> {
         self.0.call(&mut s.scope(), ("events", "unsubscribe"), &subscription.0)
     }
 }
 
-/// What `events.lua` needs to know of names and data.
+/// Adds the Rust functions that `events.lua` calls.
 fn add_host_functions(s: &mut Scope<'_>, dispatcher: &Dispatcher) -> Result<()> {
     let hash_of = |s: &mut Scope, name: Local| {
         let is_name = s.type_of(name)? == Type::String || s.is_a::<StringHash>(name)?;

@@ -12,8 +12,8 @@ use crate::{Result, Scope};
 /// | 3 | as often as [`take_fixed_steps`](Self::take_fixed_steps) says: [`fixed_update`](Self::fixed_update), physics, [`fixed_post_update`](Self::fixed_post_update) |
 /// | 4 | [`post_update`](Self::post_update) |
 ///
-/// A handler's error goes to the sink. What these return is a time limit, an interrupt, or a lack of
-/// memory in the engine itself, and the next call goes on as usual.
+/// A handler's error goes to the sink. These methods fail only for a time limit, an interrupt, or
+/// the engine itself running out of memory. The next call then works as usual.
 impl Engine {
     /// Runs a whole frame of `dt` seconds, under one budget.
     pub fn step(&self, s: &mut Scope<'_>, dt: f64) -> Result<()> {

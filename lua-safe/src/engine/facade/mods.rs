@@ -6,8 +6,8 @@ use crate::engine::sink::Failure;
 use crate::{Handle, Result, Scope, Table};
 
 impl Engine {
-    /// The handler or task that has last run away, once a call of the engine's has failed for it. It
-    /// says which mod to [uninstall](Self::uninstall).
+    /// After a call of the engine has failed with a time limit, gives the handler or task that ran
+    /// away. Its environment is the mod to [uninstall](Self::uninstall).
     pub fn take_runaway(&self) -> Option<Failure> {
         self.dispatcher().take_runaway()
     }
@@ -16,12 +16,12 @@ impl Engine {
     /// and its tasks are cancelled. Saves and the reloader forget it. Once the host has dropped the
     /// environment too, the collector frees what the mod held.
     ///
-    /// What it has handed to others stays theirs: a function in their tables, a subscription that it
+    /// What the mod has given to others remains: a function in their tables, a subscription that it
     /// made for their object, and a handler that is waiting in their task.
     ///
-    /// The mod may have filled the state, so meanwhile the memory limit is a quarter higher. If a
-    /// time limit ends this, calling it again goes on with the rest. It fails for the globals, which
-    /// [`shut_down`](Self::shut_down) is for.
+    /// The mod may have used up the memory, so the memory limit is a quarter higher during this
+    /// call. If a time limit ends the call, call it again to finish. It fails for the globals: use
+    /// [`shut_down`](Self::shut_down) for those.
     pub fn uninstall(
         &self,
         s: &mut Scope<'_>,

@@ -22,10 +22,10 @@ end
 
 ---@param dt number
 function frame.update(dt)
-  -- A call that the host made by itself may have been cut short inside a handler.
+  -- A direct call by the host, outside the engine, may have been aborted inside a handler.
   calls.recover(false)
   objects.sweep()
-  -- What a `DelayedStart` creates has had none, so it gets no `Update` yet either.
+  -- An object that a `DelayedStart` creates has not had its own yet, so it gets no `Update` in this frame.
   local newest = phases.serial
   phases.each_new(delayed_start, newest)
   run("Update", dt, newest)

@@ -8,8 +8,8 @@ use crate::{Error, ErrorKind, Result, Scope};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
-/// A frame that is this much of a step short of it still counts as the step. Without that, rounding
-/// would now and then give none in one frame and two in the next.
+/// Time that falls short of a fixed step by at most this fraction still counts as a step. Otherwise
+/// rounding would now and then give no step in one frame and two in the next.
 const TOLERANCE: f64 = 1e-6;
 
 #[derive(Debug)]

@@ -1,4 +1,4 @@
-//! Who has called the engine: which mod, which script object, and which file's top level.
+//! Inspects the call stack to find which mod, script object or file has called the engine.
 
 use crate::debug::{CallFrame, CallKind};
 use crate::{Function, Local, Owned, Reply, Result, Scope, Table, Variadic};
@@ -55,7 +55,8 @@ pub(super) fn calling_environment(s: &mut Scope<'_>) -> Result<Reply> {
     s.reply(found)
 }
 
-/// Wraps a question in a native function. A tail call of that leaves its caller on the stack.
+/// Wraps a function that returns a boolean in a native function. A tail call to a native function
+/// keeps the caller on the stack, where the functions above can find it.
 pub(super) fn keeping_caller(s: &mut Scope<'_>, question: Owned<Function>) -> Result<Reply> {
     let wrapped = s.create_function(move |s: &mut Scope, arguments: Variadic<Local>| {
         s.call::<bool>(&question, arguments)

@@ -1,4 +1,5 @@
--- Calling the scripts' code: who is running, who has failed, and who has run away.
+-- Calls handlers, and tracks which one is running, so that an error or a time limit names the right one. A
+-- handler has *run away* if it has used up the time limit, as an endless loop does.
 
 ---@type Host
 local host = ...
@@ -16,15 +17,16 @@ local budget_used, report = host.budget_used, host.report
 ---@field top integer
 ---@field [integer] any
 
---- What one sort of handler answers about a subject.
+--- The functions that describe one kind of handler: hooks, events, or a method of script objects. A *subject*
+--- identifies one handler of the kind, such as a hook's entry.
 ---@class Kind
 ---@field owner fun(subject: any): Record?
----@field describe fun(subject: any): string, any, any, integer? a word, a name, and whose it is
+---@field describe fun(subject: any): string, any, any, integer? the kind, the name, and the owner's name and serial
 ---@field switch_off fun(subject: any, share: number): boolean
----@field mod (fun(subject: any): Mod?)? unless it is that of the owner
----@field is_once boolean? whether it is called only for an occasion, and so is never switched off
+---@field mod (fun(subject: any): Mod?)? needed only if it is not the owner's mod
+---@field is_once boolean? whether it runs once, as `Start` does, and so is never switched off
 
---- A handler that used less of the budget than this was only the last straw.
+--- A handler that used less than this share of the budget is not blamed when the budget runs out.
 local RUNAWAY_SHARE = 0.1
 
 ---@type Stack
@@ -52,7 +54,7 @@ function calls.stack()
   return stack
 end
 
---- The object whose code is running. Inside a task it gives nothing, unless the task has called a handler.
+--- The object that owns the running handler. Inside a task it is `nil`, unless the task has called a handler.
 ---@param is_in_task boolean
 ---@return Record?
 function calls.owner(is_in_task)
@@ -66,7 +68,7 @@ function calls.owner(is_in_task)
   return top > 0 and stack[top - 2].owner(stack[top - 1]) or nil
 end
 
---- What `FailedHandler` in `errors.rs` is made of.
+--- Returns the values from which `errors.rs` builds a `FailedHandler`.
 ---@param kind Kind
 ---@param subject any
 ---@return string, any, any, integer?, table?, boolean
@@ -99,8 +101,8 @@ function calls.run(kind, subject, handler, ...)
   return ok, value
 end
 
---- Forgets the handlers on a stack. After an overrun, switches off the innermost one that took a good
---- share of the time, and gives it.
+--- Empties a stack of handlers. If the time limit was hit, switches off the innermost handler that used at
+--- least `RUNAWAY_SHARE` of the budget, and returns it.
 ---@param stack Stack
 ---@param is_overrun boolean
 ---@param has_second_chance boolean?
@@ -122,8 +124,9 @@ local function unwind(stack, is_overrun, has_second_chance)
   return kind, subject
 end
 
---- After the host's call was cut short: forgets the handlers that it was in, and describes the one that
---- ran away. A task that ran away by itself has been ended, so the handler that led to it gets a second chance.
+--- After the host's call was aborted: clears the stacks of handlers, and describes the handler that ran away.
+--- If it was a task that ran away, that task has been ended already, so the handler that started it is not
+--- switched off the first time.
 ---@param is_overrun boolean
 ---@param was_in_task boolean?
 ---@param runaway thread? that of a task which was stopped, and had used most of the time
@@ -131,7 +134,8 @@ end
 function calls.recover(is_overrun, was_in_task, runaway)
   local kind, subject
   local stack = runaway and stacks[runaway]
-  -- A handler that has waited has its share from another frame, so only the innermost can be blamed.
+  -- An outer handler may have begun in an earlier frame, so its share of the budget means nothing now. Only
+  -- the innermost handler can be blamed.
   if stack then kind, subject = unwind(stack, stack.top > 0 and 1 - stack[stack.top] >= RUNAWAY_SHARE) end
   local outer_kind, outer_subject = unwind(main, is_overrun and not kind, was_in_task)
   if outer_kind then kind, subject = outer_kind, outer_subject end
@@ -149,7 +153,7 @@ function calls.recover_from_abort(is_overrun, was_in_task, runaway)
   return word, name, owner, serial, environment, is_off
 end
 
---- Raises an error that blames the nearest line of a script. These modules have no lines.
+--- Raises an error with the position of the nearest script. The engine's modules have no line numbers.
 ---@param message string
 function calls.raise(message)
   for level = 3, 12 do

@@ -1,4 +1,5 @@
-//! Loads the Lua side, enters it, and puts it in order after a call that was cut short.
+//! Loads the engine's Lua modules, calls into them, and repairs their state after a call that a
+//! time limit, an error or a panic has aborted.
 
 use super::errors::FailedHandler;
 use super::host_functions;
@@ -10,7 +11,7 @@ use crate::{Callback, Chunk, Error, ErrorKind, Function, Local, Owned, Result, S
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-/// What hooks, events and script objects share.
+/// The way into the engine's Lua modules. Clones share them.
 #[derive(Clone)]
 pub(in crate::engine) struct Dispatcher(Arc<Shared>);
 
@@ -29,11 +30,11 @@ pub(in crate::engine) struct Progress {
     is_entered: bool,
     /// Whether a call has ended early, and the Lua side has not been told yet.
     was_aborted: bool,
-    /// The error of that call, if it was the time limit.
+    /// The error of the aborted call, if it was the time limit.
     overrun: Option<Error>,
-    /// How many tasks a limit had ended when the last call was cut short.
+    /// The scheduler's count of aborted tasks at the last recovery.
     tasks_aborted: u64,
-    /// What ran away last, until the host takes it.
+    /// The last handler or task that ran away, until the host takes it.
     runaway: Option<Failure>,
     /// How many levels of changes the host is staging.
     pub(in crate::engine) staged: usize,
@@ -107,7 +108,7 @@ impl Dispatcher {
         self.progress().runaway.take()
     }
 
-    /// Calls the function `module.name` as a call of the host's.
+    /// Calls the function `module.name` of a Lua module, inside [`enter`](Self::enter).
     pub(in crate::engine) fn call<'s, R: FromLuaMulti<'s>>(
         &self,
         s: &mut Scope<'s>,
@@ -155,14 +156,15 @@ impl Dispatcher {
             progress.overrun = Some(error.clone());
         }
         drop(progress);
-        // Inside the host's own `as_one_call` there is no time left, and the next call recovers.
+        // Inside the host's own `as_one_call` no time is left to recover in, so the next call does
+        // it.
         Err(match is_outermost.then(|| self.recover(s)) {
             Some(Ok(Some((handler, _)))) => error.context(handler.as_runaway()),
             _ => error,
         })
     }
 
-    /// Does what an earlier call had no time or memory left for.
+    /// Does the recovery and the undoing that an earlier call had no time or memory left for.
     fn catch_up(&self, s: &mut Scope<'_>, is_outermost: bool) -> Result<()> {
         let progress = self.progress();
         let (was_aborted, needs_undo) = (progress.was_aborted, progress.needs_undo);
@@ -171,8 +173,8 @@ impl Dispatcher {
             && is_outermost
             && let Some((handler, error)) = self.recover(s)?
         {
-            let fate = if handler.is_off { "switched off" } else { "ran away" };
-            self.0.sink.report(handler.failure(s, error.context(fate)));
+            let outcome = if handler.is_off { "switched off" } else { "ran away" };
+            self.0.sink.report(handler.failure(s, error.context(outcome)));
         }
         if needs_undo { self.undo(s) } else { Ok(()) }
     }

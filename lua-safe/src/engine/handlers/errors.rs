@@ -6,7 +6,7 @@ use crate::engine::util::{lock, truncated};
 use crate::{Error, ErrorKind, Local, Owned, Result, Scope, Table, Type};
 use std::sync::{Arc, Mutex};
 
-/// Scripts choose the names in a report.
+/// Names in a report come from scripts, so they are cut to this many bytes.
 const MAX_NAME: usize = 100;
 
 /// A string or a number as text. It runs no script.
@@ -18,8 +18,8 @@ fn label(s: &mut Scope<'_>, value: Local<'_>) -> Result<Option<String>> {
     })
 }
 
-/// What `describe` in `calls.lua` gives: a word, a name, whose it is, a serial, an environment, and
-/// whether it can be switched off.
+/// What `describe` in `calls.lua` returns: the kind of handler (such as `hook`), its name, its
+/// owner's name and serial number, its environment, and whether it can be switched off.
 pub(super) type Described<'a> =
     (Option<&'a [u8]>, Local<'a>, Local<'a>, Option<u64>, Option<Local<'a, Table>>, Truthy);
 
@@ -29,7 +29,7 @@ pub(super) struct FailedHandler {
     event: String,
     object: Option<String>,
     environment: Option<Owned<Table>>,
-    /// Whether running away has switched it off.
+    /// Whether it has been switched off for running away.
     pub(super) is_off: bool,
 }
 
@@ -59,8 +59,8 @@ impl FailedHandler {
 
     pub(super) fn as_runaway(&self) -> String {
         let object = self.object.as_ref().map(|object| format!(" of {object}")).unwrap_or_default();
-        let fate = if self.is_off { ", and is switched off" } else { "" };
-        format!("{}{object} ran away{fate}", self.event)
+        let outcome = if self.is_off { ", and is switched off" } else { "" };
+        format!("{}{object} ran away{outcome}", self.event)
     }
 }
 
@@ -73,7 +73,8 @@ impl Caught {
         std::mem::replace(&mut lock(&self.0), error)
     }
 
-    /// The error that `thrown` stands for. Some kinds pass no message handler.
+    /// The error that belongs to the Lua value `thrown`. Some errors, such as running out of
+    /// memory, skip the message handler, and so have not been recorded.
     fn take(&self, s: &mut Scope<'_>, thrown: Local<'_>) -> Error {
         match (self.replace(None), s.read::<&[u8]>(thrown)) {
             (_, Ok(text @ b"not enough memory")) => Error::new(ErrorKind::Memory, text),

@@ -1,17 +1,23 @@
--- The ordered, keyed lists that hold hooks and subscriptions.
+-- The data structures that hold hooks and subscriptions.
 --
--- A time limit can end these modules' code, and another task can take over from it, at any call or
--- loop, and anywhere in a function of more than CHARGE_SPAN (128) instructions. A finalizer can run
--- wherever it makes a table. So each change is a run of plain stores in a short function, with the one
--- that can fail first, and what was looked up earlier is checked again just before.
+-- A *bucket* maps keys to values. Buckets nest: a root holds one for each event, and for hooks that holds one
+-- for each mod. An *entry* is one handler. Each entry is in up to two circular, doubly linked lists: the
+-- *ring* of its event (`next`, `previous`), which is the order of calling, and the *chain* of its owner
+-- (`later`, `earlier`), which is what to remove when the owner ends.
+--
+-- The code of all the engine's modules can be interrupted. A time limit can abort it, and another task can
+-- preempt it, at any call or loop, and anywhere in a function of more than CHARGE_SPAN (128) instructions. A
+-- finalizer can run wherever it creates a table. So every change to a list is a sequence of plain stores in a
+-- short function, the store that can fail comes first, and anything that was looked up earlier is checked
+-- again just before the stores.
 
 local next, pcall, setmetatable = next, pcall, setmetatable
 
---- A map that gives its memory back as it empties, and the head of a ring of entries.
+--- A map that shrinks as it empties. It is also the head of a ring of entries.
 ---@class Bucket
 ---@field items table<any, any>
 ---@field count integer
----@field peak integer|false `false` once nothing may be added
+---@field peak integer|false the highest count since it last shrank, or `false` once it is closed
 ---@field parent Bucket|false holds this one under `key`, for as long as it is not empty
 ---@field key any
 ---@field next any the ring's first member, or this again
@@ -20,7 +26,7 @@ local next, pcall, setmetatable = next, pcall, setmetatable
 ---@field weakness table? the metatable of `items`
 ---@field name string? of the event whose subscriptions it holds
 
---- One handler. Once removed it keeps `next`, so a dispatch that stands on it can go on.
+--- One handler. A removed entry keeps its `next`, so that a loop which is at this entry can continue.
 ---@class Entry
 ---@field next Entry|Bucket
 ---@field previous Entry|Bucket|false `false` once removed
@@ -28,7 +34,7 @@ local next, pcall, setmetatable = next, pcall, setmetatable
 ---@field bucket Bucket
 ---@field key any
 ---@field handler function|false
----@field later table|false its neighbours among what its owner has
+---@field later table|false with `earlier`, its neighbours in its owner's chain
 ---@field earlier table|false
 ---@field origin Origin?
 
@@ -46,7 +52,7 @@ function lists.bucket(parent, key)
   return bucket
 end
 
---- The head of a ring that is linked by `later` and `earlier`.
+--- Makes an empty chain.
 ---@return table
 function lists.chain()
   local head = { later = false, earlier = false }
@@ -54,8 +60,8 @@ function lists.chain()
   return head
 end
 
---- Stores a value unless the key has one, and gives the one that it has now. Gives nothing if the
---- bucket is closed.
+--- Stores a value unless the key already has one, and returns the key's value. A closed bucket stores
+--- nothing, and then this may return `nil`.
 ---@param bucket Bucket
 ---@param key any
 ---@param value any
@@ -86,7 +92,8 @@ local function shrink(bucket)
   if changes == seen then bucket.items = items end
 end
 
---- Follows a removal, and gives the outermost bucket that it has changed.
+--- After a removal, detaches the buckets that are now empty, or shrinks one that is mostly empty. Returns the
+--- outermost bucket that changed.
 ---@param bucket Bucket
 ---@return Bucket
 local function prune(bucket)
@@ -112,8 +119,8 @@ function lists.take(bucket, key)
   prune(bucket)
 end
 
---- The entry of `bucket` under `key`. If there is none, it adds one with no handler, at the end of
---- `ring` and of the owner's chain. Gives nothing if the bucket or the chain is closed.
+--- Returns the entry of `bucket` under `key`. If there is none, adds one with no handler at the end of `ring`
+--- and of the owner's chain. Returns `nil` if the bucket or the chain is closed.
 ---@param ring Bucket
 ---@param bucket Bucket
 ---@param key any
@@ -141,7 +148,7 @@ function lists.entry(ring, bucket, key, chain)
   return entry
 end
 
---- Gives the outermost bucket that this has changed.
+--- Removes an entry, and returns the outermost bucket that changed.
 ---@param entry Entry
 ---@return Bucket?
 function lists.remove(entry)

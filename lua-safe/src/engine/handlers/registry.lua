@@ -1,7 +1,8 @@
--- Adding and removing hooks and subscriptions, and the records of the objects that own them.
+-- The engine's registry of who owns what (not Lua's own registry): a record for each mod and for each object
+-- that owns something, and the functions that add and remove their hooks and subscriptions.
 
---- The parts that have been loaded, by name. One whose fields other parts assign needs its class here,
---- or LuaLS guesses their types from those assignments, in no fixed order.
+--- The modules that have been loaded, by name. If other modules assign to a module's fields, name its class
+--- here. Otherwise LuaLS guesses the fields' types from those assignments, in no fixed order.
 ---@class Modules
 ---@field registry Registry
 ---@field objects Objects
@@ -14,7 +15,7 @@ local lists = modules.lists
 local globals, next, rawequal, rawget, setmetatable, type = _G, next, rawequal, rawget, setmetatable, type
 local open, put, take = lists.open, lists.put, lists.take
 
---- What the engine knows of a script object, or of a host object that something belongs to.
+--- The engine's record of a script object, or of a host object that owns something.
 ---@class Record
 ---@field next Record|Bucket
 ---@field previous Record|Bucket
@@ -25,7 +26,7 @@ local open, put, take = lists.open, lists.put, lists.take
 ---@field children table|false the chain of the script objects whose node it is
 ---@field sent Bucket|false the subscriptions that name it as sender
 ---@field hooks table|false
----@field class ClassRecord? only a script object has this and what follows
+---@field class ClassRecord? only script objects have this field and those below
 ---@field name string
 ---@field file string|false
 ---@field mod Mod
@@ -40,16 +41,18 @@ local open, put, take = lists.open, lists.put, lists.take
 ---@field environment table
 ---@field owned table
 ---@field origins table<string, Origin>
----@field files table<string, boolean> those that were named with a class, and whether they ran well
+---@field files table<string, boolean> the files that were named with a class, and whether each ran without an error
 ---@field hooks table? its `Hooks`
----@field sets table<table, true>? those that it has hooked, but for objects' own; the globals keep none
+---@field sets table<table, true>? the sets of hooks it has added to, except objects' own; `nil` for the globals
 ---@field is_closed boolean? whether it is being uninstalled, or has been
 
+--- The states of a record, in order: UNSTARTED (created, but `Start` has not run), LIVE, ENDING (to be
+--- destroyed, and `Stop` is due), STOPPED (`Stop` has been called, or is not due), GONE (removed).
 local LIVE, GONE = 2, 5
 local records = lists.bucket(false, false)
 
 ---@class Registry
----@field journal table[]|false while changes are staged: what they were, to undo them by
+---@field journal table[]|false while changes are staged: the old values, for undoing them
 ---@field first_mod Mod|false
 ---@field origin (fun(mod: Mod): Origin?)|false tells which file's top level is running, once the host reloads
 ---@field once fun(kind: string, made: any): any set with `origin`: gives what this call made before the reload
@@ -84,16 +87,18 @@ function registry.mod(environment)
   return mod
 end
 
---- The receivers of the environments that borrow the globals' functions. None refers to its environment.
+--- A *borrower* is an environment that a script made with `setfenv`, and that uses the engine's functions
+--- through the globals. Each gets an event receiver of its own here. The receiver does not refer to the
+--- environment, so both can be collected.
 ---@type table<table, Mod>
 local borrowers = setmetatable({}, { __mode = "k" })
 
---- Whether other environments can reach a mod's functions as they reach any global.
+--- Whether other environments can call this mod's engine functions, which is so only for the globals.
 ---@param mod Mod
 ---@return boolean
 function registry.can_be_borrowed(mod) return rawequal(mod.environment, globals) end
 
---- The caller's environment, if it is a mod that a script has made with `setfenv`. What `module` makes is none.
+--- The caller's environment, if it is a borrower. An environment that `module` made does not count.
 ---@param mod Mod the one whose function was called
 ---@return table?
 function registry.borrowing_environment(mod)
@@ -102,7 +107,7 @@ function registry.borrowing_environment(mod)
   return not rawequal(rawget(environment, "_M"), environment) and environment or nil
 end
 
---- Whom a call of a mod's function acts for.
+--- Who owns what is registered through one of `mod`'s engine functions: a borrower, or else the mod.
 ---@param mod Mod
 ---@return Mod
 function registry.actor(mod)
@@ -113,7 +118,7 @@ function registry.actor(mod)
   return borrower
 end
 
---- Whether a value that has no record was an object once.
+--- For a value that has no record: whether it is an object that has been destroyed.
 ---@param value any
 ---@return boolean
 local function has_ended(value)
@@ -132,7 +137,7 @@ function registry.record(value)
   return put(records, value, record)
 end
 
---- Lets go of a host object that nothing belongs to any more.
+--- Drops the record of a host object that no longer owns anything.
 ---@param record Record?
 local function forget_if_idle(record)
   if not record or record.class or record.state ~= LIVE or record.hooks then return end
@@ -144,7 +149,7 @@ local function forget_if_idle(record)
 end
 registry.forget_if_idle = forget_if_idle
 
---- Sets an entry's handler, and the file whose top level did so.
+--- Sets an entry's handler, and records which file's top level set it.
 ---@param entry Entry
 ---@param handler function|false
 ---@param origin Origin?
@@ -164,7 +169,7 @@ local function assign(entry, handler, origin, is_first)
 end
 registry.assign = assign
 
---- Adds an entry, or gives the one that is there a new handler. Gives its ring.
+--- Adds an entry, or replaces the handler of the existing one. Returns the entry's ring.
 ---@param root Bucket
 ---@param event any
 ---@param group Mod|false keeps one mod's keys apart from another's
@@ -209,7 +214,7 @@ function registry.remove(entry)
   if registry.journal then assign(entry, false, entry.origin) else discard(entry) end
 end
 
---- Removes all that is under a root, and closes it.
+--- Removes every entry under a root bucket, and closes the bucket so that none can be added.
 ---@param root Bucket
 function registry.close(root)
   root.peak = false
@@ -218,7 +223,7 @@ function registry.close(root)
   end
 end
 
---- Names a script object for a report.
+--- Returns the class name and the serial number of a script object, for an error report.
 ---@param record Record?
 ---@return string?, integer?
 function registry.describe(record)

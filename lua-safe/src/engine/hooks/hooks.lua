@@ -18,12 +18,12 @@ local CONTENTS = {}
 ---@field root Bucket|false
 ---@field mod Mod|false the one that has it, if it is an environment's `Hooks`
 
---- Most objects never use their hooks, so until then their sets share one metatable.
+--- Most objects never use their hooks, so all sets share this metatable until their first hook is added.
 local UNUSED = { __index = methods, __metatable = false, [CONTENTS] = { root = false, mod = false } }
 
---- What every environment's `Hooks` is a view of.
+--- The global hooks. Each environment's `Hooks` refers to these.
 local shared = lists.bucket(false, false)
---- Stands in where a caller's mod cannot be told.
+--- Used as the mod when the caller's mod cannot be found.
 local NOBODY = { origins = {} }
 
 ---@type Kind
@@ -74,7 +74,8 @@ local function contents_of(set, method)
   return contents
 end
 
---- Mods can share a set, such as a host object's. Each has its own hooks in it.
+--- The mod that is adding or removing a hook. Several mods can use one set, such as a host object's, and each
+--- has its own hooks in it.
 ---@param contents Contents
 ---@return Mod
 local function acting_mod(contents)
@@ -107,7 +108,7 @@ function hooks.new()
   return setmetatable({}, UNUSED)
 end
 
---- A top level that is reloaded gets back the set that it made before.
+--- `Hooks.new()`. When a file is reloaded, its top level gets back the set that it made before.
 ---@return table
 function methods.new()
   local set = hooks.new()

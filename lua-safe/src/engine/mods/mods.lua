@@ -1,4 +1,4 @@
--- The end of a mod.
+-- Uninstalls a mod.
 
 ---@type Host, Modules
 local _, modules = ...
@@ -6,10 +6,10 @@ local registry, hooks, objects = modules.registry, modules.hooks, modules.object
 
 local mods = {}
 
---- Stands for every mod that has ended, and holds none of them.
+--- Replaces the record of each uninstalled mod, so that the real record can be collected.
 local CLOSED = { origins = {}, is_closed = true }
 
---- Ends a mod's script objects, hooks and subscriptions. It can be cut short, and run again.
+--- Ends a mod's script objects, hooks and subscriptions. If it is aborted, calling it again finishes the job.
 ---@param environment table
 function mods.uninstall(environment)
   local mod = registry.mods[environment]

@@ -1,4 +1,4 @@
--- Script objects: their classes, their beginning and their end.
+-- Declares classes of script objects, creates and destroys objects, and calls the methods that run once.
 
 ---@type Host, Modules
 local host, modules = ...
@@ -24,15 +24,16 @@ local objects = {
   --- During a reload, gives the object that the top level made at this point of its last run.
   ---@type (fun(origin: Origin, name: string, class: table): table?)|false
   reuse = false,
-  --- During a restore, gives the saved object that stands for one which a `Start` creates.
+  --- During a restore, gives the saved object to use when a `Start` asks to create one.
   ---@type (fun(class: table, node: any): table?)|false
   reuse_saved = false,
 }
 
---- How many records have begun to end and are not gone. A time limit or a wait can leave some.
+--- How many records are partly destroyed. A time limit, or a `Stop` that waits, can leave some.
 local unfinished = 0
 
---- A shutdown stops this many generations of the objects that `Stop` creates. The next never start.
+--- `Stop` can create objects, whose `Stop` can create more. A shutdown goes through this many generations,
+--- and after that new objects are never started.
 local GENERATIONS = 3
 local is_last_generation = false
 
@@ -46,7 +47,7 @@ local function invoke(object, name, ...)
   return true
 end
 
---- A kind for each method that is called by itself, made when it is first needed.
+--- A `Kind` for each method that is called outside the phases, such as `Start`. Each is made on first use.
 ---@type table<string, Kind>
 local kinds = setmetatable({}, {
   __index = function(known, name)
@@ -83,7 +84,7 @@ local function record_of(object, method)
   return nil
 end
 
---- Calls a method for the host, which gets its error. Says whether the object has it.
+--- Calls a method for the host, and returns whether the object has it. An error is raised to the host.
 ---@param object table
 ---@param name string
 ---@return boolean
@@ -114,14 +115,14 @@ local function new_class_record(value)
   local metatable = { __newindex = phases.on_new_field, [registry.INSTANCE] = true }
   local class = {
     key = value, value = value, metatable = metatable, count = 0, newest = false,
-    -- Room for what the phases note, so that a frame needs no memory for it.
+    -- Reserves the fields that `phases.lua` sets, so that a frame does not have to allocate them.
     Update = nil, PostUpdate = nil, FixedUpdate = nil, FixedPostUpdate = nil,
   }
   objects.bind_class(class, value)
   return class
 end
 
---- An object of a class that has ended already.
+--- Makes an object of `class` that is already destroyed.
 ---@param class table
 ---@return table
 function objects.ended(class)
@@ -135,7 +136,7 @@ local function mark_ending(record)
 end
 objects.mark_ending = mark_ending
 
---- Takes away all that belongs to a record. It can be cut short, and run again.
+--- Removes everything that a record owns, and then the record. If it is aborted, it can be called again.
 ---@param record Record
 local function release(record)
   local object, class, owned = record.value, record.class, record.owned
@@ -189,7 +190,7 @@ local function finish(root)
 end
 objects.finish = finish
 
---- Completes the endings that were cut short.
+--- Finishes destroying the objects whose destruction was aborted.
 function objects.sweep()
   is_last_generation = false
   if unfinished == 0 then return end
@@ -233,7 +234,7 @@ local function find_class(mod, file, name)
   return class
 end
 
---- Links a new record in, all at once.
+--- Links a new record into its lists, with no step in between that can be interrupted.
 ---@param record Record
 ---@param chain table|false for its node's objects, if the node has none yet
 local function link_record(record, chain)
@@ -317,7 +318,7 @@ function objects.create(environment, node, file, name, is_started)
   return add(mod, node, file, name, find_class(mod, file, name)).value
 end
 
---- Runs the `Start` of an object that was created without, for the host, which gets its error.
+--- Runs the `Start` of an object that was created unstarted. An error is raised to the host.
 ---@param object table
 function objects.start(object)
   local record = record_of(object, "Start")

@@ -1,5 +1,6 @@
--- The methods that run every frame. Each has an array of the objects that define it, in the order of
--- their creation, so an object that does not costs nothing.
+-- Calls the methods that run in every frame: `Update`, `PostUpdate`, `FixedUpdate` and `FixedPostUpdate`.
+-- Each of these phases has an array of the objects that define the method, in the order of their creation, so
+-- an object without the method costs nothing.
 
 ---@type Host, Modules
 local host, modules = ...
@@ -20,19 +21,21 @@ local LIVE, GONE = registry.LIVE, registry.GONE
 ---@field seen Record|Bucket the last record that was looked at for this array
 ---@field is_stale boolean whether an object before that one has gained the method
 ---@field off table<table, true> the objects that have run away in it
----@field shadowed table<table, true> those that have `false` for it, where a new value goes unnoticed
+---@field shadowed table<table, true> objects that set the method to `false`; `__newindex` misses their next write
 
 --- A class that has objects.
 ---@class ClassRecord
 ---@field value table
----@field metatable table its objects'
+---@field metatable table the metatable of its objects
 ---@field count integer
 ---@field newest table|false its last object, unless that has ended
 ---@field [string] boolean for each phase, whether it had the method when last asked
 
---- The budget is read once for this many objects at most, and about this often in a phase.
+--- Reading the budget for each object would be slow, so objects run in batches, with one reading for each. A
+--- phase has about `BATCHES` of them, of at most `LARGEST_BATCH` objects.
 local LARGEST_BATCH, BATCHES = 256, 16
---- With several objects in a batch, the one that was cut off is blamed only for this much.
+--- In a batch of several objects, the one that hit the time limit is blamed only if the batch used at least
+--- this share of the budget.
 local SURE_SHARE = 0.75
 
 --- The head of the ring of all script objects, and their classes.
@@ -41,13 +44,13 @@ local phases = { all = all, classes = classes, serial = 0, count = 0 }
 
 local function nothing() end
 
---- Stands where an object was, so that the loops need no test.
+--- Takes the place of a removed object in the arrays, so that the loops need no check.
 local HOLE = { Update = nothing, PostUpdate = nothing, FixedUpdate = nothing, FixedPostUpdate = nothing }
 
 --- The phase that is running, its object's slot, and that object's record if it has left the array.
 ---@type Phase|false, integer, Record|false
 local current, cursor, removed = false, 0, false
---- How many objects share a reading of the budget, and whether that should be one.
+--- The size of a batch, and the phase whose objects are timed one by one after it was aborted.
 local batch, timed_singly = 0, false
 
 local LOOPS = {
@@ -82,7 +85,8 @@ local started = all
 local started_earlier = setmetatable({}, { __mode = "k" })
 phases.started_earlier = started_earlier
 
---- Whether a table may have a field. It runs no script, so where one decides, the answer is yes.
+--- Whether a table may have a field. This runs no script, so if an `__index` function decides, the answer is
+--- yes.
 ---@param class table
 ---@param name string
 ---@return boolean
@@ -109,7 +113,7 @@ end
 ---@param phase Phase
 local function compact(phase)
   local former, objects, slots, size, count = phase.objects, {}, {}, 0, phases.count
-  -- If this is cut short, it is not tried again at once.
+  -- Reset first, so that an aborted attempt is not repeated at once.
   phase.holes = 0
   for at = 1, phase.size do
     local object = former[at]
@@ -133,7 +137,7 @@ local function leave(phase, object)
   phase.objects[slot], phase.slots[object], phase.holes = HOLE, nil, phase.holes + 1
 end
 
---- A record that has left the ring still leads back to it.
+--- Returns the record, or if it has been removed from the ring, the nearest earlier one that has not.
 ---@param record Record|Bucket
 ---@return Record|Bucket
 local function in_ring(record)
@@ -206,7 +210,7 @@ local function index(object, name) return object[name] end
 ---@param value any what was thrown
 local function fail(phase, value)
   local object = phase.objects[cursor]
-  -- It is no error if it was the loop's own call that failed, for want of the method.
+  -- If the object no longer has the method, it was the loop's own call that failed. That is not reported.
   local ok, method = pcall(index, object, phase.name)
   if not ok or (not method and type(value) == "string" and sub(value, 1, 8) == "[engine ") then
     if rawget(object, phase.name) == false then phase.shadowed[object] = true end
@@ -249,7 +253,7 @@ function phases.run(name, dt, newest)
   if phase.holes > 4 * phases.count + 64 then pcall(restart, phase) end
 end
 
---- Calls `action` for each object up to `newest` that has not been through here.
+--- Calls `action` for each object up to `newest` that it has not been called for before.
 ---@param action fun(record: Record)
 ---@param newest integer
 function phases.each_new(action, newest)
@@ -267,8 +271,8 @@ function phases.had_delayed_start(record)
   return started_earlier[record.value] or (started ~= all and record.serial <= started.serial)
 end
 
---- After the host's call was cut short. Until the phase that it was in has run to its end, each
---- object is timed by itself.
+--- Runs after the host's call was aborted. The objects of the phase that was running are timed one by one,
+--- until that phase has once run to its end.
 function calls.on_abort()
   current, removed, timed_singly = false, false, current or timed_singly
 end
@@ -279,7 +283,7 @@ function phases.remove(object)
   for _, phase in next, by_name do leave(phase, object) end
 end
 
---- Lets go of a record that has left the ring, and of arrays that have become far too long.
+--- Drops the references to a record that has left the ring, and rebuilds arrays that are mostly holes.
 ---@param record Record
 function phases.forget(record)
   if started == record then started = record.previous end
@@ -289,7 +293,7 @@ function phases.forget(record)
   end
 end
 
---- Looks at every object again, and switches on what has run away.
+--- Has the arrays rebuilt, and switches the objects that ran away on again.
 function phases.refresh()
   for _, phase in next, by_name do
     phase.is_stale = true

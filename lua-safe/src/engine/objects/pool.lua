@@ -1,8 +1,8 @@
--- The empty tables that become script objects.
+-- A pool of empty tables, from which script objects are made.
 --
--- A frame reads only the objects, and with many of them it is memory that it waits for. So they are
--- made a batch at a time, to lie together and not among their records. Each starts with room for its
--- fields, since a table that grows moves them to wherever there is space.
+-- With many objects, a frame's time goes to cache misses on the objects' tables. So the tables are allocated
+-- in batches, which puts them next to each other in memory, away from their records. Each is presized for its
+-- fields, since a table that grows moves its fields to wherever there is space.
 
 ---@type Host
 local host = ...
@@ -10,15 +10,15 @@ local host = ...
 local next, pcall, type = next, pcall, type
 local ceil, min = math.ceil, math.min
 
---- A batch has this many at most, which fills several pages, and one for every few objects alive.
+--- A batch has one table for every `OBJECTS_PER_SPARE` live objects, up to enough to fill several pages.
 local LARGEST_BATCH, OBJECTS_PER_SPARE = 256, 8
---- Bounds of the room for fields, which is a power of two.
+--- The least and the most fields that a table is presized for. The size is a power of two.
 local LEAST_ROOM, MOST_ROOM = 2, 32
 
---- What is left of the last batch, for each amount of room.
+--- The unused tables of the last batch, for each size.
 ---@type table<integer, table[]>
 local spares_by_room = {}
---- The most objects that there have been when one of those was made.
+--- The highest number of live objects at the time that a batch was made.
 local peak = 0
 
 local pool = {}
@@ -56,7 +56,7 @@ function pool.take(model, alive)
   return spare
 end
 
---- Lets go of the batches once most objects have ended.
+--- Frees the unused tables once most objects have been destroyed.
 ---@param alive integer
 function pool.trim(alive)
   if alive * 4 >= peak then return end

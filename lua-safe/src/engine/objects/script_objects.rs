@@ -142,7 +142,7 @@ impl ScriptObjects {
         self.0.call(s, ("objects", "start"), object)
     }
 
-    /// Does what `object:Destroy()` does. One that has been destroyed stays so.
+    /// Does what `object:Destroy()` does. Does nothing if the object has been destroyed already.
     pub fn destroy(&self, s: &mut Scope<'_>, object: impl Handle<Kind = Table>) -> Result<()> {
         let s = &mut *s.scope();
         let object: Local = s.read(object)?;
@@ -163,7 +163,7 @@ impl ScriptObjects {
         self.0.call(s, ("objects", "call"), (object, method, arguments))
     }
 
-    /// Calls `TransformChanged` on the objects of these nodes, in one crossing.
+    /// Calls `TransformChanged` on the objects of these nodes, entering Lua once.
     pub fn transform_changed<T: ToLua + Clone>(
         &self,
         s: &mut Scope<'_>,

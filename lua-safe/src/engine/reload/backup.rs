@@ -1,8 +1,9 @@
-//! A copy of the scripts' tables and upvalues from before new text runs. It tells what that text has
-//! written, and can undo it.
+//! A copy of the scripts' tables and upvalues, taken before a file's new text runs. It shows what
+//! that text has written, and can undo it.
 
 use super::key::Key;
-use super::walk::{Side, for_each_entry, walk};
+use super::walk::{Side, walk};
+use crate::engine::util::for_each_entry;
 use crate::{Function, Local, Owned, Result, Scope, Table, Type, Value};
 use std::collections::HashSet;
 
@@ -125,7 +126,7 @@ fn copy_into(
     let copy = s.create_table()?;
     let mut metatable = None;
     if s.type_of(object)? == Type::Table {
-        let table = s.read(object)?;
+        let table: Local<Table> = s.read(object)?;
         for_each_entry(s, table, |s, key, value| s.raw_set(copy, key, value))?;
         metatable = s.metatable(table)?;
     } else {

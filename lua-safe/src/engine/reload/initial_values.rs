@@ -1,4 +1,5 @@
-//! The values at which a file's text started its variables. It keeps none of them alive.
+//! The initial values that a file's text gave to its variables. Recording them keeps none of them
+//! alive.
 
 use super::key::Key;
 use crate::engine::util::{digest, weak_table};

@@ -1,5 +1,5 @@
-//! Deciding for each variable between the value that the game has given it and the one at which the
-//! new text starts it. The new text wins only where it differs from the old.
+//! Decides for each variable whether it keeps the value that the game has given it, or gets its
+//! initial value from the new text. The new text wins only where it differs from the old text.
 
 use super::initial_values::{Id, InitialValue, Role};
 use super::key::{Key, address};

@@ -10,8 +10,9 @@ use super::key::{Key, address};
 use super::once::Calls;
 use super::run::{Cell, Run};
 use super::side_effects::{Effect, Place};
-use super::walk::{for_each_entry, is_engine_metatable};
+use super::walk::is_engine_metatable;
 use crate::debug::{CallFrame, CallKind, NamedGlobal};
+use crate::engine::util::for_each_entry;
 use crate::{Local, Owned, Result, Scope, Table, Type, Value};
 use std::collections::{BTreeMap, HashSet};
 

@@ -1,14 +1,14 @@
 //! The type [`Reloader`]: the files that it knows, and reloading those that have changed.
 
+use super::once;
 use super::recording::Recording;
 use super::script::{Script, Variables, loaded_modules};
 use super::update::Update;
-use super::{once, walk};
 use crate::engine::handlers::Dispatcher;
 use crate::engine::resources::Loaded;
 use crate::engine::sink::{ErrorSink, Failure};
 use crate::engine::tasks::Tasks;
-use crate::engine::util::{digest, lock, weak_table};
+use crate::engine::util::{digest, for_each_entry, lock, weak_table};
 use crate::{
     Chunk, ErrorKind, Function, Handle, Local, Nil, Owned, Result, Scope, Stateful, Table, Type,
     Value,
@@ -333,8 +333,8 @@ fn forget_failed_require(s: &mut Scope<'_>, script: &Script) -> Result<()> {
     let (Some(loaded), Some(name)) = (loaded_modules(&mut s, &globals)?, &script.module) else {
         return Ok(());
     };
-    let loaded = s.read(&loaded)?;
-    walk::for_each_entry(&mut s, loaded, |s, key, value| {
+    let loaded: Local<Table> = s.read(&loaded)?;
+    for_each_entry(&mut s, loaded, |s, key, value| {
         if s.type_of(value)? == Type::LightUserData
             && let Value::String(text) = s.read(key)?
             && text

@@ -1,7 +1,9 @@
-//! Pointing every holder at the tables that stay and at the new functions.
+//! Updates every reference, so that it points at the table that is kept, or at a function's new
+//! version.
 
 use super::key::address;
-use super::walk::{Side, for_each_entry, walk};
+use super::walk::{Side, walk};
+use crate::engine::util::for_each_entry;
 use crate::{Function, Local, Nil, Owned, Result, Scope, Table, Type, Value};
 use std::collections::{HashMap, HashSet};
 

@@ -2,9 +2,9 @@
 
 use super::initial_values::{GLOBALS, Id, InitialValue, InitialValues, LOCALS, Role};
 use super::key::{Key, address};
-use super::walk::{for_each_entry, is_engine_metatable};
+use super::walk::is_engine_metatable;
 use crate::debug::Products;
-use crate::engine::util::digest;
+use crate::engine::util::{digest, for_each_entry};
 use crate::{ErrorKind, Function, Local, Owned, Result, Scope, Table, Type, Value};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -94,7 +94,7 @@ impl Run {
         // A global can also be set by way of `_G`, or by another file's function such as `class`.
         let takes_all = self.products.globals.iter().any(|global| global.name == "_G");
         let mut s = s.scope();
-        let table = s.read(environment)?;
+        let table: Local<Table> = s.read(environment)?;
         for_each_entry(&mut s, table, |s, key, value| {
             if (takes_all || self.products.tables.contains(&s.address(value)?))
                 && let Some(key) = Key::of(s, key)?

@@ -7,11 +7,11 @@ use super::merge::{Merge, Slot, Target};
 use super::recording::TakenOut;
 use super::run::{Cell, Run};
 use super::script::{Script, Variables};
-use super::walk::for_each_entry;
 use crate::debug::{Location, NamedGlobal};
 use crate::engine::handlers::Dispatcher;
 use crate::engine::tasks::Tasks;
-use crate::{Error, ErrorKind, Function, Owned, Result, Scope, Table, Value};
+use crate::engine::util::for_each_entry;
+use crate::{Error, ErrorKind, Function, Local, Owned, Result, Scope, Table, Value};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
@@ -216,7 +216,7 @@ impl Update<'_> {
             },
             Value::Table(table) => {
                 let (mut s, mut methods) = (s.scope(), BTreeMap::new());
-                let table = s.read(table)?;
+                let table: Local<Table> = s.read(table)?;
                 for_each_entry(&mut s, table, |s, key, field| {
                     if let (Some(key), field @ Value::Function(_)) =
                         (Key::of(s, key)?, s.read(field)?)

@@ -1,6 +1,7 @@
 //! Visiting every table and function that some values lead to.
 
 use crate::debug::Location;
+use crate::engine::util::for_each_entry;
 use crate::{Function, Local, Result, Scope, Table, Type, Value};
 use std::collections::HashSet;
 
@@ -119,18 +120,4 @@ pub(super) fn is_engine_metatable(s: &mut Scope<'_>, metatable: Local<'_, Table>
         })?;
     }
     Ok(has_table_key)
-}
-
-/// Each round has a scope of its own. `visit` may change or remove entries, and add none.
-pub(super) fn for_each_entry(
-    s: &mut Scope<'_>,
-    table: Local<'_, Table>,
-    mut visit: impl FnMut(&mut Scope<'_>, Local<'_>, Local<'_>) -> Result<()>,
-) -> Result<()> {
-    let mut entries = s.entries(table);
-    loop {
-        let mut s = s.scope();
-        let Some((key, value)) = s.next(&mut entries)? else { return Ok(()) };
-        visit(&mut s, key, value)?;
-    }
 }

@@ -35,8 +35,8 @@ const QUIET: Duration = Duration::from_millis(50);
 pub struct Watcher {
     reloader: Reloader,
     system: RecommendedWatcher,
-    news: Arc<Mutex<News>>,
-    /// Of the reloader's list, when it was last read.
+    changes: Arc<Mutex<Changes>>,
+    /// The revision of the reloader's list of files when it was last read.
     revision: Option<u64>,
     watched: BTreeSet<PathBuf>,
     /// The folders that are not there at the moment.
@@ -45,7 +45,7 @@ pub struct Watcher {
 
 /// Shared with the system's thread.
 #[derive(Default)]
-struct News {
+struct Changes {
     files: BTreeSet<PathBuf>,
     folders: BTreeSet<PathBuf>,
     /// Folders that were removed or moved, which ends their watch.
@@ -53,7 +53,7 @@ struct News {
     last_change: Option<Instant>,
 }
 
-impl News {
+impl Changes {
     fn note(&mut self, event: notify::Result<Event>) {
         let is_change = event.map_or(true, |event| {
             if matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))) {
@@ -73,15 +73,15 @@ impl News {
 }
 
 impl Watcher {
-    /// Fails if the system has no watch to give.
+    /// Fails if the operating system cannot create a file watcher.
     pub fn new(reloader: &Reloader) -> Result<Watcher> {
-        let news = Arc::<Mutex<News>>::default();
-        let heard = Arc::clone(&news);
+        let changes = Arc::<Mutex<Changes>>::default();
+        let heard = Arc::clone(&changes);
         let system = notify::recommended_watcher(move |event| lock(&heard).note(event));
         Ok(Watcher {
             reloader: reloader.clone(),
             system: system.map_err(Error::external)?,
-            news,
+            changes,
             revision: None,
             watched: BTreeSet::new(),
             missing: BTreeSet::new(),
@@ -92,31 +92,31 @@ impl Watcher {
     /// [`Reloader::reload_changed`]. Otherwise it touches neither the disk nor the state.
     pub fn poll(&mut self, s: &mut Scope<'_>) -> Result<Vec<String>> {
         self.follow_files()?;
-        let due = lock(&self.news).last_change.take_if(|change| change.elapsed() >= QUIET);
+        let due = lock(&self.changes).last_change.take_if(|change| change.elapsed() >= QUIET);
         if due.is_some() { self.reloader.reload_changed(s) } else { Ok(Vec::new()) }
     }
 
     fn follow_files(&mut self) -> Result<()> {
         let revision = Some(self.reloader.0.revision.load(Ordering::Relaxed));
-        let mut news = lock(&self.news);
-        let mut lost = std::mem::take(&mut news.lost);
+        let mut changes = lock(&self.changes);
+        let mut lost = std::mem::take(&mut changes.lost);
         if std::mem::replace(&mut self.revision, revision) != revision {
             let files: BTreeSet<_> = self.reloader.paths().into_iter().collect();
             // A new one may have been saved since it was read.
-            if !files.is_subset(&news.files) {
-                news.last_change = Some(Instant::now());
+            if !files.is_subset(&changes.files) {
+                changes.last_change = Some(Instant::now());
             }
-            news.folders =
+            changes.folders =
                 files.iter().filter_map(|file| Some(file.parent()?.to_owned())).collect();
-            news.files = files;
-            lost.extend(self.watched.difference(&news.folders).cloned());
+            changes.files = files;
+            lost.extend(self.watched.difference(&changes.folders).cloned());
         } else if lost.is_empty() && self.missing.is_empty() {
             return Ok(());
         }
         self.watched.retain(|folder| !lost.contains(folder));
-        self.missing = news.folders.difference(&self.watched).cloned().collect();
-        // The system's thread must be free to answer.
-        drop(news);
+        self.missing = changes.folders.difference(&self.watched).cloned().collect();
+        // Watching waits for the `notify` thread, which may be waiting for this lock.
+        drop(changes);
 
         for folder in &lost {
             // It fails if the system has ended the watch already.
@@ -129,7 +129,7 @@ impl Watcher {
                 Err(_) if !folder.is_dir() => self.missing.insert(folder),
                 Err(error) => return Err(Error::external(error)),
             };
-            lock(&self.news).last_change = Some(Instant::now());
+            lock(&self.changes).last_change = Some(Instant::now());
         }
         Ok(())
     }

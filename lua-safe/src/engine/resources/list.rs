@@ -92,7 +92,7 @@ impl Resources {
         lock(&self.tracker).clone()
     }
 
-    /// Its own, or else that of the list which the environment was given first.
+    /// This list's tracker, or else that of the first list that the environment was given.
     fn tracker_in(
         &self,
         s: &mut Scope<'_>,
@@ -209,7 +209,8 @@ impl fmt::Debug for Resources {
     }
 }
 
-/// What one environment has. Its `GetFile` and its searchers hold this.
+/// The lists of sources that one environment has. Its `GetFile` and its `require` searchers hold
+/// this.
 #[derive(Default)]
 pub(super) struct Installed(Mutex<Lists>);
 
@@ -221,10 +222,10 @@ pub(super) struct Lists {
     pub(super) first_searcher: Option<usize>,
 }
 
-/// A state's environments. It keeps none alive.
+/// Finds the `Installed` of each environment in a state, without keeping any of them alive.
 #[derive(Default)]
 struct Environments {
-    /// The number of each, under it as a weak key.
+    /// A table with weak keys, from each environment to its number.
     numbers: Option<Owned<Table>>,
     last_number: u64,
     by_number: HashMap<u64, Weak<Installed>>,

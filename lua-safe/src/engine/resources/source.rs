@@ -132,7 +132,7 @@ impl fmt::Debug for Resource {
     }
 }
 
-/// Holds a source to the size that it has stated.
+/// A writer that fails if a source writes more than the size that it has stated.
 struct Bounded {
     bytes: Vec<u8>,
     size: usize,

@@ -1,4 +1,4 @@
-//! From script objects to a document.
+//! Turns script objects into a `Document`.
 
 use super::format::{
     self, Content, Document, Entry, Foreign, LONGEST_NAME, Object, Purpose, Value,

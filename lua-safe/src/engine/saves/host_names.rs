@@ -1,4 +1,4 @@
-//! What the host has said of the things that a save only names.
+//! The host's classes, environments and files, which a save refers to only by name or id.
 
 use super::format::{Content, Foreign};
 use crate::engine::values::value_classes;

@@ -1,4 +1,4 @@
-//! The way from a script object to a field that cannot be saved.
+//! Describes the path from a script object to a field that cannot be saved, for the error message.
 
 use super::format::{Document, Entry, Value};
 

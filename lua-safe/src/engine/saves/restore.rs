@@ -1,4 +1,4 @@
-//! From a save or an update to script objects.
+//! Turns a save or an update into script objects.
 //!
 //! All that the data can get wrong is found by [`Restore::build`], before any method runs.
 
@@ -78,7 +78,7 @@ pub(super) fn apply(saves: &Saves, s: &mut Scope<'_>, purpose: Purpose, data: &[
         Purpose::Save => "finish_restore",
         Purpose::Update => "finish_update",
     };
-    // The new state stands by now, so a `Stop` that runs away is no failure of this call.
+    // The new objects are in place by now, so a `Stop` that runs away does not fail this call.
     if let Err(error) = saves.call::<()>(s, finish, (record, is_partial)) {
         saves.sink.report(Failure::new("the ending of replaced objects", error));
     }

@@ -1,4 +1,4 @@
--- What saves and network updates need of the script objects' records.
+-- The part of saving, restoring and replicating that works on the records of script objects.
 
 ---@type Host, Modules
 local host, modules = ...
@@ -20,7 +20,7 @@ local records, UNSTARTED, LIVE = registry.records, registry.UNSTARTED, registry.
 
 local saves = {}
 
---- The objects that stand for a sender's, by its ids.
+--- The local copy of each replicated object, by the sender's id for it.
 ---@type table<integer, table>
 local links = {}
 ---@type table<table, true>
@@ -125,7 +125,7 @@ function saves.add(restore, environment, node, file, name, runs_file, had_delaye
   return object
 end
 
---- The object that stands for a sender's.
+--- The local copy of the sender's object `id`.
 ---@param id integer
 ---@param name string
 ---@return table?
@@ -134,7 +134,8 @@ function saves.linked(id, name)
   return record and record.name == name and record.value or nil
 end
 
---- The same, or else the oldest one of that class on that node which stands for none yet.
+--- The local copy of the sender's object `id`, or else the oldest object of that class on that node which is
+--- not yet the copy of any.
 ---@param restore Restore
 ---@param id integer
 ---@param environment table
@@ -179,7 +180,7 @@ function saves.end_starting(restore)
   for at = #surplus, 1, -1 do objects.destroy(surplus[at].value) end
 end
 
---- All are marked as ending first, so that the next frame ends those that a time limit leaves.
+--- Destroys objects. All are marked first, so that if a time limit aborts this, the next frame finishes it.
 ---@param old Record[]
 local function end_all(old)
   for at = 1, #old do objects.mark_ending(old[at]) end

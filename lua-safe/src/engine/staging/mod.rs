@@ -1,4 +1,5 @@
-//! Changes that are all or nothing, for restoring and reloading.
+//! Transactions over hooks, subscriptions and script objects, for restoring and reloading. Changes
+//! are *staged* in a journal, and then either committed or undone. `staging.lua` keeps the journal.
 
 use crate::convert::ToLuaMulti;
 use crate::engine::handlers::Dispatcher;
@@ -38,7 +39,8 @@ impl Dispatcher {
         level.is_committed = result.is_ok();
         drop(level);
         if result.is_err() {
-            // With no time left for it now, the engine's next call does it first.
+            // Undoes the changes. If no time is left for that now, the engine's next call does it
+            // first.
             let _ = self.enter(s, |_| Ok(()));
         }
         result

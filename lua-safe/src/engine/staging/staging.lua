@@ -1,4 +1,6 @@
--- Changes that are all or nothing, and what a reload does with those of a file's top level.
+-- Transactions over hooks, subscriptions and script objects. While changes are *staged*, each is written to a
+-- journal, so that a restore or a reload that fails can undo them. For a reload, this also replaces what the
+-- file's top level registered in its last run.
 
 ---@type Host, Modules
 local host, modules = ...
@@ -90,7 +92,7 @@ end
 ---@return boolean
 local function is_older(a, b) return a.serial < b.serial end
 
---- Begins to stage a new run of a file, with what its last run hooked and subscribed set aside.
+--- Begins to stage a new run of a file. The hooks and subscriptions of its last run are switched off.
 ---@param environment table
 ---@param file string
 ---@param new_name string its chunk name from now on, which differs if a raw file has taken over
@@ -170,7 +172,7 @@ local function ring_of(entry)
   return bucket.parent.parent and bucket.parent or bucket
 end
 
---- Moves each new hook from a fresh context to the table that stays in its stead.
+--- A new hook whose context is a new table gets the old table that the reload keeps in its place.
 ---@param mark integer
 ---@param kept table<table, table>
 local function restore_contexts(mark, kept)

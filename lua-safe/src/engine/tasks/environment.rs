@@ -1,4 +1,4 @@
-//! The mod that a task is of.
+//! Which mod owns each task.
 
 use super::schedule::Record;
 use super::scheduler::Tasks;
@@ -28,7 +28,7 @@ impl Tasks {
         ids.into_iter().try_for_each(|id| self.forget(s, id, TaskStatus::Cancelled))
     }
 
-    /// A mod that is closed can start no task.
+    /// Marks a mod as uninstalled, or as installed again. An uninstalled mod cannot start tasks.
     pub(in crate::engine) fn set_closed(
         &self,
         s: &mut Scope<'_>,
@@ -46,7 +46,8 @@ impl Tasks {
         Ok(s.raw_get::<Option<bool>>(&self.0.closed, environment)?.is_some())
     }
 
-    /// Tasks that are started in a row mostly share one, and so also one kept value.
+    /// Keeps a new task's environment. Consecutive tasks mostly have the same one, so they share
+    /// one handle.
     pub(super) fn keep_environment(
         &self,
         s: &mut Scope<'_>,

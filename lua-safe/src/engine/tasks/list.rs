@@ -58,7 +58,7 @@ pub struct TaskInfo {
     pub task: Task,
     /// The name that it was started by, or else where its function begins, as `<room.lua:10>`.
     pub name: String,
-    /// The globals, or the mod's environment, that it is of.
+    /// The globals, or the environment of the mod that owns it.
     pub environment: Option<Owned<Table>>,
     /// What it is waiting for.
     pub waiting: Waiting,
@@ -76,7 +76,7 @@ impl fmt::Display for TaskInfo {
     }
 }
 
-/// A line of the list, and the values that its blanks are filled in from.
+/// A `TaskInfo` without its location and signal name, and the Lua values that those are read from.
 fn draft(schedule: &Schedule, id: Id) -> Option<(TaskInfo, Owned<Thread>, Option<Owned>)> {
     let (record, clock) = (schedule.records.get(&id)?, &schedule.clock);
     let mut signal = None;

@@ -21,7 +21,7 @@ impl Tasks {
         let mut s = s.scope();
         let object = s.read(object)?;
         let address = s.address(object)?;
-        // The source's answer has a name for reports.
+        // Prefer the current owner if it is the same object, since that has a name for reports.
         let owner = match self.current_owner(&mut s, false)? {
             Some(current) if current.address == address => current,
             _ => owner(&mut s, object, None)?,

@@ -1,8 +1,10 @@
 //! Running tasks.
 //!
-//! A task that signals or starts another does not call it. It suspends itself, and the dispatch
-//! runs the other and then resumes it. So a chain of any length takes no native stack, and a limit
-//! that stops one link leaves the rest whole. Only under a native call does a dispatch nest.
+//! A *dispatch* is one run of the scheduler's loop. A task that signals or starts another does not
+//! call it: it suspends itself, and the dispatch runs the other task and then resumes the first. So
+//! a chain of any length takes no native stack, and a limit that stops one task of the chain does
+//! not harm the others. A dispatch nests only under a native call, where a task cannot be
+//! suspended.
 
 use super::clock::{self, Stopwatch};
 use super::schedule::{Id, Input, Record, Request, Running, Schedule, Wait, Waiter};
@@ -18,12 +20,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 /// The units of work that the scheduler's part in one resume is charged.
 const RESUME_COST: usize = 64;
-/// A host that answers every action at once would keep a looping task going for ever, so after
-/// this many answers in a row the next one waits a frame.
+/// A host that answers each action of a task with an immediate signal would keep a looping task
+/// running for ever. After this many such signals in a row, the next one waits for a frame.
 const MAX_ROUNDS: usize = 100;
-/// No task is woken on the last part of the budget, where it would be stopped for others' work.
+/// No task is woken in this last share of the budget, where it would be stopped for what others
+/// have used.
 const RESERVE: f64 = 1.0 / 16.0;
-/// A task that has gone this part of the budget without a wait is to blame when it runs out.
+/// A task that has used this share of the budget without waiting is blamed when the budget runs
+/// out.
 const RUNAWAY: f64 = 0.5;
 
 pub(super) struct Dispatch<'a> {
@@ -139,7 +143,8 @@ impl Dispatch<'_> {
             schedule.clock.advance(seconds)?;
             Ok::<_, Error>((schedule.overdue(), schedule.queued.len(), schedule.due()))
         })?;
-        // A script can ask for frame after frame. The host's own must get to its first task.
+        // Only a frame that a script asks for is charged here, since a script can ask for any
+        // number. The host's own frame must always reach its first task.
         if s.is_in_callback() {
             s.charge(due.len())?;
         }
@@ -172,7 +177,8 @@ impl Dispatch<'_> {
         Ok(())
     }
 
-    /// Does what the tasks that ran have made possible.
+    /// Retries the tasks that wait for a module, and delivers the signals that were held back
+    /// meanwhile.
     fn finish_pending(&mut self, s: &mut Scope<'_>) -> Result<()> {
         for _ in 0..MAX_ROUNDS {
             self.retry_blocked(s)?;
@@ -317,7 +323,8 @@ impl Dispatch<'_> {
         }
     }
 
-    /// Puts the name of the task at fault to the error that ends the call.
+    /// Cleans up after an error that aborts the call, and adds the name of the task at fault to the
+    /// error.
     fn aborted(&mut self, s: &mut Scope<'_>, error: Error) -> Error {
         let Some(record) =
             self.clean_up_abort(s, Some(&error).filter(|it| it.kind() == ErrorKind::TimeLimit))
@@ -325,7 +332,8 @@ impl Dispatch<'_> {
             return error;
         };
         self.tasks.0.aborted.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
-        // On its way through scripts, such an error is made anew, and the name would be lost.
+        // An error that passes through a script is created anew and loses the name, so report it
+        // here too.
         if s.is_in_callback() {
             self.tasks.report(s, &record, error.clone());
         }

@@ -1,7 +1,7 @@
 //! Which tasks there are, and what each waits for. Nothing here touches Lua.
 //!
-//! Every list is a B-tree whose keys end in the order of arrival, so an entry can be taken out of
-//! the middle, and the memory follows the number of tasks.
+//! Every list is a B-tree whose keys end in the serial number of the wait. So an entry can be
+//! removed from the middle, and the memory in use follows the number of tasks.
 
 use super::clock::{Clock, Due, Stopwatch};
 use super::signal::{Key, Name, Queued, Values};
@@ -14,11 +14,12 @@ use std::hash::{BuildHasherDefault, Hasher};
 use std::mem;
 use std::sync::Arc;
 
-/// What a task costs the host: its record, its ticket, its kept values, and its entries in lists
-/// whose nodes are half empty.
+/// The Rust memory that one task takes: its record, its shared status, its `Owned` handles, and its
+/// entries in B-trees whose nodes are half empty.
 pub(super) const TASK_BYTES: usize = size_of::<Record>() + 576;
 
-/// Stands for the frame of a task that was about to run when a call was cut short.
+/// The frame number given to a task that was about to run when a call was aborted, so that it runs
+/// first.
 const OVERDUE: u64 = 0;
 
 /// A wait of up to this many frames, or a second, counts as short.
@@ -26,12 +27,12 @@ const FEW_FRAMES: u64 = 60;
 
 pub(super) type Id = u64;
 
-/// The object that a task goes with.
+/// The object that owns a task. The task ends with it.
 #[derive(Debug)]
 pub(super) struct Owner {
     pub(super) address: usize,
     pub(super) name: Option<String>,
-    /// Keeps the address taken.
+    /// Keeps the object alive, so that no other object gets its address.
     pub(super) _object: Owned,
 }
 
@@ -96,7 +97,7 @@ pub(super) struct Running {
     pub(super) request: Option<Request>,
 }
 
-/// Ids are serial numbers, which no script chooses.
+/// A fast hash for task ids. They are serial numbers, so no script can choose ids that collide.
 #[derive(Default)]
 pub(super) struct IdHasher(u64);
 
@@ -235,8 +236,8 @@ impl Schedule {
         }
     }
 
-    /// Keeps a task that a dispatch could not run. One that was woken comes first in the next
-    /// frame, and one that has had a go comes last.
+    /// Postpones a task that a dispatch could not run to the next frame. There it runs first if it
+    /// has not run since it woke, and otherwise last.
     pub(super) fn carry_over(&mut self, id: Id) {
         let has_run = self.records.get(&id).is_some_and(|record| record.stopwatch.is_some());
         self.begin_wait(id, Wait::Turn(if has_run { self.clock.frame + 1 } else { OVERDUE }));

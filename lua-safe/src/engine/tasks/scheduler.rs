@@ -48,7 +48,8 @@ pub struct Tasks(pub(super) Arc<Shared>);
 pub(super) struct Shared {
     schedule: Mutex<Schedule>,
     pub(super) sink: ErrorSink,
-    /// The mods that have been uninstalled, as weak keys. Another state's scope refuses it.
+    /// The mods that have been uninstalled, as weak keys. Using this handle with another state
+    /// fails, which is how `check_state` detects that.
     pub(super) closed: Owned<Table>,
     pub(super) start_tracker: OnceLock<Box<dyn StartTracker>>,
     pub(super) aborted: AtomicU64,

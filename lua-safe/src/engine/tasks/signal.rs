@@ -6,8 +6,8 @@ use crate::{Error, Local, Owned, Result, Scope, Table, Type, Variadic};
 /// What a queued signal costs the host: itself in a list that doubles, and two kept values.
 const QUEUED_BYTES: usize = 2 * size_of::<Queued>() + 96;
 
-/// Tells names apart as a table tells its keys apart. One with an address means something only
-/// while its value is alive.
+/// Identifies a signal's name, by the same rules as a table's keys. An address is valid only while
+/// its value is alive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Key {
     Boolean(bool),
@@ -30,7 +30,7 @@ impl Key {
     }
 }
 
-/// A name that stays valid.
+/// A signal's name, with a handle that keeps it alive.
 #[derive(Debug)]
 pub(super) struct Name {
     pub(super) key: Key,

@@ -15,10 +15,11 @@ const MAX_NESTING: u32 = 10_000;
 /// The units of work that making a task is charged.
 const START_COST: usize = 256;
 
-/// The object and the mod that a new task is of. With no environment, it is of that of its function.
+/// The object and the mod that own a new task. With no environment, it is that of the task's
+/// function.
 pub(super) type Ownership<'a> = (Option<Arc<Owner>>, Option<Local<'a, Table>>);
 
-/// Scripts choose the names of their classes.
+/// An owner's name comes from a script, so it is cut to this many bytes.
 const MAX_NAME: usize = 100;
 
 pub(super) fn owner(
@@ -102,7 +103,7 @@ impl Tasks {
         Ok(task)
     }
 
-    /// Makes a task that is in no list. The caller has to run it or end it.
+    /// Makes a task that is not waiting for anything yet. The caller has to run it or end it.
     pub(super) fn create(
         &self,
         s: &mut Scope<'_>,
@@ -157,7 +158,7 @@ impl Tasks {
         }))
     }
 
-    /// Whom a task that starts now belongs to.
+    /// The owner that a task gets if it starts now.
     pub(super) fn current_owner(
         &self,
         s: &mut Scope<'_>,

@@ -1,12 +1,12 @@
-//! Waits in the order of their ends.
+//! A queue of waiting tasks, ordered by when their waits end.
 
 use std::collections::BTreeMap;
 
-/// The end of a wait, and its order among all waits.
+/// When a wait ends, and its serial number, which breaks ties.
 type Key<T> = (T, u64);
 
-/// Short waits are kept apart from long ones, so that neither an idle frame nor a task that wakes
-/// in every frame searches among the sleepers.
+/// Short waits and long waits are in separate trees. That way neither an idle frame nor a task that
+/// wakes in every frame has to search among the tasks that sleep for long.
 #[derive(Debug, Default)]
 pub(super) struct WaitQueue<T, V> {
     short: BTreeMap<Key<T>, V>,

@@ -1,7 +1,8 @@
 //! What a variant holds, and how a Lua value becomes that.
 //!
-//! Whatever is more than a number is a Lua value among the variant's attachments. So the collector
-//! sees cycles, frees any depth without recursion, and counts every byte.
+//! Anything but a number or a boolean is stored as a Lua value in the variant's attachments. That
+//! way the collector sees cycles, frees any depth of nesting without recursion, and counts every
+//! byte.
 
 use super::buffer::VectorBuffer;
 use super::classes::{ValueClass, ValueClasses};
@@ -14,8 +15,9 @@ use crate::{Error, ErrorKind, FromLua, Handle, Local, Result, Scope, Table, Type
 /// The Rust part of a `VariantMap` object.
 pub(super) struct Entries;
 
-/// The Rust part of a `Variant` object. Each form from `String` on has a payload. Those that
-/// scripts could change are either never shown to them, or are meant to be shared.
+/// The Rust part of a `Variant` object: its type, and its value if that is small. Each form from
+/// `String` on has a *payload*, which is a Lua value. A payload that scripts could change is either
+/// never shown to them, or is meant to be shared.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Form {
     None,
@@ -263,7 +265,7 @@ fn cannot_store(what: std::fmt::Arguments<'_>) -> Error {
     Error::new(ErrorKind::Conversion, format!("{what} cannot be stored in a Variant"))
 }
 
-/// What an array's item says of the array's type.
+/// The type of an array's item, as far as it decides which kind of variant the array becomes.
 #[derive(Clone, Copy, PartialEq)]
 enum Shape {
     Byte,

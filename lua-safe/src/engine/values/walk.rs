@@ -1,5 +1,6 @@
-//! The one recursion over nested vectors and maps. The work on an item has returned before the walk
-//! goes down into it, so that all levels fit the native stack in a debug build too.
+//! Walks nested vectors and maps, for converting, comparing, encoding and decoding. A visitor
+//! returns before the walk descends into its item, which keeps each level's stack frame small
+//! enough that the deepest nesting fits the native stack in a debug build too.
 
 use crate::convert::MAX_DEPTH;
 use crate::{Error, ErrorKind, Local, Result, Scope, Table};
