@@ -1,4 +1,4 @@
-//! Guards, handles, kept values and the raw door.
+//! Guards, handles, kept values and the unsafe API.
 
 use crate::{assert_fails, height, kind, message};
 use lua_safe::{

@@ -55,6 +55,7 @@ fn every_form_of_a_file_runs_with_its_line_numbers() {
         format!("{plain}\x1A").into(),
         format!("{}\x1A\r\n", plain.trim_end()).into(),
         utf16(plain, u16::to_le_bytes),
+        [utf16(plain, u16::to_le_bytes), vec![0x1A]].concat(),
         utf16(&format!("{}\x1A", shebang.replace('\n', "\r\n")), u16::to_be_bytes),
     ];
     for form in &forms {
@@ -81,15 +82,25 @@ fn typographic_characters_in_code_are_named_with_their_line() {
 }
 
 #[test]
-fn broken_utf_16_is_refused_with_its_line() {
-    let half_a_pair = [utf16("\r\n\nx = '", u16::to_le_bytes), vec![0, 0xD8, b'\'', 0]].concat();
-    load_every_way("surrogate", &half_a_pair)
-        .into_iter()
-        .for_each(|result| assert_fails(result, &["script.lua:3:", "surrogate"]));
-    assert_fails(
-        Lua::new().unwrap().scope().run(&utf16("x = 1", u16::to_le_bytes)[2..]),
-        &["UTF-16"],
-    );
+fn text_in_a_broken_or_unknown_encoding_is_an_error() {
+    let utf32 = |unit: fn(u32) -> [u8; 4]| -> Vec<u8> {
+        "\u{FEFF}return 1".chars().map(u32::from).flat_map(unit).collect()
+    };
+    let whole = utf16("return 12", u16::to_le_bytes);
+    let half_a_pair = [utf16("return '", u16::to_le_bytes), vec![0, 0xD8, b'\'', 0]].concat();
+    let forms = [
+        half_a_pair,
+        whole[..whole.len() - 1].to_vec(),
+        whole[2..].to_vec(),
+        utf16("return 12", u16::to_be_bytes)[2..].to_vec(),
+        utf32(u32::to_le_bytes),
+        utf32(u32::to_be_bytes),
+    ];
+    for form in &forms {
+        load_every_way("encodings", form)
+            .into_iter()
+            .for_each(|result| assert_fails(result, &["script.lua:1:"]));
+    }
 }
 
 #[test]

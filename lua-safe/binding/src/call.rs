@@ -222,6 +222,7 @@ impl<'s> Scope<'s> {
     /// assert_eq!(errors.try_recv().unwrap().file(), Some("door.lua"));
     /// # Ok::<(), lua_safe::Error>(())
     /// ```
+    #[doc(hidden)]
     pub fn create_pcall(
         &mut self,
         on_error: impl Fn(Error) + Send + 'static,

@@ -139,7 +139,7 @@ impl<K> sealed::Handle for &Owned<K> {
     }
 }
 
-/// A place in the iteration of a table, for [`Scope::next`].
+/// A place in the iteration of a table, for [`Scope::next`](crate::Scope::next).
 #[derive(Clone, Debug)]
 pub struct Entries<H> {
     pub(crate) table: H,

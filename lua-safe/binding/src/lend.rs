@@ -100,7 +100,8 @@ impl<'s> Scope<'s> {
     }
 }
 
-// A plain `FnOnce` bound would tell the closure its parameters, where it has to tell us one.
+// With a plain `FnOnce` bound the closure's parameter types would be inferred from the bound. Here
+// the context type has to be inferred from the closure.
 mod sealed {
     use super::*;
 

@@ -5,7 +5,7 @@ use crate::{
 };
 use std::path::{Component, MAIN_SEPARATOR_STR, Path};
 
-/// A place of the host's in which `require` looks.
+/// A source of modules that the host provides, in which `require` looks.
 ///
 /// ```
 /// use lua_safe::{Chunk, Lua, ModuleSource, Result};

@@ -80,6 +80,7 @@ impl<'s> Scope<'s> {
 
     /// As [`escape`](Self::escape) and then [`read`](Self::read), but a result that Rust owns
     /// leaves nothing on the stack.
+    #[doc(hidden)]
     pub fn escape_as<T: FromSlot<'s>>(
         &mut self,
         build: impl for<'n> FnOnce(&mut Scope<'n>) -> Result<Local<'n>>,
@@ -101,6 +102,7 @@ impl<'s> Scope<'s> {
     }
 
     /// Converts a list of Rust values, such as a call's arguments, and gives a handle to each.
+    #[doc(hidden)]
     pub fn create_all(&mut self, values: impl ToLuaMulti) -> Result<Vec<Local<'s>>> {
         self.restoring_top(|s, start| {
             s.frame.push_all(values)?;
@@ -199,6 +201,7 @@ impl<'s> Scope<'s> {
     /// assert_eq!(other.scope().singleton::<Plugins>().0.lock().unwrap().len(), 0);
     /// # Ok::<(), lua_safe::Error>(())
     /// ```
+    #[doc(hidden)]
     pub fn singleton<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
         let all = &self.frame.state().singletons;
         let found = all.borrow().iter().find(|value| value.is::<T>()).cloned();
@@ -215,7 +218,7 @@ impl<'s> Scope<'s> {
     }
 }
 
-/// Owns a region of the Lua stack, and derefs to its [`Stack`]. Dropping it pops what is left.
+/// Owns a region of the Lua stack, and derefs to its [`Stack`](crate::Stack). Dropping it pops what is left.
 #[derive(Debug)]
 #[must_use = "a guard does nothing until its stack is used"]
 pub struct StackGuard<'s>(pub(crate) Guard<'s>);

@@ -107,11 +107,11 @@ impl<'s> Scope<'s> {
                 None => rarely(),
             }
         }
-        self.get_apart::<T, K>(object, key, raw)
+        self.get_on_copy::<T, K>(object, key, raw)
     }
 
     #[inline(always)]
-    fn get_apart<T: Read, K: ToLua>(
+    fn get_on_copy<T: Read, K: ToLua>(
         &mut self,
         object: Place,
         key: K,

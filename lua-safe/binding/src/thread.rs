@@ -176,6 +176,7 @@ impl<'s> Scope<'s> {
 
     /// Makes the host the only one that can resume a coroutine, as a scheduler needs. Scripts
     /// that get hold of it see it as "normal".
+    #[doc(hidden)]
     pub fn claim_thread(&mut self, thread: impl Handle<Kind = Thread>) -> Result<()> {
         let thread = self.frame.place(thread)?;
         self.frame.claim(thread);
@@ -202,6 +203,7 @@ impl<'s> Scope<'s> {
     }
 
     /// The file and the line at which a coroutine waits.
+    #[doc(hidden)]
     pub fn thread_location(&self, thread: impl Handle<Kind = Thread>) -> Result<Option<Location>> {
         let trace = Trace::of(self.frame.calls_of(self.frame.place(thread)?));
         Ok(trace.and_then(|trace| trace.location(b"")))

@@ -31,7 +31,7 @@ pub fn expand(arguments: TokenStream, mut item: Item) -> TokenStream {
             .map(|()| TokenStream::new()),
         _ => Err(Error::new(Span::call_site(), "`export` goes on a function or a module")),
     };
-    // The item stays even after an error, or each of its uses would be one more.
+    // The item is emitted even after an error, or each use of it would cause another error.
     strip_options(&mut item);
     let added = added.unwrap_or_else(Error::into_compile_error);
     quote!(#item #added)
@@ -146,7 +146,7 @@ pub fn check_signature(signature: &Signature, in_class: bool) -> Result<()> {
     Ok(())
 }
 
-/// Statements that compile only if each type of a signature can cross.
+/// Statements that compile only if each type of a signature can be converted.
 pub fn type_checks(signature: &Signature) -> TokenStream {
     let arguments = signature.inputs.iter().filter_map(|input| match input {
         FnArg::Typed(input) if !is_scope(&input.ty) => Some(&input.ty),
@@ -171,7 +171,7 @@ fn function_steps(function: &ItemFn, path: &str) -> Result<TokenStream> {
     let checks = type_checks(signature);
     let registration = quote_spanned!(ident.span()=> #s.register_in(#table, #path, #ident)?;);
     Ok(quote! {
-        // Puts the error about a type that cannot cross at that type.
+        // Makes the compiler's error about an unconvertible type point at that type.
         #[allow(dead_code)]
         fn __check #generics() {
             #checks

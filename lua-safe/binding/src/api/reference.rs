@@ -12,9 +12,7 @@ impl Api {
         let parent = |path: &str| path.rsplit_once('.').map_or("", |(parent, _)| parent).to_owned();
         let mut modules = self.modules.clone();
         for path in self.functions.keys().chain(self.values.keys()).map(|path| parent(path)) {
-            if !modules.contains_key(&path) {
-                modules.insert(path, String::new());
-            }
+            modules.entry(path).or_default();
         }
         for (module, doc) in &modules {
             page.paragraph(&if module.is_empty() {

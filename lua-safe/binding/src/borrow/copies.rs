@@ -1,4 +1,4 @@
-//! No write to what a field or a property gave is lost.
+//! Keeps a write such as `npc.position.x = 1` from being lost when `position` gives a copy.
 //!
 //! Converting such a value may make a copy: a table, or a new object. While that goes on, the state
 //! notes what is made. Afterwards a copy that can go back through a setter is *linked* to its

@@ -1,4 +1,4 @@
-//! Counting the heap bytes of objects whose last write could not be measured when it ended.
+//! Deferred counting of an object's heap bytes, when they cannot be measured right after a write.
 
 use crate::raw::{Instance, Mark};
 use crate::{Result, Scope};

@@ -1,4 +1,4 @@
-//! Why an object cannot be used, in words.
+//! Error messages for failed borrows of objects, and waiting for a lock.
 
 use crate::raw::{Claim, Form, Frame, Place, Refusal, Refused};
 use crate::{Error, ErrorKind, Result, Scope};

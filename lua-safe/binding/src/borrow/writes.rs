@@ -4,7 +4,7 @@ use super::copies;
 use crate::raw::{Instance, Mark};
 use crate::{Result, Scope};
 
-/// Gets an object that [needs care](Instance::needs_write_hooks) ready for a write.
+/// Prepares a write to an object for which [`Instance::needs_write_hooks`] is true.
 pub(crate) fn before_write(s: &mut Scope<'_>, object: Instance<'_>) -> Result<()> {
     let root = object.root();
     if root.is(Mark::Linked) {

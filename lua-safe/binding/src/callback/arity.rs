@@ -1,4 +1,4 @@
-//! Closures of each number of parameters, as takers of one tuple.
+//! Traits that call a closure with a tuple of arguments, for each number of parameters.
 //!
 //! All that is written out for each number is here, and is kept small, since it is compiled
 //! thirteen times.

@@ -189,6 +189,7 @@ impl<'s> Scope<'s> {
     }
 
     /// Whether this scope is a callback's, so that a script is waiting for it to return.
+    #[doc(hidden)]
     pub fn is_in_callback(&self) -> bool {
         !self.frame.is_outermost()
     }

@@ -30,7 +30,7 @@ pub struct Yield<T>(pub T);
 /// script's own coroutines in between, which never notice. The host's resume gives
 /// [`Resumed::Suspended`](crate::Resumed::Suspended) with these values.
 ///
-/// This is what a scheduler's waits are made of. [`Scope::suspendable`] says whether it can work.
+/// This is what a scheduler's waits are made of. [`Scope::suspendable`](crate::Scope::suspendable) says whether it can work.
 #[derive(Clone, Copy, Debug)]
 pub struct Suspend<T>(pub T);
 

@@ -74,12 +74,14 @@ impl<'a> Chunk<'a> {
     /// Leaves the line numbers out, for the parts of a host's own API that are written in Lua. No
     /// error is then placed in this code, also by `error(message, 2)`, no debugger steps into it, and
     /// an error's traceback leaves out the calls within it.
+    #[doc(hidden)]
     pub fn without_lines(mut self) -> Self {
         self.has_lines = false;
         self
     }
 
     /// Makes the code keep its top-level locals when it returns, for [`Scope::products`].
+    #[doc(hidden)]
     pub fn noting_locals(mut self) -> Self {
         self.notes_locals = true;
         self
@@ -100,10 +102,10 @@ impl<'a> Chunk<'a> {
         };
         let name = self.name.map(|name| format!("@{name}")).or(own_name);
         let file = name.as_ref().map(|name| &name[1..]);
-        let text = decode::source_text(&bytes).map_err(|fault| {
-            let location =
-                Location { file: file.unwrap_or("[string]").to_owned(), line: fault.line };
-            Error::new(ErrorKind::Syntax, fault.message).located(location)
+        let text = decode::source_text(&bytes).ok_or_else(|| {
+            let location = Location { file: file.unwrap_or("[string]").to_owned(), line: 1 };
+            Error::new(ErrorKind::Syntax, "the text is not valid UTF-16; save it as UTF-8")
+                .located(location)
         })?;
         if decode::is_bytecode(&text) && !frame.allows_bytecode() {
             let message = format!(

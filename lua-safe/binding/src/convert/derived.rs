@@ -38,7 +38,7 @@ pub fn write_field<T: ToLua, K: ToLua>(
     store(&mut s, table, key, value)
 }
 
-/// Unoptimised, this has a large frame, which is best not on the way down.
+/// In a debug build this needs much native stack, so it stays out of the recursion.
 #[inline]
 fn store(
     s: &mut Scope<'_>,

@@ -1,5 +1,5 @@
-//! The limits on reading a table as a tree. A table is a graph: it can hold itself, and a small
-//! one can share its parts so often that the tree would fill any memory.
+//! Limits on the depth and size of a conversion. A table is a graph: it can hold itself, and a
+//! small one can share its parts so often that the tree would fill any memory.
 
 use crate::raw::{ALLOWANCE_PER_BYTE_IN_USE, BASE_ALLOWANCE, Descent, Frame};
 use crate::{Error, ErrorKind, Handle, Local, Result, Scope, Table};

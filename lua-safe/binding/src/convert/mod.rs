@@ -201,7 +201,7 @@ mod sealed {
                 || Self::from_scalar(Scalar::Nil).is_some()
         }
 
-        /// Runs a slow path that ends in `read`, [aside](Frame::on_copy) unless the value borrows its slot.
+        /// Runs a slow path that ends in `read`, on a [copy of the frame](Frame::on_copy).
         #[inline(always)]
         fn slow_path<'s>(
             s: &mut Scope<'s>,

@@ -55,7 +55,8 @@ macro_rules! integers {
             #[inline(always)]
             fn __peek(this: &Self) -> Peek<'_> {
                 let number = *this as f64;
-                // The cast back saturates, so the largest value of a wide type would pass it.
+                // Casting back saturates, so a round trip alone would accept the largest value of a
+                // wide type.
                 let is_exact = <$Int>::BITS <= 32 || (number as $Int == *this && *this != <$Int>::MAX);
                 if is_exact { Peek::Scalar(Scalar::Number(number)) } else { Peek::Other }
             }

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// What a call is charged covers the check of this many bytes.
+/// Checking this many bytes is included in the cost of a call.
 const LONGEST_UNCHARGED: usize = 128;
 
 fn utf8(bytes: &[u8]) -> Result<&str> {

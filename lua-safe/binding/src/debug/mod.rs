@@ -31,6 +31,7 @@ mod upvalues;
 
 pub use crate::raw::Location;
 pub use frames::{CallFrame, CallKind, Variable};
+#[doc(hidden)]
 pub use products::{NamedGlobal, Products, SharedLocal};
 pub use upvalues::Upvalue;
 

@@ -1,4 +1,5 @@
-//! What running a chunk has made, for tools that reload code.
+//! The closures, tables and globals that running a chunk has created. The engine's reloading uses
+//! this.
 
 use crate::{Error, Function, Handle, Local, Owned, Result, Scope, Table, Type, Value};
 use std::collections::HashSet;
@@ -40,7 +41,6 @@ pub struct NamedGlobal {
     pub is_assigned: bool,
 }
 
-/// # Chunks
 impl Scope<'_> {
     /// Finds what a function from [`compile`](Self::compile) has made, wherever that has gone. It
     /// takes time in proportion to the objects made since, so it is best asked right after the run.
@@ -58,6 +58,7 @@ impl Scope<'_> {
     /// assert_eq!(globals.collect::<Vec<_>>(), [("print", false), ("show", true)]);
     /// # Ok::<(), lua_safe::Error>(())
     /// ```
+    #[doc(hidden)]
     pub fn products(&mut self, chunk: impl Handle<Kind = Function>) -> Result<Products> {
         let mut s = self.scope();
         let last_locals = last_locals(&mut s, chunk)?;

@@ -37,12 +37,14 @@ impl Scope<'_> {
     }
 
     /// The units of work that the host's current call has done so far, with or without a budget.
+    #[doc(hidden)]
     pub fn work_done(&self) -> u64 {
         self.frame.state().meter.work_done(self.frame.fuel()).try_into().unwrap_or(0)
     }
 
     /// How much of its budget the host's current call has used, from 0 to about 1. With no budget
     /// it is 0.
+    #[doc(hidden)]
     pub fn budget_used(&self) -> f64 {
         self.frame.state().meter.share_used(self.frame.fuel())
     }

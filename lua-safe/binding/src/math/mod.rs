@@ -1,5 +1,8 @@
-//! The engine's math classes. Their types are `glam`'s, and only the crate that defines
-//! [`UserData`](crate::UserData) may implement it for those.
+//! The engine's vector and quaternion classes.
+//!
+//! They belong with the engine's values, but Rust's orphan rule keeps them here. `Vector3` and the
+//! others are `glam`'s own types, so only the crate that defines [`UserData`](crate::UserData),
+//! `ToLua` and `FromLua` may implement those traits for them.
 
 mod quaternion;
 mod vector;

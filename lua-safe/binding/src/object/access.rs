@@ -96,7 +96,7 @@ impl<'s> Scope<'s> {
         Ok(claim.into_mut())
     }
 
-    /// As `before_write`, for a write whose end cannot be seen.
+    /// Like `before_write`, for a `RefMut` that the host holds, after which no `after_write` runs.
     fn before_open_write(&mut self, root: Instance<'_>) -> Result<()> {
         if root.is(Mark::Linked) {
             return Err(root.refuse(Refusal::ReadOnly).into());
@@ -141,11 +141,11 @@ impl<'s> Scope<'s> {
         Ok(())
     }
 
-    /// Lets go of all that an object held, once it has ended.
+    /// Releases the Lua values that an object held, once it has ended.
     fn release_ended(&mut self, object: Instance<'_>) {
         self.frame.clear_notes(object);
         object.mark(Mark::Linked, false);
-        // If this fails, the next sweep lets go of the empty shell.
+        // If this fails, the next sweep releases the ended object.
         drop(self.anchor(object, false));
     }
 
@@ -194,12 +194,14 @@ impl<'s> Scope<'s> {
 
     /// The name of a value's class, and then of each class that it extends. Empty unless the value
     /// is an object.
+    #[doc(hidden)]
     pub fn class_lineage(&self, value: impl Handle) -> Result<Vec<&'s str>> {
         let lineage = self.object_class(value)?.into_iter().flat_map(ClassInfo::lineage);
         Ok(lineage.map(|class| class.behaviour.name.as_str()).collect())
     }
 
     /// Whether a value is an object that is shared or keyed, as opposed to one that Lua owns.
+    #[doc(hidden)]
     pub fn is_host_object(&self, value: impl Handle) -> Result<bool> {
         let form = self.frame.peek_instance(self.frame.place(value)?).map(Instance::form);
         Ok(matches!(form, Some(Form::Shared | Form::Keyed | Form::Despawned)))

@@ -119,8 +119,8 @@ impl Callee for Constructor {
     }
 }
 
-/// With a dot for a colon, either the object is missing, or another argument has taken its place
-/// and the last is.
+/// Suggests a colon where a method seems to have been called with a dot: the first argument is not
+/// the object, or the last argument is missing.
 #[cold]
 fn suggest_colon(s: &Scope<'_>, number: usize, method: &OverloadSet, error: Error) -> Error {
     let class = s.frame.state().classes.numbered(number);

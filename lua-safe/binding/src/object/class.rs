@@ -304,6 +304,7 @@ impl<T: 'static> Class<T> {
 
     /// Leaves out `delete` and `is_alive`, for a class such as a map, whose [`Operator::Index`] has
     /// to get every name.
+    #[doc(hidden)]
     pub fn without_standard_methods(&mut self) -> &mut Self {
         self.spec.is_bare = true;
         self

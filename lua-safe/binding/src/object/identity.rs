@@ -1,7 +1,9 @@
-//! One Lua value for each of the host's objects, and the objects that the collector must leave alone.
+//! Maps each shared or keyed host value to one Lua object, and anchors objects that must not be
+//! collected.
 //!
 //! A host object is found again through a weak table, so one that no script has is collected. Once
-//! it has fields or attachments it is anchored, until a sweep finds that the host has let go of it.
+//! it has fields or attachments it is anchored, until a sweep finds that the host no longer holds
+//! the value.
 
 use super::class::UserData;
 use crate::raw::{Form, HostValue, Instance, Mark, Place, Registry};
@@ -115,7 +117,7 @@ impl<'s> Scope<'s> {
         Ok(made)
     }
 
-    /// The host has an object again that it may have let go of.
+    /// Anchors an object again when the host gets it back, since a sweep may have released it.
     pub(super) fn anchor_again(&mut self, object: Instance<'_>) -> Result<()> {
         if object.is(Mark::HasLuaValues) { self.anchor(object, true) } else { Ok(()) }
     }

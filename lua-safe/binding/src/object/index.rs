@@ -10,7 +10,7 @@ use crate::{Error, Nil, Result, Scope, Type, nearest};
 const KEY: Place = Place::Slot(1);
 
 fn object<'s>(s: &mut Scope<'s>, arguments: u32) -> Result<Instance<'s>> {
-    // An accessor may have panicked on the interpreter's own way to the field.
+    // An accessor that the interpreter called directly may have left a panic to resume.
     s.frame.state().drop_pending();
     let object = s.frame.instance(0).filter(|_| s.frame.arguments() == arguments);
     object.ok_or_else(|| s.frame.unexpected("an object", Place::Slot(0)))
@@ -43,7 +43,8 @@ pub(super) fn index(s: &mut Scope<'_>) -> Result<Exit> {
     }
 }
 
-/// A name that the class's own indexing has no use for is a field's, mistyped or added.
+/// Whether the class's `Index` or `NewIndex` operator gets the key. A string that it does not
+/// accept is treated as a field name.
 fn takes_key(s: &mut Scope<'_>, object: Instance<'_>, custom: &OverloadSet) -> bool {
     s.frame.type_of(KEY) != Type::String || object.has_ended() || custom.takes_argument(s, 1)
 }

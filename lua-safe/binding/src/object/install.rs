@@ -1,4 +1,4 @@
-//! From the spec of a class to its tables and functions in a state.
+//! Creates the tables and functions of a class in a state, from its `ClassSpec`.
 
 use super::callees::{Constructor, Method, OfClass, OnClass};
 use super::class::{ClassSpec, Needed};

@@ -80,7 +80,7 @@ pub(super) struct Field {
     /// Each takes the object and the value.
     pub(super) setters: Vec<Overload>,
     pub(super) view: Option<(Projection, Describe)>,
-    /// These open the interpreter's own way to the field.
+    /// Each installs an accessor that the interpreter calls without a call frame.
     pub(super) shortcuts: Vec<Shortcut>,
 }
 

@@ -112,7 +112,8 @@ impl OverloadSet {
         }
     }
 
-    /// The first that fits. If just one takes that many arguments, its own error says the most.
+    /// Picks the first overload that fits. Failing that, if only one takes this many arguments,
+    /// picks that one, since its own error is the most precise.
     fn choose(&self, s: &mut Scope<'_>, count: u32) -> Result<&dyn Body> {
         let (mut near, mut near_count) = (None, 0);
         for body in &self.bodies {

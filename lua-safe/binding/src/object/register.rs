@@ -60,6 +60,7 @@ impl<'s> Scope<'s> {
 
     /// Adds a method to the class of `T`, whose objects may exist already. A class that extends it
     /// gets the method only if it is declared afterwards. Fails if the class has a member of that name.
+    #[doc(hidden)]
     pub fn add_method<T: UserData, Sig>(
         &mut self,
         name: &str,

@@ -17,7 +17,7 @@ const MAX_FINALIZER_MESSAGE: usize = 4096;
 const TRACE_COST: usize = 2000;
 
 impl Error {
-    /// Ends the message, and fills in from `trace` what is not yet known.
+    /// Marks the message as final, and takes a missing location or traceback from `trace`.
     fn finish(&mut self, trace: Option<Trace>) {
         let details = &mut *self.0;
         details.is_final = true;
@@ -53,7 +53,7 @@ fn plain_description(frame: &Frame<'_>, value: Place) -> Vec<u8> {
     }
 }
 
-/// Fails if a time limit or an interrupt is unwinding, and goes on with a panic that is.
+/// Fails if a time limit or an interrupt is unwinding. If a panic is, resumes it.
 pub(crate) fn check_not_aborting(frame: &mut Frame<'_>) -> Result<()> {
     if !frame.is_aborting() {
         return Ok(());

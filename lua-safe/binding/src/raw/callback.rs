@@ -130,7 +130,7 @@ impl Frame<'_> {
 
     /// Hands the box over to a new function, or drops it.
     unsafe fn push_head(&mut self, head: *mut Head, captures: u32) -> Result<()> {
-        /// Drops the box on the ways out that make no function, a panic among them.
+        /// Drops the box if no function is created, because of an error or a panic.
         struct Unclaimed(*mut Head);
         impl Drop for Unclaimed {
             fn drop(&mut self) {

@@ -9,7 +9,8 @@ use lua_sys::lua_State;
 use std::ffi::c_int;
 use std::marker::PhantomData;
 
-/// The interpreter's offer to make a call with no frame.
+/// A call that the interpreter offers to make without a call frame. The callback takes or declines
+/// it.
 #[derive(Debug)]
 pub struct Offer<'a> {
     pub(super) l: *mut lua_State,
@@ -22,12 +23,12 @@ pub struct Offer<'a> {
     pub(super) call: PhantomData<fn(&'a ()) -> &'a ()>,
 }
 
-/// What has come of just that offer.
+/// The outcome of an [`Offer`]. The lifetime ties it to that one offer.
 #[derive(Debug)]
 pub struct OfferResult<'a>(pub(super) c_int, pub(super) PhantomData<fn(&'a ()) -> &'a ()>);
 
 impl<'a> Offer<'a> {
-    /// Has the call made the usual way.
+    /// Tells the interpreter to make a normal call instead.
     #[inline(always)]
     pub(crate) fn decline(self) -> OfferResult<'a> {
         OfferResult(ffi::DECLINED, PhantomData)
@@ -38,7 +39,7 @@ impl<'a> Offer<'a> {
 pub(crate) trait Callee {
     fn call(&self, s: &mut Scope<'_>) -> Result<Exit>;
 
-    /// Whether it is worth making it offers.
+    /// Whether the interpreter should try `shortcut` before it makes a normal call.
     fn has_shortcut(&self) -> bool {
         false
     }

@@ -17,7 +17,7 @@ pub(crate) enum Compiled {
     Message(Status),
 }
 
-/// An order to the collector.
+/// A command for the garbage collector.
 #[derive(Clone, Copy)]
 pub(crate) enum Collect {
     All,
@@ -59,7 +59,8 @@ impl Frame<'_> {
         self.enter(entry);
         // SAFETY: the operands are not pinned, there is room, and the call is protected.
         let status = unsafe { ffi::lsafe_protect(self.l, operation, operands, taken as c_int) };
-        // The compiler stops an abort on its way, and no trampoline is beneath to raise it again.
+        // The compiler catches a time limit or an interrupt, and in the host's own frame no
+        // callback trampoline would raise it again.
         if status == 0 && self.is_outermost() && self.is_aborting() {
             return self.on_copy(check_not_aborting);
         }

@@ -13,7 +13,7 @@ use std::ffi::c_int;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 
-/// Runs `body` in the frame that Lua has given to C, and answers as an `lsafe_Callback` does.
+/// Runs `body` in the running C call frame, and returns the status that `lsafe_Callback` specifies.
 #[inline(always)]
 pub(super) unsafe fn run(
     l: *mut lua_State,
@@ -36,7 +36,8 @@ pub(super) unsafe fn run(
     outcome.unwrap_or_else(|panic| unsafe { keep_panic(l, panic) })
 }
 
-/// This and the three that follow end a callback, whose frame must be the running one and unused.
+/// Ends a callback. Here and in the next three functions, the callback's frame must be the running
+/// one, and nothing may use it any more.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) unsafe fn answer(l: *mut lua_State, exit: Exit) -> c_int {
     // SAFETY: as the caller says.

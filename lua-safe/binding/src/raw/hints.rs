@@ -1,5 +1,6 @@
-//! Where the host's string keys were last found, so that a look-up goes straight to its node, past
-//! any collision and whatever the seed. A hint is only a guess: the key in that node is compared.
+//! A cache of the hash node in which each of the host's string keys was last found. A lookup goes
+//! straight to that node, despite collisions and for any hash seed. A hint is only a guess: the key
+//! in that node is compared.
 
 use super::layout::{Node, Slot, Table};
 use super::slots;

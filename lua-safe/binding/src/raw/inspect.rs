@@ -12,7 +12,7 @@ unsafe extern "C" {
     fn strnlen(text: *const c_char, limit: usize) -> usize;
 }
 
-/// The calls of a thread that stands still for `'a`. Level 0 is the innermost.
+/// The call stack of a thread that does not run during `'a`. Level 0 is the innermost.
 #[derive(Clone, Copy)]
 pub(crate) struct Calls<'a> {
     l: *mut lua_State,
@@ -59,7 +59,8 @@ impl<'a> Calls<'a> {
     }
 }
 
-/// The start of a name. A script's can be of any length, and reading it is not charged.
+/// A name, cut to a maximum length: scripts can make names of any length, and reading one is not
+/// charged to the budget.
 /// `pointer` must be a C string that lasts for `'a`.
 pub(super) unsafe fn name_at<'a>(pointer: *const c_char) -> &'a [u8] {
     // SAFETY: `strnlen` stops at the string's end.

@@ -39,7 +39,8 @@ impl Frame<'_> {
         let Some(table) = kept.0.get() else {
             frame.push_table(16, 0)?;
             let table = Place::Slot(frame.top() - 1);
-            // Each candidate is its own key, so that one made meanwhile by a finalizer stays.
+            // The table is its own key in the registry, so it cannot replace one that a finalizer
+            // has created meanwhile.
             frame.push_registry()?;
             frame.push_copy(table)?;
             frame.push_copy(table)?;

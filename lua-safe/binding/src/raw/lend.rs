@@ -25,7 +25,7 @@ pub trait Context {
     type With<'a>;
 }
 
-/// Stands for the context `C` among the loans, so that it cannot be had as a plain value.
+/// The key under which a context `C` is lent, so that `host::<C>()` cannot find it.
 struct ContextKey<C>(PhantomData<C>);
 
 #[cold]

@@ -13,7 +13,7 @@ fn stack_position() -> usize {
 }
 
 impl Frame<'_> {
-    /// Starts the budget and bounds the native stack, if this is the host's way into the core.
+    /// Starts the budget and sets the native stack limit, if this is the host's outermost frame.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn enter(&mut self, entry: Entry) {
         if self.is_outermost() {
@@ -48,7 +48,7 @@ impl Frame<'_> {
         unsafe { (*slots::shared(self.l)).fuel = fuel.max(i64::MIN / 2) }
     }
 
-    /// Charges work for the next check to see.
+    /// Subtracts work from the fuel. The budget is checked later.
     #[inline(always)]
     pub(crate) fn spend(&mut self, units: usize) {
         self.set_fuel(self.fuel().saturating_sub_unsigned(units as u64));
@@ -147,7 +147,7 @@ impl<'s> Frame<'s> {
         if is_own_work && (!state.meter.is_grouped.get() || reading == Reading::NotEntered) {
             self.set_fuel(i64::MAX / 2);
         } else if is_own_work && reading == Reading::Entered {
-            // Only scripts are stopped, so the debt waits for the next one.
+            // Only scripts are stopped, so the next script that runs pays for this work.
         } else if !self.is_aborting() {
             let (verdict, fuel) = state.meter.poll(self.fuel(), false, || true);
             self.set_fuel(fuel);
@@ -161,8 +161,9 @@ impl<'s> Frame<'s> {
 }
 
 impl Frame<'_> {
-    /// Counts slots that are looked at and not copied. No budget stops the host's own conversion,
-    /// so its size has to. The next copy fails if they were too many.
+    /// Counts slots that are looked at and not copied. The time budget does not apply to the host's
+    /// own conversions, so the size limit has to stop them. The next copy fails if they were too
+    /// many.
     #[inline]
     pub(crate) fn count_scan(&mut self, slots: usize) {
         let allowance = &self.state().descent.allowance;

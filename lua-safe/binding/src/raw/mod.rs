@@ -1,4 +1,5 @@
-//! The only module that says `unsafe`. What it exports is safe, whatever the rest of the crate
+//! The bottom layer, and the only module that uses `unsafe`. It imports nothing from the rest of
+//! the crate, so it can be audited alone. What it exports is safe, whatever the rest of the crate
 //! does with it.
 //!
 //! It rests on three rules.
@@ -10,8 +11,16 @@
 //! 3. Whatever can raise runs inside a protected C function, and whatever C calls catches its
 //!    panics. So no `longjmp` crosses a Rust frame, and no panic crosses a C frame.
 //!
-//! A larger function is forced inline only without debug assertions. Unoptimised copies of it take
-//! long to compile, and keep a place for each temporary in every frame of a recursive conversion.
+//! From the bottom up: `layout`, `ffi`, `types` and `slots` describe the C core; `owned`, `error`
+//! and `state` are the host's data; `frame` and `view` give access to a call frame; `object`,
+//! `callback`, `hooks` and `vm` build on those.
+//!
+//! A comment such as `[-1, +2, m]` uses the notation of the Lua manual: values popped, values
+//! pushed, and whether it can fail never (`-`), for lack of memory (`m`), or with any error (`e`).
+//!
+//! Larger functions are `inline(always)` only in builds without debug assertions. Unoptimised
+//! copies are slow to compile, and would enlarge every native stack frame of a recursive
+//! conversion.
 #![allow(unsafe_code)]
 
 mod boundary;
@@ -57,7 +66,9 @@ pub use frame::Frame;
 pub(crate) use hooks::FileLoader;
 pub(crate) use inspect::Calls;
 pub use lend::Context;
-pub(crate) use limits::{ALLOWANCE_PER_BYTE_IN_USE, BASE_ALLOWANCE, too_large};
+#[cfg(feature = "serde")]
+pub(crate) use limits::too_large;
+pub(crate) use limits::{ALLOWANCE_PER_BYTE_IN_USE, BASE_ALLOWANCE};
 pub use local::Local;
 pub(crate) use object::behaviour::{Behaviour, Body, Fit, OverloadSet, Overwrite, Property};
 pub(crate) use object::claim::Claim;
@@ -80,6 +91,7 @@ pub(crate) use shortcut::{count_class_argument, was_called_with_colon};
 pub(crate) use slots::rarely;
 pub(crate) use slots::short_ascii;
 pub(crate) use state::classes::Registry;
+#[cfg(feature = "async")]
 pub(crate) use state::coroutines::{Abandon, Awaited};
 pub use state::meter::Budget;
 pub(crate) use state::meter::{Allowance, Entry, Meter};

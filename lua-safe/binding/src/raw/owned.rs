@@ -42,7 +42,7 @@ impl Drop for Claim {
     }
 }
 
-/// Where handles that are dropped, on any thread, tell their state so.
+/// A queue through which handles that are dropped, on any thread, notify their state.
 #[derive(Debug, Default)]
 pub(crate) struct Mailbox {
     pub(super) has_mail: AtomicBool,
@@ -110,8 +110,8 @@ pub enum LuaString {}
 
 /// Any Lua value, owned by the host: plain values are copied, and the rest are kept.
 ///
-/// To look at a value without copying or keeping it, take a [`Local`] and ask
-/// [`Scope::type_of`].
+/// To look at a value without copying or keeping it, take a [`Local`](crate::Local) and ask
+/// [`Scope::type_of`](crate::Scope::type_of).
 #[derive(Clone, Default)]
 pub enum Value {
     /// `nil`.

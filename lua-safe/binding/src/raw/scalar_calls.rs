@@ -1,5 +1,5 @@
-//! The fast path of a call or a resume whose values are all scalars, as those of a frame's hot
-//! calls mostly are: one check for room on the way in, and one move of the top on the way out.
+//! The fast path for a call or a resume whose arguments and results are all scalars, as in most
+//! calls that a game makes every frame. It checks for stack space once, and moves the top once.
 
 use super::error::Result;
 use super::frame::Frame;

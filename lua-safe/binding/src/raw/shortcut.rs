@@ -20,7 +20,8 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// Most results that are stored in place. The interpreter has more free slots than that.
+/// The maximum number of results that are written straight to the caller's registers. The
+/// interpreter has more free slots than that.
 const MOST_IN_PLACE: usize = 4;
 
 enum Stage {
@@ -35,7 +36,7 @@ enum Stage {
 pub struct Shortcut<'a> {
     offer: Offer<'a>,
     stage: Stage,
-    /// That of its frame, if it comes to have one.
+    /// The identity of its frame, in case one is opened.
     identity: *const (),
 }
 
@@ -226,7 +227,8 @@ pub(crate) fn was_called_with_colon(s: &Scope<'_>) -> bool {
     s.frame.calls().at(0).and_then(|mut call| call.name()).is_some_and(|(_, as_method)| as_method)
 }
 
-/// The function has not seen the class among its arguments, but after a colon a message counts it.
+/// Corrects the argument number in an error of `Class:function(...)`. The class was removed from
+/// the arguments, but Lua's messages count it.
 #[cold]
 pub(crate) fn count_class_argument(s: &Scope<'_>, error: Error) -> Error {
     match error.argument() {

@@ -1,4 +1,5 @@
-//! Tables: hits are inline, and everything else goes through the core.
+//! Table access. A lookup that needs no metamethod and no allocation (a *hit*) is done inline, and
+//! everything else goes through the core.
 
 use super::error::{Error, Result};
 use super::ffi::{self, Operands};

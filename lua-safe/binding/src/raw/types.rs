@@ -4,7 +4,7 @@ use std::ffi::c_int;
 use std::fmt;
 use std::fmt::Display;
 
-/// A value that the collector knows nothing of.
+/// A value that needs no garbage collection: `nil`, a boolean or a number.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs, reason = "only the macros name it")]
 pub enum Scalar {
@@ -13,7 +13,7 @@ pub enum Scalar {
     Number(f64),
 }
 
-/// What a Rust value will be in Lua, where that is plain to see.
+/// A view of a value that needs no conversion: a scalar, the bytes of a string, or `Other`.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs, reason = "only the macros name it")]
 pub enum Peek<'a> {
@@ -88,8 +88,8 @@ impl fmt::Display for Type {
     }
 }
 
-/// How a callback ends, and with how many of the values on top. For a yield or a suspension, the
-/// first of them is the continuation.
+/// How a callback ends, and how many values at the top of the stack it passes back. For a yield or
+/// a suspension, the first of those values is the continuation.
 #[derive(Clone, Copy, Debug)]
 pub enum Exit {
     Return(u32),
@@ -97,7 +97,7 @@ pub enum Exit {
     Suspend(u32),
 }
 
-/// Why the core refused.
+/// The kind of error that a protected call reported.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Status {
     Runtime,

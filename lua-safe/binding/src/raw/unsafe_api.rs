@@ -1,4 +1,4 @@
-//! The public `unsafe` functions: the ways to the C API and back, and to all of stock Lua.
+//! The public `unsafe` functions: access to the C API, and to the unsafe libraries of stock Lua.
 
 use super::boundary::check_not_aborting;
 use super::error::Result;

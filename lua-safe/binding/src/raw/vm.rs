@@ -22,7 +22,7 @@ pub(crate) enum Level {
     Everything(UnsafeOptIn),
 }
 
-/// Shows that someone has answered, in `unsafe`, for what the scripts do.
+/// Proof that the host has called the `unsafe` function `Builder::everything`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct UnsafeOptIn(pub(super) ());
 
@@ -151,7 +151,7 @@ fn assert_matches_core() {
 ///
 /// | Level | Scripts get |
 /// |---|---|
-/// | sandbox, the default | base without `dofile` and `loadfile`; `coroutine`, `string`, `table`, `math`; `os.time`, `clock`, `date` and `difftime`; `debug.traceback`; `require` from the [host's sources](Scope::add_module_source) |
+/// | sandbox, the default | base without `dofile` and `loadfile`; `coroutine`, `string`, `table`, `math`; `os.time`, `clock`, `date` and `difftime`; `debug.traceback`; `require` from the [host's sources](crate::Scope::add_module_source) |
 /// | [`trusted`](Self::trusted) | also `io`, the rest of `os`, `dofile`, `loadfile`, and `require` from `package.path` |
 /// | [`everything`](Self::everything) | also `debug`, bytecode, native modules and `os.setlocale` |
 ///

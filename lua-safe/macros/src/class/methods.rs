@@ -54,7 +54,7 @@ pub fn expand(arguments: TokenStream, item: Item) -> TokenStream {
         return quote!(#item #error);
     };
     let added = declare(arguments, &block).unwrap_or_else(Error::into_compile_error);
-    // The block stays even after an error, or each use of its items would be one more.
+    // The block is emitted even after an error, or each use of its items would cause another error.
     for item in &mut block.items {
         let attributes = match item {
             ImplItem::Fn(function) => &mut function.attrs,
@@ -122,7 +122,7 @@ fn declare(arguments: TokenStream, block: &ItemImpl) -> Result<TokenStream> {
         _ => quote!(#is_class #bounds),
     };
     Ok(quote! {
-        // These put the error about a type that cannot cross at that type.
+        // These make the compiler's error about an unconvertible type point at that type.
         #[allow(dead_code, clippy::extra_unused_lifetimes)]
         impl #parameters #ty #check_bounds { #checks }
 
@@ -176,7 +176,7 @@ fn function_step(
         true => quote!(#class.method(#name, #callable) #described),
         false => quote!(#class.function(#name, #callable) #described),
     };
-    // A function with a role keeps a name too only if it is given one.
+    // A getter, setter or operator is also a method only if it has an explicit name.
     let if_renamed = options.has("rename").then_some(&by_name);
 
     if let Some(given) = options.text("operator") {

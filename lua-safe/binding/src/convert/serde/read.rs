@@ -18,7 +18,7 @@ const VALUE_SIZE: usize = 32;
 const MAX_REPEATS: usize = 8;
 
 /// A value is copied once, however often it is read, so each attempt gets the allowance `before`
-/// the first. What the failed ones have used has a limit of its own.
+/// the first. The bytes used by failed attempts have a separate limit.
 #[inline(never)]
 fn begin_attempt(s: &Scope<'_>, shapes: &mut Shapes, before: &mut Option<usize>) -> Outcome<()> {
     let allowance = &s.frame.state().descent.allowance;

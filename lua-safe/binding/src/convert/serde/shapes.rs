@@ -1,10 +1,10 @@
 //! Decides whether a table is an array or a map, where serde does not say which it wants.
 //!
-//! For `flatten`, `untagged` and `tag`, serde first copies a value without a word on its type, and
-//! only then finds that `{}` should have been a list. So the innermost value that fails is read
-//! again. In a *probe*, whose result is thrown away, each table in doubt is replaced by a number of
-//! its own, and serde's complaint about that number says what belongs there. `untagged` keeps its
-//! complaints to itself, so as a last resort the tables are tried both ways.
+//! For `flatten`, `untagged` and `tag`, serde first copies a value without saying which type it
+//! expects, and only then finds that `{}` should have been a list. So the innermost value that
+//! fails is read again. In a *probe*, whose result is thrown away, each table in doubt is replaced
+//! by a number of its own, and serde's complaint about that number says what belongs there.
+//! `untagged` keeps its complaints to itself, so as a last resort the tables are tried both ways.
 
 use super::fault::{FIRST_MARKER, Outcome};
 use std::collections::{HashMap, HashSet};
@@ -14,10 +14,10 @@ const MAX_PROBES: usize = 256;
 /// ... and at most so many of its tables are tried in every combination.
 const MAX_COMBINED: usize = 6;
 
-/// A table in doubt, or all those that are alike.
+/// A table that could be an array or a map, or a group of similar ones.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Doubt {
-    /// Stands for the name that it is under.
+    /// Identifies the key under which the table is stored.
     pub(super) key: usize,
     pub(super) is_empty: bool,
     /// With 0, this is any such table.
@@ -85,7 +85,7 @@ impl Shapes {
         self.finish(address, outer, outcome, &mut read)
     }
 
-    // These two are apart from `search`, whose frame is on the native stack once for each level.
+    // These two are separate functions to keep `search` small, as it recurses once for each level.
     fn begin(&mut self, address: usize) -> Attempt {
         let choices = self.settled.get(&address).cloned().unwrap_or_default();
         std::mem::replace(&mut self.attempt, Attempt { choices, ..Attempt::default() })

@@ -71,7 +71,8 @@ pub struct Error(pub(in crate::raw) Box<Details>);
 pub(in crate::raw) struct Details {
     pub(in crate::raw) kind: ErrorKind,
     pub(in crate::raw) message: Vec<u8>,
-    /// The way to the value at fault, such as `.loot[3].count`, until it is put into the message.
+    /// The path to the value that caused the error, such as `.loot[3].count`, until it is put into
+    /// the message.
     pub(in crate::raw) path: String,
     /// The argument at fault, from 1, until it is put into the message.
     pub(in crate::raw) argument: Option<u32>,
@@ -349,7 +350,7 @@ impl std::error::Error for Error {
     }
 }
 
-/// What an error may hold, beside itself.
+/// An upper estimate of the errors that are wrapped inside an error.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct HeldErrors {
     pub(in crate::raw) bytes: usize,
@@ -362,5 +363,5 @@ impl HeldErrors {
     }
 }
 
-/// Is in each error that a callback has caught, to show that one of them still exists.
+/// Shared by all the errors that one callback has caught. It is alive while any of them is.
 pub(crate) type AliveToken = Arc<()>;

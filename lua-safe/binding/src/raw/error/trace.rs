@@ -7,7 +7,7 @@ use std::fmt::Write;
 /// A deep stack shows this many calls from each end.
 const SHOWN_AT_EACH_END: u32 = 11;
 
-/// A picture of a thread's calls.
+/// A snapshot of a thread's call stack.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Trace {
     pub(crate) text: String,

@@ -2,8 +2,8 @@
 //!
 //! A callback may wrap an error that it has caught in a type of its own, which the state then holds
 //! for the script and cannot see into. A script could have that done over and over, to hide memory
-//! from the cap and to build a chain whose `Drop` overflows the stack. So an error of a foreign type
-//! is taken to hold the heaviest one that its callback has caught and that still exists.
+//! from the cap and to build a chain whose `Drop` overflows the stack. So an error of a user's type
+//! is assumed to contain the largest error that its callback has caught and that still exists.
 
 use super::{Details, Error, HeldErrors};
 use std::cell::RefCell;

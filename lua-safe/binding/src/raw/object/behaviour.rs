@@ -31,7 +31,7 @@ pub(crate) type Overwrite = fn(&mut Scope<'_>, u32, u32) -> Result<()>;
 #[derive(Default)]
 pub(crate) struct Behaviour {
     pub(crate) name: String,
-    /// Whether this is the class of the one value by which scripts know another class.
+    /// Whether this is a metaclass: its only object is the value that stands for another class.
     pub(crate) is_class_value: bool,
     pub(crate) is_open: bool,
     /// Of its own members.

@@ -19,7 +19,7 @@ impl<'s> Instance<'s> {
         Refused { object: self, reason }
     }
 
-    /// Borrows the value in the plainest case: the object owns a `T`, and a write is only a write.
+    /// The fast path of a borrow: the object owns a `T`, and a write needs no bookkeeping.
     #[inline(always)]
     fn borrow_plainly<T: 'static>(self, write: bool) -> Option<(NonNull<T>, BorrowGuard<'s>)> {
         const NOT_PLAIN: u8 = Mark::ReadOnly as u8 | Mark::Linked as u8 | Mark::Measured as u8;
@@ -40,7 +40,8 @@ impl<'s> Instance<'s> {
         Some(RefMut { value, _guard, invariant: PhantomData })
     }
 
-    /// From the root's `value`, which is borrowed as `write` says, to this object's `target` part.
+    /// Follows fields and base classes from the root object's `value` to this object's part of the
+    /// type `target`. `value` must be borrowed, exclusively if `write`.
     unsafe fn reach(self, value: NonNull<()>, target: TypeId, write: bool) -> Option<NonNull<()>> {
         // SAFETY: `push_view` has checked that the field leads from a class of the parent to this one.
         unsafe {
@@ -56,7 +57,7 @@ impl<'s> Instance<'s> {
     }
 }
 
-/// The intent to borrow an object as one type, and then that borrow.
+/// A request to borrow an object as one type. After `borrow` succeeds, it holds the borrow.
 pub struct Claim<'s> {
     object: Instance<'s>,
     loans: Option<&'s Loan>,
@@ -213,7 +214,8 @@ impl<'s> Claim<'s> {
     }
 
     /// Borrows those of `claims` that live in one world, if any of them is for writing. A second
-    /// look into that world could free what the first has found, so one look finds them all.
+    /// mutable lookup in that world could invalidate the first one's result, so they are all found
+    /// in one lookup.
     pub(crate) fn borrow_together(
         claims: &mut [Option<&mut Claim<'s>>],
     ) -> Result<(), (usize, Refused<'s>)> {
@@ -248,7 +250,7 @@ impl<'s> Claim<'s> {
         let loan =
             Loan::find(group[0].1.loans, world).ok_or(refuse(roots[0], Refusal::WorldNotLent))?;
         let whole = loan.borrows.take().ok_or(refuse(roots[0], Refusal::WorldInUse))?;
-        // The guards keep the roots from ending, and so their homes where they are.
+        // The guards keep the roots from ending, so their storage stays valid.
         let residents: Vec<_> =
             roots.iter().filter_map(|(_, root)| root.storage()?.resident()).collect();
         assert!(residents.len() == roots.len());

@@ -1,4 +1,4 @@
-//! A class as a state knows it, and the ways from a value to a part of it.
+//! A state's record of a class, and the projections from a value to a field or a base class.
 
 use super::behaviour::{Behaviour, Property};
 use super::form::{Boxed, Form};
@@ -26,7 +26,7 @@ pub(super) const fn can_be_inline<T>() -> bool {
 
 type Step = Box<dyn Fn(NonNull<()>) -> NonNull<()> + Send>;
 
-/// The way from a value to one that it holds: a field, or the part that is of its base class.
+/// Maps a reference to a value to a reference into it: to a field, or to its base class part.
 pub(crate) struct Projection {
     pub(super) from: TypeId,
     pub(super) to: TypeId,
@@ -90,7 +90,7 @@ pub(crate) struct ClassInfo {
     /// The members table, which only this module writes, and the metatable.
     pub(super) tables: [Owned<owned::Table>; 2],
     pub(super) properties: OnceCell<Box<[Member]>>,
-    /// What scripts know the class by.
+    /// The Lua value that stands for the class itself, such as the global `Npc`.
     value: OnceCell<Owned>,
     pub(crate) behaviour: Behaviour,
 }
@@ -222,7 +222,7 @@ impl Classes {
         class.map(|class| unsafe { class.cast().as_ref() })
     }
 
-    /// Makes `class` the one that its type's values get, or takes that back.
+    /// Registers `class` as the class of its Rust type, or unregisters it.
     pub(crate) fn publish(&self, class: &ClassInfo, is_public: bool) {
         assert!(std::ptr::eq(&class.state().classes, self), "the class is of another state");
         self.recent(class.type_id).set(None);

@@ -22,7 +22,7 @@ pub(crate) enum Form {
     Despawned,
 }
 
-/// What is known of an object. None of these bears on memory safety.
+/// Flags of an object. Memory safety depends on none of them.
 #[derive(Clone, Copy, Debug)]
 #[repr(u8)]
 pub(crate) enum Mark {
@@ -52,7 +52,7 @@ pub(super) struct Boxed {
     pub(super) value: NonNull<()>,
 }
 
-/// Why a value cannot be had.
+/// Why an object's value cannot be borrowed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Refusal {
     Gone,

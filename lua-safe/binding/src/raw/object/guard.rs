@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
-/// The borrows that keep a value as it is. They end when this is dropped.
+/// The borrows that protect a value. They end when this is dropped.
 #[derive(Default)]
 pub(in crate::raw) struct BorrowGuard<'s> {
     /// Of the object, or of a value that is simply lent.

@@ -1,4 +1,4 @@
-//! Objects whose values the host has: shared ones, and those in a lent world.
+//! Objects whose values the host stores: behind a shared pointer, or in a lent world.
 
 use super::class::ClassInfo;
 use super::form::{Form, Mark, Refusal};
@@ -228,14 +228,14 @@ impl<'s> Instance<'s> {
         self.storage()?.handle().downcast_ref().cloned()
     }
 
-    /// Whether the host still has the value. If its world cannot be asked now, it is taken to.
+    /// Whether the host still has the value. Says yes if its world cannot be searched now.
     pub(crate) fn is_held_by_host(self, frame: &Frame<'_>) -> bool {
         frame.assert_own(self.class());
         self.storage().is_some_and(|storage| storage.is_held(frame.loans()))
     }
 }
 
-/// A value's place with the host, ready to become an object.
+/// A shared or keyed host value, not yet wrapped in a userdata.
 pub(crate) struct HostValue {
     storage: Box<dyn HostStorage>,
     form: Form,
@@ -256,7 +256,7 @@ impl HostValue {
     }
 }
 
-/// What the host's side of an object's identity is counted as.
+/// The bytes charged for the map entries that give a host value its one Lua object.
 const IDENTITY_SIZE: usize = 64;
 
 impl Frame<'_> {

@@ -119,7 +119,7 @@ impl<'s> Instance<'s> {
         self.head().marks.set(others | if on { mark as u8 } else { 0 });
     }
 
-    /// Whether a write may take more than the write itself.
+    /// Whether a write needs `before_write` and `after_write`.
     #[inline(always)]
     pub(crate) fn needs_write_hooks(self) -> bool {
         self.has_any(Mark::Linked as u8 | Mark::Measured as u8) || self.form() == Form::View
@@ -262,7 +262,7 @@ impl<'s> Frame<'s> {
     }
 }
 
-/// A refusal, and the object that it is about.
+/// A failed borrow: the reason, and the object that caused it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Refused<'s> {
     pub(crate) object: Instance<'s>,

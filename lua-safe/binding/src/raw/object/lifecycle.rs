@@ -16,7 +16,7 @@ use std::any::TypeId;
 use std::cell::Cell;
 use std::ptr::NonNull;
 
-/// Most views that can lie between an object and a field of a field of it.
+/// The maximum nesting of views, as in `a.b.c`.
 const MAX_VIEW_DEPTH: u16 = 64;
 
 /// The collector is freeing the watched userdata `object`. Gives its reserved bytes.
@@ -53,8 +53,9 @@ unsafe fn fill<'s, B>(payload: *mut Head, class: &ClassInfo, form: Form, body: B
     }
 }
 
-/// Makes an object with no collection, if `T` has a class and lies in the userdata itself, and memory
-/// is at hand. Otherwise it gives the value back. The object must be anchored before the next allocation.
+/// Makes an object without running the collector, if `T` has a class, is stored inside the
+/// userdata, and memory is available. Otherwise it gives the value back. The object must be
+/// anchored before the next allocation.
 #[inline(always)]
 pub(in crate::raw) unsafe fn try_new<T: Send + 'static>(
     l: *mut lua_State,
@@ -176,7 +177,7 @@ impl Frame<'_> {
         Ok(())
     }
 
-    /// Ends an object, and drops its value. `gone` is one of the three last forms.
+    /// Ends an object, and drops its value. `gone` is `Deleted` or `Despawned`.
     pub(crate) fn end<'o>(&mut self, object: Instance<'o>, gone: Form) -> Result<(), Refused<'o>> {
         assert!(matches!(gone, Form::Deleted | Form::Despawned) && object.form() != Form::View);
         self.assert_own(object.class());

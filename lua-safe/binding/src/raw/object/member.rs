@@ -58,8 +58,9 @@ impl Member {
     }
 }
 
-/// Says whether `access` has done the work. Whatever goes wrong is left for the metatable to run into
-/// again and to report. A panic waits for it in the state.
+/// Returns whether `access` succeeded. After a failure the interpreter falls back to the
+/// metamethod, which repeats the access and reports the error. A panic is stored in the state, and
+/// resumed by that metamethod.
 #[inline(always)]
 fn attempt(object: Instance<'_>, access: impl FnOnce() -> Option<()>) -> c_int {
     match catch_unwind(AssertUnwindSafe(access)) {
@@ -145,7 +146,7 @@ impl ClassInfo {
     }
 }
 
-/// What a name means in a class.
+/// What kind of member a name refers to in a class.
 pub(crate) enum MemberKind<'s> {
     Nothing,
     /// A method or a constant.

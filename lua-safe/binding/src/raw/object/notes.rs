@@ -187,7 +187,7 @@ impl<'s> Frame<'s> {
         frame.assign(true)
     }
 
-    /// Lets go of an object's fields and attachments. Never fails.
+    /// Releases an object's extra fields and attachments. Never fails.
     pub(crate) fn clear_notes(&mut self, object: Instance<'_>) {
         self.assert_own(object.class());
         let Some(notes) = object.own_notes() else { return };

@@ -9,7 +9,7 @@ use std::ptr::NonNull;
 
 pub(super) type Entered<'s> = Result<(NonNull<()>, Option<Borrow<'s>>), Refusal>;
 
-/// Where the host has a value.
+/// The host's storage of a value: a shared pointer, or a key into a lent world.
 pub(super) trait HostStorage: Any {
     /// The value, and the borrow of its world if it has one. The caller must have borrowed the
     /// object's head as `write` says, and may use the value while both borrows last.

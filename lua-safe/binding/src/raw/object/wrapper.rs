@@ -1,4 +1,4 @@
-//! A reference to a value, as one to that value in an [`Object`].
+//! The wrapper [`Object`], and casts from `&T` to `&Object<T>`.
 
 use std::ops::{Deref, DerefMut};
 use std::ptr;
@@ -18,9 +18,9 @@ pub(crate) fn wrapped_mut<T>(value: &mut T) -> &mut Object<T> {
 /// An object of the class of `T`.
 ///
 /// As the kind of a handle, in `Local<Object<T>>` or `Owned<Object<T>>`, it says that the value is
-/// such an object. As a value it converts a type that cannot implement [`ToLua`] itself, because it
+/// such an object. As a value it converts a type that cannot implement [`ToLua`](crate::ToLua) itself, because it
 /// is of another crate: it goes into Lua as a new object, and comes back as a clone, or borrowed as
-/// `&Object<T>` or `&mut Object<T>`. See [`Scope::register_class_with`].
+/// `&Object<T>` or `&mut Object<T>`. See [`Scope::register_class_with`](crate::Scope::register_class_with).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Object<T>(pub T);

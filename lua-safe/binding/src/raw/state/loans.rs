@@ -35,7 +35,7 @@ pub(in crate::raw) struct Borrow<'s> {
 }
 
 impl<'s> Borrow<'s> {
-    /// A further part of this borrow, which then ends with the last of its parts.
+    /// Another guard for the same borrow. The borrow ends when the last guard is dropped.
     pub(in crate::raw) fn split(&self) -> Borrow<'s> {
         let count = self.borrows.0.get().checked_add(self.step).expect("too many borrows");
         self.borrows.0.set(count);
@@ -58,7 +58,7 @@ pub(in crate::raw) struct Loan {
     pub(in crate::raw) outer: Option<NonNull<Loan>>,
 }
 
-/// The loans in force, innermost first.
+/// The values that are lent now, innermost first.
 #[derive(Debug, Default)]
 pub(crate) struct Loans(pub(in crate::raw) Cell<Option<NonNull<Loan>>>);
 

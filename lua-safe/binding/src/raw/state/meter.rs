@@ -1,4 +1,4 @@
-//! Hands the core its fuel a slice at a time, and decides when a call has had enough.
+//! Enforces the budget. The core counts down *fuel*, which this module grants one slice at a time.
 //!
 //! The clock is read only when a slice runs out, so a short call never reads it.
 
@@ -20,7 +20,8 @@ pub(crate) enum Entry {
     /// To run or compile a script. All of that is under the budget.
     #[default]
     Script,
-    /// For work of its own. Only the metamethods and finalizers that this sets off are stopped.
+    /// For an operation of the host, such as a table access. The budget stops only the metamethods
+    /// and finalizers that it triggers.
     HostOperation,
 }
 
@@ -71,7 +72,8 @@ impl Allowance {
 pub(crate) struct Meter {
     budget: Cell<Option<Budget>>,
     first_slice: Cell<i64>,
-    /// All the fuel that this call has been given. Less what is left, it is the work done.
+    /// All the fuel that this call has been given. Subtracting the remaining fuel gives the work
+    /// done.
     granted: Cell<i64>,
     /// Whether the call has asked for fuel yet. Until then `call` and `pace` are stale.
     has_polled: Cell<bool>,
@@ -80,7 +82,7 @@ pub(crate) struct Meter {
     pub(crate) is_grouped: Cell<bool>,
     pub(crate) reading: Cell<Reading>,
     call: Cell<Option<Allowance>>,
-    /// After how much the coroutine that is being resumed is to be preempted.
+    /// The time slice of the coroutine that is being resumed, after which it is preempted.
     turn: Cell<Option<Allowance>>,
     /// The size of the last slice, and when it was granted.
     pace: Cell<(i64, Option<Instant>)>,
@@ -222,7 +224,8 @@ impl Meter {
             }));
             return (Verdict::Stop, fuel.min(-1));
         }
-        // With no fuel, the very next check asks again, and that one may be able to act.
+        // With no fuel the very next check polls again, by when stopping or preempting may be
+        // possible.
         let fuel = match (call, turn) {
             (Some(call), Some(turn)) if !is_interrupted => self.next_slice(now).min(call).min(turn),
             _ => 0,

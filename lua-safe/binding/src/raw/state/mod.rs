@@ -47,7 +47,8 @@ pub(crate) struct State {
     pub(crate) recorded_tables: OnceCell<Owned<Table>>,
     /// Whether `dead` or `panic` holds something.
     has_pending: Cell<bool>,
-    /// What the collector has let go of. Its `Drop` is a user's code, so it runs later.
+    /// Rust values whose Lua objects were collected. Their `Drop` is user code, so it runs outside
+    /// the collector.
     dead: RefCell<Vec<Box<dyn Any>>>,
     /// A panic on its way through Lua.
     panic: Cell<Option<Panic>>,
@@ -99,7 +100,7 @@ impl State {
         size
     }
 
-    /// Keeps a panic until it can go on in the host. The first one wins.
+    /// Stores a panic until it can be resumed in the host. The first one wins.
     pub(crate) fn keep_panic(&self, panic: Panic) {
         match self.panic.take() {
             None => self.panic.set(Some(panic)),
@@ -116,7 +117,7 @@ impl State {
         self.panic.take()
     }
 
-    /// Drops what the collector has let go of, and goes on with a panic if one is waiting.
+    /// Drops the values of collected objects, and resumes a stored panic if there is one.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn drop_pending(&self) {
         if self.has_pending.get() {
