@@ -208,3 +208,56 @@ fn the_collectors_settings_are_those_that_scripts_see() -> Result<()> {
     assert_eq!((s.set_collector_pause(150)?, s.set_collector_step_multiplier(400)?), (200, 200));
     s.run("assert(collectgarbage('setpause', 1) == 150 and collectgarbage('setstepmul', 1) == 400)")
 }
+
+/// Numbers whose hashes agree in all their bits under the default seed, found by running the
+/// core's hash function backwards.
+fn colliding_numbers() -> impl Iterator<Item = f64> {
+    let inverse =
+        |odd: u64| (0..5).fold(odd, |x, _| x.wrapping_mul(2_u64.wrapping_sub(odd.wrapping_mul(x))));
+    let (a, b) = (inverse(0x9E37_79B9_7F4A_7C15), inverse(0xD6E8_FEB8_6659_FD93));
+    let numbers = (1_u64..).map(move |low| {
+        let mixed = (51 << 32 | low).wrapping_mul(b);
+        f64::from_bits((mixed ^ (mixed >> 32)).wrapping_mul(a))
+    });
+    numbers.filter(|number| number.is_finite())
+}
+
+#[test]
+fn keys_computed_to_collide_are_refused_and_the_table_stays_whole() -> lua_safe::Result<()> {
+    let mut lua = Lua::new()?;
+    let mut s = lua.scope();
+    s.set_global("keys", colliding_numbers().take(200).collect::<Vec<_>>())?;
+    let filled = s.run("t = {} for i, key in ipairs(keys) do t[key] = i; stored = i end");
+    crate::assert_fails(filled, &["too many table keys with the same hash"]);
+    assert_eq!(s.global::<u32>("stored")?, 100);
+    s.run("for i = 1, stored do assert(t[keys[i]] == i) end t.other = 1")
+}
+
+#[test]
+fn the_host_finds_and_adds_keys_that_were_picked_by_their_order() -> lua_safe::Result<()> {
+    let mut lua = Lua::new()?;
+    let mut s = lua.scope();
+    let (names, numbers): (Vec<String>, Vec<f64>) = s.eval(
+        "local function pick(make)
+           local all, picked, count = {}, {}, 0
+           for i = 1, 2 ^ 15 do all[make(i)] = true end
+           for key in pairs(all) do
+             count = count + 1
+             if count % 256 == 0 then picked[#picked + 1] = key end
+           end
+           return picked
+         end
+         return pick(function(i) return 'key' .. i end), pick(function(i) return -i end)",
+    )?;
+    let (by_name, by_number) = (s.create_table()?, s.create_table()?);
+    for (name, number) in names.iter().zip(&numbers) {
+        s.set(by_name, name.as_str(), *number)?;
+        s.set(by_number, *number, name.as_str())?;
+    }
+    assert_eq!(names.len(), 128);
+    for (name, number) in names.iter().zip(&numbers) {
+        assert_eq!(s.get::<f64>(by_name, name.as_str())?, *number);
+        assert_eq!(s.get::<String>(by_number, *number)?, *name);
+    }
+    Ok(())
+}

@@ -50,6 +50,8 @@ pub struct Table {
     gray_link: *mut Header,
     pub array_size: c_int,
     pub node_mask: u32,
+    /// Its top three bits are the salt that `values/table.h` describes.
+    pub last_free: u32,
 }
 
 #[repr(C)]
@@ -126,6 +128,7 @@ pub(super) fn mirrored(host_size: usize) -> Vec<usize> {
         offset_of!(Table, nodes),
         offset_of!(Table, array_size),
         offset_of!(Table, node_mask),
+        offset_of!(Table, last_free),
         size_of::<Node>(),
         offset_of!(Node, key),
         offset_of!(Node, key_tag),

@@ -195,11 +195,21 @@ fn word(text: &[u8]) -> u64 {
     }
 }
 
+const SALT_BITS: u32 = 7 << 29;
+
+/// The hash of a key in a table that has a salt, as in the core's `main_node`.
+#[cold]
+fn salted(salt_and_size: u32, hash: u32) -> u32 {
+    (mix(u64::from(salt_and_size) << 32, u64::from(hash & 0x7FFF_FFFF)) >> 32) as u32
+}
+
 #[inline(always)]
 unsafe fn search(table: *mut Table, hash: u32, matches: impl Fn(*mut Node) -> bool) -> *mut Slot {
     // SAFETY: a table has `node_mask + 1` nodes, and their chains stay among them.
     unsafe {
-        let mut node = (*table).nodes.add((hash & (*table).node_mask) as usize);
+        let (mask, salt) = ((*table).node_mask, (*table).last_free & SALT_BITS);
+        let hash = if salt == 0 { hash } else { salted(mask | salt, hash) };
+        let mut node = (*table).nodes.add((hash & mask) as usize);
         while !matches(node) {
             match (*node).next {
                 0 => return ptr::null_mut(),
