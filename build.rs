@@ -6,6 +6,8 @@ mod compile;
 mod locate;
 #[path = "vendor/build/patch.rs"]
 mod patch;
+#[path = "vendor/build/symbols.rs"]
+mod symbols;
 
 use std::path::{Path, PathBuf};
 
@@ -27,7 +29,8 @@ fn build() -> Result<()> {
 
     let upstream = locate::sources(&out)?;
     patch::copy_and_patch(&upstream, Path::new("vendor/patches"), &patched)?;
-    compile::library(&patched, Path::new("vendor/src"))?;
+    symbols::rename(&patched)?;
+    compile::library(&patched, Path::new("vendor/src"), &out)?;
 
     // Build scripts of dependents read these as `DEP_LUA51_INCLUDE` and `DEP_LUA51_UPSTREAM`.
     println!("cargo::metadata=include={}", patched.display());

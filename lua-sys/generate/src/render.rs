@@ -33,7 +33,11 @@ pub fn module(header: &str, items: &[Declaration], mut docs: Docs) -> Result<Str
 fn declaration(item: &Declaration, docs: &mut Docs) -> Result<String> {
     let name = &item.name;
     Ok(match &item.kind {
-        Kind::Function(function) => docs.take_function(name)? + &text(function),
+        Kind::Function(function) => {
+            // vendor/build/symbols.rs gives the core's functions these names.
+            let attribute = format!("#[link_name = \"luasafe_{name}\"]\n");
+            docs.take_function(name)? + &attribute + &text(function)
+        }
         Kind::ConstantOrType(other) => docs.take(name)? + &text(other),
         Kind::Struct(record) => docs.take(name)? + &structure(name, record, docs)?,
     })
