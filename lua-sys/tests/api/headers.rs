@@ -1,4 +1,4 @@
-//! Everything that the headers name has a twin in Rust.
+//! Everything that the headers name has a counterpart in Rust.
 
 use crate::{macros, mlua_sys_oracle};
 use std::collections::BTreeSet;
@@ -76,7 +76,7 @@ fn all_123_functions_are_declared_and_link() {
 }
 
 #[test]
-fn every_macro_with_parameters_has_a_twin_that_is_tested_against_c() {
+fn every_macro_with_parameters_has_a_counterpart_that_is_tested_against_c() {
     let defines = defines();
     let with_parameters = defines.iter().filter(|(_, has_parameters)| *has_parameters);
     let mut names: BTreeSet<&str> = with_parameters.map(|(name, _)| name.as_str()).collect();
@@ -86,14 +86,14 @@ fn every_macro_with_parameters_has_a_twin_that_is_tested_against_c() {
 }
 
 #[test]
-fn every_constant_and_alias_has_a_twin() {
+fn every_constant_and_alias_has_a_counterpart() {
     let defines = defines();
     assert!(defines.iter().any(|(name, _)| name == "LUA_LOADLIBNAME"));
     assert_eq!(missing_in_rust(defines.iter().map(|(name, _)| name.as_str())), [""; 0]);
 }
 
 #[test]
-fn every_type_has_a_twin() {
+fn every_type_has_a_counterpart() {
     let lines = header_lines();
     let types: Vec<&str> = lines
         .iter()

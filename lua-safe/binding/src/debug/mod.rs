@@ -38,7 +38,7 @@ pub use upvalues::Upvalue;
 use crate::{Nil, Result, Scope};
 use std::cell::RefCell;
 
-/// Where in the registry `vendor/src/inspect.c` looks for the hook.
+/// Where in the registry `vendor/src/host/inspect.c` looks for the hook.
 const HOOK: &str = "lua-safe.line-hook";
 
 /// # The line hook
