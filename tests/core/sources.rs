@@ -177,6 +177,21 @@ fn no_module_name_leads_out_of_the_search_path() -> Result<()> {
 }
 
 #[test]
+fn the_search_path_takes_the_doubled_and_outer_separators_that_stock_takes() -> Result<()> {
+    let (root, lib) = (folder("separators"), folder("separators/lib"));
+    std::fs::write(lib.join("m.lua"), "return ...")?;
+    std::fs::write(lib.join("init.lua"), "return ...")?;
+    let mut lua = Lua::new()?;
+    let mut s = lua.scope();
+    s.add_module_source(SearchPath::new(format!("{0}/?.lua;{0}/?/init.lua", root.display())))?;
+    for name in ["./lib/m", ".lib.m", "lib..m", "lib/.m", "/lib//m", "lib.", "lib/"] {
+        assert_eq!(s.call_global::<String>("require", name)?, name);
+    }
+    assert_fails(s.run("require 'lib.m.'"), &["not found"]);
+    Ok(())
+}
+
+#[test]
 fn a_preloaded_module_is_opened_once_when_it_is_required() -> Result<()> {
     let mut lua = Lua::new()?;
     let mut s = lua.scope();

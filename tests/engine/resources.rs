@@ -50,9 +50,46 @@ fn every_spelling_of_a_module_gives_the_same_one() {
     let mut game = GameFolder::new(&[("a/b.lua", "return { ... }"), ("ui/init.lua", "return 5")]);
     game.check(
         r"local m = require 'a/b'
-          assert(m[1] == 'a.b' and m == require 'a.b' and m == require 'a\\b' and require 'ui' == 5)",
+          assert(m[1] == 'a/b' and m == require 'a.b' and m == require 'a\\b' and require 'ui' == 5)",
     );
     assert!(game.resources.exists(&mut game.lua.scope(), r"ui\..\a\.\b.lua").unwrap());
+}
+
+#[test]
+fn a_module_is_found_under_each_name_that_stock_finds_it_by_and_gets_that_name() {
+    for name in ["./lib/m", ".lib.m", "lib..m", "lib/.m", "/lib//m", "lib.", "lib/", "lib.init"] {
+        let mut game =
+            GameFolder::new(&[("lib/m.lua", "return ..."), ("lib/init.lua", "return ...")]);
+        game.lua.scope().set_global("name", name).unwrap();
+        game.check("assert(require(name) == name and package.loaded[name] == name)");
+        game.check("assert(not pcall(require, 'lib.m.'))");
+    }
+}
+
+#[test]
+fn clearing_the_name_that_was_used_loads_the_file_again() -> Result<()> {
+    let script = "
+        local loaded = package.loaded
+        assert(require 'lib/m' == 1 and loaded['lib/m'] == 1)
+        loaded['lib/m'] = nil
+        assert(require 'lib/m' == 2 and require 'lib.m' == 2 and loaded['lib.m'] == 2)
+        loaded['lib.m'] = nil
+        assert(require 'lib.m' == 3)
+        loaded['lib.m'], loaded['lib/m'] = nil, nil
+        assert(require 'lib/m' == 4 and require 'lib.m' == 4)
+        loaded['lib.m'], loaded['lib/m'] = nil, nil
+        assert(require './lib/m' == 5)
+        loaded['./lib/m'] = nil
+        assert(require './lib/m' == 6)";
+    let mut game = GameFolder::new(&[
+        ("lib/m.lua", "runs = (runs or 0) + 1 return runs"),
+        ("main.lua", script),
+    ]);
+    let s = &mut *game.lua.scope();
+    game.resources.run(s, "main.lua")?;
+    let environment = s.create_environment()?;
+    game.resources.install(s, environment)?;
+    game.resources.run_in(s, environment, "main.lua")
 }
 
 #[test]
@@ -131,9 +168,17 @@ fn no_name_leads_out_of_a_folder() -> Result<()> {
         assert!(failure(&mut game, name).starts_with("bad resource name"), "{name}");
     }
     game.check(
-        "for _, name in ipairs { '../x', '..x', '/x', 'x.', '\\255' } do
+        "for _, name in ipairs { '', '..', 'C:x', 'x\\0', '\\255', ('x'):rep(1020) } do
         assert(select(2, pcall(require, name)):find('no resource can have this name'), name) end",
     );
+    let mut lua = Lua::new()?;
+    let mut s = lua.scope();
+    let globals = s.globals()?;
+    game.resources.install(&mut s, globals)?;
+    for name in ["../outside", r"..\outside", "a/../../outside", absolute.trim_end_matches(".lua")]
+    {
+        assert!(s.run_global("require", name).unwrap_err().to_string().contains("not found"));
+    }
     Ok(())
 }
 
@@ -179,6 +224,50 @@ fn a_link_is_followed_only_if_it_ends_inside_the_folder() -> Result<()> {
     assert!(!failure(&mut game, "d/X.lua").contains("which has"));
     game.resources.run(&mut game.lua.scope(), "b.lua")?;
     game.check("assert(fine and not escaped)");
+    Ok(())
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_that_ends_inside_may_be_absolute_or_go_round_outside() -> Result<()> {
+    let mut game = GameFolder::new(&[("in/lib/a.lua", "return 7")]);
+    std::os::unix::fs::symlink(game.path("in/lib/a.lua"), game.path("in/file.lua"))?;
+    std::os::unix::fs::symlink(game.path("in/lib"), game.path("in/folder"))?;
+    std::os::unix::fs::symlink("../in/lib/a.lua", game.path("in/round.lua"))?;
+    let resources = Resources::new();
+    resources.add(Folder::new(game.path("in"))?);
+    for name in ["file.lua", "folder/a.lua", "round.lua"] {
+        assert_eq!(resources.eval::<u8>(&mut game.lua.scope(), name)?, 7);
+    }
+    Ok(())
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_that_appears_after_a_file_was_found_does_not_lead_out() -> Result<()> {
+    /// Replaces the path `.1` by a link to `.2`, between finding a file and reading it.
+    struct Swapping(Folder, std::path::PathBuf, std::path::PathBuf);
+    impl std::fmt::Display for Swapping {
+        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            self.0.fmt(f)
+        }
+    }
+    impl Source for Swapping {
+        fn find(&self, name: &str) -> Result<Option<Resource>> {
+            let found = self.0.find(name)?;
+            std::fs::rename(&self.1, self.1.with_extension("old"))?;
+            std::os::unix::fs::symlink(&self.2, &self.1)?;
+            Ok(found)
+        }
+    }
+    for (link, target) in [("in/lib/a.lua", "out/a.lua"), ("in/lib", "out")] {
+        let mut game = GameFolder::new(&[("in/lib/a.lua", "x = 1"), ("out/a.lua", "x = 2")]);
+        game.resources = Resources::new();
+        let folder = Folder::new(game.path("in"))?;
+        game.resources.add(Swapping(folder, game.path(link), game.path(target)));
+        assert!(failure(&mut game, "lib/a.lua").starts_with("cannot read"));
+        game.check("assert(x == nil)");
+    }
     Ok(())
 }
 

@@ -47,6 +47,7 @@ impl SearchPath {
 
 /// No file system takes a longer path.
 const LONGEST_NAME: usize = 4096;
+const SEPARATORS: [char; 3] = ['.', '/', '\\'];
 
 impl ModuleSource for SearchPath {
     fn find(&self, name: &str, tried: &mut Vec<String>) -> Result<Option<Chunk<'static>>> {
@@ -54,11 +55,13 @@ impl ModuleSource for SearchPath {
             !part.contains([':', '\0'])
                 && matches!(Path::new(part).components().next(), Some(Component::Normal(_)))
         };
-        let parts: Vec<&str> = name.split(['.', '/', '\\']).collect();
-        if !parts.iter().all(|part| is_plain(part)) {
+        // As in stock Lua, separators at the start or in a row count for nothing. One at the end stays.
+        let mut parts: Vec<&str> = name.split(SEPARATORS).filter(|part| !part.is_empty()).collect();
+        if parts.is_empty() || !parts.iter().all(|part| is_plain(part)) {
             tried.push("the name is not a relative path".to_owned());
             return Ok(None);
         }
+        parts.extend(name.ends_with(SEPARATORS).then_some(""));
         Ok(search(&self.0, &parts.join(MAIN_SEPARATOR_STR), tried))
     }
 }

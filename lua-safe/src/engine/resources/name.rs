@@ -33,11 +33,15 @@ pub(super) fn checked(name: &str) -> Result<String> {
     })
 }
 
-/// The one spelling under which a module is loaded: its parts with dots between them.
+/// The path that a module's name stands for, without its ending. As in stock Lua every dot is a
+/// separator, so none leads out, and separators at the start or in a row count for nothing.
 pub(super) fn of_module(name: &str) -> Result<String, &'static str> {
-    plain(name)?;
-    let parts: Vec<&str> = name.trim_start_matches("./").split(['.', '/', '\\']).collect();
-    if parts.contains(&"") { Err("one of its parts is empty") } else { Ok(parts.join(".")) }
+    const SEPARATORS: [char; 3] = ['.', '/', '\\'];
+    if name.len() > LONGEST_NAME - "/init.lua".len() {
+        return Err("it is too long");
+    }
+    let path = plain(name.replace(SEPARATORS, "/").trim_start_matches('/'))?;
+    Ok(if name.ends_with(SEPARATORS) { path + "/" } else { path })
 }
 
 pub(super) fn same_but_for_case(left: &str, right: &str) -> bool {

@@ -2,6 +2,7 @@
 
 use super::list::{Installed, Resources};
 use super::name;
+use crate::engine::util::weak_table;
 use crate::{Chunk, Error, ErrorKind, Function, Local, Reply, Result, Scope, Table};
 use std::sync::Arc;
 
@@ -19,14 +20,17 @@ pub(super) fn install(
             "the environment has no 'package.loaders' to add resources to",
         )
     })?;
-    let alias: Local<Function> =
-        s.eval(Chunk::new(include_str!("require.lua")).name("[engine require]").without_lines())?;
+    let script = Chunk::new(include_str!("require.lua")).name("[engine require]").without_lines();
+    let (script, runs) = (s.compile(script)?, weak_table(s, "k")?);
+    let alias: Local<Function> = s.call(script, &runs)?;
     let held = (resources.clone(), Arc::clone(installed));
-    let searcher =
-        s.create_function_with((environment, alias), move |s: &mut Scope, asked: &[u8]| {
+    let searcher = s.create_function_with(
+        (environment, alias),
+        move |s: &mut Scope, asked: &[u8], requirer: Option<Local<Table>>| {
             let (resources, _installed) = &held;
-            search(resources, s, asked)
-        })?;
+            search(resources, s, asked, requirer)
+        },
+    )?;
     // Among the globals it comes right after `package.preload`. If `package.path` found the file
     // first, that would have no real path and could not be reloaded.
     let (globals, count) = (s.globals()?, s.len(loaders)?);
@@ -39,25 +43,30 @@ pub(super) fn install(
     s.raw_set(loaders, position, searcher)
 }
 
-/// Answers with a loader, or with where it has looked.
-fn search(resources: &Resources, s: &mut Scope<'_>, asked: &[u8]) -> Result<Reply> {
-    let module = match str::from_utf8(asked).map_or(Err("it is not UTF-8"), name::of_module) {
-        Ok(module) => module,
+/// Answers with a loader, or with where it has looked. `requirer` is the environment of a mod whose
+/// `require` is asking the host's searcher.
+fn search(
+    resources: &Resources,
+    s: &mut Scope<'_>,
+    asked: &[u8],
+    requirer: Option<Local<'_, Table>>,
+) -> Result<Reply> {
+    let module = str::from_utf8(asked).map_err(|_| "it is not UTF-8");
+    let (module, stem) = match module.and_then(|it| Ok((it, name::of_module(it)?))) {
+        Ok(names) => names,
         Err(reason) => return s.reply(format!("\n\tno resource can have this name: {reason}")),
     };
-    let environment: Local<Table> = s.captured(0)?;
-    let stem = module.replace('.', "/");
-    let candidates = [format!("{stem}.lua"), format!("{stem}/init.lua")];
+    let (environment, alias): (Local<Table>, Local<Function>) = (s.captured(0)?, s.captured(1)?);
+    let candidates = [format!("{stem}.lua"), format!("{}/init.lua", stem.trim_end_matches('/'))];
     for candidate in &candidates {
         let Some(found) = resources.search.find(s, candidate)? else { continue };
-        if module.as_bytes() != asked {
-            let alias: Local<Function> = s.captured(1)?;
-            let loader: Local<Function> = s.call(alias, module)?;
+        let arguments = (requirer.unwrap_or(environment), stem.as_str(), module);
+        if let Some(loader) = s.call::<Option<Local<Function>>>(alias, arguments)? {
             s.set_environment(loader, environment)?;
             return s.reply(loader);
         }
         let file = resources.search.resource(candidate)?.read(s, found)?;
-        let loader = resources.compile(s, environment, file, Some(&module))?;
+        let loader = resources.compile(s, environment, file, Some(module))?;
         return s.reply(loader);
     }
     let mut misses = String::new();

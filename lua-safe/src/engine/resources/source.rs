@@ -53,6 +53,7 @@ type Fill = Box<dyn FnOnce(&mut dyn Write) -> io::Result<()>>;
 pub struct Resource {
     size: u64,
     path: Option<PathBuf>,
+    label: Option<String>,
     fill: Fill,
 }
 
@@ -73,7 +74,7 @@ impl Resource {
         size: u64,
         fill: impl FnOnce(&mut dyn Write) -> io::Result<()> + 'static,
     ) -> Resource {
-        Resource { size, path: None, fill: Box::new(fill) }
+        Resource { size, path: None, label: None, fill: Box::new(fill) }
     }
 
     /// A file on disk, whose real path becomes its chunk name. Fails if it is missing, or is no
@@ -87,11 +88,16 @@ impl Resource {
             return Err(refuse(io::ErrorKind::IsADirectory.into()));
         }
         if !found.is_file() {
-            return Err(refuse(io::Error::other("it is not a regular file")));
+            return Err(refuse(not_regular()));
         }
         let opened = path.clone();
         let fill = move |out: &mut dyn Write| io::copy(&mut File::open(opened)?, out).map(drop);
-        Ok(Resource { path: Some(path), ..Resource::stream(found.len(), fill) })
+        Ok(Resource::stream(found.len(), fill).at_path(path))
+    }
+
+    /// Says which file on disk this is, by its real path.
+    pub(super) fn at_path(self, path: PathBuf) -> Resource {
+        Resource { label: Some(shown(&path)), path: Some(path), ..self }
     }
 
     pub(in crate::engine) fn path(&self) -> Option<&Path> {
@@ -100,7 +106,7 @@ impl Resource {
 
     /// What errors and debuggers call the resource that was asked for as `name`.
     pub(in crate::engine) fn label(&self, name: &str) -> String {
-        self.path().map_or_else(|| name.to_owned(), shown)
+        self.label.clone().unwrap_or_else(|| name.to_owned())
     }
 
     pub(super) fn read(self, s: &mut Scope<'_>, label: &str, limit: usize) -> Result<Contents> {
@@ -155,7 +161,7 @@ impl Write for Bounded {
 }
 
 /// A real path as people and debuggers write it, without the `\\?\` that Windows puts before a drive.
-pub(super) fn shown(path: &Path) -> String {
+pub(in crate::engine) fn shown(path: &Path) -> String {
     let text = path.to_string_lossy();
     text.strip_prefix(r"\\?\")
         .filter(|rest| rest.get(1..2) == Some(":"))
@@ -163,6 +169,10 @@ pub(super) fn shown(path: &Path) -> String {
         .to_owned()
 }
 
-pub(super) fn failure(action: impl fmt::Display, cause: io::Error) -> Error {
+pub(super) fn not_regular() -> io::Error {
+    io::Error::other("it is not a regular file")
+}
+
+pub(in crate::engine) fn failure(action: impl fmt::Display, cause: io::Error) -> Error {
     io::Error::new(cause.kind(), format!("{action}: {cause}")).into()
 }
