@@ -8,6 +8,7 @@ mod coroutines;
 mod errors;
 mod guard_model;
 mod guards;
+mod language;
 mod layers;
 mod lending;
 mod limits;

@@ -195,7 +195,7 @@ fn a_function_in_a_table_gets_the_path_that_the_table_gets_later() {
     let mut s = lua.scope();
     let (table, globals) = (s.create_table().unwrap(), s.globals().unwrap());
     s.register_in(table, "beep", || 1).unwrap();
-    assert_eq!(s.api().unwrap().definitions(), "---@meta\n");
+    assert_eq!(s.api().unwrap().definitions(), recording().scope().api().unwrap().definitions());
     s.set_path(globals, "game.audio", table).unwrap();
     assert!(s.api().unwrap().definitions().contains("function game.audio.beep() end"));
 }
@@ -220,4 +220,22 @@ fn documenting_what_is_not_there_is_an_error() {
     s.register("spawn", || ()).unwrap();
     let message = s.document("spwan", "", &[]).unwrap_err().to_string();
     assert!(message.ends_with("did you mean 'spawn'?"), "{message}");
+}
+
+#[test]
+fn the_definitions_have_all_of_bit_and_utf8() {
+    let mut lua = recording();
+    let mut s = lua.scope();
+    let definitions = s.api().unwrap().definitions();
+    s.set_global("definitions", definitions).unwrap();
+    s.run(
+        "local defined = {}
+         setfenv(assert(loadstring(definitions)), defined)()
+         defined.utf8.charpattern = definitions:match('@field charpattern string')
+         for _, library in ipairs { 'bit', 'utf8' } do
+           for name, value in pairs(_G[library]) do assert(type(defined[library][name]) == type(value), name) end
+           for name in pairs(defined[library]) do assert(_G[library][name], name) end
+         end",
+    )
+    .unwrap();
 }

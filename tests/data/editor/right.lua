@@ -16,3 +16,9 @@ guard.mood = "bored"
 world.drop_loot({}, { 1, 2 }, guard.team)
 print(Point.parse("1"), thief:is_alive())
 thief:delete()
+
+for position, code in utf8.codes("\u{48}\x69\z  !") do
+  if bit.band(code, 1) == 0 then goto continue end
+  print(position, utf8.char(code), bit.tohex(code, 2), utf8.len(utf8.charpattern))
+  ::continue::
+end

@@ -17,3 +17,5 @@ npc:follow(point + point) -- param-type-mismatch
 Npc:new(3) -- param-type-mismatch
 point.x = "far" -- assign-type-mismatch
 print(point.z) -- undefined-field
+bit.band("one", 2) -- param-type-mismatch
+utf8.length("text") -- undefined-field

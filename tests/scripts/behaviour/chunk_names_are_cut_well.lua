@@ -1,15 +1,8 @@
--- A long path keeps its file name, and no name is cut inside a UTF-8 character.
-local function shown(name) return select(2, pcall(loadstring("error('')", name))):match("^(.*):1: $") end
-local file = ("f"):rep(52) .. ".lua"
-assert(shown("@" .. ("folder/"):rep(20) .. file) == "..." .. file)
-assert(shown("@" .. ("folder/"):rep(20) .. "a.lua"):find("^%.%.%..*/folder/a%.lua$"))
-assert(shown("@abc" .. file) == "abc" .. file and shown("@a.lua") == "a.lua")
+-- A chunk that is named by its text is not cut inside a UTF-8 character.
 local euro = "\226\130\172"
 for shift = 0, 2 do
-  for _, kind in ipairs({ "@", "=", "" }) do
-    local padding = ("x"):rep(shift)
-    local name = shown(kind .. padding .. euro:rep(40) .. padding)
-    assert(name:find(euro) and not name:gsub(euro, ""):find("[\128-\255]"), name)
-  end
+  local padding = ("x"):rep(shift)
+  local _, message = pcall(loadstring("error('')", padding .. euro:rep(40) .. padding))
+  assert(#message < 70 and message:find(euro) and not message:gsub(euro, ""):find("[\128-\255]"), message)
 end
 print("ok")

@@ -20,6 +20,7 @@ assert(-Vector3.LEFT - Vector3.DOWN - Vector3.BACK == Vector3.ONE and b:Abs() ==
 assert(a:Lerp(b, 0.5) == Vector3(2.5, -2, 5) and a:DistanceToPoint(copy) == 5 and b:ProjectOntoAxis(Vector3.UP) == -6)
 assert(near(Vector3.UP:Angle(Vector3(1, 1, 0)), 45) and a:Angle(a) == 0)
 assert((Vector3() / 0):IsNaN() and (a / 0):IsInf() and not a:IsNaN() and not a:IsInf())
+assert(tostring(Vector3(0, 1, -1) / 0) == "nan inf -inf")
 assert(tostring(Vector3(0.1, -2, 1e20)) == "0.1 -2 1e20" and (-Vector2.UP):ToString() == "0 -1")
 
 local flat = Vector2(Vector2(3, 4))

@@ -5,15 +5,18 @@ use super::types::Field;
 use super::{Api, Class, Definition, Function, LuaType, Operator, Signature};
 use std::collections::BTreeSet;
 
-/// LuaLS knows these tables already.
-const LIBRARIES: [&str; 9] =
-    ["_G", "coroutine", "debug", "io", "math", "os", "package", "string", "table"];
+/// The definitions of the libraries that Lua 5.1 does not have.
+const ADDED_LIBRARIES: &str = include_str!("libraries.d.lua");
+/// LuaLS knows these tables already, or from [`ADDED_LIBRARIES`].
+const LIBRARIES: [&str; 11] =
+    ["_G", "bit", "coroutine", "debug", "io", "math", "os", "package", "string", "table", "utf8"];
 /// Before the name of a field, these would be taken for its visibility.
 const VISIBILITIES: [&str; 4] = ["public", "protected", "private", "package"];
 
 impl Api {
     /// The text of a definition file for LuaLS, the Lua language server. Save it as a `.lua` file
-    /// in the scripts' folder, or in one that `workspace.library` names.
+    /// in the scripts' folder, or in one that `workspace.library` names. It also has `bit` and
+    /// `utf8`.
     #[inline]
     pub fn definitions(&self) -> String {
         let mut file = File("---@meta\n".to_owned());
@@ -41,7 +44,7 @@ impl Api {
             };
             file.function(&parent, name, function, None);
         }
-        for (_, source) in &self.written {
+        for source in self.written.iter().map(|(_, source)| &**source).chain([ADDED_LIBRARIES]) {
             file.start("");
             let lines = source.lines().filter(|line| !line.starts_with("---@meta"));
             lines.skip_while(|line| line.is_empty()).for_each(|line| file.line(line));

@@ -1,8 +1,11 @@
 //! The calls that are going on, and their locals.
 
 use crate::convert::Read;
-use crate::raw::{Calls, Place};
+use crate::raw::{Calls, Place, clipped};
 use crate::{Function, Handle, Local, Owned, Result, Scope, Thread};
+
+/// A script chooses the name, and looking at a frame is not charged to the budget.
+const LONGEST_FILE: usize = 4096;
 
 /// What kind of code a [`CallFrame`] runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,7 +59,7 @@ impl CallFrame {
             thread: None,
             level,
             kind,
-            file: text(call.file()),
+            file: clipped(call.file(), LONGEST_FILE),
             line: call.line(),
             name,
         })

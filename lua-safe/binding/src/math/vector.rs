@@ -11,6 +11,7 @@ pub(super) fn show(components: &[f32]) -> String {
     // Adding 0 turns -0 into 0, which is how a negated axis should look.
     let one = |component: &f32| match component.abs() {
         0.0 | 1e-5..1e15 => (component + 0.0).to_string(),
+        size if size.is_nan() => "nan".to_owned(),
         _ => format!("{component:e}"),
     };
     components.iter().map(one).collect::<Vec<_>>().join(" ")

@@ -18,7 +18,7 @@ local BASE = {
 --- For each library, the names that a mod gets of it, or `true` for all.
 ---@type table<string, true|string[]>
 local LIBRARIES = {
-  coroutine = true, math = true, string = true, table = true,
+  bit = true, coroutine = true, math = true, string = true, table = true, utf8 = true,
   debug = { "traceback" }, os = { "clock", "date", "difftime", "time" },
 }
 

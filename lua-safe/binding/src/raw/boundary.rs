@@ -48,6 +48,7 @@ fn kind_of(status: Status) -> ErrorKind {
 fn plain_description(frame: &Frame<'_>, value: Place) -> Vec<u8> {
     match frame.peek(value) {
         Peek::Bytes(message) => message.to_vec(),
+        Peek::Scalar(Scalar::Number(number)) if number.is_nan() => b"nan".into(),
         Peek::Scalar(Scalar::Number(number)) => Number(number).to_string().into(),
         _ => format!("(error object is a {} value)", frame.type_of(value)).into(),
     }
@@ -244,8 +245,7 @@ fn add_script_context(error: &mut Error, calls: Calls<'_>, name: Option<&str>) {
     if let Some((caller, line)) = calls.at(1).and_then(|call| call.line().map(|line| (call, line)))
     {
         error.0.message =
-            [caller.short_source(), format!(":{line}: ").as_bytes(), &error.message_bytes()]
-                .concat();
+            [caller.file(), format!(":{line}: ").as_bytes(), &error.message_bytes()].concat();
         error.0.location =
             Some(Location { file: trace::clipped(caller.file(), trace::MAX_FILE), line });
     } else if !error.0.path.is_empty() {

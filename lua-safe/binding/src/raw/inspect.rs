@@ -5,8 +5,11 @@ use lua_sys::{self as sys, lua_Debug, lua_State};
 use std::ffi::{c_char, c_int};
 use std::marker::PhantomData;
 
-/// Enough for the longest path, with the mark in front of it.
-const LONGEST_NAME: usize = 4097;
+/// No system has longer paths. Scripts choose the names of chunks, and the host's copies of them
+/// are not under the memory limit.
+pub(crate) const MAX_FILE: usize = 32768;
+/// The same for the names of functions and variables.
+const LONGEST_NAME: usize = 4096;
 
 unsafe extern "C" {
     fn strnlen(text: *const c_char, limit: usize) -> usize;
@@ -57,6 +60,14 @@ impl<'a> Calls<'a> {
         let l = unsafe { ffi::lsafe_inner(self.l) };
         (!l.is_null()).then_some(Calls { l, ..self })
     }
+
+    /// The calls of the coroutine whose error the call at `level` passes on, as `coroutine.wrap`
+    /// does.
+    pub(crate) fn failed_inner(self, level: u32) -> Option<Calls<'a>> {
+        // SAFETY: it only reads the thread, whose frame keeps the dead one alive.
+        let l = unsafe { ffi::lsafe_failed_inner(self.l, c_int::try_from(level).ok()?) };
+        (!l.is_null()).then_some(Calls { l, ..self })
+    }
 }
 
 /// A name, cut to a maximum length: scripts can make names of any length, and reading one is not
@@ -73,16 +84,20 @@ impl<'a> Call<'a> {
         if pointer.is_null() { &[] } else { unsafe { name_at(pointer) } }
     }
 
-    /// The chunk's name as messages show it.
+    /// The chunk's name or the start of its text, in under 60 bytes.
     pub(crate) fn short_source(&self) -> &[u8] {
         Self::text(self.record.short_src.as_ptr())
     }
 
-    /// The chunk's name as it was given, unless that is its text.
+    /// The chunk's name as messages show it: whole, unless it is the chunk's text.
     pub(crate) fn file(&self) -> &[u8] {
+        let source = self.record.source;
         // SAFETY: "S" gives a C string, so it has a first byte.
-        match unsafe { *self.record.source } as u8 {
-            b'@' | b'=' => &Self::text(self.record.source)[1..],
+        match unsafe { *source } as u8 {
+            // SAFETY: the string goes on after that byte, and the frame keeps it alive.
+            b'@' | b'=' => unsafe {
+                std::slice::from_raw_parts(source.add(1).cast(), strnlen(source.add(1), MAX_FILE))
+            },
             _ => self.short_source(),
         }
     }

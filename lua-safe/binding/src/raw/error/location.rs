@@ -6,7 +6,7 @@ use std::fmt;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Location {
-    /// The path or name of its chunk, up to 4,096 bytes. A chunk with no name is called `[string]`.
+    /// The path or name of its chunk, up to 32 KiB. A chunk with no name is called `[string]`.
     pub file: String,
     /// The line, from 1. A chunk's top level is defined at line 0.
     pub line: u32,

@@ -1,11 +1,16 @@
 //! Where a script was: tracebacks and positions.
 
 use super::location::Location;
+pub(crate) use crate::raw::inspect::MAX_FILE;
 use crate::raw::inspect::{Call, Calls};
 use std::fmt::Write;
 
 /// A deep stack shows this many calls from each end.
 const SHOWN_AT_EACH_END: u32 = 11;
+/// A long chain of failed coroutines shows this many from each end.
+const COROUTINES_AT_EACH_END: usize = 4;
+/// Once a traceback is this long, the names of further chunks are shortened.
+const ROOM_FOR_NAMES: usize = 4 * MAX_FILE;
 
 /// A snapshot of a thread's call stack.
 #[derive(Clone, Debug, Default)]
@@ -21,7 +26,8 @@ impl Trace {
         let mut chain = vec![calls];
         chain.extend(std::iter::successors(calls.inner(), |calls| calls.inner()));
         let mut trace = Trace { text: "stack traceback:".to_owned(), lines: Vec::new() };
-        let depths: u64 = chain.iter().rev().map(|calls| u64::from(trace.add_thread(*calls))).sum();
+        let depths: u64 =
+            chain.iter().rev().map(|calls| u64::from(trace.add_thread(*calls, true))).sum();
         (depths > 0).then_some(trace)
     }
 
@@ -35,16 +41,35 @@ impl Trace {
         self
     }
 
-    fn add_thread(&mut self, calls: Calls<'_>) -> u32 {
+    /// With `with_failed`, also the coroutines whose errors its calls are passing on.
+    fn add_thread(&mut self, calls: Calls<'_>, with_failed: bool) -> u32 {
         let depth = depth(calls);
         let head = depth.min(SHOWN_AT_EACH_END);
         let tail = depth.saturating_sub(SHOWN_AT_EACH_END).max(head);
-        (0..head).for_each(|level| self.add_call(calls, level));
-        if tail > head {
-            self.text.push_str("\n\t...");
+        for level in (0..head).chain(tail..depth) {
+            if level == tail && tail > head {
+                self.text.push_str("\n\t...");
+            }
+            if with_failed {
+                self.add_failed_coroutines(calls, level);
+            }
+            self.add_call(calls, level);
         }
-        (tail..depth).for_each(|level| self.add_call(calls, level));
         depth
+    }
+
+    fn add_failed_coroutines(&mut self, calls: Calls<'_>, level: u32) {
+        let chain: Vec<_> =
+            std::iter::successors(calls.failed_inner(level), |calls| calls.failed_inner(0))
+                .collect();
+        let hidden = COROUTINES_AT_EACH_END..chain.len().saturating_sub(COROUTINES_AT_EACH_END);
+        for (index, calls) in chain.into_iter().rev().enumerate() {
+            if !hidden.contains(&index) {
+                self.add_thread(calls, false);
+            } else if index == hidden.start {
+                self.text.push_str("\n\t...");
+            }
+        }
     }
 
     fn add_call(&mut self, calls: Calls<'_>, level: u32) {
@@ -59,12 +84,13 @@ impl Trace {
         if is_inner_working && level > 0 {
             return;
         }
-        let source = String::from_utf8_lossy(call.short_source()).into_owned();
+        let file = if self.text.len() < ROOM_FOR_NAMES { call.file() } else { call.short_source() };
+        let source = String::from_utf8_lossy(file).into_owned();
         let mut position = source.clone();
         if let Some(line) = call.line() {
             let _ = write!(position, ":{line}");
-            let prefix = [call.short_source(), format!(":{line}:").as_bytes()].concat();
-            self.lines.push((prefix, Location { file: clipped(call.file(), MAX_FILE), line }));
+            let prefix = [file, format!(":{line}:").as_bytes()].concat();
+            self.lines.push((prefix, Location { file: source.clone(), line }));
         }
         let _ = write!(self.text, "\n\t{position}: ");
         // What such code calls a script's function means nothing to the script, unless it is a method.
@@ -95,7 +121,6 @@ fn is_opaque(call: &Call<'_>) -> bool {
 }
 
 /// Scripts choose these names, and the host's copies are not under the memory limit.
-pub(crate) const MAX_FILE: usize = 4096;
 const MAX_NAME: usize = 200;
 
 pub(crate) fn clipped(bytes: &[u8], limit: usize) -> String {
@@ -115,16 +140,18 @@ fn depth(calls: Calls<'_>) -> u32 {
     low
 }
 
-/// Reads `name:line:` from the start of a message of the compiler. `file` is the name in full.
+/// Reads `name:line:` from the start of a message of the compiler. `file` is the chunk's name.
 pub(crate) fn leading_location(message: &[u8], file: Option<&str>) -> Option<Location> {
+    let located = |file: &str, rest: &str| {
+        let line = rest.strip_prefix(':')?.split_once(':')?.0.parse().ok()?;
+        Some(Location { file: file.to_owned(), line })
+    };
+    if let Some(file) = file {
+        return located(file, &clipped(message.strip_prefix(file.as_bytes())?, 20));
+    }
     let message = clipped(message, 400);
-    message.match_indices(':').find_map(|(at, _)| {
-        let shown = &message[..at];
-        let is_name = match file {
-            Some(file) => file.ends_with(shown.trim_start_matches("...")) && !shown.is_empty(),
-            None => shown.ends_with("\"]"),
-        };
-        let line = message[at + 1..].split_once(':')?.0.parse().ok()?;
-        is_name.then(|| Location { file: file.unwrap_or(shown).to_owned(), line })
+    message.match_indices("\"]").find_map(|(at, end)| {
+        let (shown, rest) = message.split_at(at + end.len());
+        located(shown, rest)
     })
 }

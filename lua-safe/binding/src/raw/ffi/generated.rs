@@ -118,6 +118,7 @@ unsafe extern "C" {
     pub fn lsafe_cancel(thread: *mut lua_State) -> c_int;
     pub fn lsafe_thread_status(l: *mut lua_State, thread: *mut lua_State) -> c_int;
     pub fn lsafe_inner(thread: *mut lua_State) -> *mut lua_State;
+    pub fn lsafe_failed_inner(thread: *mut lua_State, level: c_int) -> *mut lua_State;
     pub fn lsafe_blocker(l: *mut lua_State, name: *mut *const c_char) -> c_int;
     pub fn lsafe_hook_lines(l: *mut lua_State, on: c_int);
     pub fn lsafe_push_frame_function(l: *mut lua_State, thread: *mut lua_State, level: c_int);

@@ -1,0 +1,3 @@
+-- expect: time
+-- A jump to itself is stopped.
+::again:: goto again
