@@ -227,13 +227,33 @@ impl<'s> Scope<'s> {
         &mut self,
         on_error: impl Fn(Error) + Send + 'static,
     ) -> Result<Local<'s, Function>> {
+        self.create_reporting_pcall(false, on_error)
+    }
+
+    /// As [`create_pcall`](Self::create_pcall), but scripts call it as `attempt(owner, f, ...)`,
+    /// and `f` then acts for the owner of that [index](crate::Owner::index), or without one for
+    /// its own. If an owner's budget ends the call, `on_error` is not called: see
+    /// [`take_overrun`](Self::take_overrun). Never give it to a mod.
+    #[doc(hidden)]
+    pub fn create_pcall_as(
+        &mut self,
+        on_error: impl Fn(Error) + Send + 'static,
+    ) -> Result<Local<'s, Function>> {
+        self.create_reporting_pcall(true, on_error)
+    }
+
+    fn create_reporting_pcall(
+        &mut self,
+        takes_owner: bool,
+        on_error: impl Fn(Error) + Send + 'static,
+    ) -> Result<Local<'s, Function>> {
         self.escape(|s| {
             let handler = s.create_function(move |s: &mut Scope, value: Local| {
                 on_error(intercept(s, value.index)?);
                 s.reply(value)
             })?;
             s.frame.push(handler)?;
-            s.frame.wrap_in_pcall()?;
+            s.frame.wrap_in_pcall(takes_owner)?;
             Ok(s.pin_top())
         })
     }

@@ -27,6 +27,7 @@ mod mods;
 mod modules;
 mod nearest;
 pub mod object;
+mod owners;
 mod print;
 mod raw;
 mod recording;
@@ -50,7 +51,7 @@ pub use lua_safe_macros::{FromLua, ToLua, UserData, export, methods};
 pub use modules::{ModuleSource, SearchPath};
 pub use object::{Class, Keyed, Object, Resident, UserData};
 pub use raw::{
-    Any, Builder, Context, Error, ErrorKind, Function, Local, LuaString, Owned, Ref, RefMut,
+    Any, Builder, Context, Error, ErrorKind, Function, Local, LuaString, Owned, Owner, Ref, RefMut,
     Result, Scope, Stack, Table, Thread, ThreadStatus, Type, Value,
 };
 pub use scope::{ScopeGuard, StackGuard};

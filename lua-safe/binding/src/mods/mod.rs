@@ -46,6 +46,7 @@ impl<'s> Scope<'s> {
                 }
             };
             let environment = s.call(maker, ())?;
+            s.create_owner(environment)?;
             s.record_environment(environment)?;
             Ok(environment)
         })

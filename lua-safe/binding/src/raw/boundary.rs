@@ -6,7 +6,8 @@ use super::error::trace::Trace;
 use super::error::{Error, ErrorKind, Result, trace};
 use super::frame::Frame;
 use super::inspect::Calls;
-use super::types::{Number, Peek, Place, Scalar, Status, Type};
+use super::state::State;
+use super::types::{Number, Owner, Peek, Place, Scalar, Status, Type};
 use super::view::Scope;
 use std::cell::Cell;
 
@@ -27,7 +28,13 @@ impl Error {
         }
     }
 
-    /// The same for an error whose message does not yet say where the script was.
+    /// Names the owner, unless the error has passed through the host before, or has a culprit.
+    fn thrown_by(mut self, owner: Owner) -> Error {
+        self.0.owner.get_or_insert(owner);
+        self
+    }
+
+    /// As `finish`, for an error whose message does not yet say where the script was.
     fn placed(mut self, trace: Option<Trace>) -> Error {
         if let Some(location) = trace.as_ref().and_then(|trace| trace.location(b"")) {
             self = self.located(location);
@@ -54,38 +61,76 @@ fn plain_description(frame: &Frame<'_>, value: Place) -> Vec<u8> {
     }
 }
 
+/// The error for the abort that is unwinding.
+fn abort_error(state: &State) -> Error {
+    let stop = state.meter.stop_reason();
+    let mut error = match stop.map(|stop| stop.kind) {
+        Some(ErrorKind::TimeLimit) => Error::new(ErrorKind::TimeLimit, "time limit exceeded"),
+        _ => Error::new(ErrorKind::Interrupted, "interrupted"),
+    };
+    error.0.owner = stop.map(|stop| stop.culprit);
+    error.0.is_owner_limit = stop.is_some_and(|stop| stop.is_of_owner);
+    error.placed(state.failures.trace.borrow().clone())
+}
+
+fn forget_abort(state: &State) {
+    state.failures.is_abort_traced.set(false);
+    state.failures.trace.take();
+    state.meter.forget_stop();
+}
+
+/// The owner whose own budget is the reason for the abort, if nothing more is.
+fn overrunning(state: &State) -> Option<Owner> {
+    let stop = state.meter.stop_reason().filter(|stop| stop.is_of_owner && !state.has_panic());
+    stop.map(|stop| stop.culprit)
+}
+
+/// An abort has reached a script's call as an owner. Gives whether it ends there.
+pub(super) fn keep_overrun(state: &State) -> bool {
+    let ends = overrunning(state).is_some();
+    if ends {
+        state.failures.overrun.replace(Some(abort_error(state)));
+        forget_abort(state);
+    }
+    ends
+}
+
+/// Ends an abort for an owner's own budget, if one is unwinding, and gives its error.
+pub(crate) fn end_overrun(frame: &mut Frame<'_>) -> Option<Error> {
+    let state = frame.state();
+    overrunning(state).filter(|_| frame.is_aborting())?;
+    let error = abort_error(state);
+    frame.set_aborting(false);
+    forget_abort(state);
+    Some(error)
+}
+
 /// Fails if a time limit or an interrupt is unwinding. If a panic is, resumes it.
 pub(crate) fn check_not_aborting(frame: &mut Frame<'_>) -> Result<()> {
     if !frame.is_aborting() {
         return Ok(());
     }
     let state = frame.state();
-    let failures = &state.failures;
-    let trace = failures.trace.borrow().clone();
+    let error = abort_error(state);
+    let has_left_culprit = overrunning(state).is_some_and(|it| it != state.meter.ledger.acting());
     let panic = state.take_panic();
     // Between Lua frames the abort goes on, whatever the callback makes of this error. A panic
     // goes on as a panic, and turns into an abort again at the next callback that it leaves.
-    let stop = state.meter.stop_reason();
-    if frame.is_outermost() || (panic.is_some() && stop.is_none()) {
+    let is_only_panic = panic.is_some() && state.meter.stop_reason().is_none();
+    if frame.is_outermost() || is_only_panic || has_left_culprit {
         frame.set_aborting(false);
-        failures.is_abort_traced.set(false);
-        failures.trace.take();
-        state.meter.forget_stop();
+        forget_abort(state);
     }
     if let Some(panic) = panic {
         std::panic::resume_unwind(panic);
     }
-    Err(match stop {
-        Some(ErrorKind::TimeLimit) => Error::new(ErrorKind::TimeLimit, "time limit exceeded"),
-        _ => Error::new(ErrorKind::Interrupted, "interrupted"),
-    }
-    .placed(trace))
+    Err(error)
 }
 
 /// `[-1, +0, -]` Turns the error value on top into an `Error`.
 #[cold]
 pub(crate) fn catch(s: &mut Scope<'_>, status: Status) -> Error {
-    let index = s.frame.top() - 1;
+    let (index, thrower) = (s.frame.top() - 1, s.frame.thrower());
     let caught = s.restoring_top(|s, _| {
         check_not_aborting(&mut s.frame).inspect_err(|_| s.frame.pop(1))?;
         s.frame.spend(TRACE_COST);
@@ -95,7 +140,7 @@ pub(crate) fn catch(s: &mut Scope<'_>, status: Status) -> Error {
             _ => from_value(s, index, kind_of(status), trace),
         };
         s.frame.pop(1);
-        error
+        error.map(|error| error.thrown_by(thrower))
     });
     if s.frame.is_outermost() {
         s.frame.run_deferred();
@@ -107,7 +152,10 @@ pub(crate) fn catch(s: &mut Scope<'_>, status: Status) -> Error {
 pub(crate) fn intercept(s: &mut Scope<'_>, index: u32) -> Result<Error> {
     s.frame.spend(TRACE_COST);
     let trace = Trace::of(s.frame.calls()).map(Trace::without_innermost);
-    s.restoring_top(|s, _| from_value(s, index, ErrorKind::Runtime, trace))
+    let state = s.frame.state();
+    state.failures.overrun.take();
+    let error = s.restoring_top(|s, _| from_value(s, index, ErrorKind::Runtime, trace))?;
+    Ok(error.thrown_by(state.meter.ledger.acting()))
 }
 
 fn from_value(

@@ -149,9 +149,13 @@ impl Frame<'_> {
         })
     }
 
-    /// `[-1, +1, m]` Replaces a message handler by a `pcall` that uses it.
-    pub(crate) fn wrap_in_pcall(&mut self) -> Result<()> {
-        let function: sys::lua_CFunction = ffi::lsafe_pcall_with_handler;
+    /// `[-1, +1, m]` Replaces a message handler by a `pcall` that uses it, and that may take an
+    /// owner first.
+    pub(crate) fn wrap_in_pcall(&mut self, takes_owner: bool) -> Result<()> {
+        let function: sys::lua_CFunction = match takes_owner {
+            true => ffi::lsafe_pcall_as_owner,
+            false => ffi::lsafe_pcall_with_handler,
+        };
         let mut operands = Operands::numbers(1, 0);
         operands.pointer = std::ptr::from_ref(&function).cast();
         // SAFETY: the function takes any value as its upvalue, and any arguments.

@@ -8,7 +8,7 @@ pub use generated::*;
 
 use super::layout::{Header as GCObject, Slot as lua_TValue, Table, UserData as Udata};
 use lua_sys::lua_State;
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::ptr;
 
 type Flag = bool;

@@ -1,5 +1,6 @@
 //! What the core calls in the host. None of these can unwind: a panic in them ends the process.
 
+use super::boundary::keep_overrun;
 use super::ffi::{self, Host};
 use super::finish::run;
 use super::frame::{Frame, state_of};
@@ -8,11 +9,11 @@ use super::layout::Header;
 use super::object::lifecycle::free;
 use super::state::State;
 use super::state::meter::Verdict;
-use super::types::{Exit, Place, Status};
+use super::types::{Exit, Owner, Place, Status};
 use super::view::Scope;
 use super::{callback, slots};
 use lua_sys::{self as sys, lua_State};
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 
 /// Compiles a file for `loadfile`, `dofile` and `require`.
 pub(crate) trait FileLoader {
@@ -22,7 +23,17 @@ pub(crate) trait FileLoader {
 }
 
 pub(super) fn host<L: FileLoader>() -> &'static Host {
-    &const { Host { poll, on_error, on_finalizer_error, on_free, load_file: load_file::<L> } }
+    &const {
+        Host {
+            poll,
+            on_error,
+            on_finalizer_error,
+            on_free,
+            load_file: load_file::<L>,
+            on_switch,
+            end_abort,
+        }
+    }
 }
 
 unsafe extern "C" fn poll(l: *mut lua_State, can_preempt: c_int) -> c_int {
@@ -30,7 +41,9 @@ unsafe extern "C" fn poll(l: *mut lua_State, can_preempt: c_int) -> c_int {
     unsafe {
         let shared = slots::shared(l);
         let in_script = || Calls::new(l).exists(0);
-        let (verdict, fuel) = state_of(l).meter.poll((*shared).fuel, can_preempt != 0, in_script);
+        let find = |lasting| Calls::new(l).long_running(lasting);
+        let (verdict, fuel) =
+            state_of(l).meter.poll((*shared).fuel, can_preempt != 0, in_script, find);
         (*shared).fuel = fuel;
         match verdict {
             Verdict::GoOn => ffi::GO_ON,
@@ -41,6 +54,21 @@ unsafe extern "C" fn poll(l: *mut lua_State, can_preempt: c_int) -> c_int {
             }
         }
     }
+}
+
+unsafe extern "C" fn on_switch(l: *mut lua_State, owner: c_uint) -> u64 {
+    // SAFETY: the core gives a live thread, and waits. Only the shared fields are written.
+    unsafe {
+        let shared = slots::shared(l);
+        let (fuel, stamp) = state_of(l).meter.switch(Owner::from_index(owner), (*shared).fuel);
+        (*shared).fuel = fuel;
+        stamp
+    }
+}
+
+unsafe extern "C" fn end_abort(l: *mut lua_State) -> c_int {
+    // SAFETY: the core gives a live thread, and waits.
+    keep_overrun(unsafe { state_of(l) }).into()
 }
 
 unsafe extern "C" fn on_error(l: *mut lua_State, _status: c_int) {

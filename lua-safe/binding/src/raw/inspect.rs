@@ -1,6 +1,7 @@
 //! Reading the call frames of a thread.
 
 use super::ffi;
+use super::types::Owner;
 use lua_sys::{self as sys, lua_Debug, lua_State};
 use std::ffi::{c_char, c_int};
 use std::marker::PhantomData;
@@ -20,6 +21,14 @@ unsafe extern "C" {
 pub(crate) struct Calls<'a> {
     l: *mut lua_State,
     still: PhantomData<&'a ()>,
+}
+
+/// How long a call must have lasted, in the terms of `lsafe_long_running`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Lasting {
+    pub(super) shift: c_int,
+    pub(super) now: u32,
+    pub(super) least: u32,
 }
 
 /// What the core knows of one call.
@@ -52,6 +61,12 @@ impl<'a> Calls<'a> {
         // SAFETY: the record is fresh, and these options neither push nor raise.
         unsafe { sys::lua_getinfo(self.l, c"Sl".as_ptr(), &mut record) };
         Some(Call { record, calls: self })
+    }
+
+    /// The innermost owner whose call has lasted that long.
+    pub(crate) fn long_running(self, Lasting { shift, now, least }: Lasting) -> Owner {
+        // SAFETY: it only reads frames, and the shift is 0 or 32.
+        Owner::from_index(unsafe { ffi::lsafe_long_running(self.l, shift, now, least) })
     }
 
     /// The calls of the coroutine that this thread was running when both were suspended.

@@ -110,6 +110,7 @@ pub struct Shared {
     pub hash_seed: u64,
     pub aborting: bool,
     pub allow_bytecode: bool,
+    pub thrower: u32,
 }
 
 /// In the order of `vendor/src/host/layout.c`.
@@ -147,6 +148,7 @@ pub(super) fn mirrored(host_size: usize) -> Vec<usize> {
         offset_of!(Shared, memory_limit),
         offset_of!(Shared, hash_seed),
         offset_of!(Shared, allow_bytecode),
+        offset_of!(Shared, thrower),
         host_size,
     ]
 }

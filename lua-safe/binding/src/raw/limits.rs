@@ -4,6 +4,7 @@ use super::boundary::check_not_aborting;
 use super::error::{Error, ErrorKind, Result};
 use super::frame::Frame;
 use super::state::meter::{Entry, Meter, Reading, Verdict};
+use super::types::Owner;
 use super::{ffi, slots};
 
 #[inline(always)]
@@ -19,7 +20,7 @@ impl Frame<'_> {
         if self.is_outermost() {
             // SAFETY: a frame's thread is alive.
             let (state, shared) = (self.state(), unsafe { slots::shared(self.l) });
-            if let Some(fuel) = state.meter.enter(entry) {
+            if let Some(fuel) = state.meter.enter(entry, self.fuel()) {
                 // SAFETY: a frame's thread is alive.
                 unsafe { (*shared).fuel = fuel }
             }
@@ -58,6 +59,12 @@ impl Frame<'_> {
     pub(crate) fn is_aborting(&self) -> bool {
         // SAFETY: a frame's thread is alive.
         unsafe { (*slots::shared(self.l)).aborting }
+    }
+
+    /// The owner that was acting when the last error was thrown.
+    pub(crate) fn thrower(&self) -> Owner {
+        // SAFETY: a frame's thread is alive.
+        Owner::from_index(unsafe { (*slots::shared(self.l)).thrower })
     }
 
     pub(crate) fn set_aborting(&mut self, aborting: bool) {
@@ -145,11 +152,12 @@ impl<'s> Frame<'s> {
         let state = self.state();
         let (is_own_work, reading) = (self.is_outermost(), state.meter.reading.get());
         if is_own_work && (!state.meter.is_grouped.get() || reading == Reading::NotEntered) {
-            self.set_fuel(i64::MAX / 2);
+            self.set_fuel(state.meter.grant_freely(self.fuel()));
         } else if is_own_work && reading == Reading::Entered {
             // Only scripts are stopped, so the next script that runs pays for this work.
         } else if !self.is_aborting() {
-            let (verdict, fuel) = state.meter.poll(self.fuel(), false, || true);
+            let find = |lasting| self.calls().long_running(lasting);
+            let (verdict, fuel) = state.meter.poll(self.fuel(), false, || true, find);
             self.set_fuel(fuel);
             if let Verdict::Stop = verdict {
                 self.set_aborting(true);

@@ -41,6 +41,7 @@ mod limits;
 mod local;
 mod object;
 mod owned;
+mod owners;
 #[cfg(test)]
 mod reference_impl;
 mod scalar_calls;
@@ -90,15 +91,15 @@ pub use shortcut::Shortcut;
 pub(crate) use shortcut::{count_class_argument, was_called_with_colon};
 pub(crate) use slots::rarely;
 pub(crate) use slots::short_ascii;
+pub use state::budget::Budget;
 pub(crate) use state::classes::Registry;
 #[cfg(feature = "async")]
 pub(crate) use state::coroutines::{Abandon, Awaited};
-pub use state::meter::Budget;
 pub(crate) use state::meter::{Allowance, Entry, Meter};
 pub(crate) use state::{DEFAULT_NATIVE_STACK, Descent, STACK_MARGIN};
 pub(crate) use threads::{Blocker, Outcome};
 pub(crate) use types::{Exit, Number, Status};
-pub use types::{Peek, Place, Scalar, ThreadStatus, Type};
+pub use types::{Owner, Peek, Place, Scalar, ThreadStatus, Type};
 pub(crate) use view::Guard;
 pub use view::{Scope, Stack};
 pub use vm::Builder;

@@ -21,7 +21,7 @@ impl Frame<'_> {
     }
 
     /// Panics unless the operand `depth` slots from the top is a table.
-    fn assert_table(&self, depth: u32) {
+    pub(super) fn assert_table(&self, depth: u32) {
         assert!(self.table(Place::Slot(self.operands(depth))).is_some(), "operand is no table");
     }
 

@@ -1,5 +1,6 @@
 //! Coroutines, as the host drives them.
 
+use super::boundary::end_overrun;
 use super::error::Result;
 use super::ffi::{self, Operands};
 use super::frame::Frame;
@@ -84,6 +85,10 @@ impl Frame<'_> {
                 // SAFETY: the thread keeps the frames in which it failed.
                 let calls = unsafe { Calls::new(thread) };
                 self.state().failures.note(calls, self.is_aborting());
+                if let Some(overrun) = end_overrun(self) {
+                    self.pop(1);
+                    return self.leave(0).and(Err(overrun));
+                }
                 (Outcome::Returned, failed)
             }
         };

@@ -21,6 +21,8 @@ pub(crate) struct Failures {
         RefCell<HashMap<usize, (Error, usize), BuildHasherDefault<AddressHasher>>>,
     /// The object that a callback threw last.
     pub(in crate::raw) rethrown: RefCell<Option<FirstThrow>>,
+    /// The last abort that has ended at a script's call as an owner.
+    pub(in crate::raw) overrun: RefCell<Option<Error>>,
     pub(in crate::raw) caught: Caught,
     pub(in crate::raw) finalizers: RefCell<Vec<Error>>,
     /// Whether a `__tostring` is being asked to describe an error value.

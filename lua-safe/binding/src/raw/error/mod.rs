@@ -10,7 +10,7 @@ pub(super) mod trace;
 pub(super) mod wrapping;
 
 use super::owned::Value;
-use super::types::Peek;
+use super::types::{Owner, Peek};
 use location::Location;
 use std::borrow::Cow;
 use std::fmt::{self, Display};
@@ -80,6 +80,8 @@ pub(in crate::raw) struct Details {
     pub(in crate::raw) is_final: bool,
     pub(in crate::raw) location: Option<Location>,
     pub(in crate::raw) traceback: Option<String>,
+    pub(in crate::raw) owner: Option<Owner>,
+    pub(in crate::raw) is_owner_limit: bool,
     pub(in crate::raw) thrown: Option<Value>,
     pub(in crate::raw) source: Option<Source>,
     pub(in crate::raw) load: HeldErrors,
@@ -106,6 +108,8 @@ impl Error {
             is_final: false,
             location: None,
             traceback: None,
+            owner: None,
+            is_owner_limit: false,
             thrown: None,
             source: None,
             load: HeldErrors::default(),
@@ -188,6 +192,25 @@ impl Error {
     /// The calls that were going on, as `debug.traceback` shows them.
     pub fn traceback(&self) -> Option<&str> {
         self.0.traceback.as_deref()
+    }
+
+    /// Whom the code that failed was acting for, or who is to blame for passing a limit. An error
+    /// that no script had a part in has none.
+    pub fn owner(&self) -> Option<Owner> {
+        self.0.owner
+    }
+
+    /// Says who is to blame, whoever is acting.
+    #[must_use]
+    pub fn with_owner(mut self, owner: Owner) -> Error {
+        self.0.owner = Some(owner);
+        self
+    }
+
+    /// Whether it is only the [budget of its owner](crate::Scope::set_budget_of) that is used up,
+    /// so that the host's call can go on for the others.
+    pub fn is_owner_limit(&self) -> bool {
+        self.0.is_owner_limit
     }
 
     /// What the script gave to `error`, if that was not a string. Returned from a callback, this

@@ -57,6 +57,8 @@ pub struct Host {
     pub on_finalizer_error: unsafe extern "C" fn(l: *mut lua_State, status: c_int),
     pub on_free: unsafe extern "C" fn(host_data: *mut c_void, object: *mut GCObject) -> usize,
     pub load_file: unsafe extern "C" fn(l: *mut lua_State, path: *const c_char) -> c_int,
+    pub on_switch: unsafe extern "C" fn(l: *mut lua_State, owner: c_uint) -> u64,
+    pub end_abort: unsafe extern "C" fn(l: *mut lua_State) -> c_int,
 }
 
 #[repr(C)]
@@ -69,6 +71,7 @@ pub struct Shared {
     pub hash_seed: u64,
     pub aborting: Flag,
     pub allow_bytecode: Flag,
+    pub thrower: c_uint,
 }
 
 #[repr(C)]
@@ -159,6 +162,16 @@ unsafe extern "C" {
     pub fn lsafe_new_object(l: *mut lua_State, size: usize, metatable: *mut Table) -> *mut c_void;
     pub fn lsafe_try_object(l: *mut lua_State, size: usize, metatable: *mut Table) -> *mut c_void;
     pub fn lsafe_set_environment(l: *mut lua_State, object: *mut Udata, table: *mut Table);
+    pub fn lsafe_op_owner(l: *mut lua_State, data: OperationData);
+    pub fn lsafe_owner_of_top(l: *mut lua_State) -> c_int;
+    pub fn lsafe_push_environment_of(l: *mut lua_State, owner: c_uint);
+    pub fn lsafe_push_plain_environment(l: *mut lua_State, of_top: c_int);
+    pub fn lsafe_name_owner(l: *mut lua_State, owner: c_uint, name: *const c_char);
+    pub fn lsafe_close_owner(l: *mut lua_State, owner: c_uint);
+    pub fn lsafe_set_acting(l: *mut lua_State, owner: c_uint, plain: c_int);
+    pub fn lsafe_long_running(l: *mut lua_State, shift: c_int, now: u32, least: u32) -> c_uint;
+    pub fn lsafe_mark_receiver(l: *mut lua_State);
+    pub fn lsafe_find_receiver(l: *mut lua_State, skipped: c_int) -> c_int;
     pub fn lsafe_op_string(l: *mut lua_State, data: OperationData);
     pub fn lsafe_op_table(l: *mut lua_State, data: OperationData);
     pub fn lsafe_op_resize(l: *mut lua_State, data: OperationData);
@@ -200,5 +213,6 @@ unsafe extern "C" {
 unsafe extern "C-unwind" {
     pub fn lsafe_trampoline(l: *mut lua_State) -> c_int;
     pub fn lsafe_pcall_with_handler(l: *mut lua_State) -> c_int;
+    pub fn lsafe_pcall_as_owner(l: *mut lua_State) -> c_int;
     pub fn lsafe_openlibs(l: *mut lua_State, level: c_int);
 }

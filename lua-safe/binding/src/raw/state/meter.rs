@@ -1,8 +1,13 @@
 //! Enforces the budget. The core counts down *fuel*, which this module grants one slice at a time.
 //!
-//! The clock is read only when a slice runs out, so a short call never reads it.
+//! The clock is read only when a slice runs out or the acting owner changes, so a short call of the
+//! game's never reads it.
 
+use super::budget::Budget;
+use super::ledger::{Ledger, Usage};
 use crate::raw::error::ErrorKind;
+use crate::raw::inspect::Lasting;
+use crate::raw::types::Owner;
 use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,6 +18,19 @@ const SMALLEST_SLICE: i64 = 32;
 const LARGEST_SLICE: i64 = 16_384;
 /// A slice that takes longer than this has slow callbacks in it, so the next one is smaller.
 const SLOW_SLICE: Duration = Duration::from_millis(1);
+
+/// An owner is blamed for the end of the whole budget if its call has lasted for one in this many
+/// parts of it.
+const BLAMED_PARTS: u32 = 10;
+
+/// Why the running call is being stopped.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stop {
+    pub(crate) kind: ErrorKind,
+    pub(crate) culprit: Owner,
+    /// Whether it is only the culprit's own budget that is used up.
+    pub(crate) is_of_owner: bool,
+}
 
 /// Why the host enters the core.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -86,7 +104,10 @@ pub(crate) struct Meter {
     turn: Cell<Option<Allowance>>,
     /// The size of the last slice, and when it was granted.
     pace: Cell<(i64, Option<Instant>)>,
-    stop: Cell<Option<ErrorKind>>,
+    stop: Cell<Option<Stop>>,
+    /// The work of the calls before this one.
+    earlier: Cell<i64>,
+    pub(crate) ledger: Ledger,
     pub(crate) interrupt: Arc<AtomicBool>,
 }
 
@@ -104,6 +125,8 @@ impl Default for Meter {
             turn: Cell::new(None),
             pace: Cell::new((0, None)),
             stop: Cell::new(None),
+            earlier: Cell::new(0),
+            ledger: Ledger::default(),
             interrupt: Arc::default(),
         }
     }
@@ -126,12 +149,61 @@ impl Meter {
     pub(crate) fn set_budget(&self, budget: Option<Budget>) {
         self.begin_polling();
         self.budget.set(budget);
-        self.first_slice.set(first_slice(budget));
+        self.choose_first_slice();
+    }
+
+    fn choose_first_slice(&self) {
+        let of_game = self.budget_of(Owner::GAME);
+        self.first_slice.set(first_slice(self.budget.get()).min(first_slice(of_game)));
+    }
+
+    pub(crate) fn budget_of(&self, owner: Owner) -> Option<Budget> {
+        self.ledger.account(owner).budget
+    }
+
+    pub(crate) fn set_budget_of(&self, owner: Owner, budget: Option<Budget>) {
+        self.begin_polling();
+        self.ledger.account(owner).budget = budget;
+        self.choose_first_slice();
+    }
+
+    /// Whether the owner has been stopped in the last call, or is about to be.
+    pub(crate) fn is_over(&self, owner: Owner) -> bool {
+        self.has_polled.get() && self.ledger.account(owner).is_over
+    }
+
+    pub(crate) fn usage_of(&self, owner: Owner, fuel: i64, is_running: bool) -> Usage {
+        self.ledger.total(owner, self.all_work(fuel), is_running && self.has_polled.get())
+    }
+
+    /// The work of all calls so far. Only differences mean anything.
+    #[inline(always)]
+    fn all_work(&self, fuel: i64) -> i64 {
+        self.earlier.get().wrapping_add(self.granted.get()).wrapping_sub(fuel)
+    }
+
+    /// Gives fuel without end, for the host's own work outside any call.
+    pub(crate) fn grant_freely(&self, fuel: i64) -> i64 {
+        const PLENTY: i64 = i64::MAX / 2;
+        self.earlier.set(self.earlier.get().wrapping_add(PLENTY).wrapping_sub(fuel));
+        PLENTY
+    }
+
+    /// The code starts to act for another owner. Gives the fuel to go on with, and a stamp.
+    pub(crate) fn switch(&self, owner: Owner, fuel: i64) -> (i64, u64) {
+        self.begin_polling();
+        self.ledger.book(self.all_work(fuel), Some(Instant::now()));
+        self.ledger.acting.set(owner);
+        let account = self.ledger.account(owner);
+        let most = account.left().map_or(-1, |left| left.min(first_slice(account.budget)));
+        let kept = if account.budget.is_some() { fuel.min(most) } else { fuel };
+        self.granted.set(self.granted.get().saturating_sub(fuel - kept));
+        (kept, self.ledger.stamp())
     }
 
     /// The host enters the core. Gives the fuel to start with, unless a budget is already running.
     #[inline(always)]
-    pub(crate) fn enter(&self, entry: Entry) -> Option<i64> {
+    pub(crate) fn enter(&self, entry: Entry, left: i64) -> Option<i64> {
         self.entry.set(entry);
         if self.is_grouped.get() {
             if self.reading.get() != Reading::NotEntered {
@@ -140,6 +212,7 @@ impl Meter {
             self.reading.set(Reading::Entered);
         }
         let fuel = if self.interrupt.load(Ordering::Relaxed) { 0 } else { self.first_slice.get() };
+        self.earlier.set(self.all_work(left));
         self.granted.set(fuel);
         self.has_polled.set(false);
         Some(fuel)
@@ -153,6 +226,7 @@ impl Meter {
                 started: None,
             }));
             self.pace.set((self.first_slice.get(), None));
+            self.ledger.begin_call(self.earlier.get());
         }
     }
 
@@ -199,6 +273,7 @@ impl Meter {
         fuel: i64,
         can_preempt: bool,
         in_script: impl Fn() -> bool,
+        find: impl Fn(Lasting) -> Owner,
     ) -> (Verdict, i64) {
         self.begin_polling();
         let done = self.work_done(fuel);
@@ -213,21 +288,42 @@ impl Meter {
         };
         let (call, turn) = (left_of(&self.call), left_of(&self.turn));
 
+        let (ledger, acting) = (&self.ledger, self.ledger.acting());
+        let clock = now.unwrap_or_else(Instant::now);
+        ledger.book(self.all_work(fuel), Some(clock));
+        if let Some(Budget::Time(_)) = self.budget_of(acting) {
+            now = Some(clock);
+        }
+        let mut own = ledger.account(acting).left();
+        if own.is_none() && ledger.pass_blame(&find) {
+            own = ledger.account(acting).left();
+        }
+
         let is_interrupted = self.interrupt.load(Ordering::Relaxed);
-        if (is_interrupted || call.is_none()) && (self.entry.get() == Entry::Script || in_script())
-        {
-            self.interrupt.store(false, Ordering::Relaxed);
-            self.stop.set(Some(if is_interrupted {
-                ErrorKind::Interrupted
-            } else {
-                ErrorKind::TimeLimit
-            }));
+        let is_of_all = is_interrupted || call.is_none();
+        if (is_of_all || own.is_none()) && (self.entry.get() == Entry::Script || in_script()) {
+            let (kind, culprit) = match self.call.get() {
+                _ if is_interrupted => {
+                    self.interrupt.store(false, Ordering::Relaxed);
+                    (ErrorKind::Interrupted, acting)
+                }
+                Some(whole) if is_of_all => {
+                    (ErrorKind::TimeLimit, find(ledger.lasting(whole.budget, BLAMED_PARTS)))
+                }
+                _ => {
+                    ledger.account(acting).is_over = true;
+                    (ErrorKind::TimeLimit, acting)
+                }
+            };
+            self.stop.set(Some(Stop { kind, culprit, is_of_owner: !is_of_all }));
             return (Verdict::Stop, fuel.min(-1));
         }
         // With no fuel the very next check polls again, by when stopping or preempting may be
         // possible.
-        let fuel = match (call, turn) {
-            (Some(call), Some(turn)) if !is_interrupted => self.next_slice(now).min(call).min(turn),
+        let fuel = match (call, turn, own) {
+            (Some(call), Some(turn), Some(own)) if !is_interrupted => {
+                self.next_slice(now).min(call).min(turn).min(own)
+            }
             _ => 0,
         };
         self.granted.set(done.saturating_add(fuel));
@@ -248,23 +344,11 @@ impl Meter {
     }
 
     /// Why the running call was stopped, if it was.
-    pub(crate) fn stop_reason(&self) -> Option<ErrorKind> {
+    pub(crate) fn stop_reason(&self) -> Option<Stop> {
         self.stop.get()
     }
 
     pub(crate) fn forget_stop(&self) {
         self.stop.set(None);
     }
-}
-
-/// How much one call from the host may do, with all its coroutines, callbacks and finalizers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Budget {
-    /// Time on the wall clock. It starts to run after the call's first 512 units of work, so that
-    /// a short call does not read the clock at all.
-    Time(Duration),
-    /// Units of work, each about one simple instruction. The same script on the same input stops
-    /// at the same place on every run of one build, as replays and tests need.
-    Work(u64),
 }

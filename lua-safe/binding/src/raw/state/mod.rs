@@ -1,8 +1,10 @@
 //! The host's side of a state, which the core's hooks and every frame share.
 
+pub(super) mod budget;
 pub(super) mod classes;
 pub(super) mod coroutines;
 pub(super) mod kept;
+pub(super) mod ledger;
 pub(super) mod loans;
 pub(super) mod meter;
 
@@ -111,6 +113,13 @@ impl State {
             }
         }
         self.has_pending.set(true);
+    }
+
+    pub(crate) fn has_panic(&self) -> bool {
+        let panic = self.panic.take();
+        let has_panic = panic.is_some();
+        self.panic.set(panic);
+        has_panic
     }
 
     pub(crate) fn take_panic(&self) -> Option<Panic> {
