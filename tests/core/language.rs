@@ -114,7 +114,7 @@ fn nan_reaches_the_host_without_a_sign() -> Result<()> {
     let mut lua = Lua::new()?;
     let mut s = lua.scope();
     for nan in ["0/0", "-(0/0)"] {
-        assert_eq!(s.run(&format!("error({nan}, 0)")).unwrap_err().to_string(), "nan");
+        assert_eq!(s.run(format!("error({nan}, 0)")).unwrap_err().to_string(), "nan");
         assert_eq!(s.eval::<String>(&format!("return tostring({nan})"))?, "nan");
     }
     Ok(())

@@ -17,4 +17,5 @@ mod scripts;
 mod sink;
 mod support;
 mod tasks;
+mod tracebacks;
 mod values;
