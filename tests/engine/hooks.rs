@@ -54,3 +54,23 @@ fn scripts_hear_of_host_objects_and_what_belongs_to_one_goes_with_it() {
         Ok(())
     });
 }
+
+#[test]
+fn the_host_gets_the_first_answer() {
+    let script = "
+        Door = ScriptObject() door = CreateScriptObject('Door')
+        Hooks:Add('Price', 1, function(_, item) if item == 'sword' then return 30, 'gold' end end)
+        Hooks:Add('Price', 2, function() say('second') end)
+        door.hooks:Add('CanOpen', 1, function() return false end)";
+    with_engine(script, |s, engine, _| {
+        let (hooks, door) = (engine.hooks(), s.global::<lua_safe::Local>("door")?);
+        assert_eq!(hooks.ask::<(i32, String)>(s, "Price", "sword")?, (30, "gold".to_owned()));
+        assert_eq!(hooks.ask::<Option<i32>>(s, "Price", "twig")?, None);
+        assert_eq!(said(s), "second");
+        assert_eq!(hooks.ask_on::<Option<bool>>(s, door, "CanOpen", ())?, Some(false));
+        assert!(
+            hooks.ask::<Option<lua_safe::Owned<lua_safe::Table>>>(s, "Price", "sword").is_err()
+        );
+        Ok(())
+    });
+}

@@ -21,7 +21,7 @@ const PARTS: &[&str] = &[
     "staging",
     "saves",
     "reload",
-    "mods",
+    "uninstall",
     "facade",
 ];
 

@@ -37,7 +37,7 @@
 
 // A part imports only those before it in this list, in Rust and in Lua (`tests/engine/imports.rs`):
 // util, sink, values, resources, tasks, handlers, hooks, draw, events, objects, frame, staging,
-// saves, reload, mods, facade.
+// saves, reload, uninstall, facade.
 
 mod draw;
 mod events;
@@ -45,7 +45,6 @@ mod facade;
 mod frame;
 mod handlers;
 mod hooks;
-mod mods;
 mod objects;
 mod reload;
 mod resources;
@@ -53,6 +52,7 @@ mod saves;
 mod sink;
 mod staging;
 mod tasks;
+mod uninstall;
 mod util;
 mod values;
 

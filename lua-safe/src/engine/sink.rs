@@ -1,7 +1,7 @@
 //! Where the errors of handlers and tasks go.
 
 use crate::engine::util::{digest, lock};
-use crate::{Error, Owned, Scope, Table};
+use crate::{Error, ErrorKind, Owned, Owner, Result, Scope, Table};
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex};
@@ -21,15 +21,24 @@ pub struct Failure {
     error: Error,
     event: String,
     object: Option<String>,
-    /// The environment, and its address.
-    environment: Option<(Owned<Table>, usize)>,
+    owner: Option<Owner>,
+    mod_name: Option<String>,
+    environment: Option<Owned<Table>>,
     count: u64,
 }
 
 impl Failure {
     /// `event` says what was going on, in words that follow "in": `"hook 'Hit'"`, `"Update"`.
     pub fn new(event: impl Into<String>, error: Error) -> Failure {
-        Failure { error, event: event.into(), object: None, environment: None, count: 1 }
+        Failure {
+            error,
+            event: event.into(),
+            object: None,
+            owner: None,
+            mod_name: None,
+            environment: None,
+            count: 1,
+        }
     }
 
     /// Names the object that the failed code belongs to, such as `"Rotator #3"`.
@@ -39,13 +48,34 @@ impl Failure {
         self
     }
 
-    pub(super) fn in_environment(
-        mut self,
-        s: &Scope<'_>,
-        environment: Option<Owned<Table>>,
-    ) -> Failure {
-        self.environment =
-            environment.and_then(|it| s.address(&it).ok().map(|address| (it, address)));
+    /// Blames the owner that the error names, or else `owner`, whose handler, task or file failed.
+    /// The game answers for a mod's handler only if it is the game that has used a limit up.
+    pub(super) fn of_owner(mut self, s: &mut Scope<'_>, owner: Owner) -> Failure {
+        let is_limit = matches!(self.error.kind(), ErrorKind::Memory | ErrorKind::TimeLimit);
+        let named = self.error.owner().filter(|named| is_limit || *named != Owner::GAME);
+        let owner = named.unwrap_or(owner);
+        self.mod_name = s.owner_name(owner).filter(|_| owner != Owner::GAME);
+        self.environment = keep_environment(s, owner).ok().flatten();
+        self.owner = Some(owner);
+        self
+    }
+
+    /// Names a mod that has no owner, since it was not loaded.
+    pub(super) fn of_mod(mut self, name: &str) -> Failure {
+        self.mod_name = Some(name.to_owned());
+        self
+    }
+
+    /// What was going on, with the object and the mod.
+    pub(super) fn place(&self) -> String {
+        let object = self.object.as_ref().map(|object| format!(" of {object}")).unwrap_or_default();
+        let name =
+            self.mod_name.as_ref().map(|name| format!(" (mod '{name}')")).unwrap_or_default();
+        format!("{}{object}{name}", self.event)
+    }
+
+    pub(super) fn with_context(mut self, context: &str) -> Failure {
+        self.error = self.error.context(context);
         self
     }
 
@@ -64,10 +94,20 @@ impl Failure {
         self.object.as_deref()
     }
 
-    /// The globals, or the environment of the mod, that the failed handler, object, task or file
-    /// belongs to.
+    /// Who is to blame: the mod whose code was running, or that has passed a limit or has grown.
+    /// That need not be the owner of the handler, which may have called another mod's function.
+    pub fn owner(&self) -> Option<Owner> {
+        self.owner
+    }
+
+    /// The name of the mod to blame, if it [has one](Scope::set_owner_name).
+    pub fn mod_name(&self) -> Option<&str> {
+        self.mod_name.as_deref()
+    }
+
+    /// The environment of the [owner](Self::owner): the globals, or a mod's.
     pub fn environment(&self) -> Option<&Owned<Table>> {
-        self.environment.as_ref().map(|(environment, _)| environment)
+        self.environment.as_ref()
     }
 
     /// How often this line has failed in this event so far.
@@ -76,12 +116,23 @@ impl Failure {
     }
 }
 
+/// A report of a lack of memory must not fail for the same lack.
+fn keep_environment(s: &mut Scope<'_>, owner: Owner) -> Result<Option<Owned<Table>>> {
+    let s = &mut *s.scope();
+    let Some(environment) = s.environment_of(owner)? else { return Ok(None) };
+    let kept = s.keep(environment).or_else(|_| {
+        let limit = s.memory_limit();
+        s.set_memory_limit(None);
+        let kept = s.keep(environment);
+        s.set_memory_limit(limit);
+        kept
+    });
+    kept.map(Some)
+}
+
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "in {}", self.event)?;
-        if let Some(object) = &self.object {
-            write!(f, " of {object}")?;
-        }
+        write!(f, "in {}", self.place())?;
         if self.count >= FIRST_REMINDER {
             write!(f, " ({} times so far)", self.count)?;
         }
@@ -132,8 +183,8 @@ impl ErrorSink {
         // An error with no line, such as a lack of memory, is told apart by its class or context.
         let owner = failure.object.as_deref().filter(|_| error.line().is_none());
         let owner = owner.map(|owner| owner.rsplit_once(" #").map_or(owner, |(class, _)| class));
-        let environment = failure.environment.as_ref().map(|(_, address)| address);
-        let mut key = digest((&failure.event, error.file(), error.line(), owner, environment));
+        let blamed = (failure.owner, &failure.mod_name);
+        let mut key = digest((&failure.event, error.file(), error.line(), owner, blamed));
         let message = digest(error.message_bytes());
 
         let mut places = lock(&self.0.places);

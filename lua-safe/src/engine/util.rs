@@ -1,6 +1,6 @@
 //! Small helpers that several parts of the engine use.
 
-use crate::{Handle, Local, Owned, Result, Scope, Table};
+use crate::{Error, ErrorKind, Handle, Local, Owned, Result, Scope, Table};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -26,6 +26,20 @@ pub(super) fn weak_table(s: &mut Scope<'_>, mode: &str) -> Result<Owned<Table>> 
     s.raw_set(table, "__mode", mode)?;
     s.set_metatable(table, table)?;
     s.keep(table)
+}
+
+/// Reads a table that a part is being installed in, and makes it a mod's if it is nobody's yet.
+/// Fails if its mod has been uninstalled.
+pub(super) fn mod_environment<'s>(
+    s: &mut Scope<'s>,
+    environment: impl Handle<Kind = Table>,
+) -> Result<Local<'s, Table>> {
+    let owner = s.create_owner(environment)?;
+    if s.is_owner_closed(owner) {
+        let message = "this environment's mod has been uninstalled; make a new environment";
+        return Err(Error::new(ErrorKind::Misuse, message));
+    }
+    s.read(environment)
 }
 
 /// Calls `visit` with each key and value, in a scope of their own.

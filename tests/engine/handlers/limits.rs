@@ -24,7 +24,7 @@ fn hooks_subscriptions_and_objects_count_against_the_memory_limit() {
 
 #[test]
 fn draw_commands_count_against_the_memory_limit_until_they_are_gone() {
-    let script = "local label = { text = ('x'):rep(1000) }
+    let script = "is_calm = false local label = { text = ('x'):rep(1000) }
         Hooks:Add('Draw', 1, function(_, buffer) while not is_calm do buffer:Add(label) end end)";
     with_engine(script, |s, engine, failures| {
         let mut buffer = DrawBuffer::<Label>::new(s, engine.hooks())?;

@@ -87,9 +87,10 @@ impl Model {
                 }
                 Kind::Add | Kind::Subscribe => {}
                 Kind::Remove => self.entries.retain(|entry| (entry.list, entry.who) != (hook, who)),
-                Kind::Unsubscribe => {
-                    self.entries.retain(|entry| (entry.list, entry.who) != (event, who))
-                }
+                Kind::Unsubscribe => self.entries.retain(|entry| {
+                    let has_name = matches!(entry.list, List::Event { name: it, .. } if it == name);
+                    entry.who != who || !(entry.list == event || (sender.is_none() && has_name))
+                }),
                 Kind::UnsubscribeAll => self
                     .entries
                     .retain(|entry| entry.who != who || matches!(entry.list, List::Hook { .. })),

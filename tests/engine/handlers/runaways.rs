@@ -142,6 +142,7 @@ fn an_object_whose_stop_runs_away_still_ends() {
         assert!(overrun(s, engine).starts_with("Stop of Actor #1"));
         engine.step(s, FRAME)?;
         assert_eq!(said(s), "end");
+        s.run("function Actor.Stop() spin() end")?;
         s.run("CreateScriptObject('Actor') CreateScriptObject('Actor').Stop = function() say('stop') end")?;
         assert!(engine.shut_down(s).is_err());
         engine.shut_down(s)?;
@@ -194,4 +195,72 @@ fn a_hook_that_only_led_to_a_runaway_is_not_blamed_by_what_an_earlier_frame_used
         assert_eq!(said(s), "outer outer");
         Ok(())
     });
+}
+
+#[test]
+fn a_function_that_runs_away_is_switched_off_for_all_that_share_it() {
+    let ways = [
+        "Actor.Update = spin",
+        "Actor.DelayedStart = spin",
+        "function Actor:Start() self.PostUpdate = spin end",
+        "function Actor:Start() self:SubscribeToEvent('Update', 'spin') end",
+        "function Actor:Start() Hooks:Add('Update', self, spin) end",
+        "function Actor:Start() self.hooks:Add('Hit', 1, spin) end
+         function Actor:Update() self.hooks:Call('Hit') end",
+        "Actor.Stop = spin function Actor:Update() self:Destroy() end",
+    ];
+    for way in ways {
+        let script = format!("{PRELUDE} {way} for _ = 1, 100 do CreateScriptObject('Actor') end");
+        with_engine(&script, |s, engine, _| {
+            s.set_budget(BUDGET);
+            let failed = (0..20).filter(|_| engine.step(s, FRAME).is_err()).count();
+            // The first overrun does not tell which object of a batch it was, late in a frame.
+            assert!((1..=2).contains(&failed), "{way}: {failed}");
+            Ok(())
+        });
+    }
+}
+
+#[test]
+fn a_method_that_was_switched_off_runs_again_once_it_is_replaced() {
+    let script = format!(
+        "{PRELUDE} Actor.Update = spin CreateScriptObject('Actor') own = CreateScriptObject('Actor') own.Update = spin"
+    );
+    with_engine(&script, |s, engine, _| {
+        overrun(s, engine);
+        s.run("function own:Update() say('own') end")?;
+        engine.step(s, FRAME)?;
+        s.run("function Actor:Update() say('class') end")?;
+        engine.step(s, FRAME)?;
+        assert_eq!(said(s), "own end class own end");
+        Ok(())
+    });
+}
+
+#[test]
+fn the_clean_up_after_a_runaway_does_not_fail_later_frames() {
+    let faults = [
+        "function last:Stop() spin() end runProcess(function() waitFrames(1) last:Destroy() end)",
+        "Hooks:Add('Inner', 1, spin) hit = true",
+        "Other.Update = spin",
+    ];
+    // The busy objects take about half of the budget.
+    let script = format!(
+        "{PRELUDE} Idle, Other = ScriptObject(), ScriptObject()
+         function Actor:Update() if hit then hit = false Hooks:Call('Inner') end end
+         function Other:Update() end
+         CreateScriptObject('Other')
+         for _ = 1, 10000 do last = CreateScriptObject('Idle') CreateScriptObject('Actor') end"
+    );
+    for fault in faults {
+        with_engine(&script, |s, engine, _| {
+            engine.step(s, FRAME)?;
+            let work = s.as_one_call(|s| engine.step(s, FRAME).map(|()| s.work_done()))?;
+            s.set_budget(Budget::Work(2 * work));
+            s.run(fault)?;
+            let failed = (0..10).filter(|_| engine.step(s, FRAME).is_err()).count();
+            assert_eq!(failed, 1, "{fault}");
+            Ok(())
+        });
+    }
 }

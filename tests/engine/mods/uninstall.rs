@@ -63,8 +63,8 @@ fn a_stop_that_runs_away_does_not_keep_its_mod_installed() {
         let stubborn = add_mod(s, engine, "a")?;
         s.run(Chunk::new(script).environment(&stubborn))?;
         s.set_budget(Budget::Work(100_000));
-        let tries = (0..3).map(|_| engine.uninstall(s, &stubborn).is_ok());
-        assert_eq!(tries.collect::<Vec<_>>(), [false, false, true]);
+        let tries = (0..2).map(|_| engine.uninstall(s, &stubborn).is_ok());
+        assert_eq!(tries.collect::<Vec<_>>(), [false, true]);
         engine.step(s, FRAME)?;
         assert_eq!(said(s), "");
         Ok(())
@@ -103,7 +103,7 @@ fn each_failure_names_its_mod_and_ending_a_hog_gives_its_memory_back() -> Result
 }
 
 #[test]
-fn a_mod_that_has_been_uninstalled_can_begin_nothing_until_it_is_installed_again() {
+fn a_mod_that_has_been_uninstalled_never_runs_again() {
     let script = "
         Thing = ScriptObject()
         function begin() player.radio:Add('Ping', 1, function() say('hook') end) return pcall(runProcess, say, 'task') end
@@ -115,15 +115,13 @@ fn a_mod_that_has_been_uninstalled_can_begin_nothing_until_it_is_installed_again
         engine.tasks().start_global_in(s, &environment, "quest.go", ())?;
         let begin: Local = s.get(&environment, "begin")?;
         engine.uninstall(s, &environment)?;
-        assert!(!s.call::<bool>(begin, ())?);
+        let error = s.call::<bool>(begin, ()).unwrap_err().to_string();
+        assert!(error.contains("mod 'a'"), "{error}");
         assert!(engine.objects().create_in(s, &environment, Nil, "Thing").is_err());
         engine.step(s, FRAME)?;
         assert_eq!(said(s), "");
 
-        engine.install(s, &environment)?;
-        assert!(s.call::<bool>(begin, ())?);
-        engine.step(s, FRAME)?;
-        assert_eq!(said(s), "task hook");
+        assert_eq!(engine.install(s, &environment).unwrap_err().kind(), ErrorKind::Misuse);
         Ok(())
     });
 }
@@ -154,8 +152,59 @@ fn a_mod_that_ends_while_its_file_runs_is_not_reloaded() -> Result<()> {
     let environment = add_mod(&mut game.lua.scope(), &engine, "a")?;
     let quit = |s: &mut Scope, environment: Local<Table>| Engine::of(s)?.uninstall(s, environment);
     game.lua.scope().register_in(&environment, "quit", quit)?;
-    game.resources.run_in(&mut game.lua.scope(), &environment, "init.lua")?;
+    let error = game.resources.run_in(&mut game.lua.scope(), &environment, "init.lua").unwrap_err();
+    assert!(error.to_string().contains("has been uninstalled"), "{error}");
     game.write("init.lua", "x = 1");
     assert_eq!(game.reload(), (0, vec![]));
     Ok(())
+}
+
+#[test]
+fn ending_a_mod_costs_the_same_in_a_game_of_any_size() {
+    let work = [10, 3000].map(|count| {
+        let crowd = format!(
+            "{HOST} for i = 1, {count} do
+                 local object = CreateScriptObject('Player')
+                 object.hooks:Add('Ping', 1, say) object:SubscribeToEvent('Ping', say)
+                 Hooks:Add(i, 1, say) runProcess(waitSignal, 'never')
+             end"
+        );
+        let mut work = 0;
+        with_engine(&crowd, |s, engine, _| {
+            let small = add_mod(s, engine, "a")?;
+            s.run(Chunk::new(MOD).environment(&small))?;
+            s.set_collector_running(false);
+            work = s.as_one_call(|s| engine.uninstall(s, &small).map(|()| s.work_done()))?;
+            assert_eq!(engine.tasks().count(), count);
+            Ok(())
+        });
+        work
+    });
+    assert!(work[0] > 0 && work[1] < 2 * work[0], "{work:?}");
+}
+
+#[test]
+fn what_a_mod_has_handed_to_others_or_made_through_them_ends_with_it() {
+    let host = format!(
+        "{HOST} api = {{}}
+         function Player:Stop() say('stop') end
+         function api.spawn() return CreateScriptObject('Player') end"
+    );
+    let script = "
+        local hoard = ('x'):rep(2e6)
+        player:SubscribeToEvent('Update', function() say(#hoard) end)
+        function api.held() return hoard end
+        api.spawn().hoard = hoard";
+    with_engine(&host, |s, engine, _| {
+        let before = s.memory_used();
+        let environment = add_mod(s, engine, "a")?;
+        s.scope().run(Chunk::new(script).environment(&environment))?;
+        engine.uninstall(s, &environment)?;
+        drop(environment);
+        engine.step(s, FRAME)?;
+        assert_eq!((said(s).as_str(), engine.objects().list(s)?.len()), ("stop", 1));
+        (0..3).try_for_each(|_| s.collect_garbage())?;
+        assert!(s.memory_used() < before + 500_000, "{} bytes stay", s.memory_used() - before);
+        Ok(())
+    });
 }

@@ -17,7 +17,7 @@ a:SubscribeToEvent(bell, "Crack", say "a:crack")
 SubscribeToEvent(bell, "Ring", say "global:bell")
 SubscribeToEvent(door, "Ring", say "global:door")
 assert(sent(bell, "Ring") == "a:bell global:bell b" and sent(door, "Ring") == "global:door b a")
-assert(a:HasSubscribedToEvent(bell, "Crack") and not a:HasSubscribedToEvent("Crack"))
+assert(a:HasSubscribedToEvent(bell, "Crack") and not a:HasSubscribedToEvent(door, "Crack"))
 assert(not b:HasSubscribedToEvent(bell, "Ring"))
 
 a:UnsubscribeFromEvents(bell)

@@ -19,4 +19,18 @@ assert(guard.opening:status() == "waiting" and planner.task:status() == "cancell
 door:Destroy()
 for _, task in ipairs { guard.opening, by_top_level, by_task } do assert(task:status() == "cancelled") end
 assert(free:status() == "waiting" and outer:status() == "waiting")
+
+-- What counts is that the function is a method of its first argument, and not what that is called.
+Gate, Portal = ScriptObject(), ScriptObject()
+setmetatable(Portal, { __index = Gate })
+function Gate.Open(_) return start() end
+function Gate.Shut(...) return start(...) end
+function Portal.Open(this) return Gate.Open(this) end
+function Portal.Hum(_) return coroutine.wrap(start)() end
+local function inspect(self) return start(self), nil end
+local portal = CreateScriptObject("Portal")
+local of_helper, tasks = inspect(portal), { portal:Open(), Gate.Open(portal), portal:Shut(), portal:Hum() }
+portal:Destroy()
+for at, task in ipairs(tasks) do assert(task:status() == "cancelled", at) end
+assert(of_helper:status() == "waiting")
 print("ok")

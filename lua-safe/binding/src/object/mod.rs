@@ -64,6 +64,7 @@ mod operator;
 mod overloads;
 #[cfg(feature = "derive")]
 pub(crate) mod probes;
+mod read_only;
 mod register;
 mod shared;
 mod values;

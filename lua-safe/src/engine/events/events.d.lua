@@ -2,14 +2,14 @@
 ---@alias EventSender table|userdata
 ---@alias EventHandler string|fun(eventType: StringHash, eventData: VariantMap)
 
---- Subscribes this environment. A handler's name, such as `"Fn"` or `"Class:Fn"`, must exist now, and is
---- looked up again at each dispatch. The same sender and name again replaces the handler.
+--- Subscribes this environment. A handler's name, such as `"Fn"` or `"Class:Fn"`, is looked up at each
+--- dispatch. The same sender and name again replaces the handler.
 ---@param name EventName
 ---@param handler EventHandler
 ---@overload fun(sender: EventSender, name: EventName, handler: EventHandler)
 function SubscribeToEvent(name, handler) end
 
---- Ends the subscription to this name from anyone, or from one sender.
+--- Ends all subscriptions to this name, or the one that names this sender.
 ---@param name EventName
 ---@overload fun(sender: EventSender, name: EventName)
 function UnsubscribeFromEvent(name) end
@@ -21,7 +21,11 @@ function UnsubscribeFromEvents(sender) end
 --- Ends all of this environment's subscriptions.
 function UnsubscribeFromAllEvents() end
 
---- Whether there is a subscription to this name from anyone, or from one sender.
+--- Ends all subscriptions but those to these names.
+---@param names EventName[]
+function UnsubscribeFromAllEventsExcept(names) end
+
+--- Whether there is any subscription to this name, or one that names this sender.
 ---@param name EventName
 ---@return boolean
 ---@overload fun(sender: EventSender, name: EventName): boolean

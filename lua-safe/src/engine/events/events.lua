@@ -3,31 +3,40 @@
 
 ---@type Host, Modules
 local host, modules = ...
-local lists, calls, registry = modules.lists, modules.calls, modules.registry
+local lists, calls, owners, registry = modules.lists, modules.calls, modules.owners, modules.registry
+local named_handler = modules.handler_names.handler
 
-local match, next, type = string.match, next, type
-local bad_argument, protected, look_up = calls.bad_argument, calls.protected, calls.look_up
-local budget_used, hash_of, records = host.budget_used, host.hash_of, registry.records
+local next, setmetatable, type = next, setmetatable, type
+local bad_argument, protected, switched_off = calls.bad_argument, calls.protected, calls.switched_off
+local budgets_used, hash_of, records = host.budgets_used, host.hash_of, registry.records
 
---- A script object's record, a mod, or one subscription of the host.
----@alias Receiver Record|Mod
+--- A script object's record, a group, one subscription of the host, or a *guest*: a script object, for the
+--- subscriptions of a group that is not its owner.
+---@class Receiver
+---@field id integer
+---@field value table? the script object
+---@field record Record? a guest's object
+---@field [string] any
 
 local NAME = "an event's name"
 local events = {}
 local general = lists.bucket(false, false)
+--- The subscriptions that name a sender, by event and then by receiver.
+local with_sender = lists.bucket(false, false)
+
+---@param entry Entry
+---@return Record?
+local function record_of_entry(entry) return entry.key.class and entry.key or entry.key.record end
 
 ---@type Kind
 local EVENT = {
-  owner = function(entry) return entry.key.class and entry.key or nil end,
-  mod = function(entry) return entry.key.environment and entry.key or nil end,
+  owner = record_of_entry,
+  id = function(entry) return entry.key.id end,
   describe = function(entry)
     local ring = entry.bucket
-    return "event", ring.name or ring.key, registry.describe(entry.key)
+    return "event", ring.name or ring.key, registry.describe(record_of_entry(entry))
   end,
-  switch_off = function(entry)
-    entry.handler = false
-    return true
-  end,
+  switch_off = function(entry) return calls.switch_off_entry(entry.key.id, entry) end,
 }
 
 ---@param ring Bucket
@@ -40,24 +49,28 @@ local function deliver(ring, newest, event_type, data, done)
   local top, entry = stack.top, ring.next
   stack[top + 1], stack[top + 2], stack[top + 3] = EVENT, false, 0
   while entry.serial <= newest do
-    local handler, receiver = entry.handler, entry.key
-    if handler and not (done and done[receiver]) then
+    local receiver = entry.key
+    local id, object = receiver.id, receiver.value
+    local used, own_used = budgets_used(id)
+    local handler, off = entry.handler, switched_off[id]
+    if handler and own_used and not (done and done[receiver]) and not (off and calls.drop_if_off(off, entry)) then
       if done then done[receiver] = true end
-      stack[top + 2], stack[top + 3] = entry, budget_used()
+      stack[top + 2], stack[top + 3] = entry, used
       stack.top = top + 3
       local ok, value
-      if receiver.class then
-        ok, value = protected(handler, receiver.value, event_type, data)
+      if object then
+        ok, value = protected(id, handler, object, event_type, data)
       else
-        ok, value = protected(handler, event_type, data)
+        ok, value = protected(id, handler, event_type, data)
       end
       stack.top = top
-      if not ok then calls.report(value, EVENT, entry) end
+      if not ok then calls.report(value, EVENT, entry, own_used) end
     end
     entry = entry.next
   end
   stack[top + 2] = false
 end
+calls.callers[deliver] = true
 
 ---@param sender any
 ---@param hash integer
@@ -72,14 +85,18 @@ local function send(sender, hash, data)
   if anyone then deliver(anyone, newest, event_type, data, done) end
 end
 
+---@param hash integer
+---@param dt number
+local function send_time_step(hash, dt) send(nil, hash, host.new_time_step(dt)) end
+
 --- Sends an event of the frame. If there is no memory for its data, the frame still goes on.
 ---@param name string
 ---@param dt number
 function events.send_time_step(name, dt)
   local hash = hash_of(name)
   if not general.items[hash] then return end
-  local ok, data = protected(host.new_map, dt)
-  if ok then send(nil, hash, data) else host.report(data, "event", name) end
+  local ok, problem = protected(0, send_time_step, hash, dt)
+  if not ok then host.report(problem, "event", name) end
 end
 
 --- Reads `[sender,] name, rest`. Gives the sender, the name, its hash, the rest and its position.
@@ -94,65 +111,50 @@ local function read_arguments(call, first, second, third)
   return first, second, hash, third, 3
 end
 
----@param environment table
----@param name string
+--- The receiver that a group's subscriptions go to, if there is one yet.
+---@param record Record|false the script object, if it is one's
+---@param group Group
+---@return Receiver?
+local function find_receiver(record, group)
+  if not record then return group --[[@as Receiver]] end
+  if group.id == record.id and (group.id == 0 or group == owners.by_id[group.id]) then
+    return record --[[@as Receiver]]
+  end
+  return record.guests and record.guests[group]
+end
+
+---@param record Record
+---@param group Group
+---@return Receiver
+local function add_guest(record, group)
+  local guests, guest = record.guests or setmetatable({}, { __mode = "v" }), { id = group.id }
+  guest.value, guest.record = record.value, record
+  record.guests = record.guests or guests
+  guest = record.guests[group] or guest
+  record.guests[group] = guest
+  return guest
+end
+
+--- The receivers whose subscriptions the caller may see and end, from its `first` group on.
+---@param record Record|false|nil `false` in a global function, and `nil` for an object that has been destroyed
+---@param first integer?
+---@return Receiver[]
+local function own_receivers(record, first)
+  local found = {}
+  if record == nil then return found end
+  local caller = owners.acting()
+  local groups = owners.groups_of(caller)
+  for at = first or 1, #groups do found[#found + 1] = find_receiver(record, groups[at]) end
+  -- A method of the game's that has subscribed a mod's object may be called again by the game.
+  if record and caller == owners.game and record.id ~= 0 then found[#found + 1] = record end
+  return found
+end
+
 ---@param receiver Receiver
----@return function
-local function find_handler(environment, name, receiver)
-  local found = look_up(environment, name)
-  if type(found) == "function" then return found end
-  local hint = found == nil and "; only what is global has a name" or ""
-  if receiver.class and type(receiver.value[name]) == "function" then
-    hint = "; did you mean '" .. receiver.name .. ":" .. name .. "'?"
-  end
-  return calls.raise("no function named '" .. name .. "' to handle the event (it is " .. type(found) .. ")" .. hint)
-end
-
---- Makes a handler that looks up `name` at each call. For `"Table:Method"`, `self` is the receiving script
---- object, or else the table.
----@param environment table
----@param name string
----@param receiver Receiver
----@return function
-local function named_handler(environment, name, receiver)
-  find_handler(environment, name, receiver)
-  local holder = not receiver.class and match(name, "^([^:]*):[^:.]*$")
-  if not holder then return function(...) find_handler(environment, name, receiver)(...) end end
-  return function(...)
-    local found = find_handler(environment, name, receiver)
-    if host.takes_self(found) then found(look_up(environment, holder), ...) else found(...) end
-  end
-end
-
----@param receiver Receiver?
----@param mod Mod?
-local function subscribe(receiver, mod, ...)
-  local sender, name, hash, handler, position = read_arguments("SubscribeToEvent", ...)
-  if not receiver then return end
-  if mod and type(handler) == "string" then
-    handler = named_handler(registry.borrowing_environment(mod) or mod.environment, handler, receiver)
-  elseif type(handler) ~= "function" then
-    bad_argument(position, "SubscribeToEvent", "a function or its name", handler)
-  end
-  local origin, root = mod and registry.origin and registry.origin(mod) or nil, general
-  if sender then
-    local record = registry.record(sender)
-    if not record or record.state == registry.GONE then return end
-    if not record.sent then
-      local sent = lists.bucket(false, record)
-      record.sent = record.sent or sent
-    end
-    root = record.sent --[[@as Bucket]]
-  end
-  local ring = registry.add(root, hash, false, receiver, receiver, handler, origin)
-  if ring and type(name) == "string" then ring.name = name end
-end
-
----@param receiver Receiver?
----@param call string
+---@param sender any
+---@param hash integer
 ---@return Entry?
-local function find_entry(receiver, call, ...)
-  local sender, _, hash = read_arguments(call, ...)
+local function find_entry(receiver, sender, hash)
   local root = general
   if sender then
     local record = records.items[sender]
@@ -162,39 +164,138 @@ local function find_entry(receiver, call, ...)
   return ring and ring.items[receiver] or nil
 end
 
---- The functions that exist both as globals and as methods of script objects. The receiver is `nil` for an
---- object that has been destroyed, which has no subscriptions.
-local actions = {}
-
-function actions.UnsubscribeFromEvent(receiver, ...)
-  registry.remove(find_entry(receiver, "UnsubscribeFromEvent", ...))
-end
-
-function actions.HasSubscribedToEvent(receiver, ...)
-  local entry = find_entry(receiver, "HasSubscribedToEvent", ...)
-  return entry ~= nil and entry.handler ~= false
-end
-
-function actions.UnsubscribeFromEvents(receiver, sender)
-  if (type(sender) ~= "table" and type(sender) ~= "userdata") or hash_of(sender) then
-    bad_argument(1, "UnsubscribeFromEvents", "a sender", sender)
+--- Lists a new subscription in `with_sender`.
+---@param entry Entry
+---@param hash integer
+local function index(entry, hash)
+  while entry.previous and not (entry.index and entry.index.items[entry]) do
+    local of_event = lists.open(with_sender, hash)
+    entry.index = of_event and lists.open(of_event, entry.key)
+    if entry.index then lists.put(entry.index, entry, true) end
   end
-  local record = records.items[sender]
-  if not (record and record.sent) then return end
-  local found = {}
-  for _, ring in next, record.sent.items do found[#found + 1] = ring.items[receiver] end
-  for at = 1, #found do registry.remove(found[at]) end
 end
 
-function actions.UnsubscribeFromAllEvents(receiver)
-  local chain = receiver and receiver.owned
+---@param receiver Receiver
+---@param sender any
+---@param name any
+---@param hash integer
+---@param handler function
+---@param origin Origin?
+local function add(receiver, sender, name, hash, handler, origin)
+  local root = general
+  if sender then
+    local record = registry.record(sender)
+    if not record or record.state == registry.GONE then return end
+    if not record.sent then
+      local sent = lists.bucket(false, record)
+      record.sent = record.sent or sent
+    end
+    root = record.sent --[[@as Bucket]]
+  end
+  local entry = registry.add(root, hash, false, receiver, receiver.record or receiver --[[@as Group]], handler, origin)
+  if not entry then return end
+  if type(name) == "string" then entry.bucket.name = name end
+  if sender then index(entry, hash) end
+end
+
+---@param record Record|false|nil
+---@param environment table? where a handler's name is looked up
+local function subscribe(record, environment, ...)
+  local sender, name, hash, handler, position = read_arguments("SubscribeToEvent", ...)
+  if record == nil then return end
+  if environment and type(handler) == "string" then
+    handler = named_handler(environment, handler, record ~= false)
+  elseif type(handler) ~= "function" then
+    bad_argument(position, "SubscribeToEvent", "a function or its name", handler)
+  end
+  local caller = owners.acting()
+  local group = owners.group_for(handler, caller)
+  local receiver = find_receiver(record, group) or add_guest(record --[[@as Record]], group)
+  add(receiver, sender, name, hash, handler, registry.origin and registry.origin() or nil)
+  if owners.replaces_lent(caller, group) then
+    local others = own_receivers(record, 2)
+    for at = 1, #others do
+      if others[at] ~= receiver then registry.remove(find_entry(others[at], sender, hash)) end
+    end
+  end
+end
+
+--- The caller's subscriptions to an event: those from one sender, or with none given, all of them.
+---@param record Record|false|nil
+---@param call string
+---@return Entry[]
+local function own_entries(record, call, ...)
+  local sender, _, hash = read_arguments(call, ...)
+  local receivers, found = own_receivers(record), {}
+  for at = 1, #receivers do
+    found[#found + 1] = find_entry(receivers[at], sender, hash)
+    local of_event = not sender and with_sender.items[hash]
+    local of_receiver = of_event and of_event.items[receivers[at]]
+    if of_receiver then
+      for entry in next, of_receiver.items do found[#found + 1] = entry end
+    end
+  end
+  return found
+end
+
+---@param receiver Receiver
+---@param kept table<integer, true>? the hashes of the events to stay subscribed to
+local function unsubscribe_all(receiver, kept)
+  local chain = (receiver.record or receiver).owned
   local entry = chain and chain.later
   while entry and entry ~= chain do
     local later = entry.later
-    -- The chain also holds the receiver's hooks, which stay.
-    if entry.key == receiver then registry.remove(entry) end
+    -- An object's chain also holds its hooks and its guests' subscriptions, which stay.
+    if entry.key == receiver and not (kept and kept[entry.bucket.key]) then registry.remove(entry) end
     entry = later and later.later and later or chain.later
   end
+end
+
+--- The functions that exist both as globals and as methods of script objects. Each takes what `own_receivers`
+--- does first.
+local actions = {}
+
+function actions.UnsubscribeFromEvent(record, ...)
+  local entries = own_entries(record, "UnsubscribeFromEvent", ...)
+  for at = 1, #entries do registry.remove(entries[at]) end
+end
+
+function actions.HasSubscribedToEvent(record, ...)
+  local entries = own_entries(record, "HasSubscribedToEvent", ...)
+  for at = 1, #entries do
+    local entry = entries[at]
+    local off = switched_off[entry.key.id]
+    if entry.handler and not (off and calls.drop_if_off(off, entry)) then return true end
+  end
+  return false
+end
+
+function actions.UnsubscribeFromEvents(record, sender)
+  if (type(sender) ~= "table" and type(sender) ~= "userdata") or hash_of(sender) then
+    bad_argument(1, "UnsubscribeFromEvents", "a sender", sender)
+  end
+  local source = records.items[sender]
+  if not (source and source.sent) then return end
+  local receivers, found = own_receivers(record), {}
+  for _, ring in next, source.sent.items do
+    for at = 1, #receivers do found[#found + 1] = ring.items[receivers[at]] end
+  end
+  for at = 1, #found do registry.remove(found[at]) end
+end
+
+function actions.UnsubscribeFromAllEvents(record)
+  local receivers = own_receivers(record)
+  for at = 1, #receivers do unsubscribe_all(receivers[at]) end
+end
+
+function actions.UnsubscribeFromAllEventsExcept(record, names)
+  local call, kept = "UnsubscribeFromAllEventsExcept", {}
+  if type(names) ~= "table" then bad_argument(1, call, "a list of events' names", names) end
+  for _, name in next, names do
+    kept[hash_of(name) or bad_argument(1, call, NAME .. " in the list", name)] = true
+  end
+  local receivers = own_receivers(record)
+  for at = 1, #receivers do unsubscribe_all(receivers[at], kept) end
 end
 
 function events.send(...)
@@ -205,14 +306,15 @@ end
 
 ---@param environment table
 function events.install(environment)
-  local mod = registry.mod(environment)
+  local is_mod = owners.of_environment(environment) ~= owners.game
   for name, action in next, actions do
-    local function call(...) return action(registry.actor(mod), ...) end
-    -- `return HasSubscribedToEvent(name)` is a tail call, and must still tell who asks.
-    local is_native = name == "HasSubscribedToEvent" and registry.can_be_borrowed(mod)
-    environment[name] = is_native and host.keeping_caller(call) or call
+    environment[name] = function(...) return action(false, ...) end
   end
-  function environment.SubscribeToEvent(...) subscribe(registry.actor(mod), mod, ...) end
+  if is_mod then
+    function environment.SubscribeToEvent(...) subscribe(false, environment, ...) end
+  else
+    environment.SubscribeToEvent = host.with_callers_globals(function(globals, ...) subscribe(false, globals, ...) end)
+  end
   environment.SendEvent = events.send
 end
 
@@ -223,10 +325,9 @@ function events.add_methods(methods, record_of)
   for name, action in next, actions do
     methods[name] = function(object, ...) return action(record_of(object, name), ...) end
   end
-  function methods.SubscribeToEvent(object, ...)
-    local record = record_of(object, "SubscribeToEvent")
-    subscribe(record, record and record.mod, ...)
-  end
+  methods.SubscribeToEvent = host.with_callers_globals(function(globals, object, ...)
+    subscribe(record_of(object, "SubscribeToEvent"), globals, ...)
+  end)
   function methods.SendEvent(object, ...)
     record_of(object, "SendEvent")
     events.send(object, ...)
@@ -236,10 +337,11 @@ end
 --- Subscribes for the host, and gives the receiver.
 ---@return Receiver
 function events.subscribe(...)
-  local receiver = { owned = false }
-  subscribe(receiver, nil, ...)
+  local sender, name, hash, handler = read_arguments("SubscribeToEvent", ...)
+  local receiver = { id = owners.acting().id, owned = false }
+  add(receiver, sender, name, hash, handler)
   return receiver
 end
-events.unsubscribe = actions.UnsubscribeFromAllEvents
+events.unsubscribe = unsubscribe_all
 
 return events

@@ -1,8 +1,12 @@
 //! Events, as the host uses them.
 
 use crate::engine::handlers::{Dispatcher, object};
+use crate::engine::util::mod_environment;
 use crate::engine::values::{StringHash, VariantMap};
-use crate::{Callback, Function, Handle, Local, Owned, Result, Scope, Table, ToLua, Type};
+use crate::{
+    Callback, Function, Handle, Local, Owned, Owner, Reply, Result, Scope, Table, ToLua, Type,
+    Variadic,
+};
 
 /// The events of an [`Engine`](crate::engine::Engine). A name is a string or a `StringHash`, and
 /// data is a `VariantMap`, a table or a struct that one is made of, or [`Nil`](crate::Nil).
@@ -32,7 +36,10 @@ pub struct Subscription(Owned<Table>);
 fn event_data<'s>(s: &mut Scope<'s>, data: impl ToLua) -> Result<Local<'s>> {
     let data = s.create(data)?;
     match s.type_of(data)? {
-        Type::Table => s.read(data).and_then(|table| VariantMap::from_table(s, table)),
+        Type::Table => {
+            let map = s.read(data).and_then(|table| VariantMap::from_table(s, table))?;
+            VariantMap::freeze(s, map).map(|()| map)
+        }
         _ => Ok(data),
     }
 }
@@ -40,6 +47,7 @@ fn event_data<'s>(s: &mut Scope<'s>, data: impl ToLua) -> Result<Local<'s>> {
 impl Events {
     pub(super) fn new(s: &mut Scope<'_>, dispatcher: &Dispatcher) -> Result<Events> {
         add_host_functions(s, dispatcher)?;
+        dispatcher.load(s, "handler_names", include_str!("handler_names.lua"))?;
         dispatcher.load(s, "events", include_str!("events.lua"))?;
         Ok(Events(dispatcher.clone()))
     }
@@ -48,13 +56,14 @@ impl Events {
     /// the globals or a mod's.
     pub fn install(&self, s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
         let s = &mut *s.scope();
-        let environment: Local = s.read(environment)?;
+        let environment = mod_environment(s, environment)?;
         s.describe(|api| api.add_definitions("Events", include_str!("events.d.lua")));
         self.0.call(s, ("events", "install"), environment)
     }
 
     /// Sends an event with no sender. If `data` is a [`VariantMap`], it has what the handlers wrote
-    /// into it afterwards. If it is a table, the handlers get a copy.
+    /// into it afterwards. If it is a table, the handlers get a copy, which is
+    /// read-only.
     pub fn send(&self, s: &mut Scope<'_>, name: impl ToLua, data: impl ToLua) -> Result<()> {
         let s = &mut *s.scope();
         let data = event_data(s, data)?;
@@ -111,10 +120,17 @@ fn add_host_functions(s: &mut Scope<'_>, dispatcher: &Dispatcher) -> Result<()> 
         let is_name = s.type_of(name)? == Type::String || s.is_a::<StringHash>(name)?;
         is_name.then(|| s.read(name).map(StringHash::value)).transpose()
     };
-    let new_map = |s: &mut Scope, time_step: Option<f64>| {
+    let new_map = |s: &mut Scope| VariantMap::create(s).and_then(|map| s.reply(map));
+    let new_time_step = |s: &mut Scope, seconds: f64| {
         let map = VariantMap::create(s)?;
-        s.set(map, "TimeStep", time_step)?;
+        s.set(map, "TimeStep", seconds)?;
+        VariantMap::freeze(s, map)?;
         s.reply(map)
+    };
+    let new_hash = |s: &mut Scope, hash: u32| {
+        let hash = s.create(StringHash::from(hash))?;
+        s.make_read_only(hash)?;
+        s.reply(hash)
     };
     let takes_self = |s: &mut Scope, handler: Local<Function>| {
         let names = s.parameter_names(handler)?;
@@ -123,8 +139,42 @@ fn add_host_functions(s: &mut Scope<'_>, dispatcher: &Dispatcher) -> Result<()> 
     };
     dispatcher.add_host_function(s, "takes_self", takes_self)?;
     dispatcher.add_host_function(s, "hash_of", hash_of)?;
-    dispatcher.add_host_function(s, "new_hash", |hash: u32| StringHash::from(hash))?;
+    dispatcher.add_host_function(s, "new_hash", new_hash)?;
+    dispatcher.add_host_function(s, "new_time_step", new_time_step)?;
+    dispatcher.add_host_function(s, "with_callers_globals", with_callers_globals)?;
     dispatcher.add_host_function(s, "new_map", new_map)?;
     dispatcher
         .add_host_function(s, "is_map", |s: &mut Scope, value: Local| VariantMap::is(s, value))
+}
+
+/// Wraps a function in a native one, which passes the globals of its caller before the arguments if
+/// one of those may be a handler's name. A tail call to a native function keeps the caller's frame.
+fn with_callers_globals(s: &mut Scope<'_>, function: Local<'_, Function>) -> Result<Reply> {
+    let wrapper =
+        s.create_function_with(function, |s: &mut Scope, arguments: Variadic<Local>| {
+            let function: Local = s.captured(0)?;
+            let mut names = 0;
+            for argument in arguments.iter() {
+                names += usize::from(s.type_of(*argument)? == Type::String);
+            }
+            let may_name_handler = names > 1 || (names == 1 && has_hash(s, &arguments));
+            let globals = if may_name_handler { callers_globals(s)? } else { None };
+            s.call::<()>(function, (globals, arguments))
+        })?;
+    s.reply(wrapper)
+}
+
+fn has_hash(s: &Scope<'_>, values: &[Local<'_>]) -> bool {
+    values.iter().any(|value| matches!(s.is_a::<StringHash>(*value), Ok(true)))
+}
+
+/// The globals of the function that has called this callback. That may be the game's while a mod is
+/// acting. If it is a native one, such as `pcall`, they are those of the acting owner.
+fn callers_globals<'s>(s: &mut Scope<'s>) -> Result<Option<Local<'s, Table>>> {
+    let caller = s.frame_at(0).map(|frame| s.function_of(&frame)).transpose()?.flatten();
+    let owner = caller.map_or(Ok(s.acting_owner()), |caller| s.owner_of(caller))?;
+    match s.plain_environment()? {
+        Some(plain) if owner == Owner::GAME => Ok(Some(plain)),
+        _ => s.environment_of(owner),
+    }
 }

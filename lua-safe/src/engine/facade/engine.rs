@@ -10,9 +10,9 @@ use crate::engine::resources::Resources;
 use crate::engine::saves::Saves;
 use crate::engine::sink::ErrorSink;
 use crate::engine::tasks::Tasks;
-use crate::engine::util::lock;
+use crate::engine::util::{lock, mod_environment};
 use crate::engine::values::value_classes;
-use crate::engine::{draw, mods, staging};
+use crate::engine::{draw, staging, uninstall};
 use crate::{Error, ErrorKind, Handle, Result, Scope, Table, ToLua};
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
@@ -65,7 +65,7 @@ impl Engine {
         let frames = Frames::new(s, dispatcher, &tasks)?;
         staging::load(s, dispatcher)?;
         let saves = Saves::new(s, &objects, &sink)?;
-        mods::load(s, dispatcher)?;
+        uninstall::load(s, dispatcher)?;
         let reloader = OnceLock::new();
         let parts =
             Parts { sink, tasks, resources, hooks, events, objects, saves, reloader, frames };
@@ -82,8 +82,9 @@ impl Engine {
     }
 
     /// Gives all parts to `environment`, which is the globals or
-    /// [a mod's](Scope::create_environment).
+    /// [a mod's](Scope::create_environment). Fails if that mod has been uninstalled.
     pub fn install(&self, s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
+        mod_environment(&mut s.scope(), environment)?;
         value_classes::install(s, environment)?;
         self.tasks().install(s, environment)?;
         self.resources().install(s, environment)?;

@@ -1,23 +1,25 @@
 //! The methods of [`Engine`] that deal with mods.
 
 use super::engine::Engine;
-use crate::engine::mods;
 use crate::engine::sink::Failure;
+use crate::engine::uninstall;
 use crate::{Handle, Result, Scope, Table};
 
 impl Engine {
-    /// After a call of the engine has failed with a time limit, gives the handler or task that ran
-    /// away. Its environment is the mod to [uninstall](Self::uninstall).
+    /// After a call of the engine has failed with a time limit, or a mod has passed its own, gives
+    /// the handler or task that ran away. Its environment is that of the code that was spinning, and
+    /// so the mod to [uninstall](Self::uninstall).
     pub fn take_runaway(&self) -> Option<Failure> {
-        self.dispatcher().take_runaway()
+        self.tasks().take_blamed()
     }
 
     /// Ends a mod. Its hooks and subscriptions go, its script objects get `Stop` and are destroyed,
     /// and its tasks are cancelled. Saves and the reloader forget it. Once the host has dropped the
     /// environment too, the collector frees what the mod held.
     ///
-    /// What the mod has given to others remains: a function in their tables, a subscription that it
-    /// made for their object, and a handler that is waiting in their task.
+    /// Its code never runs again: a call of a function that someone still holds is an error that
+    /// names the mod. To run it anew, make a new environment. The cost follows what the mod owns,
+    /// and not the size of the game.
     ///
     /// The mod may have used up the memory, so the memory limit is a quarter higher during this
     /// call. If a time limit ends the call, call it again to finish. It fails for the globals: use
@@ -27,7 +29,7 @@ impl Engine {
         s: &mut Scope<'_>,
         environment: impl Handle<Kind = Table>,
     ) -> Result<()> {
-        let parts = mods::Parts {
+        let parts = uninstall::Parts {
             dispatcher: self.dispatcher(),
             tasks: self.tasks(),
             sink: self.sink(),

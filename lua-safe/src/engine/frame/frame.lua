@@ -1,21 +1,40 @@
 -- The phases of a frame. The host enters each of these once.
 
 ---@type Host, Modules
-local _, modules = ...
-local calls = modules.calls
+local host, modules = ...
+local calls, registry = modules.calls, modules.registry
 local hooks, events, phases, objects = modules.hooks, modules.events, modules.phases, modules.objects
 
 local frame = {}
 
+--- The objects whose `DelayedStart` was due when their mod had no time left, oldest first.
+---@type table<integer, Record>
+local postponed, first_postponed, last_postponed = {}, 1, 0
+
 ---@param record Record
-local function delayed_start(record) objects.notify(record, "DelayedStart") end
+local function delayed_start(record)
+  if not phases.method_of(record, "DelayedStart") then return end
+  local _, has_time = host.budgets_used(record.id)
+  if has_time then return objects.notify(record, "DelayedStart") end
+  postponed[last_postponed + 1] = record
+  last_postponed = last_postponed + 1
+end
+
+local function start_postponed()
+  for at = first_postponed, last_postponed do
+    local record = postponed[at]
+    postponed[at], first_postponed = nil, at + 1
+    if record.state <= registry.LIVE then delayed_start(record) end
+  end
+end
 
 --- Runs a phase on objects, then as an event, then as a hook.
 ---@param name string
 ---@param dt number
 ---@param newest integer?
 local function run(name, dt, newest)
-  phases.run(name, dt, newest)
+  if first_postponed <= last_postponed then start_postponed() end
+  phases.run(name, dt, newest, delayed_start)
   events.send_time_step(name, dt)
   hooks.call(name, dt)
 end
@@ -23,7 +42,7 @@ end
 ---@param dt number
 function frame.update(dt)
   -- A direct call by the host, outside the engine, may have been aborted inside a handler.
-  calls.recover(false)
+  calls.reset()
   objects.sweep()
   -- An object that a `DelayedStart` creates has not had its own yet, so it gets no `Update` in this frame.
   local newest = phases.serial

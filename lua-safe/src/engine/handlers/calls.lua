@@ -4,9 +4,9 @@
 ---@type Host
 local host = ...
 
-local error, pcall, rawget, type = error, pcall, rawget, type
+local error, pcall, rawget, rawset, setmetatable, type = error, pcall, rawget, rawset, setmetatable, type
 local running, gmatch = coroutine.running, string.gmatch
-local budget_used, report = host.budget_used, host.report
+local budgets_used, protected, report = host.budgets_used, host.protected, host.report
 
 --- The Rust functions that these modules can call: see `Dispatcher::add_host_function`.
 ---@alias Host table<string, function>
@@ -20,10 +20,10 @@ local budget_used, report = host.budget_used, host.report
 --- The functions that describe one kind of handler: hooks, events, or a method of script objects. A *subject*
 --- identifies one handler of the kind, such as a hook's entry.
 ---@class Kind
----@field owner fun(subject: any): Record?
+---@field owner fun(subject: any): Record? the object whose tasks it starts
 ---@field describe fun(subject: any): string, any, any, integer? the kind, the name, and the owner's name and serial
 ---@field switch_off fun(subject: any, share: number): boolean
----@field mod (fun(subject: any): Mod?)? needed only if it is not the owner's mod
+---@field id fun(subject: any): integer the id of the mod that it belongs to
 ---@field is_once boolean? whether it runs once, as `Start` does, and so is never switched off
 
 --- A handler that used less than this share of the budget is not blamed when the budget runs out.
@@ -39,7 +39,48 @@ local warned = setmetatable({}, { __mode = "k" })
 
 ---@class Calls
 ---@field on_abort fun() set by `objects/phases.lua`, which has state of its own to reset after an aborted call
-local calls = { main = main, protected = host.protected }
+local calls = { main = main, protected = protected, switch_offs = 0 }
+
+--- For the id of a mod, the functions that have run away as its handlers, each with the value that
+--- `calls.switch_offs` got then. They do not run as any of its handlers that are older than that.
+---@type table<integer, table<function, integer>>
+local switched_off = {}
+calls.switched_off = switched_off
+
+---@param id integer
+---@param handler function
+local function note_runaway(id, handler)
+  local off = switched_off[id] or setmetatable({}, { __mode = "k" })
+  calls.switch_offs = calls.switch_offs + 1
+  switched_off[id], off[handler] = off, calls.switch_offs
+end
+
+--- Switches a function off for all of a mod's handlers that share it. Returns `false` if there is no memory.
+---@param id integer
+---@param handler function
+---@return boolean
+function calls.switch_off(id, handler) return (pcall(note_runaway, id, handler)) end
+
+--- Switches off a hook or a subscription, and those that share its function.
+---@param id integer
+---@param entry Entry
+---@return boolean
+function calls.switch_off_entry(id, entry)
+  local handler = entry.handler
+  entry.handler = false
+  if handler then calls.switch_off(id, handler) end
+  return true
+end
+
+--- Whether an entry's function has run away since it was set. If so, the entry loses it.
+---@param off table<function, integer>
+---@param entry Entry
+---@return boolean
+function calls.drop_if_off(off, entry)
+  if (off[entry.handler] or 0) <= (entry.since or 0) then return false end
+  entry.handler = false
+  return true
+end
 
 --- A handler may wait, so each thread has a stack of its own.
 ---@return Stack
@@ -71,86 +112,101 @@ end
 --- Returns the values from which `errors.rs` builds a `FailedHandler`.
 ---@param kind Kind
 ---@param subject any
----@return string, any, any, integer?, table?, boolean
-local function describe(kind, subject)
+---@param is_off boolean
+---@return string, any, any, integer?, integer, boolean
+local function describe(kind, subject, is_off)
   local word, name, owner, serial = kind.describe(subject)
-  local record = kind.owner(subject)
-  local mod = kind.mod and kind.mod(subject) or record and record.mod
-  return word, name, owner, serial, mod and mod.environment, not kind.is_once
+  return word, name, owner, serial, kind.id(subject), is_off and not kind.is_once
 end
 
+--- Reports a handler's failure. If it has run away with its mod's own budget, it is switched off.
 ---@param value any what was thrown
 ---@param kind Kind
 ---@param subject any
-function calls.report(value, kind, subject)
-  report(value, describe(kind, subject))
+---@param own_used number? the second result of `budgets_used` before it ran
+function calls.report(value, kind, subject, own_used)
+  local id = kind.id(subject)
+  local share = host.overrun() == id and own_used and host.own_budgets_used(id) - own_used or 0
+  -- Described first, since a method that is switched off leaves its phase.
+  local word, name, owner, serial = kind.describe(subject)
+  local is_off = share >= RUNAWAY_SHARE and kind.switch_off(subject, share) and not kind.is_once
+  report(value, word, name, owner, serial, id, is_off)
 end
 
---- Runs one handler, and gives `true` or else `false` and what it threw.
+--- Runs one handler for its mod. Gives `true` and its first result, or `false` and what it threw; and then the
+--- reading that `calls.report` needs.
 ---@param kind Kind
 ---@param subject any
 ---@param handler function
----@return boolean, any
+---@return boolean, any, number?
 function calls.run(kind, subject, handler, ...)
-  local stack = calls.stack()
-  local top = stack.top
-  stack[top + 1], stack[top + 2], stack[top + 3] = kind, subject, budget_used()
+  local stack, id = calls.stack(), kind.id(subject)
+  local top, used, own_used = stack.top, budgets_used(id)
+  stack[top + 1], stack[top + 2], stack[top + 3] = kind, subject, used
   stack.top = top + 3
-  local ok, value = calls.protected(handler, ...)
+  local ok, value = protected(id, handler, ...)
   stack.top, stack[top + 2] = top, false
-  return ok, value
+  return ok, value, own_used
 end
 
---- Empties a stack of handlers. If the time limit was hit, switches off the innermost handler that used at
---- least `RUNAWAY_SHARE` of the budget, and returns it.
+--- The functions that call handlers. What runs under one of them is not part of its caller's top level.
+---@type table<function, true>
+calls.callers = { [calls.run] = true }
+
+--- Empties a stack of handlers. If the time limit was hit, finds the innermost handler that used at least
+--- `RUNAWAY_SHARE` of the budget, and switches it off. Returns the handler to name, and whether it is off.
+---
+--- A handler that only led to the runaway, be that a task or another mod's function, is spared the first time:
+--- the task has been ended, and the host may end the mod.
 ---@param stack Stack
 ---@param is_overrun boolean
----@param has_second_chance boolean?
----@return Kind?, any
-local function unwind(stack, is_overrun, has_second_chance)
-  local kind, subject
+---@param culprit integer? the id of the mod whose code was spinning
+---@param was_in_task boolean?
+---@return Kind?, any, boolean?
+local function unwind(stack, is_overrun, culprit, was_in_task)
+  local found_kind, found, is_off
   for at = stack.top, 3, -3 do
-    local share = is_overrun and stack[at - 1] and 1 - stack[at]
+    local kind, subject = stack[at - 2], stack[at - 1]
+    local share = is_overrun and subject and 1 - stack[at]
     if share and share >= RUNAWAY_SHARE then
-      if has_second_chance and not warned[stack[at - 1]] then
-        warned[stack[at - 1]] = true
-      elseif stack[at - 2].switch_off(stack[at - 1], share) then
-        kind, subject = stack[at - 2], stack[at - 1]
+      local is_innocent = was_in_task or (culprit and culprit ~= kind.id(subject))
+      if is_innocent and not warned[subject] then
+        pcall(rawset, warned, subject, true)
+        if not was_in_task then found_kind, found, is_off = kind, subject, false end
+      elseif kind.switch_off(subject, share) then
+        found_kind, found, is_off = kind, subject, true
       end
       is_overrun = false
     end
     stack.top, stack[at - 1] = at - 3, false
   end
-  return kind, subject
+  return found_kind, found, is_off
 end
 
---- After the host's call was aborted: clears the stacks of handlers, and describes the handler that ran away.
---- If it was a task that ran away, that task has been ended already, so the handler that started it is not
---- switched off the first time.
+--- Forgets the handlers that a call outside the engine was aborted in.
+function calls.reset() unwind(main, false) end
+
+--- After the host's call was aborted: clears the stacks of handlers, lets the other modules reset their state,
+--- and describes the handler that ran away. The dispatcher calls it.
 ---@param is_overrun boolean
----@param was_in_task boolean?
+---@param was_in_task boolean
+---@param culprit integer?
 ---@param runaway thread? that of a task which was stopped, and had used most of the time
----@return string?, any, any, integer?, table?, boolean?
-function calls.recover(is_overrun, was_in_task, runaway)
-  local kind, subject
+---@return string?, any, any, integer?, integer?, boolean?
+function calls.recover_from_abort(is_overrun, was_in_task, culprit, runaway)
+  local kind, subject, is_off
   local stack = runaway and stacks[runaway]
   -- An outer handler may have begun in an earlier frame, so its share of the budget means nothing now. Only
   -- the innermost handler can be blamed.
-  if stack then kind, subject = unwind(stack, stack.top > 0 and 1 - stack[stack.top] >= RUNAWAY_SHARE) end
-  local outer_kind, outer_subject = unwind(main, is_overrun and not kind, was_in_task)
-  if outer_kind then kind, subject = outer_kind, outer_subject end
-  if kind then return describe(kind, subject) end
-end
-
---- Does what `recover` does, and then lets the other modules reset their state. The dispatcher calls it.
----@param is_overrun boolean
----@param was_in_task boolean
----@param runaway thread?
----@return string?, any, any, integer?, table?, boolean?
-function calls.recover_from_abort(is_overrun, was_in_task, runaway)
-  local word, name, owner, serial, environment, is_off = calls.recover(is_overrun, was_in_task, runaway)
+  if stack then
+    kind, subject, is_off = unwind(stack, stack.top > 0 and 1 - stack[stack.top] >= RUNAWAY_SHARE, culprit)
+  end
+  local outer_kind, outer_subject, is_outer_off = unwind(main, is_overrun and not kind, culprit, was_in_task)
+  if outer_kind then kind, subject, is_off = outer_kind, outer_subject, is_outer_off end
+  local word, name, owner, serial, id
+  if kind then word, name, owner, serial, id, is_off = describe(kind, subject, is_off or false) end
   calls.on_abort()
-  return word, name, owner, serial, environment, is_off
+  return word, name, owner, serial, id, is_off
 end
 
 --- Raises an error with the position of the nearest script. The engine's modules have no line numbers.

@@ -7,9 +7,16 @@ use crate::convert::{FromLuaMulti, ToLuaMulti};
 use crate::engine::sink::{ErrorSink, Failure};
 use crate::engine::tasks::Tasks;
 use crate::engine::util::lock;
-use crate::{Callback, Chunk, Error, ErrorKind, Function, Local, Owned, Result, Scope, Table};
+use crate::{
+    Budget, Callback, Chunk, Error, ErrorKind, Function, Local, Owned, Result, Scope, Table,
+};
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard};
+
+/// The budget for repairing the lists after an aborted call. That work grows with the number of
+/// objects, and if a frame's budget were too small for it, every later frame would fail. It runs no
+/// handler, so this only bounds a finalizer.
+const RECOVERY_BUDGET: Budget = Budget::Work(1 << 28);
 
 /// The way into the engine's Lua modules. Clones share them.
 #[derive(Clone)]
@@ -34,8 +41,6 @@ pub(in crate::engine) struct Progress {
     overrun: Option<Error>,
     /// The scheduler's count of aborted tasks at the last recovery.
     tasks_aborted: u64,
-    /// The last handler or task that ran away, until the host takes it.
-    runaway: Option<Failure>,
     /// How many levels of changes the host is staging.
     pub(in crate::engine) staged: usize,
     /// Whether the Lua side has more levels than that, which have yet to be undone.
@@ -50,7 +55,7 @@ impl Dispatcher {
         tasks: &Tasks,
     ) -> Result<Dispatcher> {
         let s = &mut *s.scope();
-        let (host, modules) = (host_functions::create(s, sink)?, s.create_table()?);
+        let (host, modules) = (host_functions::create(s, sink, tasks)?, s.create_table()?);
         let dispatcher = Dispatcher(Arc::new(Shared {
             host: s.keep(host)?,
             modules: s.keep(modules)?,
@@ -60,6 +65,7 @@ impl Dispatcher {
         }));
         dispatcher.load(s, "lists", include_str!("lists.lua"))?;
         dispatcher.load(s, "calls", include_str!("calls.lua"))?;
+        dispatcher.load(s, "owners", include_str!("owners.lua"))?;
         dispatcher.load(s, "registry", include_str!("registry.lua"))?;
         Ok(dispatcher)
     }
@@ -102,10 +108,6 @@ impl Dispatcher {
 
     pub(in crate::engine) fn progress(&self) -> MutexGuard<'_, Progress> {
         lock(&self.0.progress)
-    }
-
-    pub(in crate::engine) fn take_runaway(&self) -> Option<Failure> {
-        self.progress().runaway.take()
     }
 
     /// Calls the function `module.name` of a Lua module, inside [`enter`](Self::enter).
@@ -159,7 +161,10 @@ impl Dispatcher {
         // Inside the host's own `as_one_call` no time is left to recover in, so the next call does
         // it.
         Err(match is_outermost.then(|| self.recover(s)) {
-            Some(Ok(Some((handler, _)))) => error.context(handler.as_runaway()),
+            Some(Ok(Some((failure, is_off)))) => {
+                let outcome = if is_off { ", and is switched off" } else { "" };
+                error.context(format_args!("{} ran away{outcome}", failure.place()))
+            }
             _ => error,
         })
     }
@@ -171,10 +176,10 @@ impl Dispatcher {
         drop(progress);
         if (was_aborted || self.0.tasks.has_runaway())
             && is_outermost
-            && let Some((handler, error)) = self.recover(s)?
+            && let Some((failure, is_off)) = self.recover(s)?
         {
-            let outcome = if handler.is_off { "switched off" } else { "ran away" };
-            self.0.sink.report(handler.failure(s, error.context(outcome)));
+            let outcome = if is_off { "switched off" } else { "ran away" };
+            self.0.sink.report(failure.with_context(outcome));
         }
         if needs_undo { self.undo(s) } else { Ok(()) }
     }
@@ -190,24 +195,33 @@ impl Dispatcher {
             .inspect_err(|_| self.progress().needs_undo = true)
     }
 
-    fn recover(&self, s: &mut Scope<'_>) -> Result<Option<(FailedHandler, Error)>> {
+    /// Gives the handler that ran away, if one did, and whether it has been switched off.
+    fn recover(&self, s: &mut Scope<'_>) -> Result<Option<(Failure, bool)>> {
         let s = &mut *s.scope();
+        let (thread, task) = self.0.tasks.runaway().unzip();
         let (tasks_aborted, progress) = (self.0.tasks.aborted_count(), self.progress());
         let cause = (progress.overrun.is_some(), tasks_aborted != progress.tasks_aborted);
+        let error = progress.overrun.clone().or_else(|| Some(task.as_ref()?.error().clone()));
         drop(progress);
-        let (thread, task) = self.0.tasks.runaway().unzip();
-        let described = self.call_directly(s, ("calls", "recover_from_abort"), (cause, thread))?;
+
+        let (budget, culprit) = (s.budget(), error.as_ref().and_then(Error::owner));
+        s.set_budget(budget.and(Some(RECOVERY_BUDGET)));
+        let described =
+            self.call_directly(s, ("calls", "recover_from_abort"), (cause, culprit, thread));
+        s.set_budget(budget);
+        let handler = FailedHandler::new(s, described?)?;
+
         self.0.tasks.forget_runaway();
         let mut progress = self.progress();
-        (progress.was_aborted, progress.tasks_aborted) = (false, tasks_aborted);
-        let error =
-            progress.overrun.take().or_else(|| task.as_ref().map(|task| task.error().clone()));
+        (progress.was_aborted, progress.overrun) = (false, None);
+        progress.tasks_aborted = tasks_aborted;
         drop(progress);
-        let handler = FailedHandler::new(s, described)?;
-        let found = handler.zip(error);
-        let runaway = found.clone().map(|(handler, error)| handler.failure(s, error)).or(task);
-        if runaway.is_some() {
-            self.progress().runaway = runaway;
+        let found = handler.zip(error).map(|(handler, error)| {
+            let is_off = handler.is_off;
+            (handler.failure(s, error), is_off)
+        });
+        if let Some(runaway) = found.as_ref().map(|(failure, _)| failure.clone()).or(task) {
+            self.0.tasks.set_blamed(runaway);
         }
         Ok(found)
     }

@@ -1,26 +1,24 @@
 //! The Rust functions that all of the engine's Lua modules can call, as fields of the table `host`.
 //! A part adds the functions that only it needs itself.
 
-use super::{callers, errors};
+use super::{errors, owners};
 use crate::engine::sink::ErrorSink;
+use crate::engine::tasks::Tasks;
 use crate::{Local, Reply, Result, Scope, Table, Type};
 
 /// Makes the table `host`.
-pub(super) fn create<'s>(s: &mut Scope<'s>, sink: &ErrorSink) -> Result<Local<'s, Table>> {
+pub(super) fn create<'s>(
+    s: &mut Scope<'s>,
+    sink: &ErrorSink,
+    tasks: &Tasks,
+) -> Result<Local<'s, Table>> {
     let host = s.create_table()?;
-    errors::add_host_functions(s, host, sink)?;
+    errors::add_host_functions(s, host, sink, tasks)?;
+    owners::add_host_functions(s, host)?;
     // A keyed object can be checked only while its world is lent. Otherwise it counts as alive.
     let is_alive = |s: &mut Scope, object: Local| s.is_alive(object).unwrap_or(true);
-    let functions = [
-        ("budget_used", s.create_function(|s: &mut Scope| s.budget_used())?),
-        ("hidden", s.create_function(hidden)?),
-        ("is_alive", s.create_function(is_alive)?),
-        ("calling_mod", s.create_function(callers::calling_mod)?),
-        ("calling_environment", s.create_function(callers::calling_environment)?),
-        ("calling_object", s.create_function(callers::calling_object)?),
-        ("keeping_caller", s.create_function(callers::keeping_caller)?),
-        ("top_level_file", s.create_function(callers::top_level_file)?),
-    ];
+    let functions =
+        [("hidden", s.create_function(hidden)?), ("is_alive", s.create_function(is_alive)?)];
     functions.into_iter().try_for_each(|(name, function)| s.raw_set(host, name, function))?;
     Ok(host)
 }

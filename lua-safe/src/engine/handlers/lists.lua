@@ -1,7 +1,7 @@
 -- The data structures that hold hooks and subscriptions.
 --
 -- A *bucket* maps keys to values. Buckets nest: a root holds one for each event, and for hooks that holds one
--- for each mod. An *entry* is one handler. Each entry is in up to two circular, doubly linked lists: the
+-- for each group. An *entry* is one handler. Each entry is in up to two circular, doubly linked lists: the
 -- *ring* of its event (`next`, `previous`), which is the order of calling, and the *chain* of its owner
 -- (`later`, `earlier`), which is what to remove when the owner ends.
 --
@@ -37,6 +37,8 @@ local next, pcall, setmetatable = next, pcall, setmetatable
 ---@field later table|false with `earlier`, its neighbours in its owner's chain
 ---@field earlier table|false
 ---@field origin Origin?
+---@field since integer? `calls.switch_offs` when it was given a function that had run away
+---@field index Bucket? also lists it, if it is a subscription that names a sender
 
 local lists = { serial = 0 }
 local changes = 0

@@ -10,10 +10,10 @@
 //! functions, and `modules`, the modules that were loaded before it.
 
 mod arguments;
-mod callers;
 mod dispatcher;
 mod errors;
 mod host_functions;
+mod owners;
 
 pub(super) use arguments::{object, objects};
 pub(super) use dispatcher::Dispatcher;

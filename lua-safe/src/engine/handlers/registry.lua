@@ -1,5 +1,5 @@
--- The engine's registry of who owns what (not Lua's own registry): a record for each mod and for each object
--- that owns something, and the functions that add and remove their hooks and subscriptions.
+-- The engine's registry of who owns what (not Lua's own registry): a record for each object that owns
+-- something, and the functions that add and remove hooks and subscriptions.
 
 --- The modules that have been loaded, by name. If other modules assign to a module's fields, name its class
 --- here. Otherwise LuaLS guesses the fields' types from those assignments, in no fixed order.
@@ -10,9 +10,9 @@
 
 ---@type Host, Modules
 local host, modules = ...
-local lists = modules.lists
+local lists, calls, owners = modules.lists, modules.calls, modules.owners
 
-local globals, next, rawequal, rawget, setmetatable, type = _G, next, rawequal, rawget, setmetatable, type
+local next, type = next, type
 local open, put, take = lists.open, lists.put, lists.take
 
 --- The engine's record of a script object, or of a host object that owns something.
@@ -26,25 +26,18 @@ local open, put, take = lists.open, lists.put, lists.take
 ---@field children table|false the chain of the script objects whose node it is
 ---@field sent Bucket|false the subscriptions that name it as sender
 ---@field hooks table|false
+---@field next_ending Record|false the next in the queue of those that are being destroyed
 ---@field class ClassRecord? only script objects have this field and those below
 ---@field name string
 ---@field file string|false
----@field mod Mod
+---@field mod Mod the one in whose environment its class was found
+---@field id integer that of the mod which owns it
+---@field guests table<Group, Receiver>? the receivers for what others have subscribed it to
 ---@field node Record|false
 ---@field later table|false
 ---@field earlier table|false
 ---@field origin Origin?
 ---@field ordinal integer?
-
---- An environment that the engine is installed in. It is also a receiver of events.
----@class Mod
----@field environment table
----@field owned table
----@field origins table<string, Origin>
----@field files table<string, boolean> the files that were named with a class, and whether each ran without an error
----@field hooks table? its `Hooks`
----@field sets table<table, true>? the sets of hooks it has added to, except objects' own; `nil` for the globals
----@field is_closed boolean? whether it is being uninstalled, or has been
 
 --- The states of a record, in order: UNSTARTED (created, but `Start` has not run), LIVE, ENDING (to be
 --- destroyed, and `Stop` is due), STOPPED (`Stop` has been called, or is not due), GONE (removed).
@@ -53,8 +46,7 @@ local records = lists.bucket(false, false)
 
 ---@class Registry
 ---@field journal table[]|false while changes are staged: the old values, for undoing them
----@field first_mod Mod|false
----@field origin (fun(mod: Mod): Origin?)|false tells which file's top level is running, once the host reloads
+---@field origin (fun(): Origin?)|false tells which file's top level is running, once the host reloads
 ---@field once fun(kind: string, made: any): any set with `origin`: gives what this call made before the reload
 ---@field record_side_effects fun(): function? set with `origin`: starts a recording, and gives what ends it
 ---@field undo fun(depth: integer) set by `staging.lua`: undoes the changes in `journal`
@@ -63,60 +55,9 @@ local registry = {
   records = records,
   --- The key that marks the metatable of a script object.
   INSTANCE = {},
-  ---@type table<table, Mod>
-  mods = {},
-  --- The environments that have been uninstalled.
-  ---@type table<table, Mod>
-  closed = setmetatable({}, { __mode = "k" }),
-  mod_count = 0,
-  first_mod = false,
   journal = false,
   origin = false,
 }
-
----@param environment table
----@return Mod
-function registry.mod(environment)
-  local mod = registry.mods[environment]
-  if not mod then
-    mod = { environment = environment, owned = lists.chain(), origins = {}, files = {} }
-    if not rawequal(environment, globals) then mod.sets = setmetatable({}, { __mode = "k" }) end
-    registry.mods[environment], registry.closed[environment] = mod, nil
-    registry.mod_count, registry.first_mod = registry.mod_count + 1, registry.first_mod or mod
-  end
-  return mod
-end
-
---- A *borrower* is an environment that a script made with `setfenv`, and that uses the engine's functions
---- through the globals. Each gets an event receiver of its own here. The receiver does not refer to the
---- environment, so both can be collected.
----@type table<table, Mod>
-local borrowers = setmetatable({}, { __mode = "k" })
-
---- Whether other environments can call this mod's engine functions, which is so only for the globals.
----@param mod Mod
----@return boolean
-function registry.can_be_borrowed(mod) return rawequal(mod.environment, globals) end
-
---- The caller's environment, if it is a borrower. An environment that `module` made does not count.
----@param mod Mod the one whose function was called
----@return table?
-function registry.borrowing_environment(mod)
-  local environment = registry.can_be_borrowed(mod) and host.calling_environment()
-  if not environment or registry.mods[environment] then return nil end
-  return not rawequal(rawget(environment, "_M"), environment) and environment or nil
-end
-
---- Who owns what is registered through one of `mod`'s engine functions: a borrower, or else the mod.
----@param mod Mod
----@return Mod
-function registry.actor(mod)
-  local environment = registry.borrowing_environment(mod)
-  if not environment then return mod end
-  local borrower = borrowers[environment] or { owned = lists.chain() }
-  borrowers[environment] = borrower
-  return borrower
-end
 
 --- For a value that has no record: whether it is an object that has been destroyed.
 ---@param value any
@@ -133,7 +74,9 @@ registry.has_ended = has_ended
 function registry.record(value)
   local record = records.items[value]
   if record or has_ended(value) then return record end
-  record = { value = value, state = LIVE, owned = false, children = false, sent = false, hooks = false }
+  record = {
+    value = value, state = LIVE, owned = false, children = false, sent = false, hooks = false, next_ending = false,
+  }
   return put(records, value, record)
 end
 
@@ -169,43 +112,52 @@ local function assign(entry, handler, origin, is_first)
 end
 registry.assign = assign
 
---- Adds an entry, or replaces the handler of the existing one. Returns the entry's ring.
----@param root Bucket
----@param event any
----@param group Mod|false keeps one mod's keys apart from another's
----@param key any
----@param owner Record|Mod|nil
----@param handler function
----@param origin Origin?
----@return Bucket?
-function registry.add(root, event, group, key, owner, handler, origin)
-  if owner and not owner.owned then
-    local chain = lists.chain()
-    owner.owned = owner.owned or chain
-  end
-  local chain, newest = owner and owner.owned or false, lists.serial
-  while root.peak and not (owner and (owner.state == GONE or owner.owned.is_closed)) do
-    local ring = open(root, event)
-    local bucket = ring and (not group and ring or open(ring, group))
-    local entry = bucket and lists.entry(ring, bucket, key, chain)
-    if entry then
-      assign(entry, handler, origin, entry.serial > newest)
-      return ring
-    end
-  end
-  return nil
-end
-
 --- Removes an entry for good.
 ---@param entry Entry
 local function discard(entry)
   local changed = lists.remove(entry)
   if not changed then return end
   if entry.origin then take(entry.origin.entries, entry) end
+  if entry.index then take(entry.index, entry) end
   if not changed.parent then forget_if_idle(changed.key) end
   forget_if_idle(records.items[entry.key])
 end
 registry.discard = discard
+
+--- Adds an entry, or replaces the handler of the existing one. Returns the entry, unless its mod or its owner
+--- has ended.
+---@param root Bucket
+---@param event any
+---@param group Group|false keeps one mod's hooks apart from another's; a subscription's key does that itself
+---@param key any
+---@param owner Record|Group|nil whose chain it joins
+---@param handler function
+---@param origin Origin?
+---@return Entry?
+function registry.add(root, event, group, key, owner, handler, origin)
+  local id = (group or key).id
+  local mod, off = owners.by_id[id], calls.switched_off[id]
+  if not mod then return nil end
+  if owner and not owner.owned then
+    local chain = lists.chain()
+    owner.owned = owner.owned or chain
+  end
+  local chain, newest = owner and owner.owned or false, lists.serial
+  while root.peak and not mod.is_closed and not (chain and (owner --[[@as Record]].state == GONE or chain.is_closed)) do
+    local ring = open(root, event)
+    local bucket = ring and (not group and ring or open(ring, group))
+    local entry = bucket and lists.entry(ring, bucket, key, chain)
+    if entry then
+      if mod.entries then mod.entries[entry] = true end
+      if off and off[handler] then entry.since = calls.switch_offs end
+      assign(entry, handler, origin, entry.serial > newest)
+      -- This may be a task that was preempted while the mod was uninstalled.
+      if not mod.is_closed then return entry end
+      discard(entry)
+    end
+  end
+  return nil
+end
 
 --- Removes an entry in a way that staging can undo.
 ---@param entry Entry?

@@ -23,6 +23,12 @@ function Hooks:Remove(event, context) end
 ---@param ... any
 function Hooks:Call(event, ...) end
 
+--- Runs the hooks of `event` until one returns something other than `nil`, and returns its results.
+---@param event string
+---@param ... any
+---@return any ...
+function Hooks:Ask(event, ...) end
+
 --- What the hooks `Draw`, `PostDraw` and `GUIDraw` get.
 ---@class DrawBuffer
 local DrawBuffer = {}

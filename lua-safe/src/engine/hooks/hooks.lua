@@ -2,11 +2,11 @@
 
 ---@type Host, Modules
 local host, modules = ...
-local lists, calls, registry = modules.lists, modules.calls, modules.registry
+local lists, calls, owners, registry = modules.lists, modules.calls, modules.owners, modules.registry
 
-local next, rawequal, setmetatable, type = next, rawequal, setmetatable, type
-local bad_argument, protected, budget_used = calls.bad_argument, calls.protected, host.budget_used
-local hidden, records = host.hidden, registry.records
+local rawequal, select, setmetatable, type, unpack = rawequal, select, setmetatable, type, unpack
+local bad_argument, protected, budgets_used = calls.bad_argument, calls.protected, host.budgets_used
+local hidden, records, switched_off = host.hidden, registry.records, calls.switched_off
 
 local hooks = {}
 local methods = {}
@@ -16,28 +16,22 @@ local CONTENTS = {}
 
 ---@class Contents
 ---@field root Bucket|false
----@field mod Mod|false the one that has it, if it is an environment's `Hooks`
 
 --- Most objects never use their hooks, so all sets share this metatable until their first hook is added.
-local UNUSED = { __index = methods, __metatable = false, [CONTENTS] = { root = false, mod = false } }
+local UNUSED = { __index = methods, __metatable = false, [CONTENTS] = { root = false } }
 
 --- The global hooks. Each environment's `Hooks` refers to these.
 local shared = lists.bucket(false, false)
---- Used as the mod when the caller's mod cannot be found.
-local NOBODY = { origins = {} }
 
 ---@type Kind
 local HOOK = {
   owner = function(entry) return records.items[entry.key] end,
-  mod = function(entry) return entry.bucket.key end,
+  id = function(entry) return entry.bucket.key.id end,
   describe = function(entry)
     local name, serial = registry.describe(records.items[entry.key])
     return "hook", entry.bucket.parent.key, name or entry.key, serial
   end,
-  switch_off = function(entry)
-    entry.handler = false
-    return true
-  end,
+  switch_off = function(entry) return calls.switch_off_entry(entry.bucket.key.id, entry) end,
 }
 
 ---@param root Bucket|false
@@ -49,17 +43,53 @@ local function dispatch(root, event, ...)
   local top, entry = stack.top, ring.next
   stack[top + 1], stack[top + 2], stack[top + 3] = HOOK, false, 0
   while entry.serial <= newest do
-    local handler = entry.handler
-    if handler then
-      stack[top + 2], stack[top + 3] = entry, budget_used()
+    local id = entry.bucket.key.id
+    local used, own_used = budgets_used(id)
+    local handler, off = entry.handler, switched_off[id]
+    if handler and own_used and not (off and calls.drop_if_off(off, entry)) then
+      stack[top + 2], stack[top + 3] = entry, used
       stack.top = top + 3
-      local ok, value = protected(handler, entry.key, ...)
+      local ok, value = protected(id, handler, entry.key, ...)
       stack.top = top
-      if not ok then calls.report(value, HOOK, entry) end
+      if not ok then calls.report(value, HOOK, entry, own_used) end
     end
     entry = entry.next
   end
   stack[top + 2] = false
+end
+calls.callers[dispatch] = true
+
+---@return table?
+local function list_if_any(...) return (...) ~= nil and { count = select("#", ...), ... } or nil end
+
+--- Calls a hook, and gives its results in a list if the first is not `nil`.
+---@param handler function
+---@return table?
+local function answer_of(handler, ...) return list_if_any(handler(...)) end
+
+--- Does what `dispatch` does, up to the first hook that returns a value, and returns that hook's results.
+---@param root Bucket|false
+---@param event any
+---@return any ...
+local function ask(root, event, ...)
+  local ring = root and root.items[event]
+  if not ring then return nil end
+  local newest, entry = lists.serial, ring.next
+  while entry.serial <= newest do
+    local id = entry.bucket.key.id
+    local _, has_time = budgets_used(id)
+    local handler, off = entry.handler, switched_off[id]
+    if handler and has_time and not (off and calls.drop_if_off(off, entry)) then
+      local ok, value, own_used = calls.run(HOOK, entry, answer_of, handler, entry.key, ...)
+      if not ok then
+        calls.report(value, HOOK, entry, own_used)
+      elseif value then
+        return unpack(value, 1, value.count)
+      end
+    end
+    entry = entry.next
+  end
+  return nil
 end
 
 ---@param set any
@@ -72,15 +102,6 @@ local function contents_of(set, method)
       .. "; write ':" .. method .. "')")
   end
   return contents
-end
-
---- The mod that is adding or removing a hook. Several mods can use one set, such as a host object's, and each
---- has its own hooks in it.
----@param contents Contents
----@return Mod
-local function acting_mod(contents)
-  return contents.mod or (registry.mod_count <= 1 and registry.first_mod)
-    or host.calling_mod(registry.mods, registry.closed) or NOBODY
 end
 
 ---@param method string
@@ -96,10 +117,9 @@ end
 
 ---@param set table
 ---@param root Bucket
----@param mod Mod|false
 ---@return Contents
-local function fill(set, root, mod)
-  local metatable = { __index = methods, __metatable = false, [CONTENTS] = { root = root, mod = mod } }
+local function fill(set, root)
+  local metatable = { __index = methods, __metatable = false, [CONTENTS] = { root = root } }
   return host.replace_metatable(set, UNUSED, metatable)[CONTENTS]
 end
 
@@ -118,39 +138,55 @@ end
 
 ---@param root Bucket
 ---@param event any
----@param mod Mod
+---@param group Group
 ---@param context any
 ---@param handler function
 ---@param origin Origin?
-function hooks.add(root, event, mod, context, handler, origin)
-  if mod.is_closed then return end
+function hooks.add(root, event, group, context, handler, origin)
   local owner = records.items[context]
   if not owner then
     local kind = type(context)
     if (kind == "table" or kind == "userdata") and registry.has_ended(context) then return end
     if kind == "userdata" then owner = registry.record(context) end
   end
-  registry.add(root, event, mod, context, owner, handler, origin)
+  registry.add(root, event, group, context, owner, handler, origin)
+end
+
+--- Removes a hook from the caller's groups, from the `first` on.
+---@param root Bucket|false
+---@param event any
+---@param context any
+---@param caller Mod
+---@param first integer
+local function remove(root, event, context, caller, first)
+  local ring = root and root.items[event]
+  if not ring then return end
+  local groups = owners.groups_of(caller)
+  for at = first, #groups do
+    local bucket = ring.items[groups[at]]
+    if bucket then registry.remove(bucket.items[context]) end
+  end
 end
 
 function methods:Add(event, context, handler)
   local contents = contents_of(self, "Add")
   check_key("Add", event, context)
   if type(handler) ~= "function" then bad_argument(3, "Add", "a function", handler) end
-  local mod = acting_mod(contents)
-  if not contents.root then contents = fill(self, lists.bucket(false, false), false) end
-  local record = records.items[context]
-  if mod.sets and not (record and rawequal(record.hooks, self)) then mod.sets[self] = true end
-  local origin = registry.origin and registry.origin(mod) or nil
-  hooks.add(contents.root, event, registry.actor(mod), context, handler, origin)
+  local caller = owners.acting()
+  local group = owners.group_for(handler, caller)
+  if not contents.root then contents = fill(self, lists.bucket(false, false)) end
+  hooks.add(contents.root, event, group, context, handler, registry.origin and registry.origin() or nil)
+  if owners.replaces_lent(caller, group) then remove(contents.root, event, context, caller, 2) end
 end
 
 function methods:Remove(event, context)
-  local contents = contents_of(self, "Remove")
-  local mod = acting_mod(contents)
-  local ring = contents.root and contents.root.items[event]
-  local bucket = ring and ring.items[registry.actor(mod)]
-  if bucket then registry.remove(bucket.items[context]) end
+  remove(contents_of(self, "Remove").root, event, context, owners.acting(), 1)
+end
+
+function methods:Ask(event, ...)
+  local contents = contents_of(self, "Ask")
+  if event == nil then bad_argument(1, "Ask", "an event's name", event) end
+  return ask(contents.root, event, ...)
 end
 
 function methods:Call(event, ...)
@@ -161,10 +197,10 @@ end
 
 ---@param environment table
 function hooks.install(environment)
-  local mod = registry.mod(environment)
+  local mod = owners.of_environment(environment)
   if not mod.hooks then
     mod.hooks = hooks.new()
-    fill(mod.hooks, shared, mod)
+    fill(mod.hooks, shared)
   end
   environment.Hooks = mod.hooks
 end
@@ -173,6 +209,18 @@ end
 ---@param event any
 function hooks.call(event, ...)
   dispatch(shared, event, ...)
+end
+
+---@param event any
+---@return any ...
+function hooks.ask(event, ...) return ask(shared, event, ...) end
+
+---@param object any
+---@param event any
+---@return any ...
+function hooks.ask_on(object, event, ...)
+  local record = records.items[object]
+  return ask(record and record.hooks and hidden(record.hooks, CONTENTS).root or false, event, ...)
 end
 
 --- Calls the hooks of one object, if it has any.
@@ -197,27 +245,6 @@ end
 function hooks.close(set)
   local root = hidden(set, CONTENTS).root
   if root then registry.close(root) end
-end
-
---- Removes a mod's hooks from every set.
----@param mod Mod
-function hooks.remove_all(mod)
-  local found = {}
-  ---@param root Bucket|false
-  local function search(root)
-    if not root then return end
-    for _, ring in next, root.items do
-      local bucket = ring.items[mod]
-      if bucket then
-        for _, entry in next, bucket.items do found[#found + 1] = entry end
-      end
-    end
-  end
-  for set in next, mod.sets do search(hidden(set, CONTENTS).root) end
-  for _, record in next, records.items do
-    if record.hooks then search(hidden(record.hooks, CONTENTS).root) end
-  end
-  for at = 1, #found do registry.discard(found[at]) end
 end
 
 ---@param batch any[] for each collision, its two objects and its data

@@ -1,7 +1,8 @@
 //! Hooks, as the host uses them.
 
-use crate::convert::ToLuaMulti;
+use crate::convert::{FromLuaMulti, ToLuaMulti};
 use crate::engine::handlers::{Dispatcher, object};
+use crate::engine::util::mod_environment;
 use crate::{Handle, Local, Reply, Result, Scope, Table, ToLua};
 
 /// The hooks of an [`Engine`](crate::engine::Engine): those that all scripts share, and each
@@ -32,7 +33,7 @@ impl Hooks {
     /// Gives `Hooks` to `environment`, which is the globals or a mod's.
     pub fn install(&self, s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
         let s = &mut *s.scope();
-        let environment: Local = s.read(environment)?;
+        let environment = mod_environment(s, environment)?;
         s.describe(|api| api.add_definitions("Hooks", include_str!("hooks.d.lua")));
         self.0.call(s, ("hooks", "install"), environment)
     }
@@ -51,6 +52,40 @@ impl Hooks {
         arguments: impl ToLuaMulti,
     ) -> Result<()> {
         self.0.call(&mut s.scope(), ("hooks", "call_on"), (object, event, arguments))
+    }
+
+    /// Does what `Hooks:Ask(event, arguments)` does: calls the hooks until one returns something
+    /// other than `nil`, and converts its results. If none does, the result is `nil`, so ask for an
+    /// `Option`. Fails if the answer does not convert.
+    ///
+    /// ```
+    /// # use lua_safe::engine::{Engine, ErrorSink};
+    /// # let mut lua = lua_safe::Lua::new()?;
+    /// # let mut s = lua.scope();
+    /// # let engine = Engine::new(&mut s, ErrorSink::default())?;
+    /// s.run("Hooks:Add('CanOpen', 'guard', function(_, door) if door == 'vault' then return false end end)")?;
+    /// assert_eq!(engine.hooks().ask::<Option<bool>>(&mut s, "CanOpen", "vault")?, Some(false));
+    /// assert_eq!(engine.hooks().ask::<Option<bool>>(&mut s, "CanOpen", "shed")?, None);
+    /// # Ok::<(), lua_safe::Error>(())
+    /// ```
+    pub fn ask<R: for<'s> FromLuaMulti<'s>>(
+        &self,
+        s: &mut Scope<'_>,
+        event: &str,
+        arguments: impl ToLuaMulti,
+    ) -> Result<R> {
+        self.0.call(&mut s.scope(), ("hooks", "ask"), (event, arguments))
+    }
+
+    /// Does what [`ask`](Self::ask) does, with an object's own hooks.
+    pub fn ask_on<R: for<'s> FromLuaMulti<'s>>(
+        &self,
+        s: &mut Scope<'_>,
+        object: impl ToLua,
+        event: &str,
+        arguments: impl ToLuaMulti,
+    ) -> Result<R> {
+        self.0.call(&mut s.scope(), ("hooks", "ask_on"), (object, event, arguments))
     }
 
     /// An object's own set of hooks, made if it has none. A host object hands this to scripts as its

@@ -3,7 +3,7 @@
 use crate::engine::handlers::Dispatcher;
 use crate::engine::resources::Resources;
 use crate::engine::tasks::Tasks;
-use crate::{Function, Local, Reply, Result, Scope, Table, Variadic};
+use crate::{Function, Local, Owned, Reply, Result, Scope, Table, Variadic};
 
 pub(super) fn add(
     s: &mut Scope<'_>,
@@ -20,6 +20,7 @@ fn add_for_tasks(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> R
     let scheduler = tasks.clone();
     let cancel = move |s: &mut Scope, owner: Local| scheduler.cancel_owned(s, owner);
     dispatcher.add_host_function(s, "cancel_tasks", cancel)?;
+    dispatcher.add_host_function(s, "find_receiver", find_receiver)?;
 
     let tasks = tasks.clone();
     let start =
@@ -29,6 +30,15 @@ fn add_for_tasks(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> R
             s.reply(handle)
         };
     dispatcher.add_host_function(s, "start_task", start)
+}
+
+/// The first answer of `accept(function, object)`, for the running calls whose first argument is a
+/// script object, innermost first.
+fn find_receiver(s: &mut Scope<'_>, accept: Local<'_, Function>) -> Result<Reply> {
+    let found = s.find_receiver(|s, function, object| {
+        s.call::<Option<Owned<Table>>>(accept, (function, object))
+    })?;
+    s.reply(found)
 }
 
 fn add_for_class_files(
@@ -52,18 +62,21 @@ fn add_for_class_files(
 
     let sources = resources.clone();
     let run_file = move |s: &mut Scope, environment: Local<Table>, file: &str| {
-        sources.for_file_of(s, environment, file)?.run_in(s, environment, file)
+        let result: Option<Local> =
+            sources.for_file_of(s, environment, file)?.eval_in(s, environment, file)?;
+        s.reply(result)
     };
     dispatcher.add_host_function(s, "run_file", run_file)
 }
 
-/// A list of new tables with room for `fields` each. The first to be made is its last.
+/// A list of new tables for script objects, with room for `fields` each. The first to be made is its last.
 fn empty_tables(s: &mut Scope<'_>, count: usize, fields: usize) -> Result<Reply> {
     s.charge(count * fields)?;
     let list = s.create_table_with_capacity(count, 0)?;
     for index in (1..=count).rev() {
         let s = &mut *s.scope();
         let table = s.create_table_with_capacity(0, fields)?;
+        s.mark_receiver(table)?;
         s.raw_set(list, index, table)?;
     }
     s.reply(list)

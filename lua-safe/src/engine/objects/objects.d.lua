@@ -19,6 +19,12 @@ function ScriptObject() end
 ---@overload fun(node: table|userdata|nil, file: string, class: string): ScriptObject
 function CreateScriptObject(class) end
 
+--- Runs at creation. This one does nothing, so a class can always call its base's.
+function Object:Start() end
+
+--- Runs at destruction. This one does nothing, so a class can always call its base's.
+function Object:Stop() end
+
 --- Runs `Stop`, and ends the object's hooks, subscriptions and tasks. A second call does nothing.
 function Object:Destroy() end
 
@@ -38,7 +44,7 @@ function Object:runProcess(fn, ...) end
 ---@overload fun(self: ScriptObject, sender: EventSender, name: EventName, handler: ObjectEventHandler)
 function Object:SubscribeToEvent(name, handler) end
 
---- Ends the subscription to this name from anyone, or from one sender.
+--- Ends all subscriptions to this name, or the one that names this sender.
 ---@param name EventName
 ---@overload fun(self: ScriptObject, sender: EventSender, name: EventName)
 function Object:UnsubscribeFromEvent(name) end
@@ -50,7 +56,11 @@ function Object:UnsubscribeFromEvents(sender) end
 --- Ends all of this object's subscriptions.
 function Object:UnsubscribeFromAllEvents() end
 
---- Whether there is a subscription to this name from anyone, or from one sender.
+--- Ends all subscriptions but those to these names.
+---@param names EventName[]
+function Object:UnsubscribeFromAllEventsExcept(names) end
+
+--- Whether there is any subscription to this name, or one that names this sender.
 ---@param name EventName
 ---@return boolean
 ---@overload fun(self: ScriptObject, sender: EventSender, name: EventName): boolean

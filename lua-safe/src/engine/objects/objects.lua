@@ -2,10 +2,11 @@
 
 ---@type Host, Modules
 local host, modules = ...
-local lists, calls, registry = modules.lists, modules.calls, modules.registry
+local lists, calls, owners, registry = modules.lists, modules.calls, modules.owners, modules.registry
 local hooks, events, phases, pool = modules.hooks, modules.events, modules.phases, modules.pool
+local class_files = modules.class_files
 
-local error, next, pcall, rawget, select = error, next, pcall, rawget, select
+local getmetatable, next, rawequal, rawget, select = getmetatable, next, rawequal, rawget, select
 local setmetatable, type = setmetatable, type
 local records, all, classes = registry.records, phases.all, phases.classes
 local UNSTARTED, LIVE, ENDING = registry.UNSTARTED, registry.LIVE, registry.ENDING
@@ -29,8 +30,20 @@ local objects = {
   reuse_saved = false,
 }
 
---- How many records are partly destroyed. A time limit, or a `Stop` that waits, can leave some.
-local unfinished = 0
+--- The id of the mod that declared each class, unless the game did.
+---@type table<table, integer>
+local class_owners = setmetatable({}, { __mode = "k" })
+
+--- The queue of the records that are partly destroyed. A time limit, or a `Stop` that waits, can leave some.
+---@type Record|false, Record|false
+local first_ending, last_ending = false, false
+
+--- The methods that are switched off if they run away. Nobody waits for their outcome, and the engine may call
+--- them for any number of objects in a row.
+local CAN_BE_SWITCHED_OFF = { DelayedStart = true, Stop = true, TransformChanged = true }
+
+--- The `Start` and `Stop` of a class that defines none.
+local function nothing() end
 
 --- `Stop` can create objects, whose `Stop` can create more. A shutdown goes through this many generations,
 --- and after that new objects are never started.
@@ -42,7 +55,7 @@ local is_last_generation = false
 ---@return boolean whether it has the method
 local function invoke(object, name, ...)
   local method = object[name]
-  if not method then return false end
+  if not method or method == nothing then return false end
   method(object, ...)
   return true
 end
@@ -54,8 +67,13 @@ local kinds = setmetatable({}, {
     known[name] = {
       owner = function(record) return record end,
       describe = function(record) return name, nil, registry.describe(record) end,
-      switch_off = function() return true end,
-      is_once = true,
+      id = function(record) return record.id end,
+      switch_off = function(record)
+        local method = CAN_BE_SWITCHED_OFF[name] and phases.method_of(record, name)
+        if type(method) == "function" then calls.switch_off(record.id, method) end
+        return true
+      end,
+      is_once = not CAN_BE_SWITCHED_OFF[name],
     }
     return known[name]
   end,
@@ -65,10 +83,11 @@ local kinds = setmetatable({}, {
 ---@param record Record
 ---@param name string
 local function notify(record, name)
-  if not (rawget(record.value, name) or phases.may_have(record.class.value, name)) then return end
+  local method, off = phases.method_of(record, name), calls.switched_off[record.id]
+  if not method or method == nothing or (off and off[method] and CAN_BE_SWITCHED_OFF[name]) then return end
   local kind = kinds[name]
-  local ok, value = calls.run(kind, record, invoke, record.value, name)
-  if not ok then calls.report(value, kind, record) end
+  local ok, value, own_used = calls.run(kind, record, invoke, record.value, name)
+  if not ok then calls.report(value, kind, record, own_used) end
 end
 objects.notify = notify
 
@@ -132,7 +151,9 @@ end
 ---@param record Record
 local function mark_ending(record)
   if record.state > LIVE then return end
-  record.state, unfinished = record.state == LIVE and record.class and ENDING or STOPPED, unfinished + 1
+  record.state = record.state == LIVE and record.class and ENDING or STOPPED
+  if last_ending then last_ending.next_ending = record else first_ending = record end
+  last_ending = record
 end
 objects.mark_ending = mark_ending
 
@@ -149,7 +170,7 @@ local function release(record)
   if record.hooks then hooks.close(record.hooks) end
 
   if record.state ~= GONE then
-    record.state, unfinished = GONE, unfinished - 1
+    record.state = GONE
     if class then
       record.previous.next, record.next.previous = record.next, record.previous
       phases.count, class.count = phases.count - 1, class.count - 1
@@ -157,7 +178,14 @@ local function release(record)
       if earlier then earlier.later, later.earlier = later, earlier end
     end
   end
+  local mod = class and owners.by_id[record.id]
+  local listed = mod and mod.objects and mod.objects.items[record]
   lists.take(records, object)
+  if listed then lists.remove(listed) end
+  while first_ending and records.items[first_ending.value] ~= first_ending do
+    local ended = first_ending
+    first_ending, last_ending, ended.next_ending = ended.next_ending, ended.next_ending and last_ending, false
+  end
   if class then
     if class.newest == object then class.newest = false end
     if class.count == 0 and classes.items[class.key] == class then lists.take(classes, class.key) end
@@ -193,45 +221,7 @@ objects.finish = finish
 --- Finishes destroying the objects whose destruction was aborted.
 function objects.sweep()
   is_last_generation = false
-  if unfinished == 0 then return end
-  local found = {}
-  for _, record in next, records.items do
-    if record.state > LIVE then found[#found + 1] = record end
-  end
-  for at = 1, #found do finish(found[at]) end
-end
-
----@param mod Mod
----@param file string?
----@param name string
-local function run_class_file(mod, file, name)
-  if file and not mod.files[file] then
-    -- The host or `require` may have run it already. A class that a failed run left does not count.
-    if mod.files[file] == nil and calls.is_defined(mod.environment, name) then
-      host.check_file(mod.environment, file)
-    else
-      local ok, message = pcall(host.run_file, mod.environment, file)
-      mod.files[file] = ok
-      if not ok then error(message, 0) end
-    end
-  end
-end
-objects.run_class_file = run_class_file
-
----@param mod Mod
----@param file string?
----@param name string
----@return table
-local function find_class(mod, file, name)
-  run_class_file(mod, file, name)
-  local borrower = not calls.is_defined(mod.environment, name) and registry.borrowing_environment(mod)
-  local class = calls.look_up(borrower or mod.environment, name)
-  if type(class) ~= "table" or not phases.may_have(class, "Destroy") then
-    local found = type(class) == "table" and "a table that ScriptObject() did not make" or type(class)
-    calls.raise("no script object class '" .. name .. "'" .. (file and " in '" .. file .. "'" or "")
-      .. " (it is " .. found .. ")" .. (class == nil and "; a class has to be global" or ""))
-  end
-  return class
+  while first_ending do finish(first_ending) end
 end
 
 --- Links a new record into its lists, with no step in between that can be interrupted.
@@ -249,14 +239,26 @@ local function link_record(record, chain)
   end
 end
 
+--- Who owns a new object: the mod in which its class was found, or else the one that is acting, or else the one
+--- that declared the class.
+---@param mod Mod
+---@param class table
+---@return Mod
+local function owner_of_new(mod, class)
+  if mod.id ~= 0 then return mod end
+  local id = host.acting()
+  return owners.find(id ~= 0 and id or class_owners[class] or 0)
+end
+
 --- Makes an object, and runs none of its methods.
 ---@param mod Mod
+---@param owner Mod
 ---@param node any
 ---@param file string?
 ---@param name string
 ---@param value table its class
 ---@return Record
-local function add(mod, node, file, name, value)
+local function add(mod, owner, node, file, name, value)
   if is_last_generation then calls.raise("cannot create a '" .. name .. "' while the engine shuts down") end
   local parent = node ~= nil and registry.record(node) or false
   if node ~= nil and not (parent and parent.state <= LIVE) then
@@ -270,12 +272,13 @@ local function add(mod, node, file, name, value)
   setmetatable(object, class.metatable)
   local record = {
     next = all, previous = false, serial = 0, later = false, earlier = false, value = object, state = GONE,
-    owned = false, children = false, sent = false, hooks = set,
-    class = class, name = name, file = file or false, mod = mod, node = parent,
+    owned = false, children = false, sent = false, hooks = set, next_ending = false,
+    class = class, name = name, file = file or false, mod = mod, id = owner.id, node = parent,
   }
   local journal = registry.journal
   local change = journal and { record = record }
   if journal then journal[#journal + 1] = change --[[@as table]] end
+  if owner.objects then lists.entry(owner.objects, owner.objects, record, false) end
   lists.put(classes, value, class)
   lists.put(records, object, record)
   link_record(record, chain)
@@ -289,14 +292,15 @@ end
 ---@param name string
 ---@return table
 local function create(mod, node, file, name)
-  local class = find_class(mod, file, name)
-  if is_last_generation or mod.is_closed then return objects.ended(class) end
+  local class = class_files.find(mod, file, name)
+  local owner = owner_of_new(mod, class)
+  if is_last_generation or owner.is_closed then return objects.ended(class) end
   local saved = objects.reuse_saved and objects.reuse_saved(class, node)
   if saved then return saved end
-  local origin = registry.origin and registry.origin(mod)
+  local origin = registry.origin and registry.origin()
   local former = origin and objects.reuse and objects.reuse(origin, name, class)
   if former then return former end
-  local record = add(mod, node, file, name, class)
+  local record = add(mod, owner, node, file, name, class)
   if origin then
     origin.made[name] = (origin.made[name] or 0) + 1
     record.origin, record.ordinal = origin, origin.made[name]
@@ -309,13 +313,26 @@ local function create(mod, node, file, name)
 end
 
 ---@param environment table
----@param is_started boolean
+---@param name string
+---@return Mod
+local function open_mod(environment, name)
+  local mod = owners.of_environment(environment)
+  if mod.is_closed then calls.raise("cannot create a '" .. name .. "' in a mod that has ended") end
+  return mod
+end
+
+---@param environment table
 ---@return table
-function objects.create(environment, node, file, name, is_started)
-  if registry.closed[environment] then calls.raise("cannot create a '" .. name .. "' in a mod that has ended") end
-  local mod = registry.mod(environment)
-  if is_started then return create(mod, node, file, name) end
-  return add(mod, node, file, name, find_class(mod, file, name)).value
+function objects.create(environment, node, file, name) return create(open_mod(environment, name), node, file, name) end
+
+--- Makes an object without its `Start`.
+---@param environment table
+---@param runs_file boolean whether the file may be run
+---@return Record
+function objects.create_unstarted(environment, node, file, name, runs_file)
+  local mod = open_mod(environment, name)
+  local class = class_files.find(mod, file, name, not runs_file)
+  return add(mod, owner_of_new(mod, class), node, file, name, class)
 end
 
 --- Runs the `Start` of an object that was created unstarted. An error is raised to the host.
@@ -327,7 +344,7 @@ function objects.start(object)
   objects.call(object, "Start")
 end
 
-local methods = {}
+local methods = { Start = nothing, Stop = nothing }
 events.add_methods(methods, record_of)
 
 function methods:Destroy()
@@ -349,12 +366,18 @@ end
 
 ---@param environment table
 function objects.install(environment)
-  local mod, own_methods = registry.mod(environment), {}
+  local mod, own_methods = owners.of_environment(environment), {}
+  -- A mod's `getmetatable` shows only the metatables that its own `setmetatable` has been given.
+  local own_setmetatable = mod.id ~= 0 and rawget(environment, "setmetatable") or setmetatable
   for name, method in next, methods do own_methods[name] = method end
 
   function environment.ScriptObject()
-    local class = setmetatable({}, { __index = own_methods })
-    objects.class_origins[class] = registry.origin and registry.origin(mod) or nil
+    local class = own_setmetatable({}, { __index = own_methods })
+    if mod.id ~= 0 then
+      own_setmetatable({}, class)
+      class_owners[class] = mod.id
+    end
+    objects.class_origins[class] = registry.origin and registry.origin() or nil
     return class
   end
 
@@ -419,11 +442,40 @@ function objects.destroyed(values, count)
   end
 end
 
---- The script object that a new task belongs to, and its name.
+---@param holder table
+---@param value function
+---@return boolean
+local function holds(holder, value)
+  for _, held in next, holder do
+    if rawequal(held, value) then return true end
+  end
+  return false
+end
+
+--- The record of a script object, if `body` is one of its methods, or a method of a base class that it overrides.
+--- If an `__index` function decides what its methods are, any function counts.
+---@param body function
+---@param object table
+---@return Record?
+local function record_if_method(body, object)
+  local record = records.items[object]
+  if not record then return nil end
+  local class = record.class.value
+  for _ = 1, 100 do
+    if holds(class, body) then return record end
+    local metatable = getmetatable(class)
+    class = type(metatable) == "table" and rawget(metatable, "__index")
+    if type(class) ~= "table" then break end
+  end
+  return (type(class) == "function" or holds(object, body)) and record or nil
+end
+
+--- The script object that a new task belongs to, and its name: that of the innermost running method, or else of
+--- the running handler.
 ---@param is_in_task boolean
 ---@return table?, string?
 function objects.task_owner(is_in_task)
-  local record = phases.count > 0 and host.calling_object(registry.records.items) or calls.owner(is_in_task)
+  local record = phases.count > 0 and host.find_receiver(record_if_method) or calls.owner(is_in_task)
   if not record or record.state == registry.GONE then return nil end
   return record.value, record.class and record.name .. " #" .. record.serial or nil
 end

@@ -8,7 +8,8 @@ local lists, calls, registry = modules.lists, modules.calls, modules.registry
 
 local getmetatable, next, pcall, rawget, rawset, type = getmetatable, next, pcall, rawget, rawset, type
 local ceil, min, sub = math.ceil, math.min, string.sub
-local protected, budget_used, records = calls.protected, host.budget_used, registry.records
+local protected, budgets_used, records = calls.protected, host.budgets_used, registry.records
+local switched_off = calls.switched_off
 local LIVE, GONE = registry.LIVE, registry.GONE
 
 ---@class Phase
@@ -20,8 +21,17 @@ local LIVE, GONE = registry.LIVE, registry.GONE
 ---@field holes integer
 ---@field seen Record|Bucket the last record that was looked at for this array
 ---@field is_stale boolean whether an object before that one has gained the method
----@field off table<table, true> the objects that have run away in it
----@field shadowed table<table, true> objects that set the method to `false`; `__newindex` misses their next write
+---@field runs Runs
+---@field off table<table, true> the objects that have run away in it, if their function is not known
+---@field shadowed table<table, any> objects that are left out for the value of their own field, which is `false`
+--- or is switched off; `__newindex` misses their next write
+---@field watched table<table, function> classes whose objects are left out, since this method is switched off
+
+--- The stretches of a phase's array whose objects have one owner. For each it has its first slot, and then the
+--- owner's id.
+---@class Runs
+---@field top integer
+---@field [integer] integer
 
 --- A class that has objects.
 ---@class ClassRecord
@@ -50,8 +60,12 @@ local HOLE = { Update = nothing, PostUpdate = nothing, FixedUpdate = nothing, Fi
 --- The phase that is running, its object's slot, and that object's record if it has left the array.
 ---@type Phase|false, integer, Record|false
 local current, cursor, removed = false, 0, false
---- The size of a batch, and the phase whose objects are timed one by one after it was aborted.
-local batch, timed_singly = 0, false
+--- The slots of the batch that is running.
+local batch_first, batch_last = 0, 0
+--- The batch in which a time limit was hit, whose objects are timed one by one the next time. Timing all of
+--- them so would make the frame slower than the one that failed.
+---@type Phase|false, integer, integer
+local suspect, suspect_first, suspect_last = false, 0, 0
 
 local LOOPS = {
   Update = function(objects, first, last, dt)
@@ -73,27 +87,27 @@ local by_name = {}
 for name, run in next, LOOPS do
   by_name[name] = {
     name = name, run = run, objects = {}, slots = {}, size = 0, holes = 0, seen = all, is_stale = false,
-    off = setmetatable({}, { __mode = "k" }), shadowed = setmetatable({}, { __mode = "k" }),
+    runs = { top = 0 }, off = setmetatable({}, { __mode = "k" }), shadowed = setmetatable({}, { __mode = "k" }),
+    watched = setmetatable({}, { __mode = "k" }),
   }
 end
 
 --- The last record that has had its `DelayedStart`.
 ---@type Record|Bucket
 local started = all
---- The restored objects that had theirs before they were saved.
+--- The later objects that have had theirs: before they were saved, or in the frame that made them.
 ---@type table<table, true>
 local started_earlier = setmetatable({}, { __mode = "k" })
 phases.started_earlier = started_earlier
 
---- Whether a table may have a field. This runs no script, so if an `__index` function decides, the answer is
---- yes.
+--- The value of a table's field. This runs no script, so if an `__index` function decides, it is `true`.
 ---@param class table
 ---@param name string
----@return boolean
-local function may_have(class, name)
+---@return any
+local function peek(class, name)
   for _ = 1, 100 do
     local value = rawget(class, name)
-    if value ~= nil then return value ~= false end
+    if value ~= nil then return value end
     local metatable = getmetatable(class)
     if type(metatable) ~= "table" then return metatable ~= nil end
     class = rawget(metatable, "__index")
@@ -101,30 +115,56 @@ local function may_have(class, name)
   end
   return true
 end
-phases.may_have = may_have
+phases.peek = peek
+
+--- What `peek` gives for an object.
+---@param record Record
+---@param name string
+---@return any
+local function method_of(record, name)
+  local own = rawget(record.value, name)
+  if own ~= nil then return own end
+  return peek(record.class.value, name)
+end
+phases.method_of = method_of
+
+--- Notes the owner of the object that is about to get the next slot.
+---@param runs Runs
+---@param slot integer
+---@param id integer
+local function extend(runs, slot, id)
+  local top = runs.top
+  if runs[top] == id then return end
+  runs[top + 1], runs[top + 2] = slot, id
+  runs.top = top + 2
+end
 
 ---@param phase Phase
 local function restart(phase)
-  local objects, slots = {}, {}
+  local objects, slots, runs = {}, {}, { top = 0 }
   if current == phase then return end
+  phase.runs = runs
   phase.objects, phase.slots, phase.size, phase.holes, phase.seen, phase.is_stale = objects, slots, 0, 0, all, false
 end
 
 ---@param phase Phase
 local function compact(phase)
   local former, objects, slots, size, count = phase.objects, {}, {}, 0, phases.count
+  local runs = { top = 0 }
   -- Reset first, so that an aborted attempt is not repeated at once.
   phase.holes = 0
   for at = 1, phase.size do
     local object = former[at]
-    if object ~= HOLE then
+    local record = records.items[object]
+    if record then
       size = size + 1
+      extend(runs, size, record.id)
       objects[size], slots[object] = object, size
     end
   end
   -- A finalizer may have ended an object meanwhile.
   if phase.holes == 0 and phase.objects == former and phases.count == count then
-    phase.objects, phase.slots, phase.size = objects, slots, size
+    phase.objects, phase.slots, phase.size, phase.runs = objects, slots, size, runs
   end
 end
 
@@ -150,12 +190,27 @@ end
 local function look_for_changes(phase)
   local name = phase.name
   for _, class in next, classes.items do
-    local had, has = class[name], may_have(class.value, name)
+    local had, has = class[name], not not peek(class.value, name)
     if had ~= has then phase.is_stale, class[name] = phase.is_stale or had ~= nil, has end
   end
-  for object in next, phase.shadowed do
-    if rawget(object, name) ~= false then phase.is_stale, phase.shadowed[object] = true, nil end
+  for object, own in next, phase.shadowed do
+    if rawget(object, name) ~= own then phase.is_stale, phase.shadowed[object] = true, nil end
   end
+  for class, method in next, phase.watched do
+    if peek(class, name) ~= method then phase.is_stale, phase.watched[class] = true, nil end
+  end
+end
+
+--- Whether an object's method is switched off. If so, the phase will notice when it is replaced.
+---@param phase Phase
+---@param record Record
+---@return boolean
+local function watch_if_off(phase, record)
+  local method, object = method_of(record, phase.name), record.value
+  local off = switched_off[record.id]
+  if not (off and off[method]) then return false end
+  if rawget(object, phase.name) then phase.shadowed[object] = method else phase.watched[record.class.value] = method end
+  return true
 end
 
 --- Brings an array up to date, as far as the object `newest`.
@@ -170,9 +225,11 @@ local function update_array(phase, newest)
   while record.serial <= newest do
     local object = record.value
     local own = rawget(object, name)
-    if own == false then phase.shadowed[object] = true end
-    if record.state <= LIVE and (own or (own == nil and record.class[name])) and not phase.off[object] then
+    if own == false then phase.shadowed[object] = false end
+    if record.state <= LIVE and (own or (own == nil and record.class[name])) and not phase.off[object]
+      and not (switched_off[record.id] and watch_if_off(phase, record)) then
       local size = phase.size + 1
+      extend(phase.runs, size, record.id)
       phase.objects[size] = object
       phase.slots[object] = size
       phase.size = size
@@ -188,14 +245,35 @@ local function running_record(phase)
   return object == HOLE and removed or records.items[object]
 end
 
+--- Takes out all of a mod's objects whose method is switched off.
+---@param phase Phase
+---@param id integer
+local function drop_switched_off(phase, id)
+  for at = 1, phase.size do
+    local record = records.items[phase.objects[at]]
+    if record and record.id == id and watch_if_off(phase, record) then leave(phase, record.value) end
+  end
+end
+
 ---@type Kind
 local PHASE = {
   owner = running_record,
+  id = function(phase)
+    local record = running_record(phase)
+    return record and record.id or 0
+  end,
   describe = function(phase) return phase.name, nil, registry.describe(running_record(phase)) end,
   switch_off = function(phase, share)
     local record = running_record(phase)
-    if not record or (batch > 1 and share < SURE_SHARE) then return false end
-    phase.off[record.value] = true
+    if not record or (batch_first < batch_last and share < SURE_SHARE) then
+      suspect, suspect_first, suspect_last = phase, batch_first, batch_last
+      return false
+    end
+    local method = method_of(record, phase.name)
+    if not (type(method) == "function" and calls.switch_off(record.id, method)
+      and pcall(drop_switched_off, phase, record.id)) then
+      pcall(rawset, phase.off, record.value, true)
+    end
     leave(phase, record.value)
     return true
   end,
@@ -208,50 +286,100 @@ local function index(object, name) return object[name] end
 
 ---@param phase Phase
 ---@param value any what was thrown
-local function fail(phase, value)
+---@param id integer
+---@param own_used number
+local function fail(phase, value, id, own_used)
   local object = phase.objects[cursor]
-  -- If the object no longer has the method, it was the loop's own call that failed. That is not reported.
-  local ok, method = pcall(index, object, phase.name)
-  if not ok or (not method and type(value) == "string" and sub(value, 1, 8) == "[engine ") then
-    if rawget(object, phase.name) == false then phase.shadowed[object] = true end
-    return leave(phase, object)
+  if not host.overrun() then
+    -- If the object no longer has the method, it was the loop's own call that failed. That is not reported.
+    local ok, method = protected(id, index, object, phase.name)
+    if (not ok and not host.overrun())
+      or (not method and type(value) == "string" and sub(value, 1, 8) == "[engine ") then
+      if rawget(object, phase.name) == false then phase.shadowed[object] = false end
+      return leave(phase, object)
+    end
   end
-  calls.report(value, PHASE, phase)
+  calls.report(value, PHASE, phase, own_used)
+end
+
+--- Calls `delayed_start` for the objects of an array that were made since the frame began. They are at its end.
+---@param phase Phase
+---@param delayed_start fun(record: Record)
+local function start_newcomers(phase, delayed_start)
+  local objects, size, oldest = phase.objects, phase.size, started ~= all and started.serial or 0
+  local first = size + 1
+  while first > 1 do
+    local record = records.items[objects[first - 1]]
+    if record and record.serial <= oldest then break end
+    first = first - 1
+  end
+  for at = first, size do
+    local record = records.items[objects[at]]
+    if record and not started_earlier[record.value] then
+      started_earlier[record.value] = true
+      delayed_start(record)
+    end
+  end
+end
+
+--- The last slot of the batch that begins at `first`.
+---@param phase Phase
+---@param first integer
+---@param length integer
+---@return integer
+local function end_of_batch(phase, first, length)
+  local last = first + length - 1
+  if suspect ~= phase or first > suspect_last or last < suspect_first then return last end
+  return first < suspect_first and suspect_first - 1 or first
 end
 
 --- Calls one method of the objects up to `newest`.
 ---@param name string
 ---@param dt number
 ---@param newest integer?
-function phases.run(name, dt, newest)
+---@param delayed_start fun(record: Record)
+function phases.run(name, dt, newest, delayed_start)
   local phase = by_name[name]
-  current = false
-  local is_ready, problem = protected(update_array, phase, newest or phases.serial)
+  current, newest = false, newest or phases.serial
+  local is_ready, problem = protected(0, update_array, phase, newest)
   if not is_ready then host.report(problem, name) end
-  local objects, size, first = phase.objects, phase.size, 1
+  local objects, runs, size = phase.objects, phase.runs, phase.size
   if size == 0 then return end
 
-  local stack = calls.stack()
-  local top = stack.top
-  current, removed = phase, false
-  batch = timed_singly and 1 or min(LARGEST_BATCH, ceil(size / BATCHES))
+  current, cursor, removed, batch_first, batch_last = phase, 0, false, 1, 0
+  if started == all or started.serial < newest then
+    is_ready, problem = protected(0, start_newcomers, phase, delayed_start)
+    if not is_ready then host.report(problem, name) end
+  end
+
+  local stack, length = calls.stack(), min(LARGEST_BATCH, ceil(size / BATCHES))
+  local top, first, run = stack.top, 1, 0
+  local id, run_last = 0, 0
   stack[top + 1], stack[top + 2] = PHASE, phase
   while first <= size do
-    local last = first + batch - 1
-    if last > size then last = size end
-    cursor, stack[top + 3] = first, budget_used()
-    stack.top = top + 3
-    local ok, value = protected(phase.run, objects, first, last, dt)
-    if not ok then
-      fail(phase, value)
-      last = cursor
+    while run_last < first do
+      run = run + 2
+      id, run_last = runs[run], run < runs.top and min(runs[run + 1] - 1, size) or size
+    end
+    local last = suspect and end_of_batch(phase, first, length) or first + length - 1
+    if last > run_last then last = run_last end
+    local used, own_used = budgets_used(id)
+    if own_used then
+      cursor, batch_first, batch_last, stack[top + 3] = first, first, last, used
+      stack.top = top + 3
+      local ok, value = protected(id, phase.run, objects, first, last, dt)
+      if suspect == phase and (last == suspect_last or last == size and suspect_last > size) then suspect = false end
+      if not ok then
+        fail(phase, value, id, own_used)
+        last = cursor
+      end
     end
     first = last + 1
   end
   stack.top, current, removed = top, false, false
-  if timed_singly == phase then timed_singly = false end
   if phase.holes > 4 * phases.count + 64 then pcall(restart, phase) end
 end
+calls.callers[phases.run] = true
 
 --- Calls `action` for each object up to `newest` that it has not been called for before.
 ---@param action fun(record: Record)
@@ -271,10 +399,10 @@ function phases.had_delayed_start(record)
   return started_earlier[record.value] or (started ~= all and record.serial <= started.serial)
 end
 
---- Runs after the host's call was aborted. The objects of the phase that was running are timed one by one,
---- until that phase has once run to its end.
+--- Runs after the host's call was aborted.
 function calls.on_abort()
-  current, removed, timed_singly = false, false, current or timed_singly
+  if current == suspect and batch_first == batch_last then suspect = false end
+  current, removed = false, false
 end
 
 --- Takes an object that is ending out of the arrays.
@@ -293,8 +421,9 @@ function phases.forget(record)
   end
 end
 
---- Has the arrays rebuilt, and switches the objects that ran away on again.
+--- Has the arrays rebuilt, and switches the methods that ran away on again.
 function phases.refresh()
+  for id in next, switched_off do switched_off[id] = nil end
   for _, phase in next, by_name do
     phase.is_stale = true
     for object in next, phase.off do phase.off[object] = nil end

@@ -5,6 +5,7 @@ use crate::convert::ToLuaMulti;
 use crate::engine::handlers::{Dispatcher, object, objects};
 use crate::engine::resources::Resources;
 use crate::engine::tasks::Tasks;
+use crate::engine::util::mod_environment;
 use crate::{Handle, Local, Nil, Owned, Result, Scope, Table, ToLua, Type};
 
 /// The script objects of an [`Engine`](crate::engine::Engine). An object is a table, so its fields
@@ -43,7 +44,8 @@ impl<'a> ScriptClass<'a> {
         ScriptClass { name, file: None }
     }
 
-    /// Names the resource that declares the class. It is run if the class is not there yet.
+    /// Names the resource that declares the class. It is run if the class is not there yet, and may
+    /// return the class in place of making it global.
     pub fn file(self, file: impl Into<Option<&'a str>>) -> Self {
         ScriptClass { file: file.into(), ..self }
     }
@@ -87,6 +89,7 @@ impl ScriptObjects {
         host_functions::add(s, dispatcher, tasks, resources)?;
         dispatcher.load(s, "phases", include_str!("phases.lua"))?;
         dispatcher.load(s, "pool", include_str!("pool.lua"))?;
+        dispatcher.load(s, "class_files", include_str!("class_files.lua"))?;
         dispatcher.load(s, "objects", include_str!("objects.lua"))?;
         let task_owner = dispatcher.function(s, ("objects", "task_owner"))?;
         tasks.set_owner_source(s, task_owner)?;
@@ -96,7 +99,7 @@ impl ScriptObjects {
     /// Gives `ScriptObject` and `CreateScriptObject` to `environment`, which is the globals or a mod's.
     pub fn install(&self, s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
         let s = &mut *s.scope();
-        let environment: Local = s.read(environment)?;
+        let environment = mod_environment(s, environment)?;
         s.describe(|api| api.add_definitions("Script objects", include_str!("objects.d.lua")));
         self.0.call(s, ("objects", "install"), environment)
     }
@@ -126,7 +129,7 @@ impl ScriptObjects {
         let ScriptClass { name, file } = class.into();
         s.escape(|s| {
             let environment: Local = s.read(environment)?;
-            let arguments = (environment, optional_node(s, node)?, file, name, true);
+            let arguments = (environment, optional_node(s, node)?, file, name);
             self.0.call(s, ("objects", "create"), arguments)
         })
     }

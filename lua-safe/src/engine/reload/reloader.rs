@@ -159,13 +159,9 @@ impl Reloader {
 
     /// Puts `script` in the place of its earlier self, or else, or if it `goes_last`, at the end.
     fn remember(&self, s: &mut Scope<'_>, script: Script, goes_last: bool) -> Result<()> {
-        if let Some((_, tasks)) = &self.0.engine {
-            let s = &mut *s.scope();
-            let environment = s.read(&script.environment)?;
-            // Its mod has been uninstalled while it ran.
-            if tasks.is_closed(s, environment)? {
-                return Ok(());
-            }
+        // Its mod may have been uninstalled while it ran.
+        if s.owner_of_environment(&script.environment)?.is_some_and(|it| s.is_owner_closed(it)) {
+            return Ok(());
         }
         let count = self.scripts().len();
         s.charge(count)?;
@@ -320,9 +316,10 @@ fn compile(s: &mut Scope<'_>, script: &Script, file: &Loaded) -> Result<Owned<Fu
     s.keep(function)
 }
 
-fn failure(s: &Scope<'_>, script: &Script, error: crate::Error) -> Failure {
+fn failure(s: &mut Scope<'_>, script: &Script, error: crate::Error) -> Failure {
+    let owner = s.owner_of_environment(&script.environment).ok().flatten();
     Failure::new(format!("the reload of {}", script.label), error)
-        .in_environment(s, Some(script.environment.clone()))
+        .of_owner(s, owner.unwrap_or(crate::Owner::GAME))
 }
 
 /// `require` marks a module that has failed, and would refuse to try again. A mod's mark is among

@@ -200,7 +200,7 @@ impl Restore<'_, '_> {
         };
         let mut found: Option<Local<Table>> = None;
         if self.purpose == Purpose::Update {
-            let arguments = (self.record, saved.id, environment, node, class);
+            let arguments = (self.record, saved.id, environment, node, file, class);
             found = self.saves.call(s, "counterpart", arguments)?;
         }
         let object = match found {
@@ -209,7 +209,8 @@ impl Restore<'_, '_> {
                 s.raw_set(self.former_fields, object, fields).map(|()| object)?
             }
             None => {
-                let runs_file = !self.saves.call::<bool>(s, "has_class", (environment, class))?;
+                let runs_file =
+                    !self.saves.call::<bool>(s, "has_class", (environment, file, class))?;
                 if runs_file && let Some(file) = file.filter(|file| !self.names.allows(file)) {
                     return lack(format!(
                         "no script object class '{class}': run '{file}' first, or see `allow_files`"

@@ -2,7 +2,8 @@
 
 ---@type Host, Modules
 local host, modules = ...
-local calls, registry, phases, objects = modules.calls, modules.registry, modules.phases, modules.objects
+local registry, phases, objects = modules.registry, modules.phases, modules.objects
+local owners, class_files = modules.owners, modules.class_files
 
 local next, setmetatable, sort, type = next, setmetatable, table.sort, type
 local records, UNSTARTED, LIVE = registry.records, registry.UNSTARTED, registry.LIVE
@@ -93,9 +94,12 @@ end
 function saves.begin() return { newest = phases.serial, added = {}, unstarted = {}, links = {} } end
 
 ---@param environment table
+---@param file string?
 ---@param name string
 ---@return boolean
-function saves.has_class(environment, name) return type(calls.look_up(environment, name)) == "table" end
+function saves.has_class(environment, file, name)
+  return type(class_files.look_up(owners.of_environment(environment), file, name)) == "table"
+end
 
 --- Runs a file if it is there, and says whether that has declared the class.
 ---@param environment table
@@ -104,8 +108,8 @@ function saves.has_class(environment, name) return type(calls.look_up(environmen
 ---@return boolean
 function saves.declare(environment, file, name)
   if not host.has_file(environment, file) then return false end
-  objects.run_class_file(registry.mod(environment), file, name)
-  return saves.has_class(environment, name)
+  class_files.run(owners.of_environment(environment), file, name)
+  return saves.has_class(environment, file, name)
 end
 
 --- Makes an object, and runs none of its methods.
@@ -118,9 +122,9 @@ end
 ---@param had_delayed_start boolean
 ---@return table
 function saves.add(restore, environment, node, file, name, runs_file, had_delayed_start)
-  local object = objects.create(environment, node, runs_file and file or nil, name, false)
-  local record = records.items[object]
-  record.file, phases.started_earlier[object], restore.added[record] = file or false, had_delayed_start or nil, true
+  local record = objects.create_unstarted(environment, node, file, name, runs_file)
+  local object = record.value
+  phases.started_earlier[object], restore.added[record] = had_delayed_start or nil, true
   enqueue(restore.unstarted, record)
   return object
 end
@@ -140,10 +144,12 @@ end
 ---@param id integer
 ---@param environment table
 ---@param node any
+---@param file string?
 ---@param name string
 ---@return table?
-function saves.counterpart(restore, id, environment, node, name)
-  local class, record = calls.look_up(environment, name), links[id] and live_record(links[id])
+function saves.counterpart(restore, id, environment, node, file, name)
+  local class = class_files.look_up(owners.of_environment(environment), file, name)
+  local record = links[id] and live_record(links[id])
   if record and record.class.value == class and node_of(record) == (node or false) then return record.value end
   if not restore.unlinked then
     local alive, unlinked = objects.list(nil), {}

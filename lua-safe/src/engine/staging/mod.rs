@@ -2,11 +2,36 @@
 //! are *staged* in a journal, and then either committed or undone. `staging.lua` keeps the journal.
 
 use crate::convert::ToLuaMulti;
+use crate::debug::CallKind;
 use crate::engine::handlers::Dispatcher;
-use crate::{Function, Handle, Local, Owned, Result, Scope, Table};
+use crate::{Function, Handle, Local, Owned, Owner, Result, Scope, Table};
 
 pub(super) fn load(s: &mut Scope<'_>, dispatcher: &Dispatcher) -> Result<()> {
+    dispatcher.add_host_function(s, "running_file", running_file)?;
     dispatcher.load(s, "staging", include_str!("staging.lua"))
+}
+
+/// A call that is deeper than this is not looked at as the top level's.
+const MAX_DEPTH: u32 = 40;
+
+/// The file whose top level is running, and its owner. There is none under a call of one of the
+/// keys of `callers`, which are the functions that call handlers.
+fn running_file(
+    s: &mut Scope<'_>,
+    callers: Local<'_, Table>,
+) -> Result<(Option<String>, Option<Owner>)> {
+    for level in 0..MAX_DEPTH {
+        s.charge(20)?;
+        let s = &mut *s.scope();
+        let Some(frame) = s.frame_at(level) else { break };
+        let Some(function) = s.function_of(&frame)? else { continue };
+        if s.raw_get::<Option<bool>>(callers, function)?.is_some() {
+            break;
+        } else if frame.kind() == CallKind::Chunk && !frame.file().starts_with("[string") {
+            return Ok((Some(frame.file().to_owned()), Some(s.owner_of(function)?)));
+        }
+    }
+    Ok((None, None))
 }
 
 /// One level of staging. Unless it is committed, the Lua side has to undo it.

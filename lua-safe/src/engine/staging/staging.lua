@@ -4,7 +4,7 @@
 
 ---@type Host, Modules
 local host, modules = ...
-local lists, registry = modules.lists, modules.registry
+local lists, owners, registry = modules.lists, modules.owners, modules.registry
 local hooks, phases, objects = modules.hooks, modules.phases, modules.objects
 
 local next, rawget, rawset, setmetatable, type, sort = next, rawget, rawset, setmetatable, type, table.sort
@@ -74,9 +74,9 @@ end
 ---@param record_side_effects fun(): function?
 function staging.track(once, record_side_effects)
   objects.reuse, registry.once, registry.record_side_effects = reuse, once, record_side_effects
-  function registry.origin(mod)
-    local file = host.top_level_file()
-    return file and origin_of(mod, file)
+  function registry.origin()
+    local file, id = host.running_file(modules.calls.callers)
+    return file and origin_of(owners.find(id), file)
   end
 end
 
@@ -97,7 +97,7 @@ local function is_older(a, b) return a.serial < b.serial end
 ---@param file string
 ---@param new_name string its chunk name from now on, which differs if a raw file has taken over
 function staging.begin_reload(environment, file, new_name)
-  local mod = registry.mod(environment)
+  local mod = owners.find(host.owner_of_environment(environment) or 0)
   local origin = origin_of(mod, file)
   mod.origins[new_name] = origin
   ---@type Reload

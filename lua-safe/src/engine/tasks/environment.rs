@@ -1,69 +1,37 @@
 //! Which mod owns each task.
 
-use super::schedule::Record;
 use super::scheduler::Tasks;
 use super::task::TaskStatus;
-use crate::{Error, ErrorKind, Handle, Local, Owned, Result, Scope, Table};
+use crate::{Error, ErrorKind, Function, Handle, Owner, Result, Scope, Table};
 
 /// # Mods
 impl Tasks {
-    /// Cancels the tasks of a mod: those that its `runProcess` has started, and its functions that
-    /// the host or an object has started.
+    /// Cancels the tasks of a mod: those whose function is the mod's, and those that it has started
+    /// with a function of the game's.
     pub fn cancel_in(
         &self,
         s: &mut Scope<'_>,
         environment: impl Handle<Kind = Table>,
     ) -> Result<()> {
-        self.check_state(s).and(s.type_of(environment))?;
-        let is_of_mod = |record: &Record| {
-            record
-                .environment
-                .as_ref()
-                .is_some_and(|it| matches!(s.raw_equal(it, environment), Ok(true)))
-        };
-        let ids: Vec<_> = self.with(|schedule| {
-            schedule.last_environment = None;
-            schedule.ids().into_iter().filter(|id| is_of_mod(&schedule.records[id])).collect()
-        });
+        self.check_state(s)?;
+        let Some(owner) = s.owner_of_environment(environment)? else { return Ok(()) };
+        let ids = self.with(|schedule| schedule.acting_for(owner));
         ids.into_iter().try_for_each(|id| self.forget(s, id, TaskStatus::Cancelled))
     }
+}
 
-    /// Marks a mod as uninstalled, or as installed again. An uninstalled mod cannot start tasks.
-    pub(in crate::engine) fn set_closed(
-        &self,
-        s: &mut Scope<'_>,
-        environment: Local<'_, Table>,
-        is_closed: bool,
-    ) -> Result<()> {
-        s.raw_set(&self.0.closed, environment, is_closed.then_some(true))
+/// Whose a new task is: its function's mod's, or else the caller's. Fails if that mod has been
+/// uninstalled.
+pub(super) fn mod_of_task(
+    s: &mut Scope<'_>,
+    function: impl Handle<Kind = Function>,
+    caller: Owner,
+) -> Result<Owner> {
+    let owner = Some(s.owner_of(function)?).filter(|it| *it != Owner::GAME).unwrap_or(caller);
+    if s.is_owner_closed(owner) {
+        let name = s.owner_name(owner).map_or("a mod".to_owned(), |name| format!("mod '{name}'"));
+        let message = format!("cannot start a task of {name}, which has been uninstalled");
+        return Err(Error::new(ErrorKind::Runtime, message));
     }
-
-    pub(in crate::engine) fn is_closed(
-        &self,
-        s: &mut Scope<'_>,
-        environment: Local<'_, Table>,
-    ) -> Result<bool> {
-        Ok(s.raw_get::<Option<bool>>(&self.0.closed, environment)?.is_some())
-    }
-
-    /// Keeps a new task's environment. Consecutive tasks mostly have the same one, so they share
-    /// one handle.
-    pub(super) fn keep_environment(
-        &self,
-        s: &mut Scope<'_>,
-        table: Local<'_, Table>,
-    ) -> Result<Owned<Table>> {
-        if self.is_closed(s, table)? {
-            return Err(Error::new(
-                ErrorKind::Runtime,
-                "cannot start a task of a mod that has been uninstalled",
-            ));
-        }
-        match self.with(|schedule| schedule.last_environment.clone()) {
-            Some(last) if s.raw_equal(&last, table)? => Ok(last),
-            _ => s.keep(table).inspect(|kept| {
-                self.with(|schedule| schedule.last_environment = Some(kept.clone()))
-            }),
-        }
-    }
+    Ok(owner)
 }

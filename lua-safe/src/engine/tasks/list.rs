@@ -5,7 +5,7 @@ use super::scheduler::Tasks;
 use super::task::Task;
 use crate::debug::Location;
 use crate::engine::util::truncated;
-use crate::{Local, Owned, Result, Scope, Table, Thread, Type};
+use crate::{Local, Owned, Owner, Result, Scope, Table, Thread, Type};
 use std::fmt;
 
 /// What a task is waiting for.
@@ -60,6 +60,8 @@ pub struct TaskInfo {
     pub name: String,
     /// The globals, or the environment of the mod that owns it.
     pub environment: Option<Owned<Table>>,
+    /// The game, or the mod that owns it.
+    pub owner: Owner,
     /// What it is waiting for.
     pub waiting: Waiting,
     /// The file and the line at which it stands.
@@ -76,7 +78,7 @@ impl fmt::Display for TaskInfo {
     }
 }
 
-/// A `TaskInfo` without its location and signal name, and the Lua values that those are read from.
+/// A `TaskInfo` without its environment, location and signal name, and the Lua values that those are read from.
 fn draft(schedule: &Schedule, id: Id) -> Option<(TaskInfo, Owned<Thread>, Option<Owned>)> {
     let (record, clock) = (schedule.records.get(&id)?, &schedule.clock);
     let mut signal = None;
@@ -92,9 +94,8 @@ fn draft(schedule: &Schedule, id: Id) -> Option<(TaskInfo, Owned<Thread>, Option
         Wait::Module => Waiting::Module,
     };
     let (task, name) = (record.task.clone(), record.name.to_string());
-    let environment = record.environment.clone();
     Some((
-        TaskInfo { task, name, environment, waiting, location: None },
+        TaskInfo { task, name, environment: None, owner: record.acts_for, waiting, location: None },
         record.thread.clone(),
         signal,
     ))
@@ -122,6 +123,8 @@ impl Tasks {
             schedule.ids().into_iter().filter_map(|id| draft(schedule, id)).collect()
         });
         let complete = |(mut info, thread, signal): (TaskInfo, Owned<Thread>, Option<Owned>)| {
+            let s = &mut *s.scope();
+            info.environment = s.environment_of(info.owner)?.map(|it| s.keep(it)).transpose()?;
             info.location = s.thread_location(&thread)?;
             if let (Waiting::Signal { name, .. }, Some(signal)) = (&mut info.waiting, signal) {
                 *name = describe(s, &signal)?;

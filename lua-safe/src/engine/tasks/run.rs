@@ -13,7 +13,7 @@ use super::signal::{Key, Queued, Values};
 use super::task::TaskStatus;
 use crate::convert::ToLuaMulti;
 use crate::engine::sink::Failure;
-use crate::{Budget, Error, ErrorKind, Owned, Result, Resumed, Scope, Thread};
+use crate::{Budget, Error, ErrorKind, Owned, Owner, Result, Resumed, Scope, Thread};
 use std::collections::VecDeque;
 use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -85,7 +85,6 @@ impl Tasks {
     pub(super) fn end(&self, s: &mut Scope<'_>, id: Id, status: TaskStatus) -> Option<Box<Record>> {
         let (record, is_running) = self.with(|schedule| {
             let record = schedule.remove(id, status);
-            schedule.last_environment.take_if(|_| schedule.records.is_empty());
             (record, schedule.running.iter().any(|running| running.id == id))
         });
         if !is_running {
@@ -106,9 +105,9 @@ impl Tasks {
 }
 
 impl Record {
-    fn failure(&self, s: &Scope<'_>, error: Error) -> Failure {
-        let failure = Failure::new(format!("task {}", self.label()), error)
-            .in_environment(s, self.environment.clone());
+    fn failure(&self, s: &mut Scope<'_>, error: Error) -> Failure {
+        let failure =
+            Failure::new(format!("task {}", self.label()), error).of_owner(s, self.acts_for);
         match self.owner.as_ref().and_then(|owner| owner.name.as_ref()) {
             Some(owner) => failure.with_object(owner),
             None => failure,
@@ -232,10 +231,9 @@ impl Dispatch<'_> {
             return Ok(());
         };
         self.current = Some(id);
-        let resumed = match resume(&mut s.scope(), &thread, input, turn) {
-            Err(error) if matches!(error.kind(), ErrorKind::TimeLimit | ErrorKind::Interrupted) => {
-                return Err(error);
-            }
+        let resumed = resume(&mut s.scope(), &thread, input, turn);
+        let resumed = match resumed {
+            Err(error) if ends_call(s, &error) => return Err(error),
             resumed => resumed,
         };
         self.current = None;
@@ -254,14 +252,24 @@ impl Dispatch<'_> {
             Ok(Resumed::Returned(())) => return self.tasks.forget(s, id, TaskStatus::Done),
             Ok(_) => {}
             Err(error) => match self.tasks.end(s, id, TaskStatus::Failed) {
-                Some(record) => self.tasks.report(s, &record, error),
-                None => self.tasks.0.sink.report(Failure::new("a cancelled task", error)),
+                Some(record) => {
+                    let failure = record.failure(s, error);
+                    if failure.error().kind() == ErrorKind::TimeLimit {
+                        self.tasks.set_blamed(failure.clone());
+                    }
+                    self.tasks.0.sink.report(failure);
+                }
+                None => self
+                    .tasks
+                    .0
+                    .sink
+                    .report(Failure::new("a cancelled task", error).of_owner(s, Owner::GAME)),
             },
         }
         Ok(())
     }
 
-    /// Makes a task the running one, unless it is gone or its turn is over.
+    /// Makes a task the running one, unless it is gone, or its turn or its mod's time is over.
     fn enter(
         &self,
         s: &Scope<'_>,
@@ -273,7 +281,7 @@ impl Dispatch<'_> {
             (Some(turn), Some(stopwatch)) => stopwatch.rest_of(s, turn),
             (turn, _) => turn,
         };
-        if self.turn.is_some() && turn.is_none() {
+        if (self.turn.is_some() && turn.is_none()) || s.is_over_budget(record.acts_for) {
             schedule.carry_over(id);
             return None;
         }
@@ -368,6 +376,14 @@ impl Dispatch<'_> {
             self.tasks.report(s, stopped, Error::new(ErrorKind::TimeLimit, message));
         }
         runaway.or(stopped)
+    }
+}
+
+/// Whether a task's error ends the host's call too. A mod that passes its own budget fails alone.
+fn ends_call(s: &Scope<'_>, error: &Error) -> bool {
+    match error.kind() {
+        ErrorKind::TimeLimit => !error.is_owner_limit() || error.owner() == Some(s.acting_owner()),
+        kind => kind == ErrorKind::Interrupted,
     }
 }
 

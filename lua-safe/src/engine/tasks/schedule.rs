@@ -8,7 +8,7 @@ use super::signal::{Key, Name, Queued, Values};
 use super::task::{Task, TaskStatus};
 use super::wait_queue::WaitQueue;
 use crate::limits::Reservation;
-use crate::{Budget, Function, Owned, Table, Thread};
+use crate::{Budget, Function, Owned, Owner, Thread};
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::hash::{BuildHasherDefault, Hasher};
 use std::mem;
@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 /// The Rust memory that one task takes: its record, its shared status, its `Owned` handles, and its
 /// entries in B-trees whose nodes are half empty.
-pub(super) const TASK_BYTES: usize = size_of::<Record>() + 576;
+pub(super) const TASK_BYTES: usize = size_of::<Record>() + 608;
 
 /// The frame number given to a task that was about to run when a call was aborted, so that it runs
 /// first.
@@ -29,7 +29,7 @@ pub(super) type Id = u64;
 
 /// The object that owns a task. The task ends with it.
 #[derive(Debug)]
-pub(super) struct Owner {
+pub(super) struct OwningObject {
     pub(super) address: usize,
     pub(super) name: Option<String>,
     /// Keeps the object alive, so that no other object gets its address.
@@ -64,8 +64,9 @@ pub(super) struct Record {
     pub(super) task: Task,
     pub(super) thread: Owned<Thread>,
     pub(super) name: Box<str>,
-    pub(super) owner: Option<Arc<Owner>>,
-    pub(super) environment: Option<Owned<Table>>,
+    pub(super) owner: Option<Arc<OwningObject>>,
+    /// The mod that it acts for.
+    pub(super) acts_for: Owner,
     pub(super) wait: Wait,
     /// When the wait began, among all waits.
     pub(super) order: u64,
@@ -119,7 +120,6 @@ impl Hasher for IdHasher {
 pub(super) struct Schedule {
     pub(super) clock: Clock,
     pub(super) turn: Option<Budget>,
-    pub(super) last_environment: Option<Owned<Table>>,
     pub(super) owner_source: Option<Owned<Function>>,
     pub(super) records: HashMap<Id, Box<Record>, BuildHasherDefault<IdHasher>>,
     /// Innermost last.
@@ -136,6 +136,8 @@ pub(super) struct Schedule {
     signals: BTreeMap<(Key, u64), Id>,
     blocked: BTreeMap<u64, Id>,
     owned: BTreeSet<(usize, Id)>,
+    /// The tasks that are not the game's.
+    of_mods: BTreeSet<(Owner, Id)>,
 }
 
 /// A wait, by its order and its task. It is stale once that task has another order.
@@ -150,6 +152,9 @@ impl Schedule {
     pub(super) fn add(&mut self, record: Record) {
         let id = record.task.id();
         self.owned.extend(record.owner.as_ref().map(|owner| (owner.address, id)));
+        if record.acts_for != Owner::GAME {
+            self.of_mods.insert((record.acts_for, id));
+        }
         self.records.insert(id, Box::new(record));
     }
 
@@ -162,6 +167,7 @@ impl Schedule {
         if let Some(owner) = &record.owner {
             self.owned.remove(&(owner.address, id));
         }
+        self.of_mods.remove(&(record.acts_for, id));
         self.release(mem::take(&mut record.raised));
         record.task.set_status(status);
         Some(record)
@@ -275,6 +281,17 @@ impl Schedule {
 
     pub(super) fn owned_by(&self, address: usize) -> Vec<Id> {
         self.owned.range((address, 0)..=(address, Id::MAX)).map(|(_, id)| *id).collect()
+    }
+
+    pub(super) fn acting_for(&self, owner: Owner) -> Vec<Id> {
+        if owner == Owner::GAME {
+            return self
+                .ids()
+                .into_iter()
+                .filter(|id| self.records[id].acts_for == owner)
+                .collect();
+        }
+        self.of_mods.range((owner, 0)..=(owner, Id::MAX)).map(|(_, id)| *id).collect()
     }
 
     /// Oldest first.

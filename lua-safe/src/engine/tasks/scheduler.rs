@@ -3,7 +3,7 @@
 use super::schedule::Schedule;
 use super::tracker::StartTracker;
 use crate::engine::sink::{ErrorSink, Failure};
-use crate::engine::util::{lock, weak_table};
+use crate::engine::util::lock;
 use crate::{Error, ErrorKind, Owned, Result, Scope, Table, Thread};
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -41,32 +41,37 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 ///
 /// A call that runs tasks has one budget for them all. If a time limit, an interrupt or a panic
 /// ends it, the task that was running has failed, and the error names it. Those that had yet to run
-/// go on in the next frame.
+/// go on in the next frame. If a mod passes its own budget, its running task fails, its other tasks
+/// wait for the next frame, and the call goes on.
 #[derive(Clone)]
 pub struct Tasks(pub(super) Arc<Shared>);
 
 pub(super) struct Shared {
     schedule: Mutex<Schedule>,
     pub(super) sink: ErrorSink,
-    /// The mods that have been uninstalled, as weak keys. Using this handle with another state
-    /// fails, which is how `check_state` detects that.
-    pub(super) closed: Owned<Table>,
+    /// Using this handle with another state fails, which is how `check_state` detects that.
+    globals: Owned<Table>,
     pub(super) start_tracker: OnceLock<Box<dyn StartTracker>>,
     pub(super) aborted: AtomicU64,
     /// The last task that was stopped as it ran away, until the engine has looked at its handlers.
     runaway: Mutex<Option<(Owned<Thread>, Failure)>>,
+    /// The last handler or task that ran away, until the host takes it.
+    blamed: Mutex<Option<Failure>>,
 }
 
 impl Tasks {
     /// A scheduler with no tasks. Scripts get its functions from [`install`](Self::install).
     pub fn new(s: &mut Scope<'_>, sink: ErrorSink) -> Result<Tasks> {
+        let s = &mut *s.scope();
+        let globals = s.globals()?;
         Ok(Tasks(Arc::new(Shared {
             schedule: Mutex::default(),
             sink,
-            closed: weak_table(s, "k")?,
+            globals: s.keep(globals)?,
             start_tracker: OnceLock::new(),
             aborted: AtomicU64::new(0),
             runaway: Mutex::default(),
+            blamed: Mutex::default(),
         })))
     }
 
@@ -91,6 +96,14 @@ impl Tasks {
         self.lock_runaway().take();
     }
 
+    pub(in crate::engine) fn set_blamed(&self, runaway: Failure) {
+        *lock(&self.0.blamed) = Some(runaway);
+    }
+
+    pub(in crate::engine) fn take_blamed(&self) -> Option<Failure> {
+        lock(&self.0.blamed).take()
+    }
+
     /// How many tasks are running, each under a native call of the one before.
     pub(super) fn depth(&self) -> usize {
         self.with(|schedule| schedule.running.len())
@@ -103,7 +116,7 @@ impl Tasks {
 
     pub(super) fn check_state(&self, s: &Scope<'_>) -> Result<()> {
         let foreign = |_| Error::new(ErrorKind::Misuse, "these tasks belong to another state");
-        s.type_of(&self.0.closed).map(drop).map_err(foreign)
+        s.type_of(&self.0.globals).map(drop).map_err(foreign)
     }
 }
 

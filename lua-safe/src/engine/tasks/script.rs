@@ -6,7 +6,7 @@ use super::scheduler::Tasks;
 use super::signal::{Key, Name, Values};
 use super::task::TaskStatus;
 use super::tracker::StartTracker;
-use crate::engine::util::weak_table;
+use crate::engine::util::mod_environment;
 use crate::{
     Error, ErrorKind, Function, Handle, Local, Reply, Result, Scope, Suspend, Table, Variadic,
 };
@@ -24,17 +24,12 @@ impl Tasks {
     /// the globals get `wakeUpWaitingThreads`, which moves that clock.
     pub fn install(&self, s: &mut Scope<'_>, table: impl Handle<Kind = Table>) -> Result<()> {
         let (s, tasks) = (&mut *s.scope(), self.clone());
-        // Held weakly, since the collector cannot see the cycle through the callback.
-        let home = weak_table(s, "v")?;
-        let table: Local<Table> = s.read(table)?;
-        s.raw_set(&home, 1, table)?;
-        self.set_closed(s, table, false)?;
+        let table = mod_environment(s, table)?;
         s.register_in(
             table,
             "runProcess",
             move |s: &mut Scope, function: Local<Function>, arguments: Variadic<Local>| {
-                let environment = s.raw_get(&home, 1)?;
-                tasks.run_process(s, function, &arguments, environment)
+                tasks.run_process(s, function, &arguments)
             },
         )?;
         let tasks = self.clone();
@@ -95,7 +90,6 @@ impl Tasks {
         s: &mut Scope<'_>,
         function: Local<'_, Function>,
         arguments: &[Local<'_>],
-        environment: Option<Local<'_, Table>>,
     ) -> Result<Reply> {
         let can_suspend = self.can_suspend(s);
         if can_suspend && self.with(|schedule| schedule.current().is_none()) {
@@ -107,7 +101,7 @@ impl Tasks {
             return s.reply(handle);
         }
         let owner = self.current_owner(s, can_suspend)?;
-        let task = self.create(s, function, arguments, None, (owner, environment))?;
+        let task = self.create(s, function, arguments, None, (owner, None))?;
         let handle = self.script_handle(s, &task).and_then(|handle| Ok((handle, s.keep(handle)?)));
         let (handle, kept) = match handle {
             Ok(both) => both,

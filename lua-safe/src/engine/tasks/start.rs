@@ -1,13 +1,14 @@
 //! Creating and starting tasks.
 
-use super::schedule::{Input, Owner, Record, TASK_BYTES, Wait};
+use super::environment::mod_of_task;
+use super::schedule::{Input, OwningObject, Record, TASK_BYTES, Wait};
 use super::scheduler::Tasks;
 use super::signal::Values;
 use super::task::Task;
 use crate::convert::ToLuaMulti;
 use crate::engine::util::truncated;
 use crate::limits::Reservation;
-use crate::{Error, ErrorKind, Function, Handle, Local, Result, Scope, Table};
+use crate::{Error, ErrorKind, Function, Handle, Local, Owner, Result, Scope, Table};
 use std::sync::Arc;
 
 /// How many tasks can be in the middle of starting each other.
@@ -15,9 +16,8 @@ const MAX_NESTING: u32 = 10_000;
 /// The units of work that making a task is charged.
 const START_COST: usize = 256;
 
-/// The object and the mod that own a new task. With no environment, it is that of the task's
-/// function.
-pub(super) type Ownership<'a> = (Option<Arc<Owner>>, Option<Local<'a, Table>>);
+/// The object that owns a new task, and the mod that starts it, unless that is the acting one.
+pub(super) type Ownership = (Option<Arc<OwningObject>>, Option<Owner>);
 
 /// An owner's name comes from a script, so it is cut to this many bytes.
 const MAX_NAME: usize = 100;
@@ -26,11 +26,11 @@ pub(super) fn owner(
     s: &mut Scope<'_>,
     object: Local<'_>,
     name: Option<&[u8]>,
-) -> Result<Arc<Owner>> {
+) -> Result<Arc<OwningObject>> {
     let name = name.map(|name| truncated(name, MAX_NAME));
     match s.address(object)? {
         0 => Err(Error::mismatch("an object to own the task", s.type_of(object)?)),
-        address => Ok(Arc::new(Owner { address, name, _object: s.keep(object)? })),
+        address => Ok(Arc::new(OwningObject { address, name, _object: s.keep(object)? })),
     }
 }
 
@@ -76,7 +76,7 @@ impl Tasks {
             Err(error) if error.kind() == ErrorKind::Runtime => return Ok(None),
             Err(error) => return Err(error),
         };
-        let owner = (self.current_owner(s, false)?, Some(s.read(environment)?));
+        let owner = (self.current_owner(s, false)?, s.owner_of_environment(environment)?);
         let task = match name.rsplit_once(':') {
             Some((object, _)) => {
                 let object: Local = s.get_path(environment, object)?;
@@ -93,7 +93,7 @@ impl Tasks {
         function: impl Handle<Kind = Function>,
         arguments: impl ToLuaMulti,
         name: Option<&str>,
-        ownership: Ownership<'_>,
+        ownership: Ownership,
     ) -> Result<Task> {
         self.check_state(s)?;
         let s = &mut *s.scope();
@@ -110,7 +110,7 @@ impl Tasks {
         function: impl Handle<Kind = Function>,
         arguments: &[Local<'_>],
         name: Option<&str>,
-        (owner, environment): Ownership<'_>,
+        (owner, caller): Ownership,
     ) -> Result<Task> {
         let s = &mut *s.scope();
         s.charge(START_COST)?;
@@ -120,24 +120,26 @@ impl Tasks {
             return Err(Error::new(ErrorKind::Runtime, message));
         }
         let location = s.defined_at(function)?;
-        let environment = match environment {
-            None if location.is_some() => Some(s.environment(function)?),
-            given => given,
-        };
-        let environment = environment.map(|table| self.keep_environment(s, table)).transpose()?;
+        let acting = s.acting_owner();
+        let acts_for = mod_of_task(s, function, caller.unwrap_or(acting))?;
         let name = match (name, location) {
             (Some(name), _) => name.into(),
             (None, Some(location)) => format!("<{location}>").into_boxed_str(),
             (None, None) => "<native>".into(),
         };
-        let owner_bytes = owner
-            .as_ref()
-            .map_or(0, |owner| 2 * size_of::<Owner>() + owner.name.as_ref().map_or(0, String::len));
-        let mut held = Reservation::default();
-        held.resize(s, TASK_BYTES + name.len() + owner_bytes)?;
-        let thread = s.create_thread(function)?;
-        s.claim_thread(thread)?;
-        let (thread, input) = (s.keep(thread)?, Input::Values(Values::keep(s, arguments)?));
+        let owner_bytes = owner.as_ref().map_or(0, |owner| {
+            2 * size_of::<OwningObject>() + owner.name.as_ref().map_or(0, String::len)
+        });
+        let make = |s: &mut Scope<'_>| {
+            let mut held = Reservation::default();
+            held.resize(s, TASK_BYTES + name.len() + owner_bytes)?;
+            let thread = s.create_thread(function)?;
+            s.claim_thread(thread)?;
+            Ok((held, s.keep(thread)?, Input::Values(Values::keep(s, arguments)?)))
+        };
+        // A coroutine acts for whoever was acting when it was created.
+        let (held, thread, input) =
+            if acts_for == acting { make(s)? } else { s.acting_for(acts_for, |s| make(s))? };
         Ok(self.with(|schedule| {
             let task = Task::new(schedule.next_serial());
             schedule.add(Record {
@@ -145,7 +147,7 @@ impl Tasks {
                 thread,
                 name,
                 owner,
-                environment,
+                acts_for,
                 wait: Wait::Nothing,
                 order: 0,
                 input,
@@ -163,7 +165,7 @@ impl Tasks {
         &self,
         s: &mut Scope<'_>,
         is_started_by_task: bool,
-    ) -> Result<Option<Arc<Owner>>> {
+    ) -> Result<Option<Arc<OwningObject>>> {
         let source = self.with(|schedule| schedule.owner_source.clone());
         if let Some(source) = source {
             let mut s = s.scope();

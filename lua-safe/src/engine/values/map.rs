@@ -7,8 +7,11 @@ use super::unbox::for_host;
 use super::variant::Variant;
 use crate::api::{Api, LuaType};
 use crate::convert::{FromSlot, Truthy};
+use crate::engine::util::for_each_entry;
 use crate::object::{Class, Object, Operator, UserData};
-use crate::{FromLua, Handle, Local, Nil, Owned, Result, Scope, Table, ToLua, Type};
+use crate::{
+    Error, ErrorKind, FromLua, Handle, Local, Nil, Owned, Result, Scope, Table, ToLua, Type,
+};
 
 type This<'s> = Local<'s, Object<Entries>>;
 
@@ -20,7 +23,9 @@ impl UserData for Entries {
         class.constructor(|| Object(Entries)).constructor(copy).parameters(&["other"]);
         class.constructor(from_table).parameters(&["entries"]);
         class
-            .function("delete", |s: &mut Scope, map: This| s.delete_object(map))
+            .function("delete", |s: &mut Scope, map: This| {
+                check_writable(s, map).and_then(|()| s.delete_object(map))
+            })
             .parameters(&["map"]);
         class.doc(
             "Ends a map that was made with `new`. A map has no methods, since any name is a key.",
@@ -52,7 +57,14 @@ fn index<'s>(s: &mut Scope<'s>, this: This<'s>, key: StringHash) -> Result<Entry
     s.raw_get(entries, key.value()).map(Entry)
 }
 
+fn check_writable(s: &mut Scope<'_>, map: impl Handle) -> Result<()> {
+    let message = "this event's data is read-only, since other receivers get it too; \
+                   change a copy, such as VariantMap(data)";
+    if s.is_read_only(map)? { Err(Error::new(ErrorKind::Runtime, message)) } else { Ok(()) }
+}
+
 fn store(s: &mut Scope<'_>, map: impl Handle, key: StringHash, value: Local<'_>) -> Result<()> {
+    check_writable(s, map)?;
     let variant = (s.type_of(value)? != Type::Nil).then(|| new_variant(s, value)).transpose()?;
     let entries = s.attachments(map)?;
     s.raw_set(entries, key.value(), variant)
@@ -127,6 +139,14 @@ impl VariantMap {
             s.charge(UNITS_PER_VARIANT)?;
             s.set(map, key, value)?;
         }
+    }
+
+    /// Keeps scripts from changing or deleting a map and its variants.
+    pub(in crate::engine) fn freeze(s: &mut Scope<'_>, map: Local<'_>) -> Result<()> {
+        let s = &mut *s.scope();
+        let entries = s.attachments(map)?;
+        for_each_entry(s, entries, |s, _, variant| s.make_read_only(variant))?;
+        s.make_read_only(map)
     }
 
     /// Whether a value is a map.

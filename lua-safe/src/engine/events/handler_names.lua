@@ -1,0 +1,62 @@
+-- Handlers that are given by name, such as `"Fn"` or `"Class:Fn"`. The name is looked up at each dispatch, so it
+-- need not be defined before then.
+
+---@type Host, Modules
+local host, modules = ...
+local calls, records = modules.calls, modules.registry.records
+
+local match, setmetatable, type = string.match, setmetatable, type
+local look_up = calls.look_up
+
+local handler_names = {}
+
+---@param environment table
+---@param name string
+---@param object table? the receiving script object
+---@return function
+local function find(environment, name, object)
+  local found = look_up(environment, name)
+  if type(found) == "function" then return found end
+  local hint, record = found == nil and "; only what is global has a name" or "", records.items[object]
+  if object and record then
+    -- A class that its file returns is no global, and goes by the name that the object was created with.
+    local class, method = match(name, "^(.*)[.:]([^.:]*)$")
+    if found == nil and class == record.name and type(object[method]) == "function" then return object[method] end
+    if type(object[name]) == "function" then hint = "; did you mean '" .. record.name .. ":" .. name .. "'?" end
+  end
+  return calls.raise("no function named '" .. name .. "' to handle the event (it is " .. type(found) .. ")" .. hint)
+end
+
+--- For `"Table:Method"`, `self` is the receiving script object, or else the table.
+---@param environment table
+---@param name string
+---@param is_for_object boolean
+---@return function
+local function new_handler(environment, name, is_for_object)
+  if is_for_object then return function(object, ...) find(environment, name, object)(object, ...) end end
+  local holder = match(name, "^([^:]*):[^:.]*$")
+  if not holder then return function(...) find(environment, name)(...) end end
+  return function(...)
+    local found = find(environment, name)
+    if host.takes_self(found) then found(look_up(environment, holder), ...) else found(...) end
+  end
+end
+
+--- The handlers in use, by whether they are for objects, then by environment and by name.
+---@type table<boolean, table<table, table<string, function>>>
+local known = { [true] = setmetatable({}, { __mode = "k" }), [false] = setmetatable({}, { __mode = "k" }) }
+
+--- The function that looks a name up and calls it. Subscriptions with the same name share one, so that they are
+--- switched off together if it runs away.
+---@param environment table
+---@param name string
+---@param is_for_object boolean
+---@return function
+function handler_names.handler(environment, name, is_for_object)
+  local by_name = known[is_for_object][environment] or setmetatable({}, { __mode = "v" })
+  local handler = by_name[name] or new_handler(environment, name, is_for_object)
+  known[is_for_object][environment], by_name[name] = by_name, handler
+  return handler
+end
+
+return handler_names

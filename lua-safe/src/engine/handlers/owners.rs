@@ -1,0 +1,44 @@
+//! Tells the engine's Lua modules what the core has recorded about owners.
+
+use crate::{Budget, Function, Local, Owner, Reply, Result, Scope, Table};
+
+/// Adds the functions of this file to the table `host`.
+pub(super) fn add_host_functions(s: &mut Scope<'_>, host: Local<'_, Table>) -> Result<()> {
+    let owner_of_environment = |s: &mut Scope, table: Local<Table>| s.owner_of_environment(table);
+    let functions = [
+        ("acting", s.create_function(acting)?),
+        ("owner_of", s.create_function(owner_of)?),
+        ("owner_of_environment", s.create_function(owner_of_environment)?),
+        ("is_closed", s.create_function(|s: &mut Scope, owner: Owner| s.is_owner_closed(owner))?),
+        ("budgets_used", s.create_function(budgets_used)?),
+        ("own_budgets_used", s.create_function(own_budgets_used)?),
+    ];
+    functions.into_iter().try_for_each(|(name, function)| s.raw_set(host, name, function))
+}
+
+/// The acting owner, and the plain table that the running code has as its environment, if any.
+fn acting(s: &mut Scope<'_>) -> Result<Reply> {
+    let (owner, plain) = (s.acting_owner(), s.plain_environment()?);
+    s.reply((owner, plain))
+}
+
+/// What [`acting`] gives, for a function.
+fn owner_of(s: &mut Scope<'_>, function: Local<'_, Function>) -> Result<Reply> {
+    let (owner, plain) = (s.owner_of(function)?, s.plain_environment_of(function)?);
+    s.reply((owner, plain))
+}
+
+/// The readings from before a handler runs: the share of the host's budget that is used, and
+/// [`own_budgets_used`]. The second is missing if the owner has no time left in this call.
+fn budgets_used(s: &mut Scope<'_>, owner: Owner) -> (f64, Option<f64>) {
+    (s.budget_used(), (!s.is_over_budget(owner)).then(|| own_budgets_used(s, owner)))
+}
+
+/// All that an owner has ever used, as a multiple of its own budget. With none it is 0.
+fn own_budgets_used(s: &mut Scope<'_>, owner: Owner) -> f64 {
+    match s.budget_of(owner) {
+        Some(Budget::Work(units)) => s.work_of(owner) as f64 / units.max(1) as f64,
+        Some(Budget::Time(time)) => s.time_of(owner).as_secs_f64() / time.as_secs_f64().max(1e-9),
+        _ => 0.0,
+    }
+}

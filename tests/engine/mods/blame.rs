@@ -1,0 +1,87 @@
+//! A mod that passes a limit fails alone, and the report names it.
+
+use super::add_mod;
+use crate::support::{FRAME, said, with_engine};
+use lua_safe::{Budget, Chunk};
+
+const GAME: &str = "api = {} Hooks:Add('PostUpdate', 'game', function() say('end') end)";
+const SPIN: &str =
+    "local function spin() while true do pcall(function() while true do end end) end end";
+
+#[test]
+fn a_mod_that_passes_its_own_budget_fails_alone_and_once() {
+    let ways = [
+        "Hooks:Add('Update', 1, spin)",
+        "SubscribeToEvent('Update', spin)",
+        "runProcess(function() waitFrames(1) spin() end)",
+        "Thing.Update = spin",
+        "Thing.DelayedStart = spin",
+        "Hooks:Add('Inner', 1, spin) Hooks:Add('Update', 1, function() Hooks:Call('Inner') end)",
+    ];
+    let rest = "for _ = 1, 40 do CreateScriptObject('Thing') end
+                Hooks:Add('PostUpdate', 1, function() say('rest') end)";
+    for way in ways {
+        with_engine(GAME, |s, engine, failures| {
+            let (bad, good) = (add_mod(s, engine, "bad")?, add_mod(s, engine, "good")?);
+            let script = format!("{SPIN} Thing = ScriptObject() {way} {rest}");
+            s.run(Chunk::new(script).environment(&bad))?;
+            s.run(
+                Chunk::new("Hooks:Add('Update', 1, function() say(name) end)").environment(&good),
+            )?;
+            let owner = s.owner_of_environment(&bad)?.unwrap();
+            s.set_budget_of(owner, Budget::Work(100_000))?;
+
+            (0..3).try_for_each(|_| engine.step(s, FRAME))?;
+            assert_eq!(said(s), "good end good end rest good end rest", "{way}");
+            let reports = failures.take();
+            assert!(reports.len() == 1 && reports[0].contains("(mod 'bad')"), "{way}: {reports:?}");
+            let runaway = engine.take_runaway().unwrap();
+            assert_eq!((runaway.owner(), runaway.mod_name()), (Some(owner), Some("bad")));
+            Ok(())
+        });
+    }
+}
+
+#[test]
+fn many_cheap_handlers_that_pass_a_mods_budget_together_stay_on() {
+    let script = "calls = 0 for i = 1, 1000 do Hooks:Add('Update', i, function() for _ = 1, 200 do end calls = calls + 1 end) end";
+    with_engine(GAME, |s, engine, failures| {
+        let busy = add_mod(s, engine, "busy")?;
+        s.run(Chunk::new(script).environment(&busy))?;
+        let owner = s.owner_of_environment(&busy)?.unwrap();
+        s.set_budget_of(owner, Budget::Work(100_000))?;
+        engine.step(s, FRAME)?;
+        assert_eq!((failures.take().len(), said(s).as_str()), (1, "end"));
+        s.set_budget_of(owner, None)?;
+        s.set(&busy, "calls", 0)?;
+        engine.step(s, FRAME)?;
+        assert_eq!(s.get::<i32>(&busy, "calls")?, 1000);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_callback_that_spins_in_a_librarys_hook_is_blamed_on_its_author() {
+    let library = "
+        Hooks:Add('Update', 1, function() say('library') pcall(api.callback) end)";
+    for has_own_budget in [false, true] {
+        with_engine(GAME, |s, engine, failures| {
+            let (a, b) = (add_mod(s, engine, "library")?, add_mod(s, engine, "spinner")?);
+            s.run(Chunk::new(library).environment(&a))?;
+            s.run(Chunk::new(format!("{SPIN} api.callback = spin")).environment(&b))?;
+            let owner = s.owner_of_environment(&b)?.unwrap();
+            s.set_budget(Budget::Work(1_000_000));
+            s.set_budget_of(owner, has_own_budget.then_some(Budget::Work(100_000)))?;
+
+            assert_eq!(engine.step(s, FRAME).is_ok(), has_own_budget);
+            assert!(failures.take().iter().all(|report| report.contains("(mod 'spinner')")));
+            let runaway = engine.take_runaway().unwrap();
+            assert_eq!(runaway.mod_name(), Some("spinner"));
+            engine.uninstall(s, runaway.environment().unwrap())?;
+            said(s);
+            engine.step(s, FRAME)?;
+            assert_eq!(said(s), "library end");
+            Ok(())
+        });
+    }
+}
