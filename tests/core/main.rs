@@ -1,8 +1,11 @@
 //! The binding, through its public API.
 
+mod accounts;
 mod allocation_sweep;
+mod allocator;
 mod callback_lifetimes;
 mod callbacks;
+mod collector;
 mod conversions;
 mod coroutines;
 mod errors;

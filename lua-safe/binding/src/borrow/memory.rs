@@ -37,12 +37,12 @@ impl Scope<'_> {
         Ok(())
     }
 
-    /// Fails if the state is past its cap even after a full collection.
+    /// Fails if the state or the acting owner is past its limit even after a full collection.
     #[inline]
     pub(crate) fn check_memory(&mut self) -> Result<()> {
         let is_over_limit = &self.frame.state().classes.registry.is_over_limit;
         self.frame.run_deferred();
-        if self.frame.memory_used() > self.frame.memory_limit() {
+        if self.frame.is_over_limit() {
             is_over_limit.set(true);
             self.frame.reserve(1)?;
             self.frame.release(1);

@@ -1,11 +1,11 @@
 //! The memory limit, and the host's share in it.
 
-use crate::raw::Mailbox;
-use crate::{Error, Result, Scope};
+use crate::raw::{Mailbox, Shares};
+use crate::{Error, Owner, Result, Scope};
 use std::sync::Arc;
 
 /// Bytes that the host holds for scripts, counted against their state's memory limit until this is
-/// dropped.
+/// dropped. Each owner is charged with what it has added.
 ///
 /// ```
 /// use lua_safe::{ErrorKind, Lua, Scope, Stateful, limits::Reservation};
@@ -24,6 +24,7 @@ use std::sync::Arc;
 #[derive(Debug, Default)]
 pub struct Reservation {
     bytes: usize,
+    shares: Shares,
     mailbox: Option<Arc<Mailbox>>,
 }
 
@@ -40,14 +41,19 @@ impl Reservation {
         if !Arc::ptr_eq(self.mailbox.get_or_insert_with(|| Arc::clone(mailbox)), mailbox) {
             return Err(Error::misuse("this reservation belongs to another state"));
         }
+        let payer = s.frame.payer();
         if let Some(less) = self.bytes.checked_sub(bytes) {
-            s.frame.release(less);
+            self.shares.take(payer, less, |payer, part| s.frame.release_for(payer, part));
             // What was dropped with these bytes goes now too, not at the end of the host's call.
             s.frame.collect_mail();
-        } else if s.frame.reserve(bytes - self.bytes).is_err() {
-            // The collection may have let go of values that hold reservations.
-            s.frame.run_deferred();
-            s.frame.reserve(bytes - self.bytes)?;
+        } else {
+            let more = bytes - self.bytes;
+            if s.frame.reserve_for(payer, more).is_err() {
+                // The collection may have let go of values that hold reservations.
+                s.frame.run_deferred();
+                s.frame.reserve_for(payer, more)?;
+            }
+            self.shares.add(payer, more);
         }
         self.bytes = bytes;
         Ok(())
@@ -57,7 +63,7 @@ impl Reservation {
 impl Drop for Reservation {
     fn drop(&mut self) {
         if let Some(mailbox) = self.mailbox.as_ref().filter(|_| self.bytes > 0) {
-            mailbox.post(|mail| mail.bytes += self.bytes);
+            mailbox.post(|mail| self.shares.take_all(|payer, part| mail.bytes.add(payer, part)));
         }
     }
 }
@@ -79,5 +85,35 @@ impl Scope<'_> {
     /// The bytes that count against the cap now, garbage included.
     pub fn memory_used(&self) -> usize {
         self.frame.memory_used()
+    }
+
+    /// The part of [`memory_used`](Self::memory_used) that is charged to the game or to one mod,
+    /// garbage included.
+    pub fn memory_of(&self, owner: Owner) -> usize {
+        self.frame.memory_of(owner)
+    }
+
+    /// Limits the bytes of one owner. What is allocated for it fails if it does not fit after a
+    /// full collection, and the others go on. Fails if the owner is of another state.
+    pub fn set_memory_limit_of(
+        &mut self,
+        owner: Owner,
+        bytes: impl Into<Option<usize>>,
+    ) -> Result<()> {
+        self.frame.set_memory_limit_of(owner, bytes.into().unwrap_or(usize::MAX))
+    }
+
+    /// The limit on an owner's memory.
+    pub fn memory_limit_of(&self, owner: Owner) -> Option<usize> {
+        Some(self.frame.memory_limit_of(owner)).filter(|limit| *limit <= isize::MAX as usize)
+    }
+
+    /// Takes the error for the allocation that has last failed, after a script's `pcall` has caught
+    /// the bare `not enough memory`. If a limit was the cause, [`Error::owner`] is who has reached
+    /// its own, or has grown most under the state's.
+    pub fn memory_error(&mut self) -> Error {
+        let error = self.frame.memory_error();
+        self.frame.forget_refusal();
+        error
     }
 }

@@ -136,13 +136,14 @@ pub(crate) fn catch(s: &mut Scope<'_>, status: Status) -> Error {
         s.frame.spend(TRACE_COST);
         let trace = s.frame.state().failures.trace.take();
         let error = match status {
-            Status::Memory => Ok(Error::out_of_memory().placed(trace)),
+            Status::Memory => Ok(s.frame.memory_error().placed(trace)),
             _ => from_value(s, index, kind_of(status), trace),
         };
         s.frame.pop(1);
         error.map(|error| error.thrown_by(thrower))
     });
     if s.frame.is_outermost() {
+        s.frame.forget_refusal();
         s.frame.run_deferred();
     }
     caught.unwrap_or_else(|error| error)
@@ -270,11 +271,13 @@ fn push_error(s: &mut Scope<'_>, name: Option<&str>, mut error: Error) -> Result
     s.frame.push_bytes(&error.0.message)?;
     let address = s.frame.address(top);
     let size = error.size().saturating_add(size_of::<(usize, Error, usize)>());
-    s.frame.reserve(size)?;
+    // SAFETY: the string is on the stack. An equal one may have been made by another owner.
+    let payer = unsafe { s.frame.payer_of(s.frame.value(top).payload.object) };
+    s.frame.reserve_for(payer, size)?;
     s.frame.watch_string(top);
     let replaced = failures.raised.borrow_mut().insert(address, (error, size));
     if let Some((_, size)) = replaced {
-        s.frame.release(size);
+        s.frame.release_for(payer, size);
     }
     Ok(())
 }

@@ -6,14 +6,14 @@ use super::finish::run;
 use super::frame::{Frame, state_of};
 use super::inspect::Calls;
 use super::layout::Header;
+use super::limits::memory::refund_guests;
 use super::object::lifecycle::free;
-use super::state::State;
 use super::state::meter::Verdict;
 use super::types::{Exit, Owner, Place, Status};
 use super::view::Scope;
 use super::{callback, slots};
 use lua_sys::{self as sys, lua_State};
-use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::ffi::{CStr, c_char, c_int, c_uint};
 
 /// Compiles a file for `loadfile`, `dofile` and `require`.
 pub(crate) trait FileLoader {
@@ -29,6 +29,8 @@ pub(super) fn host<L: FileLoader>() -> &'static Host {
             on_error,
             on_finalizer_error,
             on_free,
+            pause_clock,
+            resume_clock,
             load_file: load_file::<L>,
             on_switch,
             end_abort,
@@ -83,21 +85,30 @@ unsafe extern "C" fn on_finalizer_error(l: *mut lua_State, status: c_int) {
     frame.state().failures.note_finalizer(&frame, value, Status::from_code(status));
 }
 
-unsafe extern "C" fn on_free(state: *mut c_void, object: *mut Header) -> usize {
+unsafe extern "C" fn on_free(l: *mut lua_State, object: *mut Header) -> usize {
     // SAFETY: the `State` outlives the core, and the object is one that this crate watched.
     unsafe {
-        let state = &*state.cast::<State>();
-        let size = match c_int::from((*object).tag) {
+        let state = state_of(l);
+        match c_int::from((*object).tag) {
             sys::LUA_TSTRING => state.string_freed(object.addr()),
-            sys::LUA_TUSERDATA => free(state, object),
+            sys::LUA_TUSERDATA => refund_guests(l, object, free(state, object)),
             _ => {
                 let (closure, size) = callback::release(object);
                 state.drop_later(closure);
                 size
             }
-        };
-        state.unreserve(size)
+        }
     }
+}
+
+unsafe extern "C" fn pause_clock(l: *mut lua_State) -> u32 {
+    // SAFETY: the core gives a live thread.
+    unsafe { state_of(l) }.meter.pause()
+}
+
+unsafe extern "C" fn resume_clock(l: *mut lua_State, excused: c_int) {
+    // SAFETY: the core gives a live thread.
+    unsafe { state_of(l) }.meter.clock.resume(excused != 0);
 }
 
 unsafe extern "C" fn load_file<L: FileLoader>(l: *mut lua_State, path: *const c_char) -> c_int {

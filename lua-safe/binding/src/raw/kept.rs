@@ -54,6 +54,7 @@ impl Frame<'_> {
         unsafe {
             let payload = super::layout::Payload { object: table.cast() };
             slots::push(frame.l, Slot { payload, tag: LUA_TTABLE });
+            ffi::lsafe_share_list(frame.l, table);
             let operands = &mut Operands::numbers(size.max((*table).array_size), 0);
             frame.protect(Entry::HostOperation, ffi::lsafe_op_resize, operands, (1, 1))
         }
@@ -79,7 +80,7 @@ impl Frame<'_> {
             self.set_kept(*id, None);
         }
         kept.free_ids.borrow_mut().append(&mut mail.ids);
-        self.release(std::mem::take(&mut mail.bytes));
+        mail.bytes.take_all(|payer, bytes| self.release_for(payer, bytes));
     }
 
     /// The value must be of kind `K`.

@@ -1,11 +1,13 @@
-//! The limits, as the core shares them with the host: fuel, memory and the native stack.
+//! The limits, as the core shares them with the host: fuel and the native stack.
+
+pub(super) mod memory;
 
 use super::boundary::check_not_aborting;
 use super::error::{Error, ErrorKind, Result};
 use super::frame::Frame;
+use super::slots;
 use super::state::meter::{Entry, Meter, Reading, Verdict};
 use super::types::Owner;
-use super::{ffi, slots};
 
 #[inline(always)]
 fn stack_position() -> usize {
@@ -73,48 +75,6 @@ impl Frame<'_> {
         if aborting {
             self.set_fuel(self.fuel().min(-1));
         }
-    }
-
-    /// Counts `size` bytes against the cap. May collect, but runs no script.
-    #[inline]
-    pub(crate) fn reserve(&mut self, size: usize) -> Result<()> {
-        let reserved = &self.state().reserved;
-        let total = reserved.get().checked_add(size).filter(|total| *total <= isize::MAX as usize);
-        self.enter(Entry::HostOperation);
-        // SAFETY: never raises, and every value that a frame can reach is anchored.
-        if total.is_none() || unsafe { ffi::lsafe_reserve(self.l, size) } == 0 {
-            return Err(self.allocation_failure());
-        }
-        reserved.set(reserved.get() + size);
-        Ok(())
-    }
-
-    /// The core gives up on an allocation without collecting when the budget has run out.
-    #[cold]
-    pub(super) fn allocation_failure(&mut self) -> Error {
-        check_not_aborting(self).err().unwrap_or_else(Error::out_of_memory)
-    }
-
-    #[inline]
-    pub(crate) fn release(&mut self, size: usize) {
-        let size = self.state().unreserve(size);
-        // SAFETY: no more is released than was reserved.
-        unsafe { ffi::lsafe_release(self.l, size) }
-    }
-
-    pub(crate) fn memory_used(&self) -> usize {
-        // SAFETY: it only reads a counter.
-        unsafe { ffi::lsafe_memory_used(self.l) }
-    }
-
-    pub(crate) fn memory_limit(&self) -> usize {
-        // SAFETY: a frame's thread is alive.
-        unsafe { (*slots::shared(self.l)).memory_limit }
-    }
-
-    pub(crate) fn set_memory_limit(&mut self, limit: usize) {
-        // SAFETY: a frame's thread is alive, and the core takes any limit.
-        unsafe { (*slots::shared(self.l)).memory_limit = limit }
     }
 }
 

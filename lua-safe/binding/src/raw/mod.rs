@@ -85,6 +85,7 @@ pub use object::storage::Wanted;
 pub use object::wrapper::Object;
 pub(crate) use object::wrapper::{wrapped, wrapped_mut};
 pub(crate) use owned::Mailbox;
+pub(crate) use owned::shares::Shares;
 pub use owned::{Any, Function, LuaString, Owned, Table, Thread, Value};
 pub(crate) use scalar_calls::{Arguments, Results};
 pub use shortcut::Shortcut;

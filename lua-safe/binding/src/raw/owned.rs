@@ -1,6 +1,9 @@
 //! Values that the host keeps beyond any guard.
 
+pub(super) mod shares;
+
 use super::types::{Number, Scalar};
+use shares::Shares;
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -54,7 +57,8 @@ pub(crate) struct Mail {
     pub(super) ids: Vec<u32>,
     /// Kept coroutines whose calls have been dropped.
     pub(crate) cancelled: Vec<u32>,
-    pub(crate) bytes: usize,
+    /// What dropped reservations held.
+    pub(crate) bytes: Shares,
 }
 
 impl Mailbox {

@@ -31,6 +31,9 @@ pub const ACROSS_NATIVE_CALL: c_int = 2;
 pub const GO_ON: c_int = 0;
 pub const STOP: c_int = 1;
 pub const PREEMPT: c_int = 2;
+pub const NO_LIMIT: c_int = 0;
+pub const OWN_LIMIT: c_int = 1;
+pub const SHARED_LIMIT: c_int = 2;
 pub const SANDBOX: c_int = 0;
 pub const TRUSTED: c_int = 1;
 pub const EVERYTHING: c_int = 2;
@@ -55,7 +58,9 @@ pub struct Host {
     pub poll: unsafe extern "C" fn(l: *mut lua_State, can_preempt: c_int) -> c_int,
     pub on_error: unsafe extern "C" fn(l: *mut lua_State, status: c_int),
     pub on_finalizer_error: unsafe extern "C" fn(l: *mut lua_State, status: c_int),
-    pub on_free: unsafe extern "C" fn(host_data: *mut c_void, object: *mut GCObject) -> usize,
+    pub on_free: unsafe extern "C" fn(l: *mut lua_State, object: *mut GCObject) -> usize,
+    pub pause_clock: unsafe extern "C" fn(l: *mut lua_State) -> c_uint,
+    pub resume_clock: unsafe extern "C" fn(l: *mut lua_State, excused: c_int),
     pub load_file: unsafe extern "C" fn(l: *mut lua_State, path: *const c_char) -> c_int,
     pub on_switch: unsafe extern "C" fn(l: *mut lua_State, owner: c_uint) -> u64,
     pub end_abort: unsafe extern "C" fn(l: *mut lua_State) -> c_int,
@@ -154,9 +159,19 @@ unsafe extern "C" {
         room: usize,
     ) -> usize;
     pub fn lsafe_op_products(l: *mut lua_State, data: OperationData);
-    pub fn lsafe_reserve(l: *mut lua_State, size: usize) -> c_int;
-    pub fn lsafe_release(l: *mut lua_State, size: usize);
+    pub fn lsafe_reserve(l: *mut lua_State, owner: c_uint, size: usize) -> c_int;
+    pub fn lsafe_count(l: *mut lua_State, owner: c_uint, size: usize);
+    pub fn lsafe_release(l: *mut lua_State, owner: c_uint, size: usize);
+    pub fn lsafe_payer_of(l: *mut lua_State, object: *mut GCObject) -> c_uint;
+    pub fn lsafe_share_list(l: *mut lua_State, table: *mut Table);
+    pub fn lsafe_is_over_limit(l: *mut lua_State) -> c_int;
     pub fn lsafe_memory_used(l: *mut lua_State) -> usize;
+    pub fn lsafe_memory_of(l: *mut lua_State, owner: c_uint) -> usize;
+    pub fn lsafe_set_memory_limit(l: *mut lua_State, limit: usize);
+    pub fn lsafe_set_memory_limit_of(l: *mut lua_State, owner: c_uint, limit: usize);
+    pub fn lsafe_memory_limit_of(l: *mut lua_State, owner: c_uint) -> usize;
+    pub fn lsafe_last_refusal(l: *mut lua_State, owner: *mut c_uint) -> c_int;
+    pub fn lsafe_forget_refusal(l: *mut lua_State);
     pub fn lsafe_hold_collector(l: *mut lua_State, hold: c_int);
     pub fn lsafe_push_memory_message(l: *mut lua_State);
     pub fn lsafe_new_object(l: *mut lua_State, size: usize, metatable: *mut Table) -> *mut c_void;

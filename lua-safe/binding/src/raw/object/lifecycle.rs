@@ -184,7 +184,8 @@ impl Frame<'_> {
         object.check_idle()?;
         // SAFETY: it is not borrowed.
         if let Some((value, reserved)) = unsafe { object.vacate(gone) } {
-            self.release(reserved);
+            // SAFETY: the userdata is alive.
+            unsafe { self.release_in(object.slot_pointer().cast(), reserved) };
             self.state().drop_later(value);
         }
         Ok(())
@@ -199,7 +200,7 @@ impl Frame<'_> {
             Ok(match object.vacate(Form::Taken) {
                 None => object.body::<T>().read(),
                 Some((value, reserved)) => {
-                    self.release(reserved);
+                    self.release_in(object.slot_pointer().cast(), reserved);
                     *value.downcast().expect("a class unboxes its own type")
                 }
             })
@@ -218,16 +219,11 @@ impl Frame<'_> {
         unsafe {
             let size =
                 object.class().size.saturating_add(object.class().measure(value).unwrap_or(0));
+            let header = object.slot_pointer().cast();
             match size.checked_sub(count.read()) {
                 Some(0) => {}
-                None => self.release(count.read() - size),
-                Some(more) => {
-                    let limit = self.memory_limit();
-                    self.set_memory_limit(usize::MAX);
-                    let reserved = self.reserve(more);
-                    self.set_memory_limit(limit);
-                    reserved?;
-                }
+                None => self.release_in(header, count.read() - size),
+                Some(more) => self.count_in(header, more, !object.is(Mark::Stale))?,
             }
             count.write(size);
         }

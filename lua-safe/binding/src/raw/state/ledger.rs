@@ -57,7 +57,7 @@ pub(crate) struct Ledger {
     accounts: RefCell<Vec<Account>>,
     pub(super) acting: Cell<Owner>,
     /// Counts the host's calls in which anything was booked.
-    call: Cell<u64>,
+    pub(super) call: Cell<u64>,
     /// Up to where work and time are booked. No time is, before a call first reads the clock.
     booked_work: Cell<i64>,
     booked_time: Cell<Option<Instant>>,
@@ -121,12 +121,11 @@ impl Ledger {
     }
 
     /// All that an owner has used, with what is not booked yet.
-    pub(super) fn total(&self, owner: Owner, work: i64, is_running: bool) -> Usage {
+    pub(super) fn total(&self, owner: Owner, work: i64, now: Option<Instant>) -> Usage {
         let mut total = self.account(owner).total;
         if owner == self.acting.get() {
-            let since = self.booked_time.get().filter(|_| is_running);
-            let time = since.map(|since| since.elapsed()).unwrap_or_default();
-            total.add(work.wrapping_sub(self.booked_work.get()), time);
+            let time = self.booked_time.get().zip(now).map(|(since, now)| now - since);
+            total.add(work.wrapping_sub(self.booked_work.get()), time.unwrap_or_default());
         }
         total
     }

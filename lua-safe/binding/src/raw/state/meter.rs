@@ -4,6 +4,7 @@
 //! game's never reads it.
 
 use super::budget::Budget;
+use super::clock::Clock;
 use super::ledger::{Ledger, Usage};
 use crate::raw::error::ErrorKind;
 use crate::raw::inspect::Lasting;
@@ -70,7 +71,7 @@ pub(crate) struct Allowance {
 
 impl Allowance {
     /// The units of work that may still be granted, or `None` if it is used up.
-    fn left(&mut self, done: i64, now: &mut Option<Instant>) -> Option<i64> {
+    fn left(&mut self, done: i64, clock: &Clock, now: &mut Option<Instant>) -> Option<i64> {
         match self.budget {
             Budget::Work(units) => {
                 let left = i64::try_from(units)
@@ -79,7 +80,7 @@ impl Allowance {
                 (left >= 0).then_some(left)
             }
             Budget::Time(time) => {
-                let now = *now.get_or_insert_with(Instant::now);
+                let now = *now.get_or_insert_with(|| clock.now());
                 (now - *self.started.get_or_insert(now) < time).then_some(i64::MAX)
             }
         }
@@ -108,6 +109,7 @@ pub(crate) struct Meter {
     /// The work of the calls before this one.
     earlier: Cell<i64>,
     pub(crate) ledger: Ledger,
+    pub(crate) clock: Clock,
     pub(crate) interrupt: Arc<AtomicBool>,
 }
 
@@ -127,6 +129,7 @@ impl Default for Meter {
             stop: Cell::new(None),
             earlier: Cell::new(0),
             ledger: Ledger::default(),
+            clock: Clock::default(),
             interrupt: Arc::default(),
         }
     }
@@ -173,7 +176,8 @@ impl Meter {
     }
 
     pub(crate) fn usage_of(&self, owner: Owner, fuel: i64, is_running: bool) -> Usage {
-        self.ledger.total(owner, self.all_work(fuel), is_running && self.has_polled.get())
+        let now = (is_running && self.has_polled.get()).then(|| self.clock.now());
+        self.ledger.total(owner, self.all_work(fuel), now)
     }
 
     /// The work of all calls so far. Only differences mean anything.
@@ -192,13 +196,20 @@ impl Meter {
     /// The code starts to act for another owner. Gives the fuel to go on with, and a stamp.
     pub(crate) fn switch(&self, owner: Owner, fuel: i64) -> (i64, u64) {
         self.begin_polling();
-        self.ledger.book(self.all_work(fuel), Some(Instant::now()));
+        self.ledger.book(self.all_work(fuel), Some(self.clock.now()));
         self.ledger.acting.set(owner);
         let account = self.ledger.account(owner);
         let most = account.left().map_or(-1, |left| left.min(first_slice(account.budget)));
         let kept = if account.budget.is_some() { fuel.min(most) } else { fuel };
         self.granted.set(self.granted.get().saturating_sub(fuel - kept));
         (kept, self.ledger.stamp())
+    }
+
+    /// The collector starts to work by itself. Gives a number for the host's call that is going on.
+    pub(crate) fn pause(&self) -> u32 {
+        self.begin_polling();
+        self.clock.pause();
+        self.ledger.call.get() as u32
     }
 
     /// The host enters the core. Gives the fuel to start with, unless a budget is already running.
@@ -241,7 +252,7 @@ impl Meter {
             Some(Budget::Time(time)) => {
                 let call = self.call.get().filter(|_| self.has_polled.get());
                 let started = call.and_then(|call| call.started);
-                started.map_or(0.0, |started| started.elapsed().div_duration_f64(time))
+                started.map_or(0.0, |started| (self.clock.now() - started).div_duration_f64(time))
             }
         }
     }
@@ -281,7 +292,7 @@ impl Meter {
         let mut left_of = |cell: &Cell<Option<Allowance>>| match cell.get() {
             None => Some(i64::MAX),
             Some(mut allowance) => {
-                let left = allowance.left(done, &mut now);
+                let left = allowance.left(done, &self.clock, &mut now);
                 cell.set(Some(allowance));
                 left
             }
@@ -289,7 +300,7 @@ impl Meter {
         let (call, turn) = (left_of(&self.call), left_of(&self.turn));
 
         let (ledger, acting) = (&self.ledger, self.ledger.acting());
-        let clock = now.unwrap_or_else(Instant::now);
+        let clock = now.unwrap_or_else(|| self.clock.now());
         ledger.book(self.all_work(fuel), Some(clock));
         if let Some(Budget::Time(_)) = self.budget_of(acting) {
             now = Some(clock);

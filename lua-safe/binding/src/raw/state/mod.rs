@@ -2,15 +2,17 @@
 
 pub(super) mod budget;
 pub(super) mod classes;
+pub(super) mod clock;
 pub(super) mod coroutines;
 pub(super) mod kept;
 pub(super) mod ledger;
 pub(super) mod loans;
 pub(super) mod meter;
 
-use super::error::failures::Failures;
+use super::error::failures::{AddressHasher, Failures};
 use super::error::{Error, Result};
 use super::hints::Hints;
+use super::owned::shares::Shares;
 use super::owned::{Owned, Table};
 use classes::Classes;
 use coroutines::{Awaited, Resuming};
@@ -19,7 +21,9 @@ use loans::Loans;
 use meter::Meter;
 use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::HashMap;
 use std::fmt;
+use std::hash::BuildHasherDefault;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
@@ -31,8 +35,8 @@ pub(crate) struct State {
     pub(crate) meter: Meter,
     /// How far below the host's call the core may take the native stack before it raises.
     pub(crate) native_stack: Cell<usize>,
-    /// The bytes that the host has added to the core's count.
-    pub(crate) reserved: Cell<usize>,
+    /// By an object's address, the heap bytes that other owners than its maker have added to it.
+    pub(in crate::raw) guests: RefCell<HashMap<usize, Shares, BuildHasherDefault<AddressHasher>>>,
     pub(crate) kept: Kept,
     pub(crate) hints: Hints,
     pub(crate) loans: Loans,
@@ -62,7 +66,7 @@ impl State {
             affinity,
             meter: Meter::default(),
             native_stack: Cell::new(DEFAULT_NATIVE_STACK - STACK_MARGIN),
-            reserved: Cell::new(0),
+            guests: RefCell::default(),
             kept: Kept::default(),
             hints: Hints::default(),
             loans: Loans::default(),
@@ -78,14 +82,6 @@ impl State {
             dead: RefCell::default(),
             panic: Cell::new(None),
         }
-    }
-
-    /// Takes up to `size` off the reserved bytes, and says how many that was.
-    #[inline]
-    pub(crate) fn unreserve(&self, size: usize) -> usize {
-        let size = size.min(self.reserved.get());
-        self.reserved.set(self.reserved.get() - size);
-        size
     }
 
     pub(crate) fn drop_later(&self, value: Box<dyn Any>) {

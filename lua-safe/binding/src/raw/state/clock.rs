@@ -1,0 +1,31 @@
+//! The clock of the time budgets, which stands still while the collector does excused work.
+
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
+#[derive(Debug, Default)]
+pub(crate) struct Clock {
+    /// Until the first reading nothing is being timed, so a pause need not be either.
+    is_used: Cell<bool>,
+    paused_at: Cell<Option<Instant>>,
+    excused: Cell<Duration>,
+}
+
+impl Clock {
+    #[inline]
+    pub(crate) fn now(&self) -> Instant {
+        self.is_used.set(true);
+        Instant::now() - self.excused.get()
+    }
+
+    pub(crate) fn pause(&self) {
+        self.paused_at.set(self.is_used.get().then(Instant::now));
+    }
+
+    /// Unless the pause is excused, its time counts after all.
+    pub(crate) fn resume(&self, is_excused: bool) {
+        if let Some(paused_at) = self.paused_at.take().filter(|_| is_excused) {
+            self.excused.set(self.excused.get() + paused_at.elapsed());
+        }
+    }
+}
