@@ -24,7 +24,7 @@ buffer:Seek(3)
 buffer:WriteUShort(0x0605)
 buffer:WriteQuaternion(Quaternion.IDENTITY)
 buffer:Seek(0)
-assert(table.concat(buffer:Read(9), " ") == "1 2 3 5 6 0 0 128 63" and buffer.size == 21)
+assert(table.concat(buffer:ReadBytes(9), " ") == "1 2 3 5 6 0 0 128 63" and buffer.size == 21)
 
 local map, inner = VariantMap(), VariantMap()
 inner.at = Vector3(1, 2, 3)

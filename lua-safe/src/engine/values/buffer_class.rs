@@ -10,8 +10,8 @@ use super::variant::Variant;
 use super::{decode, unbox};
 use crate::api::{Api, LuaType};
 use crate::limits::Reservation;
-use crate::object::{Class, Object, UserData};
-use crate::{Error, FromLua, Local, Result, Scope, ToLua, Type};
+use crate::object::{Class, Object, Operator, UserData};
+use crate::{Error, FromLua, Local, Result, Scope, ToLua, Type, Variadic};
 use glam::{Quat, Vec2, Vec3};
 
 /// Scanning for a byte takes longer than copying it.
@@ -41,6 +41,8 @@ impl UserData for VectorBuffer {
             VectorBuffer::from(bytes.unwrap_or_default().into_bytes())
         });
         class.parameters(&["bytes"]).doc("An empty buffer, or one with a copy of the bytes.");
+        class.constructor(read_part).parameters(&["source", "count"]);
+        class.doc("A buffer with the next bytes of `source`, whose position moves past them.");
 
         let size = |this: &VectorBuffer| this.as_bytes().len();
         class.getter("size", size).method("GetSize", size);
@@ -51,6 +53,11 @@ impl UserData for VectorBuffer {
         class.method("Seek", |this: &mut VectorBuffer, to: usize| this.seek(to).map(|()| to));
         class.parameters(&["position"]).doc("Moves to a position, from 0 to the size.");
         class.method("Clear", VectorBuffer::clear);
+        class.operator(Operator::Len, size);
+        class.operator(Operator::Index, |this: &VectorBuffer, index: i64| {
+            let from_zero = usize::try_from(index).ok()?.checked_sub(1)?;
+            this.as_bytes().get(from_zero).copied()
+        });
 
         declare_plain!(class, Bool bool, Byte i8, UByte u8, Short i16, UShort u16, Int i32, UInt u32);
         declare_plain!(class, Float f32, Double f64, StringHash StringHash);
@@ -60,7 +67,9 @@ impl UserData for VectorBuffer {
         class.method("ReadLine", read_line).doc("Reads up to the end of a line, and skips that.");
         class.method("Write", write_raw).parameters(&["bytes"]);
         class.doc("Writes bytes with no count before them, and gives their number.");
-        class.method("Read", read_raw).parameters(&["count"]).doc("Reads an array of bytes.");
+        class.method("Read", read_part).parameters(&["count"]);
+        class.doc("Reads bytes into a new buffer, which is at its start.");
+        class.method("ReadBytes", read_raw).parameters(&["count"]).doc("Reads an array of bytes.");
         class.method("WriteVariant", write_variant).parameters(&["value"]);
         class.doc("Writes a `Variant`, or any value that can become one.");
         class.method("ReadVariant", read_variant);
@@ -98,6 +107,18 @@ fn write_raw(s: &mut Scope<'_>, this: &mut VectorBuffer, bytes: VectorBuffer) ->
     this.put(s, bytes.as_bytes()).map(|()| bytes.as_bytes().len())
 }
 
+fn read_part<'s>(
+    s: &mut Scope<'s>,
+    this: &mut VectorBuffer,
+    count: usize,
+) -> Result<Described<'s, VectorBuffer>> {
+    this.or_stay(|this| {
+        let bytes = this.read_bytes(count)?;
+        s.charge(count / BYTES_PER_UNIT)?;
+        s.create(VectorBuffer::from(bytes.to_vec())).map(Described::new)
+    })
+}
+
 fn read_raw<'s>(
     s: &mut Scope<'s>,
     this: &mut VectorBuffer,
@@ -116,7 +137,17 @@ fn write_variant<'s>(
     this.write_variant(s, variant).map(|()| true)
 }
 
-fn read_variant<'s>(s: &mut Scope<'s>, this: &mut VectorBuffer) -> Result<Described<'s, Variant>> {
+/// Urho3D takes a type here, and then reads no tag. Its names for types are `nil` in this engine,
+/// so even that argument is refused.
+fn read_variant<'s>(
+    s: &mut Scope<'s>,
+    this: &mut VectorBuffer,
+    surplus: Variadic<Local<'s>>,
+) -> Result<Described<'s, Variant>> {
+    if !surplus.is_empty() {
+        let advice = "a type; read a value that has no tag with `ReadInt` or the like";
+        return Err(Error::mismatch("no argument", advice).in_argument(2));
+    }
     this.or_stay(|this| decode::variant(s, this)).map(Described::new)
 }
 

@@ -10,6 +10,7 @@ mod encode;
 mod hash;
 mod map;
 mod math;
+mod parse;
 mod unbox;
 pub mod value_classes;
 mod variant;

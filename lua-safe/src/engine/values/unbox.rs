@@ -175,7 +175,7 @@ pub(super) fn as_type<'s>(s: &mut Scope<'s>, variant: Local<'_>, name: &str) -> 
         (_, Form::Ptr | Form::VoidPtr) if name != form.type_name() => {
             pointer(s, variant, form.type_name(), Some(name))
         }
-        ("unsigned" | "UInt", _) => s.create(bits(form, name)?),
+        ("unsigned" | "unsigned int" | "uint" | "UInt", _) => s.create(bits(form, name)?),
         ("StringHash", _) => s.create(StringHash::from(bits(form, name)?)),
         ("int" | "Int", _) => s.create(number(form, name, fits_int)?),
         ("float" | "Float", _) => s.create(number(form, name, fits_float)?),

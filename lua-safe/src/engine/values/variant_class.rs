@@ -3,6 +3,8 @@
 use super::common::{BYTES_PER_UNIT, Described, UNITS_PER_VARIANT, type_name};
 use super::content::{Content, Entries, Form, items, new_variant, payload};
 use super::hash::StringHash;
+use super::map::sorted_keys;
+use super::parse::parse;
 use super::unbox::{self, expect, fits_float, fits_int, fits_uint, natural, number, wrong_type};
 use super::variant::Variant;
 use super::walk::{Level, Walk, walk};
@@ -18,6 +20,8 @@ impl UserData for Form {
     fn declare(class: &mut Class<Self>) {
         class.doc("One value with its type, as a `VariantMap` holds it.");
         class.constructor(construct).parameters(&["value"]);
+        class.constructor(construct_as).parameters(&["type", "text"]);
+        class.doc("Reads a text or a number as a `Bool`, `Int`, `Float`, `Double`, `String`, `Vector2` or `Vector3`.");
         class.getter("typeName", |form: &Form| form.type_name());
         class.doc("`None`, `Bool`, `Int`, `Float`, `Double`, `String`, `Buffer`, `StringVector`, `VariantVector`, `VariantMap`, `Ptr`, `VoidPtr`, or the name of a value class.");
         class.method("GetTypeName", |form: &Form| form.type_name());
@@ -67,6 +71,15 @@ fn construct<'s>(s: &mut Scope<'s>, value: Option<Local<'s>>) -> Result<Describe
         Some(value) => Content::of(s, value).map_err(|error| error.in_argument(1))?,
         None => Content(Form::None, None),
     };
+    content.into_variant(s).map(Described::new)
+}
+
+fn construct_as<'s>(
+    s: &mut Scope<'s>,
+    name: &'s str,
+    text: Local<'s>,
+) -> Result<Described<'s, Variant>> {
+    let content = parse(s, name, text)?;
     content.into_variant(s).map(Described::new)
 }
 
@@ -177,7 +190,7 @@ fn concatenate<'s>(s: &mut Scope<'s>, a: Local<'s>, b: Local<'s>) -> Result<Desc
     s.create(parts.concat()).map(Described::new)
 }
 
-/// Numbers are equal by value, vectors item by item, and maps and objects as `==` says.
+/// Numbers are equal by value, vectors and maps item by item, and objects as `==` says.
 fn equal(s: &mut Scope<'_>, a: Local<'_>, b: Local<'_>) -> Result<bool> {
     let mut comparison = Comparison { is_equal: true };
     let level = comparison.begin(s, a, b)?;
@@ -207,12 +220,41 @@ impl Comparison {
                 }
                 count == other_count
             }
+            (Form::VariantMap, _) => return self.begin_maps(s, a, b),
             _ => {
                 let (a, b) = (payload(s, a)?, payload(s, b)?);
                 s.equal(a, b)?
             }
         };
         Ok(None)
+    }
+
+    /// Lines up the variants of two maps, if those have the same keys.
+    fn begin_maps<'s>(
+        &mut self,
+        s: &mut Scope<'s>,
+        a: Local<'_>,
+        b: Local<'_>,
+    ) -> Result<Option<Level<'s>>> {
+        let (a, b) = (payload(s, a)?, payload(s, b)?);
+        if s.raw_equal(a, b)? {
+            return Ok(None);
+        }
+        let (a, b) = (s.attachments(a)?, s.attachments(b)?);
+        let keys = sorted_keys(s, a)?;
+        self.is_equal = keys == sorted_keys(s, b)?;
+        if !self.is_equal {
+            return Ok(None);
+        }
+        let (from, to) = (s.create_table()?, s.create_table()?);
+        for (key, index) in keys.iter().zip(1_usize..) {
+            for (entries, list) in [(a, from), (b, to)] {
+                let s = &mut *s.scope();
+                let variant: Local = s.raw_get(entries, *key)?;
+                s.raw_set(list, index, variant)?;
+            }
+        }
+        Ok(Some(Level { from, to, count: keys.len() }))
     }
 }
 
