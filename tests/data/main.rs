@@ -3,6 +3,9 @@
 mod api;
 mod derive;
 mod export;
+mod inherited;
+mod like_json;
+mod marks;
 mod round_trips;
 mod through_serde;
 

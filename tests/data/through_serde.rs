@@ -113,8 +113,9 @@ fn an_array_may_have_holes_but_no_other_keys() {
 #[test]
 fn no_entry_is_dropped() {
     let message = refusal::<BTreeMap<String, String>>("v = { [1] = 'n', ['1'] = 's' }");
-    assert_eq!(message, "at v[1]: bad key (expected a string, got number)");
-    assert!(refusal::<Tree>("v = { 1, 2, x = 3 }").contains("did not match"));
+    assert_eq!(message, "at v[1]: bad key (two keys convert to the same one)");
+    let all = [("1", 1.0), ("2", 2.0), ("x", 3.0)].map(|(k, n)| (k.to_owned(), Tree::Number(n)));
+    assert_eq!(read::<Tree>("{ 1, 2, x = 3 }"), Tree::Map(all.into()));
 
     #[derive(Serialize)]
     struct Twice {

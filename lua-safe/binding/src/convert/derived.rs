@@ -61,14 +61,14 @@ pub fn read_wrapped<'s, T: FromLua>(s: &mut Scope<'s>, value: Local<'s>) -> Resu
     T::from_lua(value, s)
 }
 
-/// Reads one field.
+/// Reads one field as a script would, so that it may be inherited.
 #[inline]
 pub fn read_field<T: FromLua, K: ToLua>(
     s: &mut Scope<'_>,
     table: Local<'_, Table>,
     key: K,
 ) -> Result<T> {
-    s.raw_get(table, key)
+    s.get(table, key)
 }
 
 /// Reads a field that has a default.
@@ -78,10 +78,10 @@ pub fn read_optional_field<T: FromLua, K: ToLua>(
     table: Local<'_, Table>,
     key: K,
 ) -> Result<Option<T>> {
-    s.raw_get(table, key)
+    s.get(table, key)
 }
 
-/// Fails if the table has any key but `names` and the indices up to `items`.
+/// Fails if the table itself has any key but `names` and the indices up to `items`.
 pub fn check_keys(
     s: &mut Scope<'_>,
     table: Local<'_, Table>,
@@ -135,7 +135,7 @@ pub fn read_variant<'s>(
         (Some(tag), Type::Table) => {
             let mut s = s.scope();
             let table: Local<Table> = s.read(value)?;
-            let name = s.raw_get(table, tag)?;
+            let name = s.get(table, tag)?;
             find(&s, name).map_err(|error| error.at_field(tag))
         }
         (Some(tag), other) => {

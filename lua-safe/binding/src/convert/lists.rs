@@ -25,6 +25,7 @@ fn push_list<T: ToLua, L: AsRef<[T]>, I: Iterator<Item = T>>(
         let len = list.as_ref().len();
         let table = Place::Slot(frame.top());
         frame.push_table(len, 0)?;
+        frame.mark_as_list(table);
         let done = frame.write_scalars(table, list.as_ref(), T::__peek);
         frame.spend(len);
         if done < len {
@@ -105,6 +106,11 @@ impl<T: ToLua> ToLua for VecDeque<T> {
 impl Scope<'_> {
     /// The last index of an array. Fails if the table has any other key, or is mostly holes.
     pub(crate) fn array_len(&mut self, table: Place) -> Result<usize> {
+        self.indices(table)?.array_len()
+    }
+
+    /// Fails if the table has a key that is no index.
+    pub(super) fn indices(&mut self, table: Place) -> Result<Indices> {
         let (dense, mut position) = self.frame.array_extent(table);
         let (mut last, mut count) = (dense as f64, dense);
         self.frame.count_scan(position as usize - dense);
@@ -132,6 +138,22 @@ impl Scope<'_> {
             }
             Ok(())
         })?;
+        Ok(Indices { last, count })
+    }
+}
+
+/// The keys of a table that has only whole numbers from 1.
+#[derive(Clone, Copy)]
+pub(super) struct Indices {
+    pub(super) last: f64,
+    /// How many there are. Holes in the table's array part count too, as they take memory.
+    pub(super) count: usize,
+}
+
+impl Indices {
+    /// The last index. Fails if the table is mostly holes.
+    pub(super) fn array_len(self) -> Result<usize> {
+        let Indices { last, count } = self;
         if last > count.saturating_mul(MAX_SPREAD).saturating_add(SPREAD_SLACK) as f64 {
             let message = format!(
                 "the array is too sparse: it has {count} items, and one is at index {}",

@@ -20,7 +20,8 @@
 //! | [`Local`], [`Owned`](crate::Owned), [`Value`](crate::Value) | the value itself |
 //! | `()`, tuples, [`Variadic`] | no value, or several |
 //!
-//! Tables are read raw, without metamethods.
+//! Lists, maps and sets are read raw, as `pairs` sees them. The fields of a struct are read as a
+//! script reads them, so they may come through `__index`.
 //!
 //! # Your own types
 //!

@@ -202,6 +202,27 @@ impl Frame<'_> {
         (self.array(table).len(), size)
     }
 
+    /// Whether the array part has a `nil` before its last value.
+    #[cfg(feature = "serde")]
+    pub(crate) fn array_has_holes(&self, table: Place) -> bool {
+        self.array(table).iter().any(|slot| slot.tag == LUA_TNIL)
+    }
+
+    /// Records that the host made a table of a list. No script can see or change that.
+    #[inline]
+    pub(crate) fn mark_as_list(&mut self, table: Place) {
+        if let Some(table) = self.table(table) {
+            // SAFETY: the table is alive, and the core gives this bit no meaning.
+            unsafe { (*table).header.marked |= ffi::LIST }
+        }
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn is_marked_as_list(&self, table: Place) -> bool {
+        // SAFETY: the table is alive.
+        self.table(table).is_some_and(|table| unsafe { (*table).header.marked } & ffi::LIST != 0)
+    }
+
     /// Appends the array part from `items.len()` on, for as long as `convert` takes its values
     /// and `items` has spare capacity.
     #[inline]

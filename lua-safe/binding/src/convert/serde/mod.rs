@@ -1,6 +1,8 @@
 //! Conversions through `Serialize` and `Deserialize`.
 
 mod fault;
+mod inherited;
+mod marks;
 mod read;
 mod reader;
 mod shapes;
@@ -41,6 +43,9 @@ use std::str::FromStr;
 /// | bytes | a string |
 /// | a map, a struct | a table |
 /// | a variant | `"Name"`, or with data `{ Name = data }`, unless its attributes say otherwise |
+///
+/// What `serde_json` takes there and back comes back from Lua too, within Lua's numbers. For that,
+/// the state records which tables were lists and where their nulls were. Scripts see plain tables.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Serde<T>(pub T);
 
@@ -60,7 +65,7 @@ impl<T> DerefMut for Serde<T> {
 
 impl<T: Serialize> ToLua for Serde<T> {
     fn to_lua<'s>(self, s: &mut Scope<'s>) -> Result<Local<'s>> {
-        self.0.serialize(write::Writer(s)).map_err(|fault| fault.error)
+        write::root(s, &self.0).map_err(|fault| fault.error)
     }
 }
 

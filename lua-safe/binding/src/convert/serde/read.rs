@@ -1,13 +1,15 @@
 //! One Lua value as a `Deserializer`.
 
 use super::fault::{Fault, Outcome};
-use super::reader::Reader;
-use super::shapes::{Doubt, Shape, Shapes};
-use super::tables::{Fields, Items, Variant};
+use super::inherited::has_inherited_data;
+use super::marks::{self, Mark};
+use super::reader::{Reader, Role};
+use super::shapes::{Doubt, Kind, Shape, Shapes};
+use super::tables::{Fields, Items, Variant, key_as_text, only_entry};
 use crate::convert::{FromLua, Nil};
-use crate::raw::{Peek, Place, Scalar, Step, too_large};
-use crate::{Error, ErrorKind, Local, Scope, Table, Type};
-use serde::de::value::SeqDeserializer;
+use crate::raw::{Peek, Place, Scalar, too_large};
+use crate::{ErrorKind, Local, Scope, Table, Type};
+use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Visitor};
 use std::any::type_name;
 use std::marker::PhantomData;
@@ -35,7 +37,7 @@ fn begin_attempt(s: &Scope<'_>, shapes: &mut Shapes, before: &mut Option<usize>)
 
 impl<'a, 's> Reader<'a, 's> {
     pub(super) fn root(s: &'a mut Scope<'s>, value: Local<'s>, shapes: &'a mut Shapes) -> Self {
-        Reader { s, value, shapes, key: 0 }
+        Reader { s, value, shapes, key: 0, role: Role::Plain }
     }
 
     /// Reads the value as one part of the whole.
@@ -49,11 +51,11 @@ impl<'a, 's> Reader<'a, 's> {
         if self.lua_type() != Type::Table {
             return self.read(PhantomData).map_err(|fault| fault.error.into());
         }
-        let Reader { s, value, shapes, key } = self;
+        let Reader { s, value, shapes, key, role } = self;
         let mut before = None;
         shapes.search(s.address(value)?, |shapes| {
             begin_attempt(s, shapes, &mut before)?;
-            Reader { s: &mut s.scope(), value, shapes, key }.read(PhantomData)
+            Reader { s: &mut s.scope(), value, shapes, key, role }.read(PhantomData)
         })
     }
 
@@ -79,37 +81,97 @@ impl<'a, 's> Reader<'a, 's> {
         self,
         read: impl FnOnce(Reader<'_, 's>, Local<'s, Table>) -> Outcome<T>,
     ) -> Outcome<T> {
-        let Reader { s, value, shapes, key } = self;
-        s.descend(value, |s, table| Ok(read(Reader { s, value, shapes, key }, table)))?
+        let Reader { s, value, shapes, key, role } = self;
+        s.descend(value, |s, table| Ok(read(Reader { s, value, shapes, key, role }, table)))?
     }
 
-    /// Reads an array, with `nil` for the items that it lacks of `at_least`.
-    fn array<'de, V: Visitor<'de>>(self, at_least: usize, visitor: V) -> Outcome<V::Value> {
-        self.descend(|reader, _| {
-            let len = reader.s.array_len(reader.place())?;
-            Items::visit(reader, len.max(at_least), visitor)
+    /// Reads a list, or a tuple of so many items.
+    fn array<'de, V: Visitor<'de>>(self, tuple: Option<usize>, visitor: V) -> Outcome<V::Value> {
+        self.descend(|reader, table| {
+            let indices = reader.s.indices(reader.place())?;
+            let len = marks::list_len(reader.s, table, indices)?;
+            Items::visit(reader, table, len.max(tuple.unwrap_or(0)), tuple.is_some(), visitor)
         })
     }
 
     fn any_table<'de, V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        self.descend(|reader, table| {
-            let len = match reader.s.array_len(reader.place()) {
-                Ok(len) => len,
-                Err(error) if error.kind() != ErrorKind::Conversion => return Err(error.into()),
-                Err(_) => return Fields::visit(reader, table, false, visitor),
-            };
-            let address = reader.s.address(table)?;
-            match reader.shapes.choose(Doubt { key: reader.key, is_empty: len == 0, address }) {
-                Shape::Array => Items::visit(reader, len, visitor),
-                Shape::Map => Fields::visit(reader, table, false, visitor),
-                Shape::Marker(number) => visitor.visit_f64(number),
-            }
+        self.descend(|mut reader, table| match reader.form(table)? {
+            Form::Array(len) => Items::visit(reader, table, len, false, visitor),
+            Form::Map => Fields::visit(reader, table, None, visitor),
+            Form::Unit => visitor.visit_unit(),
+            Form::Marker(number) => visitor.visit_f64(number),
         })
+    }
+
+    /// What a table is where serde does not say what it wants.
+    #[inline(never)]
+    fn form(&mut self, table: Local<'s, Table>) -> Outcome<Form> {
+        let mark = marks::of(self.s, table)?;
+        if mark == Some(Mark::Map) {
+            return Ok(Form::Map);
+        }
+        let indices = match self.s.indices(self.place()) {
+            Ok(indices) => indices,
+            Err(error) if error.kind() == ErrorKind::Conversion => return Ok(Form::Map),
+            Err(error) => return Err(error.into()),
+        };
+        let len = match marks::list_len(self.s, table, indices) {
+            Ok(len) => len,
+            Err(error) if error.kind() == ErrorKind::Conversion => return Ok(Form::Map),
+            Err(error) => return Err(error.into()),
+        };
+        let kind = match mark {
+            Some(Mark::List) => return Ok(Form::Array(len)),
+            _ if len == 0 && has_inherited_data(self.s, table)? => return Ok(Form::Map),
+            Some(Mark::Unit) if len == 0 => return Ok(Form::Unit),
+            _ if len == 0 => Kind::Empty,
+            _ if len > indices.count || self.s.frame.array_has_holes(self.place()) => Kind::Holes,
+            _ => Kind::List,
+        };
+        let address = self.s.address(table)?;
+        Ok(match self.shapes.choose(Doubt { key: self.key, kind, address }) {
+            Shape::Array => Form::Array(len),
+            Shape::Map => Form::Map,
+            Shape::Marker(number) => Form::Marker(number),
+        })
+    }
+
+    #[inline(never)]
+    fn any_number<'de, V: Visitor<'de>>(self, number: f64, visitor: V) -> Outcome<V::Value> {
+        match self.role {
+            Role::KeyOf(table)
+                if self
+                    .shapes
+                    .has_text_keys(self.key, self.s.frame.address(Place::Slot(table))) =>
+            {
+                self.deserialize_string(visitor)
+            }
+            _ => visit_number(number, visitor),
+        }
+    }
+
+    #[inline(never)]
+    fn any_string<'de, V: Visitor<'de>>(mut self, visitor: V) -> Outcome<V::Value> {
+        let bytes = self.bytes()?;
+        match str::from_utf8(bytes) {
+            Ok(name) if self.role == Role::NullVariant => {
+                visitor.visit_map(MapDeserializer::new(std::iter::once((name, ()))))
+            }
+            Ok(text) => visitor.visit_str(text),
+            Err(_) => visitor.visit_bytes(bytes),
+        }
     }
 }
 
+enum Form {
+    Array(usize),
+    Map,
+    Unit,
+    Marker(f64),
+}
+
 /// A whole number is given as an integer, which serde takes for a float too.
-fn any_number<'de, V: Visitor<'de>>(number: f64, visitor: V) -> Outcome<V::Value> {
+fn visit_number<'de, V: Visitor<'de>>(number: f64, visitor: V) -> Outcome<V::Value> {
     let scalar = Scalar::Number(number);
     match (u64::__from_scalar(scalar), i64::__from_scalar(scalar)) {
         (Some(whole), _) if number.is_sign_positive() => visitor.visit_u64(whole),
@@ -144,24 +206,27 @@ impl<'de> Deserializer<'de> for Reader<'_, '_> {
         deserialize_f32 visit_f32,
         deserialize_f64 visit_f64,
         deserialize_char visit_char,
-        deserialize_str visit_string,
-        deserialize_string visit_string,
         deserialize_bytes visit_byte_buf,
         deserialize_byte_buf visit_byte_buf,
     }
 
-    fn deserialize_any<V: Visitor<'de>>(mut self, visitor: V) -> Outcome<V::Value> {
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        self.deserialize_string(visitor)
+    }
+
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        visitor.visit_string(match (self.role, self.s.frame.scalar(self.place())) {
+            (Role::KeyOf(table), Some(Scalar::Number(key))) => key_as_text(self.s, table, key)?,
+            _ => self.s.read(self.value)?,
+        })
+    }
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
         match self.s.frame.peek(self.place()) {
             Peek::Scalar(Scalar::Nil) => visitor.visit_unit(),
             Peek::Scalar(Scalar::Boolean(value)) => visitor.visit_bool(value),
-            Peek::Scalar(Scalar::Number(number)) => any_number(number, visitor),
-            Peek::Bytes(_) => {
-                let bytes = self.bytes()?;
-                match str::from_utf8(bytes) {
-                    Ok(text) => visitor.visit_str(text),
-                    Err(_) => visitor.visit_bytes(bytes),
-                }
-            }
+            Peek::Scalar(Scalar::Number(number)) => self.any_number(number, visitor),
+            Peek::Bytes(_) => self.any_string(visitor),
             Peek::Other if self.lua_type() == Type::Table => self.any_table(visitor),
             Peek::Other => self.refuse("plain data"),
         }
@@ -193,8 +258,10 @@ impl<'de> Deserializer<'de> for Reader<'_, '_> {
     }
 
     fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Outcome<V::Value> {
-        let table = self.s.read(self.value)?;
-        crate::convert::derived::check_keys(self.s, table, &[], 0)?;
+        if self.lua_type() != Type::Nil {
+            let table = self.s.read(self.value)?;
+            crate::convert::derived::check_keys(self.s, table, &[], 0)?;
+        }
         visitor.visit_unit()
     }
 
@@ -203,11 +270,11 @@ impl<'de> Deserializer<'de> for Reader<'_, '_> {
         if self.lua_type() == Type::String && type_name::<V::Value>() == type_name::<Vec<u8>>() {
             return visitor.visit_seq(SeqDeserializer::new(self.bytes()?.iter().copied()));
         }
-        self.array(0, visitor)
+        self.array(None, visitor)
     }
 
     fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Outcome<V::Value> {
-        self.array(len, visitor)
+        self.array(Some(len), visitor)
     }
 
     fn deserialize_tuple_struct<V: Visitor<'de>>(
@@ -216,20 +283,20 @@ impl<'de> Deserializer<'de> for Reader<'_, '_> {
         len: usize,
         visitor: V,
     ) -> Outcome<V::Value> {
-        self.array(len, visitor)
+        self.array(Some(len), visitor)
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        self.descend(|reader, table| Fields::visit(reader, table, false, visitor))
+        self.descend(|reader, table| Fields::visit(reader, table, None, visitor))
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
         self,
         _: &str,
-        _: &[&str],
+        names: &'static [&'static str],
         visitor: V,
     ) -> Outcome<V::Value> {
-        self.descend(|reader, table| Fields::visit(reader, table, true, visitor))
+        self.descend(|reader, table| Fields::visit(reader, table, Some(names), visitor))
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -242,22 +309,16 @@ impl<'de> Deserializer<'de> for Reader<'_, '_> {
         match self.lua_type() {
             Type::String => {
                 let (name, nil) = (self.value, self.s.create(Nil)?);
-                visitor.visit_enum(Variant { name, data: Reader { value: nil, ..self } })
+                visitor.visit_enum(Variant {
+                    name,
+                    data: Reader { value: nil, role: Role::Plain, ..self },
+                })
             }
             Type::Table => self.descend(|reader, table| {
-                let mut entries = reader.s.entries(table);
-                let Some((name, data)) = reader.s.next::<Local, Local>(&mut entries)? else {
-                    return Err(Error::mismatch(EXPECTED, "an empty table").into());
-                };
-                if reader.s.next::<Local, Local>(&mut entries)?.is_some() {
-                    return Err(Error::mismatch(EXPECTED, "a table with several keys").into());
-                }
-                if reader.s.type_of(name)? != Type::String {
-                    let key = Step(reader.s.frame.peek(Place::Slot(name.index)));
-                    return Err(Error::mismatch(EXPECTED, format_args!("the key {key}")).into());
-                }
+                let (name, data, role) = only_entry(reader.s, table, EXPECTED)?;
                 let key = reader.s.address(name)?;
-                visitor.visit_enum(Variant { name, data: Reader { value: data, key, ..reader } })
+                visitor
+                    .visit_enum(Variant { name, data: Reader { value: data, key, role, ..reader } })
             }),
             _ => self.refuse(EXPECTED),
         }

@@ -1,4 +1,5 @@
-//! Decides whether a table is an array or a map, where serde does not say which it wants.
+//! Decides whether a script's table is an array or a map, where serde does not say which it wants.
+//! A table that the host made has a [mark](super::marks), and is never in doubt.
 //!
 //! For `flatten`, `untagged` and `tag`, serde first copies a value without saying which type it
 //! expects, and only then finds that `{}` should have been a list. So the innermost value that
@@ -19,9 +20,22 @@ const MAX_COMBINED: usize = 6;
 pub(super) struct Doubt {
     /// Identifies the key under which the table is stored.
     pub(super) key: usize,
-    pub(super) is_empty: bool,
+    pub(super) kind: Kind,
     /// With 0, this is any such table.
     pub(super) address: usize,
+}
+
+/// In the order in which they are tried the other way.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Kind {
+    /// At first a map.
+    Empty,
+    /// The number keys of a map: at first numbers, and the other way text.
+    NumberKeys,
+    /// Indices with gaps between them: at first a map.
+    Holes,
+    /// All the indices from 1: at first an array.
+    List,
 }
 
 impl Doubt {
@@ -36,7 +50,8 @@ pub(super) enum Shape {
     Marker(f64),
 }
 
-/// Whether each table is an array. Without an entry, it is one unless it is empty.
+/// Whether each table is an array, or has its number keys read as text. Without an entry, its
+/// [`Kind`] decides.
 type Choices = HashMap<Doubt, bool>;
 
 /// The choices for the value that is being read.
@@ -49,7 +64,7 @@ struct Attempt {
 }
 
 fn is_array(choices: &Choices, doubt: Doubt) -> bool {
-    choices.get(&doubt).or(choices.get(&doubt.group())).copied().unwrap_or(!doubt.is_empty)
+    choices.get(&doubt).or(choices.get(&doubt.group())).copied().unwrap_or(doubt.kind == Kind::List)
 }
 
 #[derive(Default)]
@@ -72,6 +87,15 @@ impl Shapes {
             _ if is_array(choices, doubt) => Shape::Array,
             _ => Shape::Map,
         }
+    }
+
+    /// Whether the number keys of the table at `address`, which is under `key`, are given as text.
+    pub(super) fn has_text_keys(&mut self, key: usize, address: usize) -> bool {
+        let doubt = Doubt { key, kind: Kind::NumberKeys, address };
+        if self.attempt.doubts.last() != Some(&doubt) {
+            self.attempt.doubts.push(doubt);
+        }
+        is_array(&self.attempt.choices, doubt)
     }
 
     /// Reads the table at `address`, as often as it takes.
@@ -126,7 +150,8 @@ impl Shapes {
                     break;
                 };
                 let Some(&doubt) = self.attempt.doubts.get(hit.index) else { break };
-                let choice = if doubt.is_empty { hit.wants_array } else { !hit.wants_map };
+                let choice =
+                    if doubt.kind == Kind::List { !hit.wants_map } else { hit.wants_array };
                 let is_news = choice != is_array(&self.attempt.choices, doubt);
                 self.attempt.choices.extend([(subject(doubt), choice), (doubt, choice)]);
                 if is_news {
@@ -138,7 +163,7 @@ impl Shapes {
             }
         }
         let known = self.attempt.choices.clone();
-        doubts.sort_by_key(|doubt| (known.contains_key(doubt), !doubt.is_empty));
+        doubts.sort_by_key(|doubt| (known.contains_key(doubt), doubt.kind));
         for reversed in combinations(&doubts) {
             self.attempt.choices.clone_from(&known);
             self.attempt
@@ -157,7 +182,8 @@ fn is_decided<T>(outcome: &Outcome<T>) -> bool {
     !outcome.as_ref().is_err_and(|fault| fault.is_open)
 }
 
-/// Sets of tables to take the other way: all the empty ones, then groups, then single ones.
+/// Sets of tables to take the other way: all the empty ones, all the number keys, both of those,
+/// then groups, then single ones.
 fn combinations(doubts: &[Doubt]) -> impl Iterator<Item = Vec<Doubt>> {
     let distinct = |subject: fn(Doubt) -> Doubt| {
         let mut seen = HashSet::new();
@@ -171,12 +197,21 @@ fn combinations(doubts: &[Doubt]) -> impl Iterator<Item = Vec<Doubt>> {
     if singles.len() == groups.len() {
         singles.clear();
     }
-    let empty = groups.iter().copied().filter(|group| group.is_empty).collect();
+    let kinds: [&[Kind]; 3] =
+        [&[Kind::Empty], &[Kind::NumberKeys], &[Kind::Empty, Kind::NumberKeys]];
+    let mut whole_kinds: Vec<Vec<Doubt>> = Vec::new();
+    for kinds in kinds {
+        let all: Vec<_> =
+            groups.iter().copied().filter(|group| kinds.contains(&group.kind)).collect();
+        if !all.is_empty() && !whole_kinds.contains(&all) {
+            whole_kinds.push(all);
+        }
+    }
     let subsets = [groups, singles].into_iter().flat_map(|all| {
         let count = all.len().min(MAX_COMBINED);
         (1..1_usize << count).map(move |mask| {
             (0..count).filter(|bit| mask >> bit & 1 == 1).map(|bit| all[bit]).collect()
         })
     });
-    std::iter::once(empty).chain(subsets)
+    whole_kinds.into_iter().chain(subsets)
 }

@@ -1,59 +1,130 @@
 //! A `Serializer` that makes a Lua value.
 
 use super::fault::{Fault, Outcome};
+use super::marks;
 use crate::convert::Nil;
 use crate::convert::descent::Level;
 use crate::convert::maps::same_key;
 use crate::raw::{Place, Step};
-use crate::{Error, Local, Scope, Table, Type};
+use crate::{Error, Local, Scope, Table, ToLua, Type};
 use serde::ser::{self, Serialize, Serializer};
 
 /// A length is only a hint, so a table starts with no more room than this.
 const MOST_RESERVED: usize = 1 << 16;
 
-pub(super) struct Writer<'a, 's>(pub(super) &'a mut Scope<'s>);
+pub(super) fn root<'s, T: Serialize>(s: &mut Scope<'s>, value: &T) -> Outcome<Local<'s>> {
+    let Written { value, null_variant_of } = value.serialize(Writer::new(s))?;
+    match null_variant_of {
+        // No table holds the name, so none can say what it stands for. That is lost only if the
+        // value is read without its enum, as when an untagged one wraps it.
+        Some(name) if name != outermost_type::<T>() => {
+            let table = s.create_table()?;
+            marks::set_null(s, table, value)?;
+            Ok(table.any())
+        }
+        _ => Ok(value),
+    }
+}
+
+/// The name of `T`, or of what it points to or holds as an option.
+fn outermost_type<T: ?Sized>() -> &'static str {
+    let paths = std::any::type_name::<T>().split(['<', '>', ',']);
+    let mut names = paths.filter_map(|path| path.rsplit([':', '&', ' ']).next());
+    names.find(|name| !["Option", "Box", "Rc", "Arc", "Cow"].contains(name)).unwrap_or_default()
+}
+
+struct Writer<'a, 's> {
+    s: &'a mut Scope<'s>,
+    is_in_some: bool,
+}
+
+struct Written<'s> {
+    value: Local<'s>,
+    /// The enum, or a newtype of it, if the value is the name of a variant whose data is null.
+    null_variant_of: Option<&'static str>,
+}
+
+impl<'s> From<Local<'s>> for Written<'s> {
+    fn from(value: Local<'s>) -> Self {
+        Written { value, null_variant_of: None }
+    }
+}
 
 /// A table that is being filled.
-pub(super) struct Filling<'a, 's> {
+struct Filling<'a, 's> {
     s: &'a mut Scope<'s>,
     table: Local<'s, Table>,
     /// The variant that the table is the data of.
     variant: Option<&'static str>,
+    is_list: bool,
     items: usize,
+    /// How many entries are not null, and the index of the last such item.
+    stored: usize,
+    last: usize,
+    has_number_key: bool,
     /// The slot of a key that waits for its value. It is not pinned, so that it can be popped.
     key: Option<u32>,
     _levels: [Option<Level<'s>>; 2],
 }
 
+/// What a table is made of, and how many parts that has.
+#[derive(Clone, Copy)]
+enum Source {
+    List(usize),
+    Map(usize),
+}
+
 impl<'a, 's> Writer<'a, 's> {
-    fn table(
-        self,
-        variant: Option<&'static str>,
-        items: usize,
-        fields: usize,
-    ) -> Outcome<Filling<'a, 's>> {
-        let s = self.0;
-        let _levels =
-            [Some(s.frame.open_level(0)?), variant.map(|_| s.frame.open_level(0)).transpose()?];
-        let table =
-            s.create_table_with_capacity(items.min(MOST_RESERVED), fields.min(MOST_RESERVED))?;
-        Ok(Filling { s, table, variant, items: 0, key: None, _levels })
+    fn new(s: &'a mut Scope<'s>) -> Self {
+        Writer { s, is_in_some: false }
     }
 
-    fn wrapped<T: Serialize + ?Sized>(self, inner: &T) -> Outcome<Local<'s>> {
-        let _wrapper = self.0.frame.open_wrapper()?;
+    fn table(self, variant: Option<&'static str>, source: Source) -> Outcome<Filling<'a, 's>> {
+        let s = self.s;
+        let _levels =
+            [Some(s.frame.open_level(0)?), variant.map(|_| s.frame.open_level(0)).transpose()?];
+        let table = match source {
+            Source::List(len) => s.create_table_with_capacity(len.min(MOST_RESERVED), 0)?,
+            Source::Map(len) => s.create_table_with_capacity(0, len.min(MOST_RESERVED))?,
+        };
+        Ok(Filling {
+            s,
+            table,
+            variant,
+            is_list: matches!(source, Source::List(_)),
+            items: 0,
+            stored: 0,
+            last: 0,
+            has_number_key: false,
+            key: None,
+            _levels,
+        })
+    }
+
+    fn wrapped<T: Serialize + ?Sized>(self, inner: &T) -> Outcome<Written<'s>> {
+        let _wrapper = self.s.frame.open_wrapper()?;
         inner.serialize(self)
     }
 }
 
-/// `{ [name] = data }`, or the name alone if there is no data to hold it.
-fn variant<'s>(s: &mut Scope<'s>, name: &str, data: Local<'s>) -> Outcome<Local<'s>> {
-    if s.type_of(data)? == Type::Nil {
-        return Ok(s.create(name)?);
-    }
+/// `{ [name] = data }`.
+fn variant<'s>(s: &mut Scope<'s>, name: &str, data: Written<'s>) -> Outcome<Written<'s>> {
     let table = s.create_table_with_capacity(0, 1)?;
-    s.raw_set(table, name, data)?;
-    Ok(table.any())
+    store(s, table, name, data)?;
+    Ok(table.any().into())
+}
+
+fn store(
+    s: &mut Scope<'_>,
+    table: Local<'_, Table>,
+    key: impl ToLua + Copy,
+    written: Written<'_>,
+) -> crate::Result<()> {
+    s.raw_set(table, key, written.value)?;
+    match written.null_variant_of {
+        Some(_) => marks::set_null_variant(s, table, key, written.value),
+        None => Ok(()),
+    }
 }
 
 impl<'s> Filling<'_, 's> {
@@ -68,16 +139,24 @@ impl<'s> Filling<'_, 's> {
         let key: Local = s.pin_top();
         let outcome = match s.raw_get::<Option<Local>>(self.table, key)? {
             Some(_) => Err(same_key().into()),
-            None => value.serialize(Writer(&mut s)),
+            None => value.serialize(Writer::new(&mut s)),
         };
-        let value = outcome.map_err(|fault| {
+        let written = outcome.map_err(|fault| {
             let fault = fault.map(|error| error.at(Step(s.frame.peek(Place::Slot(key.index)))));
             match self.variant {
                 Some(name) => fault.map(|error| error.at_field(name)),
                 None => fault,
             }
         })?;
-        Ok(s.raw_set(self.table, key, value)?)
+        self.has_number_key |= s.frame.type_of(Place::Slot(key.index)) == Type::Number;
+        if s.frame.type_of(Place::Slot(written.value.index)) != Type::Nil {
+            (self.stored, self.last) = (self.stored + 1, self.items);
+            Ok(store(&mut s, self.table, key, written)?)
+        } else if self.is_list {
+            Ok(())
+        } else {
+            Ok(marks::set_null(&mut s, self.table, key)?)
+        }
     }
 
     fn append<T: Serialize + ?Sized>(&mut self, item: &T) -> Outcome<()> {
@@ -90,24 +169,32 @@ impl<'s> Filling<'_, 's> {
         self.put(|s| s.frame.push(name), value)
     }
 
-    fn finish(self) -> Outcome<Local<'s>> {
+    fn finish(self) -> Outcome<Written<'s>> {
+        if self.is_list {
+            self.s.frame.mark_as_list(Place::Slot(self.table.index));
+            if self.stored < self.items {
+                marks::set_length(self.s, self.table, self.items, self.last)?;
+            }
+        } else if self.stored == 0 || self.has_number_key {
+            marks::set_map(self.s, self.table)?;
+        }
         match self.variant {
-            Some(name) => variant(self.s, name, self.table.any()),
-            None => Ok(self.table.any()),
+            Some(name) => variant(self.s, name, self.table.any().into()),
+            None => Ok(self.table.any().into()),
         }
     }
 }
 
 macro_rules! plain {
     ($($method:ident $Type:ty,)*) => {$(
-        fn $method(self, value: $Type) -> Outcome<Local<'s>> {
-            Ok(self.0.create(value)?)
+        fn $method(self, value: $Type) -> Outcome<Written<'s>> {
+            Ok(self.s.create(value)?.into())
         }
     )*};
 }
 
 impl<'a, 's> Serializer for Writer<'a, 's> {
-    type Ok = Local<'s>;
+    type Ok = Written<'s>;
     type Error = Fault;
     type SerializeSeq = Filling<'a, 's>;
     type SerializeTuple = Filling<'a, 's>;
@@ -136,58 +223,72 @@ impl<'a, 's> Serializer for Writer<'a, 's> {
         serialize_bytes &[u8],
     }
 
-    fn serialize_none(self) -> Outcome<Local<'s>> {
+    fn serialize_none(self) -> Outcome<Written<'s>> {
         self.serialize_unit()
     }
 
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Outcome<Local<'s>> {
-        self.wrapped(value)
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Outcome<Written<'s>> {
+        Writer { is_in_some: true, ..self }.wrapped(value)
     }
 
-    fn serialize_unit(self) -> Outcome<Local<'s>> {
-        Ok(self.0.create(Nil)?)
+    fn serialize_unit(self) -> Outcome<Written<'s>> {
+        Ok(self.s.create(Nil)?.into())
     }
 
-    fn serialize_unit_struct(self, _: &str) -> Outcome<Local<'s>> {
-        self.table(None, 0, 0)?.finish()
+    fn serialize_unit_struct(self, _: &str) -> Outcome<Written<'s>> {
+        // As a null, it would turn the `Some` around it into `None`.
+        if self.is_in_some {
+            return self.table(None, Source::Map(0))?.finish();
+        }
+        let table = self.s.create_table()?;
+        marks::set_unit(self.s, table)?;
+        Ok(table.any().into())
     }
 
-    fn serialize_unit_variant(self, _: &str, _: u32, name: &str) -> Outcome<Local<'s>> {
+    fn serialize_unit_variant(self, _: &str, _: u32, name: &str) -> Outcome<Written<'s>> {
         self.serialize_str(name)
     }
 
     fn serialize_newtype_struct<T: Serialize + ?Sized>(
         self,
-        _: &str,
+        name: &'static str,
         value: &T,
-    ) -> Outcome<Local<'s>> {
-        self.wrapped(value)
+    ) -> Outcome<Written<'s>> {
+        let mut written = self.wrapped(value)?;
+        if written.null_variant_of.is_some_and(|inner| inner == outermost_type::<T>()) {
+            written.null_variant_of = Some(name);
+        }
+        Ok(written)
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
         self,
-        _: &str,
+        enum_name: &'static str,
         _: u32,
         name: &str,
         data: &T,
-    ) -> Outcome<Local<'s>> {
-        let _level = self.0.frame.open_level(0)?;
+    ) -> Outcome<Written<'s>> {
+        let _level = self.s.frame.open_level(0)?;
         let data = data
-            .serialize(Writer(self.0))
+            .serialize(Writer::new(self.s))
             .map_err(|fault| fault.map(|error| error.at_field(name)))?;
-        variant(self.0, name, data)
+        // Scripts could not tell `{ [name] = nil }` from another variant.
+        if self.s.type_of(data.value)? == Type::Nil {
+            return Ok(Written { value: self.s.create(name)?, null_variant_of: Some(enum_name) });
+        }
+        variant(self.s, name, data)
     }
 
     fn serialize_seq(self, len: Option<usize>) -> Outcome<Filling<'a, 's>> {
-        self.table(None, len.unwrap_or(0), 0)
+        self.table(None, Source::List(len.unwrap_or(0)))
     }
 
     fn serialize_tuple(self, len: usize) -> Outcome<Filling<'a, 's>> {
-        self.table(None, len, 0)
+        self.table(None, Source::List(len))
     }
 
     fn serialize_tuple_struct(self, _: &str, len: usize) -> Outcome<Filling<'a, 's>> {
-        self.table(None, len, 0)
+        self.table(None, Source::List(len))
     }
 
     fn serialize_tuple_variant(
@@ -197,15 +298,15 @@ impl<'a, 's> Serializer for Writer<'a, 's> {
         name: &'static str,
         len: usize,
     ) -> Outcome<Filling<'a, 's>> {
-        self.table(Some(name), len, 0)
+        self.table(Some(name), Source::List(len))
     }
 
     fn serialize_map(self, len: Option<usize>) -> Outcome<Filling<'a, 's>> {
-        self.table(None, 0, len.unwrap_or(0))
+        self.table(None, Source::Map(len.unwrap_or(0)))
     }
 
     fn serialize_struct(self, _: &str, len: usize) -> Outcome<Filling<'a, 's>> {
-        self.table(None, 0, len)
+        self.table(None, Source::Map(len))
     }
 
     fn serialize_struct_variant(
@@ -215,21 +316,21 @@ impl<'a, 's> Serializer for Writer<'a, 's> {
         name: &'static str,
         len: usize,
     ) -> Outcome<Filling<'a, 's>> {
-        self.table(Some(name), 0, len)
+        self.table(Some(name), Source::Map(len))
     }
 }
 
 macro_rules! fills {
     ($($Trait:ident::$method:ident($($key:ident)?) => $add:ident,)*) => {$(
         impl<'s> ser::$Trait for Filling<'_, 's> {
-            type Ok = Local<'s>;
+            type Ok = Written<'s>;
             type Error = Fault;
 
             fn $method<T: Serialize + ?Sized>(&mut self, $($key: &'static str,)? value: &T) -> Outcome<()> {
                 self.$add($($key,)? value)
             }
 
-            fn end(self) -> Outcome<Local<'s>> {
+            fn end(self) -> Outcome<Written<'s>> {
                 self.finish()
             }
         }
@@ -245,13 +346,13 @@ fills! {
 }
 
 impl<'s> ser::SerializeMap for Filling<'_, 's> {
-    type Ok = Local<'s>;
+    type Ok = Written<'s>;
     type Error = Fault;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Outcome<()> {
         let slot = self.s.frame.top();
-        self.s.frame.push_built(|frame| match key.serialize(Writer(frame.view())) {
-            Ok(key) => frame.place(key),
+        self.s.frame.push_built(|frame| match key.serialize(Writer::new(frame.view())) {
+            Ok(key) => frame.place(key.value),
             Err(fault) => Err(fault.error.about("bad key")),
         })?;
         self.key = Some(slot);
@@ -268,7 +369,7 @@ impl<'s> ser::SerializeMap for Filling<'_, 's> {
         outcome
     }
 
-    fn end(self) -> Outcome<Local<'s>> {
+    fn end(self) -> Outcome<Written<'s>> {
         self.finish()
     }
 }

@@ -9,6 +9,7 @@ use super::*;
 pub const MAX_SLOTS: u32 = 1000000;
 pub const WATCHED: u8 = 128;
 pub const INERT: u8 = 16;
+pub const LIST: u8 = 64;
 pub const STACK_MARGIN: usize = 98304;
 pub const RAISE: c_int = -1;
 pub const RAISE_MEMORY: c_int = -2;
