@@ -134,3 +134,14 @@ proptest! {
         prop_assert_eq!(&twin.save().unwrap(), &save);
     }
 }
+
+#[test]
+fn a_table_that_serde_made_is_saved_as_any_other() {
+    let mut game = Game::new("");
+    let data = serde_json::json!({ "slots": [1, null], "owner": null, "items": [] });
+    game.lua.scope().set_global("data", lua_safe::convert::Serde(data)).unwrap();
+    game.run("CreateScriptObject('Bag').values = data");
+    let mut loaded = Game::new("");
+    loaded.restore(&game.save().unwrap()).unwrap();
+    loaded.run("local v = all[1].values assert(#v.slots == 1 and v.owner == nil and #v.items == 0)");
+}
