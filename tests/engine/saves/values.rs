@@ -143,5 +143,6 @@ fn a_table_that_serde_made_is_saved_as_any_other() {
     game.run("CreateScriptObject('Bag').values = data");
     let mut loaded = Game::new("");
     loaded.restore(&game.save().unwrap()).unwrap();
-    loaded.run("local v = all[1].values assert(#v.slots == 1 and v.owner == nil and #v.items == 0)");
+    loaded
+        .run("local v = all[1].values assert(#v.slots == 1 and v.owner == nil and #v.items == 0)");
 }

@@ -16,7 +16,7 @@
 
 use crate::convert::lists::Indices;
 use crate::raw::{Place, Scalar};
-use crate::{Local, Owned, Result, Scope, Table, ToLua, Type};
+use crate::{Local, Owned, Owner, Result, Scope, Table, ToLua, Type};
 use std::sync::OnceLock;
 
 /// The keys, in a list's note, of its length and of the last index that was not null.
@@ -40,7 +40,13 @@ fn entry<'s>(s: &mut Scope<'s>, table: Local<'_, Table>) -> Result<Option<Local<
     }
 }
 
+/// All mods share the table of marks, so its memory is the game's. Otherwise the mod that made it
+/// grow would pay for the marks of the others.
 fn set_entry(s: &mut Scope<'_>, table: Local<'_, Table>, entry: impl ToLua) -> Result<()> {
+    s.switched_to(Owner::GAME, |s| store_entry(s, table, entry))
+}
+
+fn store_entry(s: &mut Scope<'_>, table: Local<'_, Table>, entry: impl ToLua) -> Result<()> {
     let marks = s.singleton::<Marks>();
     let marks = match marks.0.get() {
         Some(marks) => marks,
