@@ -4,14 +4,27 @@ use crate::options::Level;
 use lua_safe::Builder;
 use std::path::Path;
 
-const TRUSTED_GLOBALS: &[&str] = &["io", "dofile", "loadfile"];
-const TRUSTED_FIELDS: &[&str] =
-    &["os.execute", "os.exit", "os.getenv", "os.remove", "os.rename", "os.tmpname", "package.path"];
+const TRUSTED_GLOBALS: &[&str] = &["dofile", "loadfile"];
+const TRUSTED_FIELDS: &[&str] = &[
+    "io.input",
+    "io.lines",
+    "io.open",
+    "io.popen",
+    "io.read",
+    "io.stdin",
+    "io.tmpfile",
+    "os.execute",
+    "os.exit",
+    "os.getenv",
+    "os.remove",
+    "os.rename",
+    "os.tmpname",
+    "package.path",
+];
 const UNSAFE_FIELDS: &[&str] = &[
     "debug.debug",
     "debug.getfenv",
     "debug.gethook",
-    "debug.getinfo",
     "debug.getlocal",
     "debug.getmetatable",
     "debug.getregistry",

@@ -16,7 +16,7 @@ const EXIT_STATUS: &str = "Exit status:
 #[derive(Debug, Parser)]
 #[command(name = "lua-safe", version, after_help = EXIT_STATUS)]
 pub struct Options {
-    /// Also give scripts io, the rest of os, dofile and loadfile
+    /// Also give scripts the rest of io and os, dofile and loadfile
     #[arg(long, conflicts_with = "everything")]
     trusted: bool,
 

@@ -20,8 +20,7 @@ impl Output {
         if io::stdout().is_terminal() {
             return Ok(());
         }
-        let output = self.clone();
-        s.set_print(move |line| Ok(output.line(line)?))
+        s.set_output(self.clone())
     }
 
     pub fn line(&self, line: &[u8]) -> io::Result<()> {
@@ -31,6 +30,16 @@ impl Output {
     }
 
     pub fn flush(&self) -> io::Result<()> {
+        self.writer().flush()
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.writer().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
         self.writer().flush()
     }
 }

@@ -43,7 +43,7 @@ fn nothing_that_a_mod_can_reach_belongs_to_the_host_or_another_mod() -> Result<(
           assert(not pcall(setfenv, f, {}) and not pcall(f, function() setfenv(2, {}) end))
         end
         assert(not pcall(setfenv, 0, {}) and not pcall(setfenv, '0', {}) and not pcall(setfenv, 0.5, {}) and not pcall(setfenv, require, {}))
-        assert(io == nil and os.exit == nil and dofile == nil and newproxy == nil and not pcall(require, 'io'))
+        assert(io.open == nil and require('io').open == nil and os.exit == nil and dofile == nil and newproxy == nil)
         return seen";
     let seen: Local<Table> = s.eval(Chunk::new(crawl).environment(second))?;
     let check = s.compile(
@@ -51,36 +51,12 @@ fn nothing_that_a_mod_can_reach_belongs_to_the_host_or_another_mod() -> Result<(
          local count = 0
          for _ in pairs(seen) do count = count + 1 end
          assert(count > 80, count)
-         for _, private in ipairs { _G, first, package, package.loaded, package.preload, package.loaders, string, math, getmetatable(''),
+         for _, private in ipairs { _G, first, package, package.loaded, package.preload, package.loaders, string, math, io, getmetatable(io.stdout), getmetatable(''),
              first.string, first.package.loaded, loadstring, load, getfenv, setfenv, require, module, getmetatable } do
            assert(not seen[private])
          end",
     )?;
     s.call(check, (seen, first))
-}
-
-#[test]
-fn a_mods_libraries_are_read_only() -> Result<()> {
-    let mut lua = Lua::new()?;
-    let mut s = lua.scope();
-    let env = s.create_environment()?;
-    for code in [
-        "string.rep = nil",
-        "math.tau = 6",
-        "rawset(table, 'x', 1)",
-        "getmetatable('').__index = {}",
-        "getmetatable('').__index.len = 1",
-    ] {
-        assert_fails(run(&mut s, env, code), &["mod.lua:1:", "read-only"]);
-    }
-    assert!(run(&mut s, env, "setmetatable(string, {})").is_err());
-    run(
-        &mut s,
-        env,
-        "select(2, pairs(math)).pi = 3 assert(math.pi > 3.1) string = nil assert(('a'):rep(2) == 'aa')",
-    )?;
-    run(&mut s, env, "collectgarbage('setpause', 1e6)")?;
-    s.run("assert(string.rep and collectgarbage('setpause', 200) == 200)")
 }
 
 #[test]

@@ -11,13 +11,20 @@ const TIGHT: Budget = Budget::Work(20_000_000);
 /// For the others, so that one which hangs is a failure too.
 const AMPLE: Budget = Budget::Work(20_000_000_000);
 
-fn run_folder(folder: &str, builder: &Builder) {
+/// A script that has one of these uses what a mod is not given, and so is not run in one.
+const WITHHELD: [&str; 5] = ["newproxy", "setfenv(0", "\"stop\"", "\"setpause\"", "\"setstepmul\""];
+
+fn run_folder(folder: &str, builder: &Builder, in_mod: bool) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scripts").join(folder);
     let mut paths: Vec<PathBuf> =
         folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     assert!(!paths.is_empty(), "{} is empty", folder.display());
     let filter = std::env::var("SCRIPTS").unwrap_or_default();
     paths.retain(|path| path.to_string_lossy().contains(&filter));
+    paths.retain(|path| {
+        let text = std::fs::read(path).unwrap();
+        !in_mod || !WITHHELD.iter().any(|word| String::from_utf8_lossy(&text).contains(word))
+    });
     paths.sort();
     let failures: Vec<String> = paths
         .iter()
@@ -25,7 +32,7 @@ fn run_folder(folder: &str, builder: &Builder) {
             let small_thread =
                 std::thread::Builder::new().stack_size(1 << 20).name(path.display().to_string());
             let outcome = std::thread::scope(|scope| {
-                small_thread.spawn_scoped(scope, || check(path, builder)).unwrap().join()
+                small_thread.spawn_scoped(scope, || check(path, builder, in_mod)).unwrap().join()
             });
             outcome.unwrap().err().map(|error| format!("{}: {error:#}", path.display()))
         })
@@ -33,7 +40,7 @@ fn run_folder(folder: &str, builder: &Builder) {
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
 }
 
-fn check(path: &Path, builder: &Builder) -> Result<()> {
+fn check(path: &Path, builder: &Builder, in_mod: bool) -> Result<()> {
     let text = std::fs::read(path)?;
     let (expected, budget) = match text.split(|byte| *byte == b'\n').next().map(<[u8]>::trim_ascii)
     {
@@ -49,7 +56,10 @@ fn check(path: &Path, builder: &Builder) -> Result<()> {
         Ok(())
     })?;
 
-    let ran = lua.scope().run(Chunk::file(path));
+    let mut s = lua.scope();
+    let environment = if in_mod { s.create_environment()? } else { s.globals()? };
+    let ran = s.run(Chunk::file(path).environment(environment));
+    drop(s);
     check_still_works(&mut lua)?;
     let closed = lua
         .close()
@@ -80,21 +90,26 @@ fn check_still_works(lua: &mut Lua) -> Result<()> {
 
 #[test]
 fn scripts_behave_in_the_sandbox() {
-    run_folder("behaviour", &Builder::new());
+    run_folder("behaviour", &Builder::new(), false);
+}
+
+#[test]
+fn scripts_behave_the_same_in_a_mod() {
+    run_folder("behaviour", &Builder::new(), true);
 }
 
 #[test]
 fn scripts_are_stopped_by_their_limits() {
-    run_folder("limits", &Builder::new());
+    run_folder("limits", &Builder::new(), false);
 }
 
 #[test]
 fn trusted_scripts_behave() {
-    run_folder("trusted", &Builder::new().trusted());
+    run_folder("trusted", &Builder::new().trusted(), false);
 }
 
 #[test]
 fn scripts_with_all_of_stock_lua_behave() {
     // SAFETY: these scripts are ours.
-    run_folder("everything", &unsafe { Builder::new().everything() });
+    run_folder("everything", &unsafe { Builder::new().everything() }, false);
 }

@@ -139,9 +139,8 @@ impl Builder {
     }
 
     fn set_up(&self, s: &mut Scope<'_>) -> Result<()> {
-        if !matches!(self.level, Level::Everything(_)) {
-            crate::print::install(s, self.level == Level::Trusted)?;
-        }
+        let keeps_print = matches!(self.level, Level::Everything(_));
+        crate::print::install(s, self.level != Level::Sandbox, keeps_print)?;
         if self.level == Level::Trusted {
             crate::modules::install_package_path(s)?;
         }

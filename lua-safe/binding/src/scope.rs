@@ -212,7 +212,8 @@ impl<'s> Scope<'s> {
         })
     }
 
-    /// Restarts this state's `math.random`. A seed gives the same numbers on every platform.
+    /// Restarts the game's `math.random`, and that of each mod, which gets other numbers from the
+    /// same seed. A seed gives the same numbers on every platform.
     pub fn seed_random(&mut self, seed: u64) {
         self.frame.seed_random(seed);
     }

@@ -194,6 +194,12 @@ fn a_sandboxed_script_cannot_have_another_file_shown() {
 }
 
 #[test]
+fn the_sandbox_writes_exact_bytes_to_a_pipe() {
+    let ran = run(command().args(["-e", "io.write('a', 1) print('b') io.stderr:write('c')"]));
+    assert_eq!((ran.status, ran.out.as_str(), ran.err.as_str()), (0, "a1b\nc", ""));
+}
+
+#[test]
 fn a_hidden_library_names_its_flag() {
     let flag = |arguments: &[&str]| {
         let err = run(command().args(arguments)).err;
@@ -202,11 +208,11 @@ fn a_hidden_library_names_its_flag() {
             .unwrap_or_default()
     };
     for code in
-        ["io.write(1)", "local io = io io.read()", "os.exit()", "require 'io'", "dofile 'a'"]
+        ["io.open('a')", "local io = io io.read()", "os.exit()", "io.stdin:read()", "dofile 'a'"]
     {
         assert_eq!(flag(&["-e", code]), "--trusted", "{code}");
     }
-    assert_eq!(flag(&["--trusted", "-e", "debug.getinfo(1)"]), "--unsafe");
+    assert_eq!(flag(&["--trusted", "-e", "debug.getlocal(1, 1)"]), "--unsafe");
     assert_eq!(flag(&["-e", "assert(loadstring(string.dump(function() end)))"]), "--unsafe");
     assert_eq!(flag(&["-e", "runProcess(print)"]), "--frames");
     assert_eq!(flag(&["-e", "local list = {} list.remove(1)"]), "");

@@ -4,6 +4,7 @@ mod blame;
 mod files;
 mod isolation;
 mod ownership;
+mod reach;
 mod uninstall;
 
 use lua_safe::engine::Engine;

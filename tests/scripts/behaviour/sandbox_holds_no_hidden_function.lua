@@ -1,5 +1,8 @@
 -- The sandbox's libraries have just the listed fields, however they are reached.
-local expected = { os = "clock date difftime time", debug = "traceback", package = "config loaded loaders preload seeall" }
+local expected = {
+  os = "clock date difftime time", debug = "getinfo traceback", package = "config loaded loaders preload seeall",
+  io = "close flush output stderr stdout type write",
+}
 for name, fields in pairs(expected) do
   local found = {}
   for field in pairs(require(name)) do found[#found + 1] = field end
@@ -7,5 +10,5 @@ for name, fields in pairs(expected) do
   assert(table.concat(found, " ") == fields and _G[name] == package.loaded[name], name)
 end
 assert(getfenv(require) == _G and getfenv(package.loaders[1]) == _G)
-assert(dofile == nil and loadfile == nil and io == nil and next(package.preload) == nil)
+assert(dofile == nil and loadfile == nil and next(package.preload) == nil)
 print("ok")

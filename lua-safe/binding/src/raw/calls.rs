@@ -7,7 +7,7 @@ use super::frame::Frame;
 use super::layout::Text;
 use super::slots;
 use super::state::meter::Entry;
-use super::types::{Place, Scalar, Status};
+use super::types::{Owner, Place, Scalar, Status};
 use lua_sys as sys;
 use std::ffi::{CStr, c_int};
 
@@ -193,6 +193,16 @@ impl Frame<'_> {
             // SAFETY: the string is alive, and this bit is the host's.
             unsafe { (*text).header.marked |= ffi::WATCHED }
         }
+    }
+
+    /// `[-1, +0, m]` Opens a mod's libraries into the table on top, for which `create_owner` has
+    /// just made `owner`.
+    pub(crate) fn open_mod_libraries(&mut self, owner: Owner) -> Result<()> {
+        self.assert_table(1);
+        assert!(owner != Owner::GAME && self.owner_of(Place::Slot(self.top() - 1))? == Some(owner));
+        let operands = &mut Operands::numbers(owner.index() as c_int, 0);
+        // SAFETY: the table is the environment of that owner, which is a mod.
+        unsafe { self.protect(Entry::HostOperation, ffi::lsafe_op_open_mod, operands, (1, 1)) }
     }
 
     pub(crate) fn seed_random(&mut self, seed: u64) {

@@ -205,6 +205,7 @@ unsafe extern "C" {
     pub fn lsafe_op_load(l: *mut lua_State, data: OperationData);
     pub fn lsafe_op_gc(l: *mut lua_State, data: OperationData);
     pub fn lsafe_op_openlibs(l: *mut lua_State, data: OperationData);
+    pub fn lsafe_op_open_mod(l: *mut lua_State, data: OperationData);
     pub fn lsafe_layout(count: *mut usize) -> *const usize;
     pub fn lsafe_newstate(
         host: *const Host,
