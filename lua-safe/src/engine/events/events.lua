@@ -8,7 +8,7 @@ local named_handler = modules.handler_names.handler
 
 local next, setmetatable, type = next, setmetatable, type
 local bad_argument, protected, switched_off = calls.bad_argument, calls.protected, calls.switched_off
-local budgets_used, hash_of, records = host.budgets_used, host.hash_of, registry.records
+local budget_used, budgets_used, hash_of, records = host.budget_used, host.budgets_used, host.hash_of, registry.records
 
 --- A script object's record, a group, one subscription of the host, or a *guest*: a script object, for the
 --- subscriptions of a group that is not its owner.
@@ -47,16 +47,24 @@ local EVENT = {
 local function deliver(ring, newest, event_type, data, done)
   local stack = calls.stack()
   local top, entry = stack.top, ring.next
-  stack[top + 1], stack[top + 2], stack[top + 3] = EVENT, false, 0
+  -- While the receivers are of one mod that has no budget of its own, only the host's budget is read again.
+  local known, off, used, own_used
+  local subject, last = top + 2, top + 3
+  stack[top + 1], stack[subject], stack[last] = EVENT, false, 0
   while entry.serial <= newest do
     local receiver = entry.key
     local id, object = receiver.id, receiver.value
-    local used, own_used = budgets_used(id)
-    local handler, off = entry.handler, switched_off[id]
+    if id == known then
+      used = budget_used()
+    else
+      off, used, own_used = switched_off[id], budgets_used(id)
+      known = own_used == 0 and id
+    end
+    local handler = entry.handler
     if handler and own_used and not (done and done[receiver]) and not (off and calls.drop_if_off(off, entry)) then
       if done then done[receiver] = true end
-      stack[top + 2], stack[top + 3] = entry, used
-      stack.top = top + 3
+      stack[subject], stack[last] = entry, used
+      stack.top = last
       local ok, value
       if object then
         ok, value = protected(id, handler, object, event_type, data)
@@ -68,7 +76,7 @@ local function deliver(ring, newest, event_type, data, done)
     end
     entry = entry.next
   end
-  stack[top + 2] = false
+  stack[subject] = false
 end
 calls.callers[deliver] = true
 

@@ -104,7 +104,7 @@ end
 ---@param caller Mod
 ---@return Group[]
 function owners.groups_of(caller)
-  local groups = { caller }
+  local groups = { caller } ---@type Group[]
   if caller.lent then
     for _, group in next, caller.lent do groups[#groups + 1] = group end
   end

@@ -10,6 +10,7 @@ pub(super) fn add_host_functions(s: &mut Scope<'_>, host: Local<'_, Table>) -> R
         ("owner_of", s.create_function(owner_of)?),
         ("owner_of_environment", s.create_function(owner_of_environment)?),
         ("is_closed", s.create_function(|s: &mut Scope, owner: Owner| s.is_owner_closed(owner))?),
+        ("budget_used", s.create_function(|s: &mut Scope| s.budget_used())?),
         ("budgets_used", s.create_function(budgets_used)?),
         ("own_budgets_used", s.create_function(own_budgets_used)?),
     ];
@@ -34,11 +35,12 @@ fn budgets_used(s: &mut Scope<'_>, owner: Owner) -> (f64, Option<f64>) {
     (s.budget_used(), (!s.is_over_budget(owner)).then(|| own_budgets_used(s, owner)))
 }
 
-/// All that an owner has ever used, as a multiple of its own budget. With none it is 0.
+/// One more than all that an owner has ever used, as a multiple of its own budget. It is 0 only
+/// for an owner with no budget.
 fn own_budgets_used(s: &mut Scope<'_>, owner: Owner) -> f64 {
     match s.budget_of(owner) {
-        Some(Budget::Work(units)) => s.work_of(owner) as f64 / units.max(1) as f64,
-        Some(Budget::Time(time)) => s.time_of(owner).as_secs_f64() / time.as_secs_f64().max(1e-9),
+        Some(Budget::Work(units)) => 1.0 + s.work_of(owner) as f64 / units.max(1) as f64,
+        Some(Budget::Time(time)) => 1.0 + s.time_of(owner).as_secs_f64() / time.as_secs_f64().max(1e-9),
         _ => 0.0,
     }
 }

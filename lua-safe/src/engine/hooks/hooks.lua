@@ -6,7 +6,7 @@ local lists, calls, owners, registry = modules.lists, modules.calls, modules.own
 
 local rawequal, select, setmetatable, type, unpack = rawequal, select, setmetatable, type, unpack
 local bad_argument, protected, budgets_used = calls.bad_argument, calls.protected, host.budgets_used
-local hidden, records, switched_off = host.hidden, registry.records, calls.switched_off
+local budget_used, hidden, records, switched_off = host.budget_used, host.hidden, registry.records, calls.switched_off
 
 local hooks = {}
 local methods = {}
@@ -41,21 +41,29 @@ local function dispatch(root, event, ...)
   if not ring then return end
   local stack, newest = calls.stack(), lists.serial
   local top, entry = stack.top, ring.next
-  stack[top + 1], stack[top + 2], stack[top + 3] = HOOK, false, 0
+  -- While the hooks are of one mod that has no budget of its own, only the host's budget is read again.
+  local known, id, off, used, own_used
+  local subject, last = top + 2, top + 3
+  stack[top + 1], stack[subject], stack[last] = HOOK, false, 0
   while entry.serial <= newest do
-    local id = entry.bucket.key.id
-    local used, own_used = budgets_used(id)
-    local handler, off = entry.handler, switched_off[id]
+    if entry.bucket == known then
+      used = budget_used()
+    else
+      id = entry.bucket.key.id
+      off, used, own_used = switched_off[id], budgets_used(id)
+      known = own_used == 0 and entry.bucket
+    end
+    local handler = entry.handler
     if handler and own_used and not (off and calls.drop_if_off(off, entry)) then
-      stack[top + 2], stack[top + 3] = entry, used
-      stack.top = top + 3
+      stack[subject], stack[last] = entry, used
+      stack.top = last
       local ok, value = protected(id, handler, entry.key, ...)
       stack.top = top
       if not ok then calls.report(value, HOOK, entry, own_used) end
     end
     entry = entry.next
   end
-  stack[top + 2] = false
+  stack[subject] = false
 end
 calls.callers[dispatch] = true
 

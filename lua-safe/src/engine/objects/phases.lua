@@ -9,7 +9,7 @@ local lists, calls, registry = modules.lists, modules.calls, modules.registry
 local getmetatable, next, pcall, rawget, rawset, type = getmetatable, next, pcall, rawget, rawset, type
 local ceil, min, sub = math.ceil, math.min, string.sub
 local protected, budgets_used, records = calls.protected, host.budgets_used, registry.records
-local switched_off = calls.switched_off
+local budget_used, switched_off = host.budget_used, calls.switched_off
 local LIVE, GONE = registry.LIVE, registry.GONE
 
 ---@class Phase
@@ -355,6 +355,7 @@ function phases.run(name, dt, newest, delayed_start)
   local stack, length = calls.stack(), min(LARGEST_BATCH, ceil(size / BATCHES))
   local top, first, run = stack.top, 1, 0
   local id, run_last = 0, 0
+  local known, used, own_used
   stack[top + 1], stack[top + 2] = PHASE, phase
   while first <= size do
     while run_last < first do
@@ -363,7 +364,7 @@ function phases.run(name, dt, newest, delayed_start)
     end
     local last = suspect and end_of_batch(phase, first, length) or first + length - 1
     if last > run_last then last = run_last end
-    local used, own_used = budgets_used(id)
+    if own_used == 0 and id == known then used = budget_used() else known, used, own_used = id, budgets_used(id) end
     if own_used then
       cursor, batch_first, batch_last, stack[top + 3] = first, first, last, used
       stack.top = top + 3
