@@ -1,17 +1,22 @@
 //! `--frames`: installs the engine layer, and steps it through frames.
 
+use crate::options::Options;
 use crate::report::Report;
 use lua_safe::engine::{Engine, ErrorSink, Failure, Folder};
 use lua_safe::{Result, Scope};
-use std::ffi::OsStr;
 use std::path::Path;
 
 const FRAME: f64 = 1.0 / 60.0;
 
 /// Installs the engine, with the script's folder as its source of resources.
-pub fn install(s: &mut Scope<'_>, script: Option<&OsStr>, report: &Report) -> Result<Engine> {
+pub fn install(s: &mut Scope<'_>, options: &Options, report: &Report) -> Result<Engine> {
     let sink = report.clone();
     let engine = Engine::new(s, ErrorSink::new(move |failure| sink.failure(failure)))?;
+    let script = options.script.first();
+    // Mods can read the game's files, and with no script there is no game.
+    if script.is_none() && options.mods.is_some() {
+        return Ok(engine);
+    }
     let folder = script.and_then(|script| Path::new(script).parent()).unwrap_or(Path::new(""));
     // If the folder is missing, so is the script, and that makes the better message.
     if let Ok(real) = folder.join(".").canonicalize() {

@@ -2,6 +2,7 @@
 
 mod frames;
 mod hints;
+mod mods;
 mod options;
 mod output;
 mod process;
@@ -73,7 +74,10 @@ fn run(s: &mut Scope<'_>, options: &Options, report: &Report) -> Result<()> {
     let Some(count) = options.frames else {
         return s.as_one_call(|s| script::run(s, options, report));
     };
-    let engine = frames::install(s, options.script.first().map(AsRef::as_ref), report)?;
+    let engine = frames::install(s, options, report)?;
+    if let Some(folder) = &options.mods {
+        mods::load(s, &engine, folder, options, report)?;
+    }
     s.as_one_call(|s| script::run(s, options, report))?;
     frames::run(s, &engine, count, report);
     // The prompt may still want the script's objects.

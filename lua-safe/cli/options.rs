@@ -3,11 +3,12 @@
 use clap::{CommandFactory, FromArgMatches, Parser};
 use std::ffi::OsString;
 use std::io::IsTerminal;
+use std::path::PathBuf;
 use std::time::Duration;
 
 const EXIT_STATUS: &str = "Exit status:
   0  success
-  1  a script, a task or a handler failed
+  1  a script, a task or a handler failed, or a mod was left out
   2  wrong usage
   3  the time limit was hit
   4  the memory limit was hit";
@@ -35,6 +36,18 @@ pub struct Options {
     /// Install the engine layer, run the script, then step N frames of 1/60 s
     #[arg(long, value_name = "N")]
     pub frames: Option<u64>,
+
+    /// Load the mods in FOLDER before the script, which may then be left out
+    #[arg(long, value_name = "FOLDER", requires = "frames")]
+    pub mods: Option<PathBuf>,
+
+    /// Most memory that each mod may use [default: 256M]
+    #[arg(long, value_name = "SIZE", value_parser = size, requires = "mods")]
+    pub mod_memory_limit: Option<usize>,
+
+    /// Most time that each mod may take in a frame [default: 1s, or half of --time-limit if less]
+    #[arg(long, value_name = "DURATION", value_parser = duration, requires = "mods")]
+    pub mod_time_limit: Option<Duration>,
 
     /// Only compile SCRIPT, and each of ARGS as a further file
     #[arg(long, conflicts_with_all = ["interactive", "frames", "module"])]
@@ -93,7 +106,8 @@ impl Options {
     }
 
     pub fn wants_prompt(&self) -> bool {
-        let has_work = self.check || self.has_code() || !self.script.is_empty();
+        let has_work =
+            self.check || self.has_code() || self.mods.is_some() || !self.script.is_empty();
         self.interactive || (!has_work && std::io::stdin().is_terminal())
     }
 

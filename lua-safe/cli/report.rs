@@ -56,18 +56,18 @@ impl Report {
 
     /// Shows an error, and leaves the status as it is.
     pub fn show(&self, heading: &str, error: &Error) {
-        self.write(&[heading.as_bytes(), &error.message_bytes()].concat(), error);
+        self.write(&[heading.as_bytes(), &error.message_bytes()].concat(), error, self.level);
     }
 
     /// Writes `message`, and then the source line, the traceback and a hint, where there are any.
-    fn write(&self, message: &[u8], error: &Error) {
+    fn write(&self, message: &[u8], error: &Error, level: Level) {
         let position = error.file().zip(error.line());
         let line =
             position.and_then(|(file, number)| Some((number, self.sources().line(file, number)?)));
         let hint = hint(
             &error.to_string(),
             line.as_ref().map(|(_, text)| text.as_str()),
-            self.level,
+            level,
             self.has_engine,
         );
         let details = [
@@ -90,7 +90,9 @@ impl Report {
     }
 
     pub fn failure(&self, failure: &Failure) {
-        self.write(failure.to_string().as_bytes(), failure.error());
+        // No flag gives a mod more libraries, so none is suggested.
+        let level = if failure.mod_name().is_some() { Level::Everything } else { self.level };
+        self.write(failure.to_string().as_bytes(), failure.error(), level);
         self.raise_status(limit_status(failure.error()).unwrap_or(SCRIPT_FAILED));
     }
 

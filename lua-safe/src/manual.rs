@@ -27,6 +27,8 @@ pages! {
     engine_host: "../../docs/engine-host.md",
     #[cfg(feature = "engine")]
     engine_values: "../../docs/engine-values.md",
+    #[cfg(feature = "engine")]
+    mods: "../../docs/mods.md",
     #[cfg(all(feature = "async", feature = "engine"))]
     tasks: "../../docs/tasks.md",
 }

@@ -22,6 +22,7 @@ const PARTS: &[&str] = &[
     "saves",
     "reload",
     "uninstall",
+    "mods",
     "facade",
 ];
 

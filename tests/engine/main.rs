@@ -8,6 +8,7 @@ mod futures;
 mod handlers;
 mod hooks;
 mod imports;
+mod loader;
 mod mods;
 mod objects;
 mod reload;

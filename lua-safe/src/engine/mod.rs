@@ -1,4 +1,4 @@
-//! What a game builds on a binding: tasks, hooks, events, script objects and script files.
+//! What a game builds on a binding: tasks, hooks, events, script objects, script files and mods.
 //!
 //! An [`Engine`] holds all parts for one state, and [steps](Engine::step) them through a frame. It
 //! knows nothing of rendering, physics or scene graphs: a *node* is any object of the host's.
@@ -37,7 +37,7 @@
 
 // A part imports only those before it in this list, in Rust and in Lua (`tests/engine/imports.rs`):
 // util, sink, values, resources, tasks, handlers, hooks, draw, events, objects, frame, staging,
-// saves, reload, uninstall, facade.
+// saves, reload, uninstall, mods, facade.
 
 mod draw;
 mod events;
@@ -45,6 +45,7 @@ mod facade;
 mod frame;
 mod handlers;
 mod hooks;
+mod mods;
 mod objects;
 mod reload;
 mod resources;
@@ -60,6 +61,7 @@ pub use draw::{DrawBuffer, DrawCommand};
 pub use events::{Events, Subscription};
 pub use facade::Engine;
 pub use hooks::Hooks;
+pub use mods::{Mod, ModStatus, Mods};
 pub use objects::{ObjectInfo, ScriptClass, ScriptObjects};
 pub use reload::Reloader;
 #[cfg(feature = "watch")]

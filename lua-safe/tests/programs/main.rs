@@ -4,6 +4,7 @@ mod adventure;
 mod command;
 mod first_examples;
 mod frames;
+mod mods;
 mod objects;
 mod scene;
 

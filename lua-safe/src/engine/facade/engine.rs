@@ -4,6 +4,7 @@ use crate::engine::events::Events;
 use crate::engine::frame::Frames;
 use crate::engine::handlers::{Dispatcher, objects};
 use crate::engine::hooks::Hooks;
+use crate::engine::mods::ModList;
 use crate::engine::objects::ScriptObjects;
 use crate::engine::reload::Reloader;
 use crate::engine::resources::Resources;
@@ -32,6 +33,7 @@ pub(super) struct Parts {
     saves: Saves,
     pub(super) reloader: OnceLock<Reloader>,
     pub(super) frames: Frames,
+    pub(super) mods: ModList,
 }
 
 #[derive(Default)]
@@ -66,9 +68,9 @@ impl Engine {
         staging::load(s, dispatcher)?;
         let saves = Saves::new(s, &objects, &sink)?;
         uninstall::load(s, dispatcher)?;
-        let reloader = OnceLock::new();
+        let (reloader, mods) = (OnceLock::new(), ModList::default());
         let parts =
-            Parts { sink, tasks, resources, hooks, events, objects, saves, reloader, frames };
+            Parts { sink, tasks, resources, hooks, events, objects, saves, reloader, frames, mods };
         let engine = Engine(Arc::new(parts));
         *s.singleton::<Newest>().lock() = Some(engine.clone());
         Ok(engine)

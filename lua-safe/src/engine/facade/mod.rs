@@ -2,6 +2,7 @@
 
 mod engine;
 mod frame;
+mod loader;
 mod mods;
 
 pub use engine::Engine;

@@ -23,12 +23,18 @@ impl Engine {
     ///
     /// The mod may have used up the memory, so the memory limit is a quarter higher during this
     /// call. If a time limit ends the call, call it again to finish. It fails for the globals: use
-    /// [`shut_down`](Self::shut_down) for those.
+    /// [`shut_down`](Self::shut_down) for those. A mod of [`mods`](Self::mods) is
+    /// [disabled](crate::engine::Mods::disable), so that its dependents stop too.
     pub fn uninstall(
         &self,
         s: &mut Scope<'_>,
         environment: impl Handle<Kind = Table>,
     ) -> Result<()> {
+        if let Some(owner) = s.owner_of_environment(environment)?
+            && let Some(name) = self.mods().running_as(owner)
+        {
+            return self.mods().disable(s, &name);
+        }
         let parts = uninstall::Parts {
             dispatcher: self.dispatcher(),
             tasks: self.tasks(),

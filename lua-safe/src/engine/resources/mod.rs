@@ -20,5 +20,6 @@ pub(super) use list::FileTracker;
 pub use list::Resources;
 pub(super) use search::{Loaded, Origin};
 pub use source::{Resource, Source};
+pub(super) use source::{failure, shown};
 #[cfg(feature = "zip")]
 pub use zip_package::ZipPackage;

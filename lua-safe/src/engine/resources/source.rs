@@ -100,6 +100,12 @@ impl Resource {
         Resource { label: Some(shown(&path)), path: Some(path), ..self }
     }
 
+    /// Gives it a chunk name other than the name that it was asked for by.
+    #[cfg(feature = "zip")]
+    pub(super) fn with_label(self, label: String) -> Resource {
+        Resource { label: Some(label), ..self }
+    }
+
     pub(in crate::engine) fn path(&self) -> Option<&Path> {
         self.path.as_deref()
     }

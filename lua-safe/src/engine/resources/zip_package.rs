@@ -23,6 +23,8 @@ impl<T: Read + Seek + Send> Storage for T {}
 #[derive(Clone)]
 pub struct ZipPackage {
     label: String,
+    /// What comes before a file's name in its chunk name.
+    chunk_prefix: String,
     entries: Arc<BTreeMap<String, Entry>>,
     archive: Arc<Mutex<ZipArchive<Box<dyn Storage>>>>,
 }
@@ -64,7 +66,25 @@ impl ZipPackage {
                 entries.insert(name, Entry { index, size: entry.size() });
             }
         }
-        Ok(ZipPackage { label, entries: Arc::new(entries), archive: Arc::new(Mutex::new(archive)) })
+        let (entries, archive) = (Arc::new(entries), Arc::new(Mutex::new(archive)));
+        Ok(ZipPackage { label, chunk_prefix: String::new(), entries, archive })
+    }
+
+    pub(in crate::engine) fn names(&self) -> impl Iterator<Item = &str> {
+        self.entries.keys().map(String::as_str)
+    }
+
+    /// The files whose names start with `prefix`, without it. Their chunk names have the package's
+    /// label, since many packages have a file of one name.
+    pub(in crate::engine) fn below(&self, prefix: &str) -> ZipPackage {
+        let entries = self.entries.iter();
+        let entries =
+            entries.filter_map(|(name, entry)| Some((name.strip_prefix(prefix)?.into(), *entry)));
+        ZipPackage {
+            chunk_prefix: format!("{}/{prefix}", self.label),
+            entries: Arc::new(entries.collect()),
+            ..self.clone()
+        }
     }
 }
 
@@ -76,6 +96,7 @@ impl Source for ZipPackage {
                 let mut archive = lock(&archive);
                 io::copy(&mut archive.by_index(index)?, out).map(drop)
             })
+            .with_label(format!("{}{name}", self.chunk_prefix))
         }))
     }
 

@@ -1,0 +1,39 @@
+//! `--mods`: loads a folder of mods into the engine.
+
+use crate::options::Options;
+use crate::report::Report;
+use lua_safe::engine::Engine;
+use lua_safe::{Budget, Result, Scope};
+use std::path::Path;
+use std::time::Duration;
+
+/// The library's default, which a short `--time-limit` lowers.
+const TIME_LIMIT: Duration = Duration::from_secs(1);
+
+/// Gives the script what each mod's `init.lua` has returned, as `mods.NAME`.
+pub fn load(
+    s: &mut Scope<'_>,
+    engine: &Engine,
+    folder: &Path,
+    options: &Options,
+    report: &Report,
+) -> Result<()> {
+    let (mods, sources) = (engine.mods(), report.clone());
+    mods.set_api(move |_, it, _| {
+        sources.sources().allow(&it.path().join("?.lua").to_string_lossy());
+        Ok(())
+    });
+    // One mod must not be able to use up the frame of all.
+    let share = options.time_limit.map_or(TIME_LIMIT, |frame| TIME_LIMIT.min(frame / 2));
+    mods.set_budget(s, Budget::Time(options.mod_time_limit.unwrap_or(share)))?;
+    if let Some(bytes) = options.mod_memory_limit {
+        mods.set_memory_limit(s, bytes)?;
+    }
+    mods.load(s, folder)?;
+
+    let exports = s.create_table()?;
+    for it in mods.list().iter().filter(|it| it.is_running()) {
+        s.set(exports, it.name(), it.exports())?;
+    }
+    s.set_global("mods", exports)
+}

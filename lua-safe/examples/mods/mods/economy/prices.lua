@@ -1,0 +1,2 @@
+---@type table<string, number>
+return { bread = 2, umbrella = 10 }

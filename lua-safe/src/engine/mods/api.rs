@@ -1,0 +1,145 @@
+//! The methods of [`Mods`] that load, list, disable and reload.
+
+use super::discovery::{Package, mods_in};
+use super::handle::{Mod, ModStatus};
+use super::state::Mods;
+use crate::{Error, ErrorKind, Local, Result, Scope, Table};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// # Loading
+impl Mods {
+    /// Sets what gives each mod the host's API. It gets the mod and its globals, which have the
+    /// engine already, each time before the mod's `init.lua` runs. So it can also take things away.
+    /// If it fails, the mod is left out.
+    pub fn set_api(
+        &self,
+        api: impl for<'s> Fn(&mut Scope<'s>, &Mod, Local<'s, Table>) -> Result<()>
+        + Send
+        + Sync
+        + 'static,
+    ) {
+        self.state().api = Some(Arc::new(api));
+    }
+
+    /// Finds the mods in `folder`, and starts all known mods that can run. Those that cannot are
+    /// reported to the sink, and are no error here.
+    ///
+    /// Called again, it picks up the mods that are new, tries those again that were left out, and
+    /// stops those that are gone. Fails if the folder cannot be listed, or on an interrupt.
+    pub fn load(&self, s: &mut Scope<'_>, folder: impl AsRef<Path>) -> Result<()> {
+        let _change = self.begin_change()?;
+        let (folder, paths) = mods_in(folder.as_ref())?;
+        self.add(s, &paths);
+        for it in self.all() {
+            it.record().is_only_scanned = false;
+            let is_listed = paths.binary_search_by(|path| path.as_path().cmp(it.path())).is_ok();
+            if it.path().parent() == Some(&folder) && !is_listed {
+                self.remove(s, &it)?;
+            }
+        }
+        self.settle(s)
+    }
+
+    /// Finds the mods in `folder` and runs none, so that the host can list them and
+    /// [disable](Self::disable) some before it [loads](Self::load).
+    pub fn scan(&self, s: &mut Scope<'_>, folder: impl AsRef<Path>) -> Result<()> {
+        let _change = self.begin_change()?;
+        self.add(s, &mods_in(folder.as_ref())?.1);
+        Ok(())
+    }
+
+    fn add(&self, s: &mut Scope<'_>, paths: &[PathBuf]) {
+        let known = self.all();
+        let choices: BTreeMap<_, _> = known.iter().map(|it| (it.name(), it.choices())).collect();
+        let mut all: BTreeMap<_, _> =
+            known.into_iter().map(|it| (it.path().to_owned(), it)).collect();
+        for path in paths {
+            match all.get(path) {
+                Some(known) if known.is_running() => {}
+                Some(known) => known.set_package(Package::open(s, path)),
+                None => {
+                    let new = Mod::new(path.clone(), Package::open(s, path));
+                    // A new version often has a new file name.
+                    let earlier = choices.get(&new.name()).copied();
+                    new.record().choices = earlier.unwrap_or_default();
+                    all.insert(path.clone(), new);
+                }
+            }
+        }
+        self.state().all = all.into_values().collect();
+    }
+
+    fn remove(&self, s: &mut Scope<'_>, gone: &Mod) -> Result<()> {
+        self.state().all.retain(|it| it.path() != gone.path());
+        gone.record().reason = Some("its files are gone".to_owned());
+        self.stop(s, gone)
+    }
+}
+
+/// # While the game runs
+///
+/// A mod that stops loses its hooks, subscriptions, tasks, script objects and globals. The mods that
+/// depend on it stop before it, and start again as soon as they can. These methods fail if there is
+/// no such mod, on an interrupt, and when a mod that is starting or stopping calls them.
+impl Mods {
+    /// All known mods, by name.
+    pub fn list(&self) -> Vec<Mod> {
+        let mut all = self.all();
+        all.sort_by_cached_key(Mod::name);
+        all
+    }
+
+    /// The mod of this name. Of several, it is the one that runs, or else the first by its path.
+    pub fn get(&self, name: &str) -> Option<Mod> {
+        self.named(name).ok()?.into_iter().min_by_key(|it| !it.is_running())
+    }
+
+    /// Stops a mod, and keeps it from starting. Those that need it are left out, and those that have
+    /// it as an optional dependency start again without it.
+    pub fn disable(&self, s: &mut Scope<'_>, name: &str) -> Result<()> {
+        let (_change, named) = (self.begin_change()?, self.named(name)?);
+        named.iter().for_each(|it| it.record().choices.is_disabled = true);
+        named.iter().try_for_each(|it| self.stop(s, it))?;
+        self.settle(s)
+    }
+
+    /// Undoes [`disable`](Self::disable), and gives the mod's status. It starts if it can, and so do
+    /// the mods that depend on it. One that is running is left alone.
+    pub fn enable(&self, s: &mut Scope<'_>, name: &str) -> Result<ModStatus> {
+        let (_change, named) = (self.begin_change()?, self.named(name)?);
+        named.iter().for_each(|it| it.record().choices.is_disabled = false);
+        self.read_again(s, named)
+    }
+
+    /// Stops a mod, reads its manifest and files again, starts it anew unless it is disabled, and
+    /// gives its status. To keep its state while you edit it, use a
+    /// [`Reloader`](crate::engine::Reloader) instead.
+    pub fn reload(&self, s: &mut Scope<'_>, name: &str) -> Result<ModStatus> {
+        let (_change, named) = (self.begin_change()?, self.named(name)?);
+        named.iter().try_for_each(|it| self.stop(s, it))?;
+        self.read_again(s, named)
+    }
+
+    fn read_again(&self, s: &mut Scope<'_>, named: Vec<Mod>) -> Result<ModStatus> {
+        for it in named.iter().filter(|it| !it.is_running()) {
+            match it.path().exists() {
+                true => it.set_package(Package::open(s, it.path())),
+                false => self.remove(s, it)?,
+            }
+        }
+        self.settle(s)?;
+        let best = named.iter().min_by_key(|it| (!it.is_running(), !it.path().exists()));
+        Ok(best.expect("`named` gives at least one").status())
+    }
+
+    fn named(&self, name: &str) -> Result<Vec<Mod>> {
+        let mut named = self.all();
+        named.retain(|it| it.record().name == name);
+        if named.is_empty() {
+            return Err(Error::new(ErrorKind::Misuse, format!("there is no mod '{name}'")));
+        }
+        Ok(named)
+    }
+}
