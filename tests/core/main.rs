@@ -18,6 +18,7 @@ mod limits;
 mod mod_libraries;
 mod mods;
 mod output;
+mod owners;
 mod patching;
 mod quick_paths;
 mod scripts;
