@@ -168,7 +168,12 @@ fn from_value(
     let (value, failures) = (Place::Slot(index), &s.frame.state().failures);
     let address = s.frame.address(value);
     let mut error = if let Some(message) = s.frame.bytes(value) {
-        let known = failures.raised.borrow().get(&address).map(|(error, _)| error.clone());
+        // Equal strings are one object, so a later throw of this one may be another owner's.
+        let known = failures.raised.borrow_mut().get_mut(&address).map(|(error, _)| {
+            let known = error.clone();
+            (error.0.owner, error.0.is_owner_limit) = (None, false);
+            known
+        });
         known.unwrap_or_else(|| Error::new(kind, message))
     } else {
         let first_throw = failures.rethrown.take().filter(|first| first.0 == address);
