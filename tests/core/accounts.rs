@@ -138,6 +138,29 @@ fn the_cap_is_blamed_on_who_has_grown_and_not_on_the_biggest() {
 }
 
 #[test]
+fn a_mod_that_fills_the_cap_at_once_is_blamed_beside_a_larger_world() {
+    for greed in ["while true do kept = { kept } end", "kept = ('x'):rep(3e6)"] {
+        let mut lua = Lua::builder().memory_limit(8 * MIB).build().unwrap();
+        let s = &mut *lua.scope();
+        let hog = new_mod(s, "hog");
+        s.run("world = {} for i = 1, 60 do world[i] = ('w'):rep(1e5) .. i end").unwrap();
+        assert_eq!(blamed(&run_as(s, hog, greed).unwrap_err()), hog, "{greed}");
+    }
+}
+
+#[test]
+fn a_game_that_leaks_is_blamed_and_not_the_mod_that_finds_no_room() {
+    let mut lua = Lua::builder().memory_limit(8 * MIB).build().unwrap();
+    let s = &mut *lua.scope();
+    let innocent = new_mod(s, "innocent");
+    let error = (0..2000).find_map(|frame| {
+        s.run(format!("kept = {{ kept, ('x'):rep(20000) .. {frame} }}").as_str()).unwrap();
+        run_as(s, innocent, "local t for i = 1, 15000 do t = { t } end").err()
+    });
+    assert_eq!(blamed(&error.unwrap()), Owner::GAME);
+}
+
+#[test]
 fn each_owner_pays_for_what_it_adds_to_a_reservation() {
     let mut lua = Lua::new().unwrap();
     let s = &mut *lua.scope();

@@ -9,6 +9,7 @@ mod handlers;
 mod hooks;
 mod imports;
 mod loader;
+mod memory;
 mod mods;
 mod objects;
 mod reload;

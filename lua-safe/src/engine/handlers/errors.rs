@@ -10,6 +10,9 @@ use std::sync::{Arc, Mutex, MutexGuard};
 /// Names in a report come from scripts, so they are cut to this many bytes.
 const MAX_NAME: usize = 100;
 
+/// All that Lua says of a memory error.
+const NO_MEMORY: &[u8] = b"not enough memory";
+
 /// A string or a number as text. It runs no script.
 fn label(s: &mut Scope<'_>, value: Local<'_>) -> Result<Option<String>> {
     Ok(match s.type_of(value)? {
@@ -85,8 +88,10 @@ impl Caught {
     fn take(&self, s: &mut Scope<'_>, thrown: Local<'_>) -> (Error, bool) {
         let Cause { error, is_overrun } = std::mem::take(&mut *self.cause(s));
         match (error, s.read::<&[u8]>(thrown)) {
-            (_, Ok(text @ b"not enough memory")) => {
-                (Error::new(ErrorKind::Memory, text).with_owner(s.last_thrower()), false)
+            (_, Ok(NO_MEMORY)) => {
+                let error = s.memory_error();
+                let blamed = error.owner().unwrap_or(s.last_thrower());
+                (error.with_owner(blamed), false)
             }
             (Some(error), _) => (error, is_overrun),
             (None, text) => {
@@ -143,7 +148,13 @@ pub(super) fn add_host_functions(
     )?;
     s.raw_set(host, "report", report)?;
 
-    let rethrow = move |s: &mut Scope, thrown: Local| Err::<(), _>(caught.take(s, thrown).0);
+    let rethrow = move |s: &mut Scope, thrown: Local| {
+        // Who is to blame for a lack of memory is left for whoever catches it next.
+        Err::<(), _>(match s.read::<&[u8]>(thrown) {
+            Ok(NO_MEMORY) => Error::new(ErrorKind::Memory, NO_MEMORY),
+            _ => caught.take(s, thrown).0,
+        })
+    };
     let rethrow = s.create_function(rethrow)?;
     s.raw_set(host, "rethrow", rethrow)
 }
