@@ -1,6 +1,7 @@
 //! The tables that the host makes are marked, and to scripts they are plain tables.
 
 use crate::{state, written};
+use lua_safe::Owner;
 use lua_safe::convert::Serde;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
@@ -98,4 +99,18 @@ fn marks_are_collected_with_their_tables() {
     s.run("kept = make() for i = 1, 30000 do make() end").unwrap();
     let kept = s.global::<Serde<Value>>("kept").unwrap().0;
     assert_eq!(kept, json!({ "a": null, "b": [null], "c": {} }));
+}
+
+#[test]
+fn a_mod_does_not_pay_for_the_marks_of_others() {
+    let mut lua = state();
+    let mut s = lua.scope();
+    let environment = s.create_environment().unwrap();
+    let guest = s.owner_of_environment(environment).unwrap().unwrap();
+    // With these the table of marks is full, and the next one makes it double.
+    s.set_global("many", Serde(vec![json!({}); 1 << 14])).unwrap();
+    let before = [guest, Owner::GAME].map(|owner| s.memory_of(owner));
+    s.set_memory_limit_of(guest, before[0] + 100_000).unwrap();
+    s.acting_for(guest, |s| s.set(environment, "few", Serde(vec![json!({}); 10]))).unwrap();
+    assert!(s.memory_of(Owner::GAME) > before[1] + 100_000);
 }
