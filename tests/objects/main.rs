@@ -2,7 +2,11 @@
 
 mod builder;
 mod classes;
+mod collections;
 mod derived;
+mod futures;
+mod heap;
+mod iteration;
 mod lifetimes;
 mod ownership;
 mod soundness;

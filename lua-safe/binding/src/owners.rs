@@ -75,9 +75,11 @@ impl<'s> Scope<'s> {
 
     /// Ends a mod's code for good. A call of one of its functions is an error that names it, and so
     /// is the return into one that is running or suspended. A function that someone still holds no
-    /// longer keeps the mod's variables from being collected.
+    /// longer keeps the mod's variables from being collected. What it made with `Class:new()` is
+    /// left to the collector.
     pub fn close_owner(&mut self, owner: Owner) -> Result<()> {
-        self.frame.close_owner(owner)
+        self.frame.close_owner(owner)?;
+        self.sweep_anchors()
     }
 
     /// Whether [`close_owner`](Self::close_owner) has ended it.

@@ -14,7 +14,8 @@ use syn::{DeriveInput, Error, parse_macro_input};
 #[proc_macro_derive(ToLua, attributes(lua))]
 pub fn derive_to_lua(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
-    data::to_lua(&input).unwrap_or_else(Error::into_compile_error).into()
+    let both = data::to_lua(&input).and_then(|own| Ok([own, data::live(&input)?]));
+    both.map(proc_macro2::TokenStream::from_iter).unwrap_or_else(Error::into_compile_error).into()
 }
 
 /// Makes a struct or an enum from plain Lua data.
@@ -46,8 +47,9 @@ pub fn export(arguments: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Makes a type a class, whose values scripts use as objects.
 ///
-/// Every named field is exposed. One whose type is a class is a view, and any other is converted
-/// each time. A type that is `Clone` gets the method `clone`, and can be a parameter by value.
+/// Every named field is exposed. One whose type is a class is a view, one that becomes a table
+/// can be changed in place, and any other is converted each time. All count against the memory cap.
+/// A type that is `Clone` gets the method `clone`, and can be a parameter by value.
 /// [`macro@methods`] adds the rest; a generic type has to have that block, even if it is empty.
 ///
 /// | Option | On | Effect |
@@ -56,7 +58,7 @@ pub fn export(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// | `rename_all = "camelCase"` | the type | the convention for its fields |
 /// | `extensible` | the type | scripts may add fields of their own |
 /// | `traits(...)` | the type | metamethods from `Display`, `PartialEq`, `PartialOrd`, `Neg`, `Add`, `Sub`, `Mul`, `Div`, `Rem` |
-/// | `heap_size = function` | the type | its heap bytes, in place of the count of its strings and collections |
+/// | `heap_size = function` | the type | its heap bytes, in place of the count of its fields |
 /// | `declare = function` | the type | is given the `Class`, to add to it by hand |
 /// | `skip`, `read_only` | a field | hides it, or refuses writes |
 /// | `view` | a field | its type is a class that is registered by hand |
@@ -75,6 +77,9 @@ pub fn derive_user_data(input: TokenStream) -> TokenStream {
 /// A function is a method if it takes `self`, or a first argument named `this`, such as
 /// `this: Local<Object<Self>>` or `Taken(this): Taken<Self>`. It may take `&mut Scope` first, or right
 /// after `self`. `new` is a constructor. Functions with one name in Lua are overloads.
+///
+/// With the feature `async`, a function can be `async`. Its `&self` or `&mut self` stays borrowed
+/// while it waits, and has to be of an object that scripts own.
 ///
 /// | Option | On | Effect |
 /// |---|---|---|

@@ -98,3 +98,21 @@ fn pattern_name(pattern: &Pat) -> String {
 pub fn class() -> Ident {
     Ident::new("class", Span::mixed_site())
 }
+
+/// An expression for the `Walker` of a field's type.
+pub fn walker_of(ty: &syn::Type) -> proc_macro2::TokenStream {
+    quote::quote!({
+        #[allow(unused_imports)]
+        use ::lua_safe::__private::live::probes::*;
+        (&&&&&Ask::<#ty>::NEW).walker()
+    })
+}
+
+/// An expression for the `Shape` of a field's type, if it has one.
+pub fn shape_of(ty: &syn::Type) -> proc_macro2::TokenStream {
+    quote::quote!({
+        #[allow(unused_imports)]
+        use ::lua_safe::__private::live::probes::*;
+        (&&&&&Ask::<#ty>::NEW).shape()
+    })
+}

@@ -1,4 +1,4 @@
-//! The example `objects`.
+//! The examples `objects` and `hecs_world`.
 
 use crate::{example, run};
 
@@ -25,4 +25,16 @@ fn the_example_tells_its_story() {
     for (line, expected) in ran.out.lines().zip(expected) {
         assert!(line.contains(expected), "`{line}` lacks `{expected}`");
     }
+}
+
+#[test]
+fn the_entities_of_hecs_are_objects() {
+    let ran = run(&mut example("hecs_world"));
+    assert_eq!((ran.status, ran.err.as_str()), (0, ""));
+    let expected = [
+        "the knight is stronger:\ttrue",
+        "the troll falls with 7 hp, scarred by [\"sword\"]",
+        "alive:\ttrue\tfalse",
+    ];
+    assert_eq!(ran.out.lines().collect::<Vec<_>>(), expected);
 }

@@ -23,9 +23,9 @@ impl Scope<'_> {
             return Ok(());
         };
         registry.is_over_limit.set(true);
-        let mut is_any_left = false;
+        let (mut is_any_left, passed) = (false, registry.passed.take());
         self.for_each_key(&registry.stale, |s, root, _| {
-            if s.frame.measure(root)? {
+            if s.frame.measure(root, passed)? {
                 s.set_membership(stale, root, false)?;
                 root.mark(Mark::Stale, false);
             } else {

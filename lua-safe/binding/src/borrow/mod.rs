@@ -7,5 +7,5 @@ mod refusal;
 mod writes;
 
 pub(crate) use copies::Copying;
-pub(crate) use refusal::{acquire, short_name};
-pub(crate) use writes::{after_write, before_write};
+pub(crate) use refusal::{acquire, short_name, wait};
+pub(crate) use writes::{after_write, after_write_to, before_open_write, before_write};

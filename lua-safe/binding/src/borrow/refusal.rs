@@ -20,6 +20,13 @@ impl From<Refused<'_>> for Error {
                 (Conversion, "has been despawned")
             }
             (Refusal::Gone, _) => (Conversion, "has been deleted"),
+            (Refusal::OwnerGone, _) => {
+                (Conversion, "was in an object that has been deleted, taken or despawned")
+            }
+            (Refusal::Lost, _) => (
+                Conversion,
+                "has been changed or replaced by the host since it was read; read it again from its collection",
+            ),
             (Refusal::InUse, _) => (
                 Borrow,
                 "is already in use, by another argument or by a call that is still running",
@@ -30,6 +37,9 @@ impl From<Refused<'_>> for Error {
                 "is read-only, since a change could not reach where it came from; change a copy of it",
             ),
             (Refusal::NotOwned, Form::View) => (Conversion, "is a field of another object"),
+            (Refusal::NotOwned, _) if object.is_inside() => {
+                (Conversion, "is in a collection; remove it first")
+            }
             (Refusal::NotOwned, Form::Shared | Form::Keyed) => (Conversion, "belongs to the host"),
             (Refusal::NotOwned, _) => (Conversion, "cannot be taken as the class that it extends"),
             (Refusal::Locked, _) => (Borrow, "stays locked"),
@@ -61,8 +71,19 @@ pub(crate) fn acquire(s: &mut Scope<'_>, claim: &mut Claim<'_>) -> Result<()> {
     Ok(())
 }
 
+/// Fails, unless a borrow that was refused is worth another try.
 #[cold]
-fn wait(s: &mut Scope<'_>, refused: Refused<'_>, since: &mut Option<Instant>) -> Result<()> {
+pub(crate) fn wait(
+    s: &mut Scope<'_>,
+    refused: Refused<'_>,
+    since: &mut Option<Instant>,
+) -> Result<()> {
+    if refused.reason == Refusal::Lost
+        && let Some(tie) = refused.object.root().tie()
+        && tie.recover(s, refused.object.root())?
+    {
+        return s.charge(1);
+    }
     if refused.reason != Refusal::Locked
         || since.get_or_insert_with(Instant::now).elapsed() > LOCK_PATIENCE
     {

@@ -1,36 +1,72 @@
 //! The bookkeeping before and after a write to an object: memory counts, and copies of properties.
 
 use super::copies;
-use crate::raw::{Instance, Mark};
+use crate::raw::{Instance, Mark, Place, Refusal};
 use crate::{Result, Scope};
 
 /// Prepares a write to an object for which [`Instance::needs_write_hooks`] is true.
 pub(crate) fn before_write(s: &mut Scope<'_>, object: Instance<'_>) -> Result<()> {
     let root = object.root();
+    if root.is_inside() {
+        let mut s = s.scope();
+        return s.frame.holder_of(root)?.map_or(Ok(()), |parent| before_write(&mut s, parent));
+    }
     if root.is(Mark::Linked) {
         copies::refresh(s, root)?;
     }
     if root.is(Mark::Measured) {
         s.measure_stale()?;
-        if s.frame.state().classes.registry.is_over_limit.get() {
+        let registry = &s.frame.state().classes.registry;
+        if registry.is_over_limit.get() {
             s.check_memory()?;
+        }
+        // A conversion counts what it copies, but a borrowed string may be stored too.
+        let count = if s.frame.is_outermost() { 0 } else { s.frame.arguments() };
+        for text in (0..count).filter_map(|index| s.frame.bytes(Place::Slot(index))) {
+            registry.passed.update(|passed| passed.saturating_add(text.len()));
         }
     }
     Ok(())
 }
 
+/// Like `before_write`, for a borrow that the host holds, after which no `after_write` runs.
+pub(crate) fn before_open_write(s: &mut Scope<'_>, object: Instance<'_>) -> Result<()> {
+    let root = object.root();
+    if root.is(Mark::Linked) {
+        return Err(root.refuse(Refusal::ReadOnly).into());
+    }
+    if let Some(tie) = root.tie().filter(|_| root.is_inside()) {
+        let mut s = s.scope();
+        tie.spread(&mut s, root, false)?;
+        return s.frame.holder_of(root)?.map_or(Ok(()), |parent| before_open_write(&mut s, parent));
+    }
+    before_write(s, root)?;
+    if root.is(Mark::Measured) { s.measure_later(root) } else { Ok(()) }
+}
+
 /// Does what is left to do after a write to the object in slot `index`.
 pub(crate) fn after_write(s: &mut Scope<'_>, index: u32) -> Result<()> {
     let mut s = s.scope();
-    let Some(root) = s.frame.instance(index).map(Instance::root) else { return Ok(()) };
+    s.frame.instance(index).map_or(Ok(()), |object| after_write_to(&mut s, object))
+}
+
+pub(crate) fn after_write_to(s: &mut Scope<'_>, object: Instance<'_>) -> Result<()> {
+    let root = object.root();
+    if let Some(tie) = root.tie().filter(|_| root.is_inside()) {
+        let mut s = s.scope();
+        let spread = tie.spread(&mut s, root, true);
+        let parent = s.frame.holder_of(root)?;
+        return parent.map_or(Ok(()), |parent| after_write_to(&mut s, parent)).and(spread);
+    }
     if root.is(Mark::Measured) {
         let before = root.reserved_bytes();
-        if !s.frame.measure(root)? {
+        let passed = s.frame.state().classes.registry.passed.take();
+        if !s.frame.measure(root, passed)? {
             s.measure_later(root)?;
         }
         if root.reserved_bytes() > before {
             s.check_memory()?;
         }
     }
-    if root.is(Mark::Linked) { copies::write_back(&mut s, root) } else { Ok(()) }
+    if root.is(Mark::Linked) { copies::write_back(s, root) } else { Ok(()) }
 }

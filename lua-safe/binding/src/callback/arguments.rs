@@ -12,7 +12,7 @@
 //! an object that owns its value. A call with nothing else can take a [`Shortcut`].
 
 use crate::api::{Api, LuaType};
-use crate::borrow::{acquire, after_write};
+use crate::borrow::{acquire, after_write, wait};
 use crate::convert::{Read, count_fixed, for_each_tuple, item};
 use crate::raw::{Claim, Exit, Fit, Place, Shortcut};
 use crate::{Error, Result, Scope};
@@ -151,14 +151,25 @@ impl<T: Read> Hold<sealed::ByValue> for T {
     }
 }
 
+/// An item of a collection is borrowed as a clone if it would keep another argument out.
 #[cold]
-fn borrow_together<'s>(claims: &mut [Option<&mut Claim<'s>>]) -> Result<()> {
+fn borrow_together<'s>(s: &mut Scope<'_>, claims: &mut [Option<&mut Claim<'s>>]) -> Result<()> {
+    let objects: Vec<_> = claims.iter().flatten().map(|claim| claim.object()).collect();
+    for (at, claim) in (0..).zip(&mut *claims) {
+        let Some(claim) = claim.as_mut().filter(|claim| claim.is_in_collection()) else { continue };
+        if objects.iter().filter(|other| claim.object().shares_value_with(**other)).count() > 1 {
+            let mut since = None;
+            while let Err(refused) = claim.borrow_copy() {
+                wait(s, refused, &mut since).map_err(|error| error.in_list(at))?;
+            }
+        }
+    }
     Claim::borrow_together(claims).map_err(|(at, refused)| Error::from(refused).in_list(at as u32))
 }
 
 #[inline(always)]
-fn lives_in_host(claim: Option<&mut Claim<'_>>) -> bool {
-    claim.is_some_and(|claim| claim.world().is_some())
+fn lives_elsewhere(claim: Option<&mut Claim<'_>>) -> bool {
+    claim.is_some_and(|claim| claim.world().is_some() || claim.is_in_collection())
 }
 
 #[inline(always)]
@@ -209,9 +220,9 @@ macro_rules! tuple {
             fn items<'a>(held: &'a mut Self::Held<'_>, s: &mut Scope<'a>) -> Result<Self::Items<'a>> {
                 $(let $value = item!($T::read(s, $at), $at);)*
                 if const { 0 $(+ $T::BORROWS as u32)* > 1 && (false $(|| $T::WRITES)*) }
-                    && (false $(|| lives_in_host($T::claim(&mut held.$at)))*)
+                    && (false $(|| lives_elsewhere($T::claim(&mut held.$at)))*)
                 {
-                    borrow_together(&mut [$($T::claim(&mut held.$at)),*])?;
+                    borrow_together(s, &mut [$($T::claim(&mut held.$at)),*])?;
                 }
                 $(if let Some(claim) = $T::claim(&mut held.$at) {
                     item!(acquire(s, claim), $at);

@@ -182,7 +182,8 @@ fn read_list<'s, T: FromLua>(
         s.frame.count_copy(size)?;
         return Ok(s.frame.bytes(place).and_then(T::__from_bytes).unwrap_or_default());
     }
-    s.descend(value, |s, _| {
+    s.descend(value, |s, table| {
+        let place = Place::Slot(table.index);
         let len = s.array_len(place)?.max(at_least);
         s.frame.count_copy(len.saturating_mul(size_of::<T>().max(16)))?;
         let mut items = Vec::new();

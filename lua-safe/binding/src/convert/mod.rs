@@ -278,7 +278,28 @@ impl<T: FromLua> Read for T {
 #[inline(never)]
 fn read_slowly<T: FromLua>(s: &mut Scope<'_>, index: u32) -> Result<T> {
     let mut s = s.scope();
+    let index = s.as_table(index)?;
     T::from_lua(Local::at(&s.frame, index), &mut s)
+}
+
+impl Scope<'_> {
+    /// The slot `index`, unless that holds an object's collection. Then a new slot, which is pinned,
+    /// with a read-only table that is a copy of it.
+    #[inline]
+    pub(crate) fn as_table(&mut self, index: u32) -> Result<u32> {
+        let class = self.frame.class_of(Place::Slot(index));
+        let Some(push) = class.and_then(|class| class.behaviour.as_table) else { return Ok(index) };
+        push(self, index)?;
+        Ok(self.pin_top::<crate::Table>().index)
+    }
+
+    /// For the value in slot `index`, which is not of the kind `K`.
+    #[cold]
+    fn table_instead<K: Kind>(&mut self, index: u32, error: Error) -> Result<u32> {
+        let wants_table = std::any::TypeId::of::<K>() == std::any::TypeId::of::<crate::Table>();
+        let table = if wants_table { self.as_table(index)? } else { index };
+        if table == index { Err(error) } else { Ok(table) }
+    }
 }
 
 /// Implements `Read` for a type that borrows its slot, and for an `Option` of it.
@@ -344,7 +365,10 @@ use borrowed;
 
 borrowed! {
     [K: Kind] Local<'_, K> => Local<'s, K>, K::lua_type, |s, index| {
-        K::check(&s.frame, Place::Slot(index))?;
+        let index = match K::check(&s.frame, Place::Slot(index)) {
+            Ok(()) => index,
+            Err(error) => s.frame.on_copy_keeping_pins(|frame| frame.view().table_instead::<K>(index, error))?,
+        };
         s.frame.pin(index);
         Ok(Local::at(&s.frame, index))
     };

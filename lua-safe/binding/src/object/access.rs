@@ -1,6 +1,6 @@
 //! What the host does with an object.
 
-use crate::borrow::{acquire, before_write};
+use crate::borrow::{acquire, before_open_write};
 use crate::raw::{Claim, ClassInfo, Form, Frame, Instance, Mark, Note, Place, Refusal};
 use crate::{
     Error, ErrorKind, Handle, Local, Object, Owned, Ref, RefMut, Result, Scope, Table, Type,
@@ -90,19 +90,10 @@ impl<'s> Scope<'s> {
     ) -> Result<RefMut<'s, T>> {
         let mut claim = self.claim::<T>(object, true)?;
         if claim.object().needs_write_hooks() {
-            self.before_open_write(claim.object().root())?;
+            before_open_write(self, claim.object())?;
         }
         acquire(self, &mut claim)?;
         Ok(claim.into_mut())
-    }
-
-    /// Like `before_write`, for a `RefMut` that the host holds, after which no `after_write` runs.
-    fn before_open_write(&mut self, root: Instance<'_>) -> Result<()> {
-        if root.is(Mark::Linked) {
-            return Err(root.refuse(Refusal::ReadOnly).into());
-        }
-        before_write(self, root)?;
-        if root.is(Mark::Measured) { self.measure_later(root) } else { Ok(()) }
     }
 
     /// Moves the value out of an object that Lua owns, which then has ended for scripts. Fails if it
@@ -132,6 +123,9 @@ impl<'s> Scope<'s> {
     pub(super) fn end_instance(&mut self, object: Instance<'_>) -> Result<()> {
         let gone = match object.form() {
             Form::View => return Err(object.refuse(Refusal::NotOwned).into()),
+            Form::Part if object.is_inside() => {
+                return Err(object.refuse(Refusal::NotOwned).into());
+            }
             Form::Keyed => Form::Despawned,
             _ => Form::Deleted,
         };
@@ -162,12 +156,18 @@ impl<'s> Scope<'s> {
 
     pub(super) fn is_instance_alive(&self, object: Instance<'s>) -> Result<bool> {
         let root = object.root();
-        if root.form() != Form::Keyed {
+        if root.form() != Form::Keyed && !root.is_inside() {
             return Ok(!root.has_ended());
         }
         match self.frame.claim_instance(root, root.class().rust_type(), false).borrow() {
-            Err(refused) if refused.reason == Refusal::NotInWorld => Ok(false),
-            Err(refused) if refused.reason != Refusal::InUse => Err(refused.into()),
+            Err(refused) if matches!(refused.reason, Refusal::NotInWorld | Refusal::OwnerGone) => {
+                Ok(false)
+            }
+            Err(refused)
+                if !matches!(refused.reason, Refusal::InUse | Refusal::Lost | Refusal::Locked) =>
+            {
+                Err(refused.into())
+            }
             _ => Ok(true),
         }
     }
@@ -259,7 +259,7 @@ impl<'s> Scope<'s> {
         let mut found = Vec::new();
         let anchors = &self.frame.state().classes.registry.anchors;
         self.for_each_key(anchors, |s, object, place| {
-            if matches!(object.form(), Form::Inline | Form::Boxed) {
+            if object.is_script_owned() {
                 found.push(s.frame.keep(place)?);
             }
             Ok(())

@@ -1,10 +1,11 @@
 //! The builder of a class.
 
+use super::live::Live;
 use super::members::{Assign, Constant, Field, Function};
 use super::operator::Operator;
 use super::overloads::{ClassFunction, Erase, Overload};
 use crate::api::{Api, LuaType};
-use crate::raw::{ClassInfo, Frame, HeapSize, Projection};
+use crate::raw::{ClassInfo, Frame, HeapSize, Projection, Reach, Walk};
 use crate::{FromLua, Object, Result, ToLua};
 use std::any::TypeId;
 use std::fmt;
@@ -129,6 +130,8 @@ impl ClassSpec {
 pub struct Class<T> {
     pub(super) spec: ClassSpec,
     pub(super) heap_size: Option<HeapSize<T>>,
+    /// The rest of the visit to a value that is an item or a field: its base, and its fingerprint.
+    pub(super) other_walks: Vec<HeapSize<T>>,
 }
 
 impl<T> fmt::Debug for Class<T> {
@@ -142,6 +145,7 @@ impl<T: 'static> Class<T> {
         let mut class = Class {
             spec: ClassSpec { name: name.to_owned(), ..ClassSpec::default() },
             heap_size: None,
+            other_walks: Vec::new(),
         };
         declare(&mut class);
         class
@@ -183,15 +187,50 @@ impl<T: 'static> Class<T> {
     }
 
     /// Adds a field that is converted each time it is read or written. A number or a boolean takes
-    /// no call at all. A table that it becomes is read-only: scripts assign a whole new one.
+    /// no call at all. A table that it becomes is read-only: scripts assign a whole new one. For one
+    /// that they can change, see [`collection`](Self::collection).
     pub fn field<U: ToLua + FromLua + Clone + 'static>(
         &mut self,
         name: &str,
         get: impl Fn(&T) -> &U + Clone + Send + 'static,
         get_mut: impl Fn(&mut T) -> &mut U + Clone + Send + 'static,
     ) -> &mut Self {
-        self.spec.add_field(Field::readable(name, get).writable(get_mut));
+        self.read_only_field(name, get);
+        let field = self.spec.fields.pop().expect("it has just been added");
+        self.spec.fields.push(field.writable(get_mut));
         self
+    }
+
+    /// Adds a field that scripts use like a table, and change where it is: a standard collection of
+    /// plain values, of classes, of types that derive `ToLua` and `FromLua`, or of such collections.
+    /// What it holds is not counted unless [`heap_size`](Self::heap_size) reports it.
+    pub fn collection<U: Live>(
+        &mut self,
+        name: &str,
+        get: fn(&T) -> &U,
+        get_mut: fn(&mut T) -> &mut U,
+    ) -> &mut Self {
+        self.field(name, get, get_mut).make_live(U::shape(), get, get_mut);
+        self
+    }
+
+    /// Adds to the fingerprint of a value, but not to its size.
+    pub(super) fn add_print(&mut self, visit: impl Fn(&T, &mut Walk) + Send + 'static) {
+        self.other_walks.push(Box::new(move |value, walk| {
+            if walk.reach == Reach::Print {
+                visit(value, walk);
+            }
+        }));
+    }
+
+    pub(super) fn add_heap(&mut self, visit: impl Fn(&T, &mut Walk) + Send + 'static) {
+        self.heap_size = Some(match self.heap_size.take() {
+            None => Box::new(visit),
+            Some(earlier) => Box::new(move |value, walk| {
+                earlier(value, walk);
+                visit(value, walk);
+            }),
+        });
     }
 
     /// Adds a [`field`](Self::field) that scripts cannot write.
@@ -200,6 +239,8 @@ impl<T: 'static> Class<T> {
         name: &str,
         get: impl Fn(&T) -> &U + Clone + Send + 'static,
     ) -> &mut Self {
+        let peek = get.clone();
+        self.add_print(move |value, walk| walk.mix_peek(U::__peek(peek(value))));
         self.spec.add_field(Field::readable(name, get));
         self
     }
@@ -327,10 +368,7 @@ impl<T: 'static> Class<T> {
     /// A write that takes the state past its cap happens, and then fails with a memory error. Further
     /// writes to such objects fail until there is room again.
     pub fn heap_size(&mut self, bytes: impl Fn(&T) -> usize + Send + 'static) -> &mut Self {
-        self.heap_size = Some(match self.heap_size.take() {
-            None => Box::new(bytes),
-            Some(earlier) => Box::new(move |value| earlier(value).saturating_add(bytes(value))),
-        });
+        self.add_heap(move |value, walk| walk.add_bytes(bytes(value)));
         self
     }
 

@@ -3,6 +3,7 @@
 use super::class::{Class, ClassSpec, UserData};
 use super::install;
 use super::members::{Field, Function};
+use super::operator::Operator;
 use crate::api::{self, Api, Definition, LuaType};
 
 /// The type of the objects of `T`, whose class is described if it is not yet.
@@ -49,7 +50,9 @@ fn class(api: &mut Api, spec: &ClassSpec) -> api::Class {
         (field.is_read_only, field.value) = (true, constant.literal.clone());
         class.constants.push(field);
     }
-    for (operator, overloads) in &spec.operators {
+    for (operator, overloads) in
+        spec.operators.iter().filter(|(known, _)| *known != Operator::Pairs)
+    {
         let event = operator.metamethod().trim_start_matches('_');
         let signatures = function(api, overloads, 0).signatures.into_iter();
         class.operators.extend(signatures.map(|signature| api::Operator::new(event, signature)));

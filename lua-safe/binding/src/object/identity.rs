@@ -3,11 +3,12 @@
 //!
 //! A host object is found again through a weak table, so one that no script has is collected. Once
 //! it has fields or attachments it is anchored, until a sweep finds that the host no longer holds
-//! the value.
+//! the value. An object that a script has made with `Class:new()` is anchored until it is deleted, or
+//! the owner for whom it was made is closed.
 
 use super::class::UserData;
 use crate::raw::{Form, HostValue, Instance, Mark, Place, Registry};
-use crate::{Local, Owned, Result, Scope, Table};
+use crate::{Local, Owned, Owner, Result, Scope, Table};
 use std::any::TypeId;
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -112,7 +113,7 @@ impl<'s> Scope<'s> {
         self.frame.spend(swept);
         let object = self.instance(made)?;
         if object.is(Mark::Measured) {
-            self.frame.measure(object)?;
+            self.frame.measure(object, 0)?;
         }
         Ok(made)
     }
@@ -143,7 +144,13 @@ impl<'s> Scope<'s> {
                 left => registry.anchors_until_sweep.set(left - 1),
             }
         }
-        self.set_membership(anchors, object, on)?;
+        self.restoring_top(|s, _| {
+            let owner = s.acting_owner();
+            s.frame.push(anchors)?;
+            s.frame.push_instance(object)?;
+            s.frame.push(on.then_some(owner))?;
+            s.frame.assign(true)
+        })?;
         object.mark(Mark::Anchored, on);
         Ok(())
     }
@@ -182,11 +189,13 @@ impl<'s> Scope<'s> {
         }
     }
 
-    fn sweep_anchors(&mut self) -> Result<()> {
+    pub(crate) fn sweep_anchors(&mut self) -> Result<()> {
         let mut left = 0;
         let anchors = &self.frame.state().classes.registry.anchors;
         self.for_each_key(anchors, |s, object, _| {
-            if matches!(object.form(), Form::Inline | Form::Boxed)
+            let owner: Local = s.pin_top();
+            let owner: Owner = s.read(owner)?;
+            if (object.is_script_owned() && !s.is_owner_closed(owner))
                 || object.is_held_by_host(&s.frame)
             {
                 left += 1;

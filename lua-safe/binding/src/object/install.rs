@@ -99,6 +99,7 @@ pub(super) fn behaviour(spec: &mut ClassSpec, base: Option<&ClassInfo>) -> Behav
         is_open: spec.is_open || base.is_some_and(|base| base.behaviour.is_open),
         names: member_names(spec).map(str::to_owned).collect(),
         overwrite: spec.assign.as_ref().map(|assign| assign.overwrite),
+        as_table: None,
         constructor: OverloadSet::new(&spec.name, std::mem::take(&mut spec.constructor.overloads)),
     }
 }
@@ -180,7 +181,7 @@ fn add_fields(s: &mut Scope<'_>, class: &ClassInfo, fields: Vec<Field>) -> Resul
     s.frame.fill_members(class)
 }
 
-fn set_metamethod(
+pub(super) fn set_metamethod(
     s: &mut Scope<'_>,
     class: &ClassInfo,
     (event, name): (&str, &str),
@@ -217,7 +218,7 @@ fn fill_metatable(
             Operator::Eq if is_gone(s, 0) || is_gone(s, 1) => {
                 s.frame.push(false).map(|()| Exit::Return(1))
             }
-            Operator::Neg | Operator::Len => overloads.call_with(s, 1),
+            Operator::Neg | Operator::Len | Operator::Pairs => overloads.call_with(s, 1),
             _ => overloads.call(s),
         })?;
     }

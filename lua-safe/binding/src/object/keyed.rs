@@ -8,6 +8,7 @@ use crate::{Error, FromLua, Local, Object, Result, Scope, ToLua};
 use std::collections::HashMap;
 use std::fmt;
 use std::hash::{BuildHasher, Hash};
+use std::ops::Deref;
 
 /// A class whose values live in a world that the host [lends](Scope::lend). Scripts get one as a
 /// [`Keyed`], and each use looks it up anew, so one that is gone gives an error.
@@ -51,8 +52,20 @@ pub trait Resident: UserData {
     /// What names one value in it. If keys are used again, call [`Scope::despawn`] in between.
     type Key: Clone + Eq + Hash + Send + 'static;
 
-    /// The value with this key, unless it is gone.
-    fn find<'w>(world: &'w Self::World, key: &Self::Key) -> Option<&'w Self>;
+    /// The value with this key, unless it is gone. Implement either this or
+    /// [`find_guarded`](Self::find_guarded).
+    fn find<'w>(_world: &'w Self::World, _key: &Self::Key) -> Option<&'w Self> {
+        None
+    }
+
+    /// In place of [`find`](Self::find), for a world that hands out guards, as those of `hecs` and
+    /// of `RefCell`s do. The guard is held for as long as the value is read.
+    fn find_guarded<'w>(
+        _world: &'w Self::World,
+        _key: &Self::Key,
+    ) -> Option<impl Deref<Target = Self>> {
+        None::<&Self>
+    }
 
     /// The same, for writing.
     fn find_mut<'w>(world: &'w mut Self::World, key: &Self::Key) -> Option<&'w mut Self>;
@@ -226,6 +239,13 @@ impl<T: Resident> Lookup for T {
     #[inline(always)]
     fn find<'w>(world: &'w Self::World, key: &Self::Key) -> Option<&'w T> {
         <T as Resident>::find(world, key)
+    }
+
+    fn find_guarded<'w>(
+        world: &'w Self::World,
+        key: &'w Self::Key,
+    ) -> Option<Box<dyn Deref<Target = T> + 'w>> {
+        Some(Box::new(<T as Resident>::find_guarded(world, key)?))
     }
 
     #[inline(always)]

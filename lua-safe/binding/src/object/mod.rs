@@ -59,6 +59,9 @@ mod identity;
 mod index;
 mod install;
 mod keyed;
+#[cfg(all(feature = "async", feature = "derive"))]
+mod leases;
+mod live;
 mod members;
 mod operator;
 mod overloads;
@@ -72,6 +75,7 @@ mod values;
 pub use crate::raw::{Object, Wanted};
 pub use class::{Class, Methods, UserData};
 pub use keyed::{Keyed, Resident};
+pub use live::Live;
 pub use operator::Operator;
 pub use overloads::ClassFunction;
 pub use values::Taken;
@@ -80,5 +84,8 @@ pub use values::Taken;
 pub(crate) mod private {
     pub use super::access::{clone_of, is_class};
     pub use super::describe::class_type;
+    pub use super::live::private as live;
     pub use super::values::{answer_with_object, create_object, push_object};
+    #[cfg(all(feature = "async", feature = "derive"))]
+    pub use crate::raw::Lease;
 }

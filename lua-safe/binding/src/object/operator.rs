@@ -40,6 +40,9 @@ pub enum Operator {
     Index,
     /// `a[key] = value`, for a key that names no member.
     NewIndex,
+    /// `pairs(a)`. The function returns a map or a list, whose entries the loop then gets. Or it
+    /// returns an iterator function, with its state and first key, as `pairs` itself does.
+    Pairs,
 }
 
 impl Operator {
@@ -61,6 +64,7 @@ impl Operator {
             Operator::ToString => "__tostring",
             Operator::Index => "__index",
             Operator::NewIndex => "__newindex",
+            Operator::Pairs => "__pairs",
         }
     }
 }

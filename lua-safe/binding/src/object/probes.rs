@@ -5,10 +5,9 @@
 #![allow(missing_docs, missing_debug_implementations, reason = "none of it is part of the API")]
 
 use super::class::{Class, Methods, UserData};
+use super::live::private::{Shape, Walk, Walker, walk_class};
 use super::operator::Operator;
 use crate::{FromLua, ToLua};
-use std::any::Any;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::marker::PhantomData;
 use std::ops;
 
@@ -124,99 +123,31 @@ impl AsValue {
     }
 }
 
-/// The bytes that a standard collection holds itself, found in constant time.
-pub trait Buffer {
-    fn bytes(&self) -> usize;
+/// Counts a field against the cap, unless the class has a `heap_size` of its own.
+pub fn add_walk<T: 'static, U: 'static>(
+    class: &mut Class<T>,
+    Walker(walk, holds_heap): Walker<U>,
+    get: fn(&T) -> &U,
+    is_counted: bool,
+) {
+    let visit = move |value: &T, state: &mut Walk| walk(get(value), state);
+    if is_counted && holds_heap() { class.add_heap(visit) } else { class.add_print(visit) }
 }
 
-/// Of a longer list of strings, this many stand for all.
-const SAMPLES: usize = 32;
-
-impl<T: 'static> Buffer for Vec<T> {
-    fn bytes(&self) -> usize {
-        let texts = (self as &dyn Any).downcast_ref::<Vec<String>>().map_or(0, |texts| {
-            let step = texts.len().div_ceil(SAMPLES).max(1);
-            texts
-                .iter()
-                .rev()
-                .step_by(step)
-                .map(String::capacity)
-                .sum::<usize>()
-                .saturating_mul(step)
-        });
-        texts.saturating_add(self.capacity() * size_of::<T>())
-    }
+/// A base is measured by its own class, unless the value is an item or a field of another.
+pub fn add_base_walk<T: 'static, B: UserData>(class: &mut Class<T>, get: fn(&T) -> &B) {
+    class.other_walks.push(Box::new(move |value, walk| walk_class(get(value), walk)));
 }
 
-macro_rules! buffers {
-    ($([$($generics:tt)*] $Type:ty: $count:ident * $Item:ty;)*) => {$(
-        impl<$($generics)*> Buffer for $Type {
-            fn bytes(&self) -> usize {
-                self.$count().saturating_mul(size_of::<$Item>())
-            }
-        }
-    )*};
+/// Makes the field that was added last live, if it has a shape for that.
+pub fn make_live<T: 'static, U: 'static>(
+    class: &mut Class<T>,
+    shape: Option<&'static Shape>,
+    get: fn(&T) -> &U,
+    get_mut: fn(&mut T) -> &mut U,
+) {
+    shape.into_iter().for_each(|shape| class.make_live(shape, get, get_mut));
 }
-buffers! {
-    [] String: capacity * u8;
-    [] Box<str>: len * u8;
-    [T] Box<[T]>: len * T;
-    [T] VecDeque<T>: capacity * T;
-    [T, S] HashSet<T, S>: capacity * T;
-    [T] BTreeSet<T>: len * T;
-    [K, V, S] HashMap<K, V, S>: capacity * (K, V);
-    [K, V] BTreeMap<K, V>: len * (K, V);
-}
-
-impl<T: Buffer> Buffer for Option<T> {
-    fn bytes(&self) -> usize {
-        self.as_ref().map_or(0, T::bytes)
-    }
-}
-
-pub trait MeasuresBuffer<U> {
-    fn add_heap_size<T: 'static>(
-        &self,
-        class: &mut Class<T>,
-        get: impl Fn(&T) -> &U + Send + 'static,
-    );
-}
-
-impl<U: Buffer> MeasuresBuffer<U> for &Probe<U> {
-    fn add_heap_size<T: 'static>(
-        &self,
-        class: &mut Class<T>,
-        get: impl Fn(&T) -> &U + Send + 'static,
-    ) {
-        class.heap_size(move |value| get(value).bytes());
-    }
-}
-
-pub trait MeasuresClass<U> {
-    fn add_heap_size<T: 'static>(
-        &self,
-        class: &mut Class<T>,
-        get: impl Fn(&T) -> &U + Send + 'static,
-    );
-}
-
-impl<U: UserData> MeasuresClass<U> for &&Probe<U> {
-    fn add_heap_size<T: 'static>(
-        &self,
-        class: &mut Class<T>,
-        get: impl Fn(&T) -> &U + Send + 'static,
-    ) {
-        if let Some(bytes) = Class::new(U::NAME, U::declare).heap_size {
-            class.heap_size(move |value| bytes(get(value)));
-        }
-    }
-}
-
-pub trait MeasuresNothing<U> {
-    fn add_heap_size<T>(&self, _: &mut Class<T>, _: impl Fn(&T) -> &U) {}
-}
-
-impl<U> MeasuresNothing<U> for Probe<U> {}
 
 pub trait Arithmetic<L, R> {
     const OPERATOR: Operator;

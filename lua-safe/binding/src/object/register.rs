@@ -156,7 +156,7 @@ impl<'s> Scope<'s> {
         classes.registry.declaring.borrow_mut().push(TypeId::of::<T>());
         let _declaring = Declaring(&classes.registry);
         let _not_a_copy = Copying::new(&self.frame);
-        let Class { mut spec, heap_size } = Class::new(name, declare);
+        let Class { mut spec, heap_size, .. } = Class::new(name, declare);
         add_standard_methods(&mut spec);
         check_names(&spec)?;
         self.describe(|api| drop(describe::define::<T>(api, &spec)));

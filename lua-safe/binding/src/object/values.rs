@@ -203,6 +203,26 @@ macro_rules! object_conversions {
             }
         }
 
+        impl<$($generics)*> $crate::__private::live::Heap for $Type
+        where
+            for<'__any> $Type: $crate::UserData,
+            $($($bounds)*)?
+        {
+            fn walk(this: &Self, walk: &mut $crate::__private::live::Walk) {
+                $crate::__private::live::walk_class(this, walk)
+            }
+        }
+
+        impl<$($generics)*> $crate::object::Live for $Type
+        where
+            for<'__any> $Type: $crate::UserData + ::core::clone::Clone + ::core::marker::Send,
+            $($($bounds)*)?
+        {
+            fn shape() -> &'static $crate::__private::live::Shape {
+                $crate::__private::live::class_shape::<Self>()
+            }
+        }
+
         impl<$($generics)*> $crate::FromLua for $Type
         where
             for<'__any> $Type: $crate::UserData + ::core::clone::Clone,

@@ -142,6 +142,7 @@ impl Frame<'_> {
     /// Counts bytes that a conversion is about to make, against its size and against the budget.
     #[inline]
     pub(crate) fn count_copy(&mut self, bytes: usize) -> Result<()> {
+        self.state().classes.registry.passed.update(|passed| passed.saturating_add(bytes));
         let descent = &self.state().descent;
         if !descent.open.borrow().is_empty() {
             descent

@@ -78,10 +78,15 @@ pub(crate) use object::form::{Form, Mark, Refusal};
 pub use object::guard::{Ref, RefMut};
 pub(crate) use object::hosted::{HostValue, Plain, Share};
 pub(crate) use object::instance::{Instance, Refused};
+#[cfg(all(feature = "async", feature = "derive"))]
+pub use object::lease::Lease;
 pub(crate) use object::member::MemberKind;
 pub(crate) use object::notes::Note;
+pub(crate) use object::part::{Loose, MAX_PART_DEPTH, Tie};
 pub(crate) use object::storage::Lookup;
 pub use object::storage::Wanted;
+pub(crate) use object::walk::Reach;
+pub use object::walk::Walk;
 pub use object::wrapper::Object;
 pub(crate) use object::wrapper::{wrapped, wrapped_mut};
 pub(crate) use owned::Mailbox;

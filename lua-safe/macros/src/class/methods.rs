@@ -28,7 +28,7 @@ const FUNCTION: Allowed = Allowed {
 };
 
 /// Each with its variant of `Operator`, and its number of operands unless that is free.
-const OPERATORS: [(&str, &str, Option<usize>); 16] = [
+const OPERATORS: [(&str, &str, Option<usize>); 17] = [
     ("add", "Add", Some(2)),
     ("sub", "Sub", Some(2)),
     ("mul", "Mul", Some(2)),
@@ -45,6 +45,7 @@ const OPERATORS: [(&str, &str, Option<usize>); 16] = [
     ("tostring", "ToString", Some(1)),
     ("index", "Index", Some(2)),
     ("newindex", "NewIndex", Some(3)),
+    ("pairs", "Pairs", Some(1)),
 ];
 
 pub fn expand(arguments: TokenStream, item: Item) -> TokenStream {
@@ -147,10 +148,10 @@ fn function_step(
 ) -> Result<TokenStream> {
     let signature = &function.sig;
     check_signature(signature, true)?;
-    if let Some(word) = &signature.asyncness {
-        let message =
-            "a function of a class cannot be `async`; add `#[lua(skip)]`, or `export` a free one";
-        return Err(Error::new(word.span, message));
+    if let Some(word) = &signature.asyncness
+        && ["get", "set", "operator"].iter().any(|role| options.has(role))
+    {
+        return Err(Error::new(word.span, "a property or an operator cannot be `async`"));
     }
     options.exclude("constructor", &["rename", "get", "set", "operator"])?;
     options.exclude("get", &["set", "operator"])?;
@@ -165,7 +166,9 @@ fn function_step(
     names.drain(..usize::from(has_this));
 
     let mut callable = quote_spanned!(ident.span()=> Self::#ident);
-    if has_self
+    if signature.asyncness.is_some() {
+        callable = super::futures::callable(signature)?;
+    } else if has_self
         && matches!(signature.inputs.iter().nth(1), Some(FnArg::Typed(second)) if is_scope(&second.ty))
     {
         callable = quote_spanned!(ident.span()=> ::lua_safe::__private::SelfFirst(#callable));

@@ -1,9 +1,10 @@
 //! `#[derive(UserData)]`. The attribute on its `impl` block is in `methods`.
 
+mod futures;
 pub mod methods;
 mod traits;
 
-use crate::names::{Case, check_distinct, class};
+use crate::names::{Case, check_distinct, class, shape_of, walker_of};
 use crate::options::{Allowed, Form, Options, doc};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
@@ -128,12 +129,12 @@ fn fields(input: &DeriveInput, options: &Options, generics: &mut Generics) -> Re
             }
             let (get, get_mut) = accessors(&member, ty);
             steps.extend(quote_spanned!(ty.span()=> #class.extends::<#ty>(#get, #get_mut);));
+            steps.extend(quote_spanned!(ty.span()=> add_base_walk::<Self, #ty>(#class, #get);));
             continue;
         }
-        if !options.has("heap_size") {
-            let (get, _) = accessors(&member, ty);
-            steps.extend(quote!((&&&Probe::<#ty>::NEW).add_heap_size(#class, #get);));
-        }
+        let ((get, _), is_counted) = (accessors(&member, ty), !options.has("heap_size"));
+        let walker = walker_of(ty);
+        steps.extend(quote!(add_walk::<Self, #ty>(#class, #walker, #get, #is_counted);));
         let name = match (&field.ident, own.text("rename")) {
             _ if own.has("skip") => continue,
             (Some(ident), _) => (case.name(ident, &own), ident.span()),
@@ -182,5 +183,8 @@ fn field_step(field: &Field, member: &Member, name: &str, options: &Options) -> 
             quote_spanned!(ty.span()=> (&Probe::<#ty>::NEW).kind().writable::<Self, #ty>(#class, #name, #get, #get_mut))
         }
     };
-    quote!(#step; #class.doc(#doc);)
+    let shape = shape_of(ty);
+    let live = (!options.has("view") && !options.has("read_only"))
+        .then(|| quote!(make_live::<Self, #ty>(#class, #shape, #get, #get_mut);));
+    quote!(#step; #class.doc(#doc); #live)
 }

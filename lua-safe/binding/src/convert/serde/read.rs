@@ -41,13 +41,15 @@ impl<'a, 's> Reader<'a, 's> {
     }
 
     /// Reads the value as one part of the whole.
-    pub(super) fn read<'de, T: DeserializeSeed<'de>>(self, seed: T) -> Outcome<T::Value> {
+    pub(super) fn read<'de, T: DeserializeSeed<'de>>(mut self, seed: T) -> Outcome<T::Value> {
+        self.open_collection()?;
         self.s.frame.count_copy(size_of::<T::Value>().max(VALUE_SIZE))?;
         seed.deserialize(self)
     }
 
     /// The same, and again with other [shapes](super::shapes) if that fails.
-    pub(super) fn search<'de, T: Deserialize<'de>>(self) -> Outcome<T> {
+    pub(super) fn search<'de, T: Deserialize<'de>>(mut self) -> Outcome<T> {
+        self.open_collection()?;
         if self.lua_type() != Type::Table {
             return self.read(PhantomData).map_err(|fault| fault.error.into());
         }
@@ -57,6 +59,13 @@ impl<'a, 's> Reader<'a, 's> {
             begin_attempt(s, shapes, &mut before)?;
             Reader { s: &mut s.scope(), value, shapes, key, role }.read(PhantomData)
         })
+    }
+
+    /// An object's collection is read as the table that it stands for.
+    fn open_collection(&mut self) -> Outcome<()> {
+        let index = self.s.as_table(self.value.index)?;
+        self.value = Local::at(&self.s.frame, index);
+        Ok(())
     }
 
     fn place(&self) -> Place {
@@ -82,7 +91,9 @@ impl<'a, 's> Reader<'a, 's> {
         read: impl FnOnce(Reader<'_, 's>, Local<'s, Table>) -> Outcome<T>,
     ) -> Outcome<T> {
         let Reader { s, value, shapes, key, role } = self;
-        s.descend(value, |s, table| Ok(read(Reader { s, value, shapes, key, role }, table)))?
+        s.descend(value, |s, table| {
+            Ok(read(Reader { s, value: table.any(), shapes, key, role }, table))
+        })?
     }
 
     /// Reads a list, or a tuple of so many items.

@@ -39,6 +39,8 @@ pub(crate) struct Behaviour {
     pub(crate) index: Option<OverloadSet>,
     pub(crate) new_index: Option<OverloadSet>,
     pub(crate) overwrite: Option<Overwrite>,
+    /// `[-0, +1, e]` For a collection: pushes a table that is a copy of the object in a slot.
+    pub(crate) as_table: Option<fn(&mut Scope<'_>, u32) -> Result<()>>,
     pub(crate) constructor: Option<OverloadSet>,
 }
 

@@ -6,10 +6,11 @@
 use super::form::{Form, Mark, Refusal};
 use super::guard::{BorrowGuard, Ref, RefMut};
 use super::instance::{Instance, Refused};
+use super::part;
 use super::storage::Wanted;
 use crate::raw::frame::Frame;
 use crate::raw::state::loans::{Borrow, Loan};
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
@@ -98,13 +99,13 @@ impl<'s> Frame<'s> {
 }
 
 #[inline(always)]
-fn borrow_head(root: Instance<'_>, write: bool) -> Option<Borrow<'_>> {
+pub(super) fn borrow_head(root: Instance<'_>, write: bool) -> Option<Borrow<'_>> {
     if write { root.head().borrows.take() } else { root.head().borrows.share() }
 }
 
 /// Takes no `Claim`, so that the callers' claims can stay in registers.
 #[inline(never)]
-fn borrow_slowly<'s>(
+pub(super) fn borrow_slowly<'s>(
     object: Instance<'s>,
     loans: Option<&'s Loan>,
     target: TypeId,
@@ -117,16 +118,25 @@ fn borrow_slowly<'s>(
         (_, Some(storage)) => {
             guard.locked = (root.form() == Form::Shared).then_some(root);
             // SAFETY: the guard has the object's borrow, and takes that of the world.
-            let (value, world) =
-                unsafe { storage.enter(loans, write) }.map_err(|why| root.refuse(why))?;
-            guard.world = world;
-            value
+            unsafe { storage.enter(loans, write, &mut guard) }.map_err(|why| root.refuse(why))?
+        }
+        _ if root.form() == Form::Part => {
+            // SAFETY: the guard has the object's borrow.
+            let value = unsafe { part::enter(root, loans, write, &mut guard) };
+            value.and_then(|value| of_class(root, value)).map_err(|why| root.refuse(why))?
         }
         _ => return Err(root.refuse(Refusal::Gone)),
     };
     // SAFETY: this is the root's value, and the guard borrows it.
     let value = unsafe { object.reach(value, target, write) };
     Ok((value.ok_or(object.refuse(Refusal::ReadOnly))?, guard))
+}
+
+/// Checks that a part's value is of its class. `value` is borrowed.
+fn of_class(part: Instance<'_>, value: NonNull<dyn Any>) -> Result<NonNull<()>, Refusal> {
+    // SAFETY: both callers hold the guard of the value.
+    let found = unsafe { value.as_ref() }.type_id();
+    (found == part.class().type_id).then_some(value.cast()).ok_or(Refusal::Lost)
 }
 
 fn borrow_root(object: Instance<'_>, write: bool) -> Result<BorrowGuard<'_>, Refused<'_>> {
@@ -173,6 +183,23 @@ impl<'s> Claim<'s> {
         std::mem::forget(std::mem::replace(&mut self.guard, guard));
         self.value = Some(value);
         Ok(value)
+    }
+
+    /// Borrows a clone in place of a value that lies in a collection, unless it is borrowed already.
+    pub(crate) fn borrow_copy(&mut self) -> Result<(), Refused<'s>> {
+        let Claim { object, loans, target, write, .. } = *self;
+        let root = object.root();
+        if self.value.is_some() || (write && object.is(Mark::ReadOnly)) {
+            return Ok(());
+        }
+        let (copy, guard) =
+            part::borrow_copy(root, loans, write).map_err(|why| root.refuse(why))?;
+        let copy = of_class(root, copy).map_err(|why| root.refuse(why))?;
+        // SAFETY: this is a value of the root's class, and the guard owns it.
+        let value = unsafe { object.reach(copy, target, write) };
+        self.value = Some(value.ok_or(object.refuse(Refusal::ReadOnly))?);
+        self.guard = guard;
+        Ok(())
     }
 
     #[inline(always)]

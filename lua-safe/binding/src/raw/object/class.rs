@@ -2,6 +2,7 @@
 
 use super::behaviour::{Behaviour, Property};
 use super::form::{Boxed, Form};
+use super::walk::Walk;
 use crate::raw::error::Result;
 use crate::raw::frame::Frame;
 use crate::raw::layout::{Slot, Table};
@@ -70,9 +71,9 @@ impl Projection {
     }
 }
 
-/// Gives the bytes that a value holds on the heap.
-pub(crate) type HeapSize<T> = Box<dyn Fn(&T) -> usize + Send>;
-type Measure = Box<dyn Fn(NonNull<()>) -> usize + Send>;
+/// Visits what a value holds on the heap.
+pub(crate) type HeapSize<T> = Box<dyn Fn(&T, &mut Walk) + Send>;
+type Measure = Box<dyn Fn(NonNull<()>, &mut Walk) + Send>;
 
 /// An `lsafe_Class`, and all else that the objects of a class share.
 #[repr(C)]
@@ -86,6 +87,9 @@ pub(crate) struct ClassInfo {
     pub(super) size: usize,
     base: Option<(NonNull<ClassInfo>, Projection)>,
     unbox: unsafe fn(NonNull<()>) -> Box<dyn Any>,
+    /// Moves a value of this class into a new box.
+    pub(super) rebox: unsafe fn(NonNull<()>) -> Box<dyn Any>,
+    pub(super) as_any: fn(NonNull<()>) -> NonNull<dyn Any>,
     measure: Option<Measure>,
     /// The members table, which only this module writes, and the metatable.
     pub(super) tables: [Owned<owned::Table>; 2],
@@ -98,6 +102,11 @@ pub(crate) struct ClassInfo {
 unsafe fn unbox<T: 'static>(value: NonNull<()>) -> Box<dyn Any> {
     // SAFETY: the caller gives up a pointer that came from a `Box<T>`.
     unsafe { Box::from_raw(value.cast::<T>().as_ptr()) }
+}
+
+unsafe fn rebox<T: 'static>(value: NonNull<()>) -> Box<dyn Any> {
+    // SAFETY: the caller gives up a `T`.
+    Box::new(unsafe { value.cast::<T>().read() })
 }
 
 impl ClassInfo {
@@ -187,14 +196,20 @@ impl ClassInfo {
         self.lineage().any(|class| class.measure.is_some())
     }
 
-    /// The heap bytes of `value`, if the class reports them. It must be a borrowed value of this class.
+    /// Visits the heap of `value`, which must be a borrowed value of this class.
     #[inline]
-    pub(super) unsafe fn measure(&self, value: NonNull<()>) -> Option<usize> {
-        let own = self.measure.as_ref().map(|measure| measure(value));
-        let Some((_, part)) = &self.base else { return own };
+    pub(super) unsafe fn measure(&self, value: NonNull<()>, walk: &mut Walk) {
+        if let Some(measure) = &self.measure {
+            measure(value, walk);
+        }
         // SAFETY: this leads from the class to its base.
-        let inherited = unsafe { self.base()?.measure(part.apply(value, false)?) };
-        inherited.map(|size| size.saturating_add(own.unwrap_or(0))).or(own)
+        unsafe {
+            if let Some((base, (_, part))) = self.base().zip(self.base.as_ref())
+                && let Some(value) = part.apply(value, false)
+            {
+                base.measure(value, walk);
+            }
+        }
     }
 }
 
@@ -291,9 +306,11 @@ impl Frame<'_> {
             size: size_of::<T>(),
             base: base.map(|(base, part)| (NonNull::from(base), part)),
             unbox: unbox::<T>,
+            rebox: rebox::<T>,
+            as_any: |value| value.cast::<T>(),
             measure: measure.map(|measure| -> Measure {
                 // SAFETY: `ClassInfo::measure` gives a `T` that is borrowed.
-                Box::new(move |value| measure(unsafe { value.cast().as_ref() }))
+                Box::new(move |value, walk| measure(unsafe { value.cast().as_ref() }, walk))
             }),
             tables: [kept_members, kept_metatable],
             properties: OnceCell::new(),

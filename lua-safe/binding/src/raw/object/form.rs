@@ -16,6 +16,8 @@ pub(crate) enum Form {
     Keyed,
     /// A [`View`] follows.
     View,
+    /// A pointer to a `Part` follows.
+    Part,
     // Nothing follows these three.
     Deleted,
     Taken,
@@ -46,9 +48,27 @@ pub(super) const HAS_NOTES: u8 = 64;
 /// The environment is, or leads to, the notes of a parent.
 pub(super) const HAS_PARENT: u8 = 128;
 
+/// The count of an object's bytes outside its userdata.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Ledger {
+    pub(super) reserved: usize,
+    /// The work that writes have to pay before the value is measured in full again.
+    pub(super) slack: u32,
+    /// The shallow size at the last write, in units of 16 bytes.
+    pub(super) shallow: u32,
+}
+
+impl Ledger {
+    #[inline(always)]
+    pub(super) fn new(reserved: usize) -> Ledger {
+        Ledger { reserved, slack: 0, shallow: 0 }
+    }
+}
+
 #[repr(C)]
 pub(super) struct Boxed {
-    pub(super) reserved: usize,
+    pub(super) ledger: Ledger,
     pub(super) value: NonNull<()>,
 }
 
@@ -56,6 +76,10 @@ pub(super) struct Boxed {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Refusal {
     Gone,
+    /// The object that it is a part of has ended.
+    OwnerGone,
+    /// It is a part, and its place has another value now.
+    Lost,
     InUse,
     ReadOnly,
     NotOwned,

@@ -1,11 +1,15 @@
 //! Run-time borrows of objects and of lent values, which end when they are dropped.
 
 use super::instance::Instance;
+use super::part::Tie;
 use crate::raw::state::loans::Borrow;
+use std::any::Any;
 use std::fmt;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
+use std::sync::Arc;
 
 /// The borrows that protect a value. They end when this is dropped.
 #[derive(Default)]
@@ -15,12 +19,66 @@ pub(in crate::raw) struct BorrowGuard<'s> {
     pub(super) world: Option<Borrow<'s>>,
     /// The object whose lock is released with its last borrow.
     pub(super) locked: Option<Instance<'s>>,
+    /// Dropped by hand, so that the common case has no more to do than one test.
+    outer: ManuallyDrop<Option<Box<Outer<'s>>>>,
+}
+
+/// What a borrowed value lies in.
+pub(super) enum Outer<'s> {
+    /// The value of a part's parent.
+    Parent { _guard: BorrowGuard<'s>, written: Option<(Arc<dyn Tie>, NonNull<dyn Any>)> },
+    /// A box with a clone of a part's value.
+    Copy { copy: NonNull<dyn Any + Send>, written: Option<Arc<dyn Tie>> },
+    /// A box with a guard that the host's world gave.
+    World(NonNull<dyn Erased + 's>),
+}
+
+pub(super) trait Erased {}
+
+impl<T> Erased for T {}
+
+impl Drop for Outer<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the borrow has just ended. The parent is still borrowed, and the boxes are ours.
+        unsafe {
+            match self {
+                Outer::Parent { written: Some((tie, value)), .. } => tie.saw_write(value.as_ref()),
+                Outer::Parent { .. } => {}
+                Outer::Copy { copy, written } => {
+                    let copy = Box::from_raw(copy.as_ptr());
+                    written
+                        .take()
+                        .into_iter()
+                        .zip([copy])
+                        .for_each(|(tie, copy)| tie.saw_copy_written(copy));
+                }
+                Outer::World(guard) => drop(Box::from_raw(guard.as_ptr())),
+            }
+        }
+    }
+}
+
+impl<'s> BorrowGuard<'s> {
+    pub(super) fn set_outer(&mut self, outer: Outer<'s>) {
+        *self.outer = Some(Box::new(outer));
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn end_outer(outer: Box<Outer<'_>>) {
+    drop(outer);
 }
 
 impl<'s> From<Borrow<'s>> for BorrowGuard<'s> {
     #[inline(always)]
     fn from(borrow: Borrow<'s>) -> Self {
-        BorrowGuard { main: Some(borrow), world: None, locked: None }
+        BorrowGuard {
+            main: Some(borrow),
+            world: None,
+            locked: None,
+            outer: ManuallyDrop::new(None),
+        }
     }
 }
 
@@ -28,6 +86,9 @@ impl Drop for BorrowGuard<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         self.main = None;
+        if let Some(outer) = self.outer.take() {
+            end_outer(outer);
+        }
         if let Some(object) = self.locked {
             object.unlock();
         }

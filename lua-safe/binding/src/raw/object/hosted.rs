@@ -1,7 +1,8 @@
 //! Objects whose values the host stores: behind a shared pointer, or in a lent world.
 
 use super::class::ClassInfo;
-use super::form::{Form, Mark, Refusal};
+use super::form::{Form, Ledger, Mark, Refusal};
+use super::guard::{BorrowGuard, Outer};
 use super::instance::{Hosted, Instance};
 use super::storage::{Entered, HostStorage, InWorld, Lookup, Request, Wanted};
 use crate::raw::error::Result;
@@ -125,16 +126,21 @@ struct Shared<S: Share> {
 }
 
 impl<S: Share> HostStorage for Shared<S> {
-    unsafe fn enter<'s>(&self, _: Option<&'s Loan>, write: bool) -> Entered<'s> {
+    unsafe fn enter<'s>(
+        &self,
+        _: Option<&'s Loan>,
+        write: bool,
+        _: &mut BorrowGuard<'s>,
+    ) -> Entered {
         // If it is locked already then by a shared borrow, as this one is too.
         if let Some(value) = self.value.get() {
-            return Ok((value.cast(), None));
+            return Ok(value.cast());
         }
         // SAFETY: the guard is dropped while the pointer is still here, or never.
         let (value, guard) = unsafe { NonNull::from(&self.pointer).as_ref() }.lock(write)?;
         self.value.set(Some(value));
         self.guard.set(Some(ManuallyDrop::new(guard)));
-        Ok((value.cast(), None))
+        Ok(value.cast())
     }
 
     unsafe fn leave(&self) {
@@ -154,19 +160,31 @@ impl<S: Share> HostStorage for Shared<S> {
 struct ByKey<T: Lookup>(T::Key);
 
 impl<T: Lookup> HostStorage for ByKey<T> {
-    unsafe fn enter<'s>(&self, loans: Option<&'s Loan>, write: bool) -> Entered<'s> {
+    unsafe fn enter<'s>(
+        &self,
+        loans: Option<&'s Loan>,
+        write: bool,
+        guard: &mut BorrowGuard<'s>,
+    ) -> Entered {
         let loan = Loan::find(loans, self.world()).ok_or(Refusal::WorldNotLent)?;
         let borrow = if write { loan.borrows.take() } else { loan.borrows.share() };
-        let borrow = borrow.ok_or(Refusal::WorldInUse)?;
+        guard.world = Some(borrow.ok_or(Refusal::WorldInUse)?);
         let mut world = loan.value.cast::<T::World>();
-        // SAFETY: the loan is of this type, and is borrowed as `write` says.
+        // SAFETY: the loan is of this type, and is borrowed as `write` says. The guard drops
+        // the world's own guard before that borrow ends, and nothing else touches it. The key lasts
+        // as long as the object is borrowed.
         let value = unsafe {
             match write {
                 true => T::find_mut(world.as_mut(), &self.0).map(NonNull::from),
-                false => T::find(world.as_ref(), &self.0).map(NonNull::from),
+                false => T::find(world.as_ref(), &self.0).map(NonNull::from).or_else(|| {
+                    let found = T::find_guarded(world.as_ref(), NonNull::from(&self.0).as_ref())?;
+                    let found = NonNull::from(Box::leak(Box::new(found)));
+                    guard.set_outer(Outer::World(found));
+                    Some(NonNull::from(&***found.as_ref()))
+                }),
             }
         };
-        Ok((value.ok_or(Refusal::NotInWorld)?.cast(), Some(borrow)))
+        Ok(value.ok_or(Refusal::NotInWorld)?.cast())
     }
 
     fn handle(&self) -> &dyn Any {
@@ -175,7 +193,7 @@ impl<T: Lookup> HostStorage for ByKey<T> {
 
     fn is_held(&self, loans: Option<&Loan>) -> bool {
         // SAFETY: the value is not used.
-        !matches!(unsafe { self.enter(loans, false) }, Err(Refusal::NotInWorld))
+        unsafe { self.enter(loans, false, &mut BorrowGuard::default()) != Err(Refusal::NotInWorld) }
     }
 
     fn resident(&self) -> Option<&dyn InWorld> {
@@ -194,7 +212,8 @@ impl<T: Lookup> InWorld for ByKey<T> {
 
     unsafe fn is_in(&self, world: NonNull<()>) -> bool {
         // SAFETY: as the caller says.
-        T::find(unsafe { world.cast().as_ref() }, &self.0).is_some()
+        let world = unsafe { world.cast().as_ref() };
+        T::find(world, &self.0).is_some() || T::find_guarded(world, &self.0).is_some()
     }
 
     unsafe fn find_together(&self, world: NonNull<()>, wanted: &mut Wanted<'_>) {
@@ -269,9 +288,10 @@ impl Frame<'_> {
         }
         self.run_deferred();
         let reserved = size_of_val(&*storage) + IDENTITY_SIZE;
+        let ledger = Ledger::new(reserved);
         // SAFETY: the body is what the form says, and can go wherever the state can.
         let object =
-            unsafe { self.push_new(class, form, reserved, || Hosted { reserved, storage }) }?;
+            unsafe { self.push_new(class, form, reserved, || Hosted { ledger, storage }) }?;
         object.mark(Mark::Measured, form == Form::Shared && class.is_measured());
         Ok(())
     }

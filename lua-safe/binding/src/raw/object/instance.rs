@@ -1,7 +1,8 @@
 //! The layout of an object's userdata, and a reference to a live object.
 
 use super::class::{ClassInfo, Member};
-use super::form::{Boxed, Form, Mark, Refusal};
+use super::form::{Boxed, Form, Ledger, Mark, Refusal};
+use super::part::Part;
 use super::storage::HostStorage;
 use crate::raw::error::Result;
 use crate::raw::frame::Frame;
@@ -27,7 +28,7 @@ pub(super) struct Head {
 
 #[repr(C)]
 pub(super) struct Hosted {
-    pub(super) reserved: usize,
+    pub(super) ledger: Ledger,
     pub(super) storage: Box<dyn HostStorage>,
 }
 
@@ -96,7 +97,7 @@ impl<'s> Instance<'s> {
     #[inline]
     pub(crate) fn reserved_bytes(self) -> usize {
         // SAFETY: the object is alive.
-        self.reserved().map_or(0, |count| unsafe { count.read() })
+        self.ledger().map_or(0, |ledger| unsafe { ledger.read() }.reserved)
     }
 
     pub(crate) fn address(self) -> usize {
@@ -122,7 +123,14 @@ impl<'s> Instance<'s> {
     /// Whether a write needs `before_write` and `after_write`.
     #[inline(always)]
     pub(crate) fn needs_write_hooks(self) -> bool {
-        self.has_any(Mark::Linked as u8 | Mark::Measured as u8) || self.form() == Form::View
+        self.has_any(Mark::Linked as u8 | Mark::Measured as u8)
+            || matches!(self.form(), Form::View | Form::Part)
+    }
+
+    /// Whether scripts own the object, as opposed to the host or to another object's field.
+    #[inline]
+    pub(crate) fn is_script_owned(self) -> bool {
+        matches!(self.form(), Form::Inline | Form::Boxed | Form::Part)
     }
 
     /// The index of the property that a linked copy came from.
@@ -162,8 +170,11 @@ impl<'s> Instance<'s> {
 
     /// The count of the bytes that go with the object, if it has one.
     #[inline]
-    pub(super) fn reserved(self) -> Option<NonNull<usize>> {
-        matches!(self.form(), Form::Boxed | Form::Shared | Form::Keyed).then(|| self.body())
+    pub(super) fn ledger(self) -> Option<NonNull<Ledger>> {
+        match self.form() {
+            Form::Boxed | Form::Shared | Form::Keyed => Some(self.body()),
+            _ => NonNull::new(self.part()?.cast()),
+        }
     }
 
     pub(super) fn slot_pointer(self) -> *mut UserData {
@@ -178,12 +189,17 @@ impl<'s> Instance<'s> {
         unsafe {
             match self.head().form.replace(gone) {
                 Form::Boxed => {
-                    let Boxed { reserved, value } = self.body().read();
-                    Some((self.class().unbox(value), reserved))
+                    let Boxed { ledger, value } = self.body().read();
+                    Some((self.class().unbox(value), ledger.reserved))
                 }
                 Form::Shared | Form::Keyed => {
-                    let Hosted { reserved, storage } = self.body().read();
-                    Some((storage, reserved))
+                    let Hosted { ledger, storage } = self.body().read();
+                    Some((storage, ledger.reserved))
+                }
+                Form::Part => {
+                    let part = Box::from_raw(self.body::<*mut Part>().read());
+                    let reserved = part.ledger.reserved;
+                    Some((part, reserved))
                 }
                 _ => None,
             }
@@ -195,6 +211,7 @@ impl<'s> Instance<'s> {
         match self.form() {
             _ if self.has_ended() => Err(self.refuse(Refusal::Gone)),
             _ if self.root().head().borrows.take().is_none() => Err(self.refuse(Refusal::InUse)),
+            _ if self.root().is_leased() => Err(self.refuse(Refusal::InUse)),
             _ => Ok(()),
         }
     }

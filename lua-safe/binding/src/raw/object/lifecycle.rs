@@ -1,9 +1,10 @@
 //! Making objects, counting their memory, and ending them.
 
-use super::claim::Claim;
 use super::class::{ClassInfo, Member, can_be_inline};
-use super::form::{Boxed, Form, Mark, Refusal};
+use super::form::{Boxed, Form, Ledger, Mark, Refusal};
 use super::instance::{Head, Instance, Refused, View};
+use super::part::{PART_SIZE, Part, borrow_any};
+use super::walk::{Reach, Walk};
 use crate::raw::error::{Error, ErrorKind, Result};
 use crate::raw::ffi;
 use crate::raw::frame::{Frame, state_of};
@@ -18,6 +19,19 @@ use std::ptr::NonNull;
 
 /// The maximum nesting of views, as in `a.b.c`.
 const MAX_VIEW_DEPTH: u16 = 64;
+
+/// A value with at most this many items to visit is measured in full after every write.
+const FEW_ITEMS: usize = 32;
+/// Each write to a larger one pays for a visit to this many items, ...
+const ITEMS_PER_WRITE: usize = 4;
+/// ... and to one more for this many bytes that it may have stored or freed.
+const BYTES_PER_ITEM: usize = 4;
+
+/// Any object may become a part, whose body is a pointer.
+const fn payload_size<B>() -> usize {
+    let least = size_of::<*mut Part>();
+    size_of::<Head>() + if size_of::<B>() < least { least } else { size_of::<B>() }
+}
 
 /// The collector is freeing the watched userdata `object`. Gives its reserved bytes.
 #[inline]
@@ -71,8 +85,7 @@ pub(in crate::raw) unsafe fn try_new<T: Send + 'static>(
         if class.form != Form::Inline || classes.registry.is_copying() {
             return Err(value);
         }
-        let payload =
-            ffi::lsafe_try_object(l, size_of::<Head>() + size_of::<T>(), class.metatable());
+        let payload = ffi::lsafe_try_object(l, payload_size::<T>(), class.metatable());
         if payload.is_null() {
             return Err(value);
         }
@@ -100,7 +113,7 @@ impl Frame<'_> {
         // SAFETY: there is room, and the metatable is anchored. The head and the body are written
         // before the collector can run again.
         unsafe {
-            let size = size_of::<Head>() + size_of::<B>();
+            let size = payload_size::<B>();
             let payload = ffi::lsafe_new_object(self.l, size, class.metatable()).cast::<Head>();
             if payload.is_null() {
                 self.release(reserved);
@@ -139,12 +152,14 @@ impl Frame<'_> {
             if can_be_inline::<T>() && class.form == Form::Inline {
                 return self.push_new(class, Form::Inline, 0, || value).map(drop);
             }
-            let heap = class.measure(NonNull::from(&value).cast());
-            let reserved = size_of::<T>().saturating_add(heap.unwrap_or(0));
+            let mut heap = Walk::new(Reach::Deep);
+            class.measure(NonNull::from(&value).cast(), &mut heap);
+            let reserved = size_of::<T>().saturating_add(heap.bytes);
+            let ledger = Ledger::new(reserved);
             let boxed =
-                || Boxed { reserved, value: NonNull::from(Box::leak(Box::new(value))).cast() };
+                || Boxed { ledger, value: NonNull::from(Box::leak(Box::new(value))).cast() };
             self.push_new(class, Form::Boxed, reserved, boxed)?
-                .mark(Mark::Measured, heap.is_some());
+                .mark(Mark::Measured, class.is_measured());
         }
         Ok(())
     }
@@ -201,6 +216,10 @@ impl Frame<'_> {
                 None => object.body::<T>().read(),
                 Some((value, reserved)) => {
                     self.release_in(object.slot_pointer().cast(), reserved);
+                    let value = match value.downcast::<Part>() {
+                        Ok(part) => part.into_value().expect("it has its own, with no lease"),
+                        Err(value) => value,
+                    };
                     *value.downcast().expect("a class unboxes its own type")
                 }
             })
@@ -209,23 +228,58 @@ impl Frame<'_> {
 
     /// Counts the heap bytes of an object anew, even past the cap, since they exist already.
     /// Does nothing if the value cannot be read now, and says whether it could.
-    pub(crate) fn measure(&mut self, object: Instance<'_>) -> Result<bool> {
+    ///
+    /// A value with many items is visited only once the writes to it have paid for that, so filling
+    /// one takes linear time. `passed` is how many bytes the script has handed to Rust for this
+    /// write. What goes uncounted meanwhile is a few bytes for each item.
+    pub(crate) fn measure(&mut self, object: Instance<'_>, passed: usize) -> Result<bool> {
         self.assert_own(object.class());
-        let Some(count) = object.reserved() else { return Ok(true) };
-        let mut claim = Claim::new(object, None, object.class().type_id, false);
-        let Ok(value) = claim.borrow() else { return Ok(false) };
-        // SAFETY: the claim has borrowed a value of this class, so the object cannot end and its
-        // count stays where it is.
+        let Some(place) = object.ledger().filter(|_| !object.is_inside()) else { return Ok(true) };
+        let (class, tie) = (object.class(), object.tie());
+        let Ok((value, _guard)) = borrow_any(object, None, None, false) else { return Ok(false) };
+        // SAFETY: the guard borrows the value, so the object cannot end and its ledger stays where
+        // it is.
         unsafe {
-            let size =
-                object.class().size.saturating_add(object.class().measure(value).unwrap_or(0));
+            let visit = |reach| {
+                let mut walk = Walk::new(reach);
+                match &tie {
+                    Some(tie) => tie.walk(value.as_ref(), &mut walk),
+                    None if value.as_ref().type_id() == class.type_id => {
+                        class.measure(value.cast(), &mut walk)
+                    }
+                    None => {}
+                }
+                walk
+            };
+            let shallow = || (visit(Reach::Shallow).bytes / 16) as u32;
+            let Ledger { reserved, slack, shallow: before } = place.read();
+            if slack > 0 {
+                let shallow = shallow();
+                let bytes =
+                    (shallow.abs_diff(before) as usize).saturating_mul(16).saturating_add(passed);
+                let paid = ITEMS_PER_WRITE + bytes / BYTES_PER_ITEM;
+                if paid < slack as usize {
+                    place.write(Ledger { reserved, slack: slack - paid as u32, shallow });
+                    return Ok(true);
+                }
+            }
+            let heap = visit(Reach::Deep);
+            self.spend(heap.items);
+            let own = size_of_val(value.as_ref()) + object.part().map_or(0, |_| PART_SIZE);
+            let size = own.saturating_add(heap.bytes);
             let header = object.slot_pointer().cast();
-            match size.checked_sub(count.read()) {
+            match size.checked_sub(reserved) {
                 Some(0) => {}
-                None => self.release_in(header, count.read() - size),
+                None => self.release_in(header, reserved - size),
                 Some(more) => self.count_in(header, more, !object.is(Mark::Stale))?,
             }
-            count.write(size);
+            let slack =
+                if heap.items > FEW_ITEMS { heap.items.try_into().unwrap_or(u32::MAX) } else { 0 };
+            place.write(Ledger {
+                reserved: size,
+                slack,
+                shallow: if slack > 0 { shallow() } else { 0 },
+            });
         }
         Ok(true)
     }
@@ -235,7 +289,7 @@ impl<'s> Instance<'s> {
     /// Fails unless the object owns a value of just the type `target`, which is free to go.
     pub(crate) fn check_takeable(self, target: TypeId) -> Result<(), Refused<'s>> {
         self.check_idle()?;
-        if self.owned_value().is_none() || self.class().type_id != target {
+        if !self.is_script_owned() || self.is_inside() || self.class().type_id != target {
             return Err(self.refuse(Refusal::NotOwned));
         }
         if self.is(Mark::ReadOnly) { Err(self.refuse(Refusal::ReadOnly)) } else { Ok(()) }

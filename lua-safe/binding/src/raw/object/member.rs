@@ -3,7 +3,7 @@
 use super::behaviour::Property;
 use super::claim::Claim;
 use super::class::{ClassInfo, Member, Projection};
-use super::form::Mark;
+use super::form::{Form, Mark};
 use super::instance::Instance;
 use crate::raw::error::{Error, Result};
 use crate::raw::frame::Frame;
@@ -82,7 +82,7 @@ unsafe fn attempt_claimed<T: 'static>(
     attempt(object, || {
         // SAFETY: the loans in force were made by calls that are waiting for the interpreter.
         let loans = unsafe { object.class().state().loans.innermost() };
-        if write && object.root().is(Mark::Linked) {
+        if write && (object.root().is(Mark::Linked) || object.root().form() == Form::Part) {
             return None;
         }
         let mut claim = Claim::new(object, loans, TypeId::of::<T>(), write);

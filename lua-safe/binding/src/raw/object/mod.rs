@@ -13,8 +13,12 @@ pub(super) mod form;
 pub(super) mod guard;
 pub(super) mod hosted;
 pub(super) mod instance;
+#[cfg(all(feature = "async", feature = "derive"))]
+pub(super) mod lease;
 pub(super) mod lifecycle;
 pub(super) mod member;
 pub(super) mod notes;
+pub(super) mod part;
 pub(super) mod storage;
+pub(super) mod walk;
 pub(super) mod wrapper;

@@ -15,6 +15,7 @@ use lua_sys::{LUA_TTABLE, LUA_TUSERDATA};
 
 const OWNER: u32 = 1;
 const PARENT_NOTES: u32 = 2;
+const HOME: u32 = 3;
 
 /// A value that an object can hold.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +24,14 @@ pub(crate) enum Note {
     Fields,
     /// The host's own table.
     Attachments,
+    /// The object that a part lies in. Only `part.rs` can set it.
+    Home,
+    /// The table of the parts that scripts have read from it, by their keys.
+    Parts,
+    /// The order in which `next` gives the keys of a collection.
+    Order,
+    /// What counts the heap bytes that a walk cannot see.
+    Charge,
     /// The view of the property with this index.
     View(u16),
 }
@@ -30,9 +39,13 @@ pub(crate) enum Note {
 impl Note {
     fn key(self) -> Scalar {
         Scalar::Number(match self {
-            Note::Fields => 3.0,
-            Note::Attachments => 4.0,
-            Note::View(index) => 5.0 + f64::from(index),
+            Note::Home => HOME.into(),
+            Note::Fields => 4.0,
+            Note::Parts => 5.0,
+            Note::Attachments => 6.0,
+            Note::Order => 7.0,
+            Note::Charge => 8.0,
+            Note::View(index) => 9.0 + f64::from(index),
         })
     }
 }
@@ -86,7 +99,7 @@ impl<'s> Frame<'s> {
             // SAFETY: the array has both slots, and all these values are alive.
             unsafe {
                 let entry = |key: u32| (*notes).array.add(key as usize - 1);
-                assert!((*notes).array_size as u32 >= PARENT_NOTES);
+                assert!((*notes).array_size as u32 >= HOME);
                 slots::assign(frame.l, notes, entry(OWNER), own);
                 if object.has_any(HAS_PARENT) {
                     slots::assign(
@@ -173,6 +186,7 @@ impl<'s> Frame<'s> {
         note: Note,
         value: Place,
     ) -> Result<()> {
+        assert!(!matches!(note, Note::Home));
         let notes = self.notes(object)?;
         let mut guard = self.open();
         let frame = &mut guard.view().frame;
@@ -187,11 +201,48 @@ impl<'s> Frame<'s> {
         frame.assign(true)
     }
 
+    /// After this, `set_home_note` cannot fail.
+    pub(super) fn reserve_home_note(&mut self, object: Instance<'_>) -> Result<()> {
+        if !self.open().view().frame.push_note(object, Note::Home)? {
+            let notes = self.notes(object)?;
+            let mut guard = self.open();
+            let frame = &mut guard.view().frame;
+            frame.ensure(3)?;
+            // SAFETY: there is room, and the object keeps its notes alive.
+            unsafe {
+                if !matches!(frame.noted(notes, Note::Home.key()).scalar(), Some(Scalar::Nil)) {
+                    return Ok(());
+                }
+                for operand in [
+                    table_slot(notes),
+                    Slot::of(Note::Home.key()),
+                    Slot::of(Scalar::Boolean(false)),
+                ] {
+                    slots::push(frame.l, operand);
+                }
+            }
+            frame.assign(true)?;
+        }
+        Ok(())
+    }
+
+    /// The note is never `nil` again, so it keeps its slot.
+    pub(super) fn set_home_note(&mut self, object: Instance<'_>, parent: Option<Place>) {
+        let notes = object.own_notes().expect("the note has been reserved");
+        let value = parent.map_or(Slot::of(Scalar::Boolean(false)), |parent| self.value(parent));
+        // SAFETY: the object keeps its notes alive, and the slot is theirs.
+        unsafe {
+            let slot = slots::find(self.l, notes, Peek::Scalar(Note::Home.key()));
+            let slot = slot.filter(|slot| !slot.is_null()).expect("the note has been reserved");
+            slots::assign(self.l, notes, slot, value);
+        }
+    }
+
     /// Releases an object's extra fields and attachments. Never fails.
     pub(crate) fn clear_notes(&mut self, object: Instance<'_>) {
         self.assert_own(object.class());
         let Some(notes) = object.own_notes() else { return };
-        for note in [Note::Fields, Note::Attachments] {
+        for note in [Note::Fields, Note::Attachments, Note::Parts, Note::Charge] {
             // SAFETY: the object keeps its notes alive, and `nil` needs no barrier.
             unsafe {
                 let slot = slots::find(self.l, notes, Peek::Scalar(note.key()));

@@ -1,19 +1,26 @@
 //! The interface to a value that the host stores: behind a shared pointer, or in a lent world.
 
 use super::form::Refusal;
+use super::guard::BorrowGuard;
 use crate::raw::error::Result;
-use crate::raw::state::loans::{Borrow, Loan};
+use crate::raw::state::loans::Loan;
 use std::any::{Any, TypeId};
 use std::fmt;
+use std::ops::Deref;
 use std::ptr::NonNull;
 
-pub(super) type Entered<'s> = Result<(NonNull<()>, Option<Borrow<'s>>), Refusal>;
+pub(super) type Entered = Result<NonNull<()>, Refusal>;
 
 /// The host's storage of a value: a shared pointer, or a key into a lent world.
 pub(super) trait HostStorage: Any {
-    /// The value, and the borrow of its world if it has one. The caller must have borrowed the
+    /// The value. `guard` gets the borrow of its world, if it has one. The caller must have borrowed the
     /// object's head as `write` says, and may use the value while both borrows last.
-    unsafe fn enter<'s>(&self, loans: Option<&'s Loan>, write: bool) -> Entered<'s>;
+    unsafe fn enter<'s>(
+        &self,
+        loans: Option<&'s Loan>,
+        write: bool,
+        guard: &mut BorrowGuard<'s>,
+    ) -> Entered;
 
     /// The last borrow of the head must have ended.
     unsafe fn leave(&self) {}
@@ -80,6 +87,10 @@ pub(crate) trait Lookup: 'static {
     type Key: Clone + Send + 'static;
 
     fn find<'w>(world: &'w Self::World, key: &Self::Key) -> Option<&'w Self>;
+    fn find_guarded<'w>(
+        world: &'w Self::World,
+        key: &'w Self::Key,
+    ) -> Option<Box<dyn Deref<Target = Self> + 'w>>;
     fn find_mut<'w>(world: &'w mut Self::World, key: &Self::Key) -> Option<&'w mut Self>;
     fn find_together<'w>(world: &'w mut Self::World, wanted: &mut Wanted<'w>);
 }

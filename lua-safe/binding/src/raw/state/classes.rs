@@ -58,7 +58,7 @@ pub(crate) struct Registry {
     pub(crate) last_serial: Cell<u64>,
     /// A `Serials` for each type of pointer or key.
     pub(crate) serials: RefCell<HashMap<TypeId, Box<dyn Any + Send>>>,
-    /// Has the anchored objects as its keys.
+    /// From each anchored object to the owner who was acting when it was anchored.
     pub(crate) anchors: OnceCell<Owned<Table>>,
     pub(crate) anchors_until_sweep: Cell<usize>,
     /// Has the objects that may have grown since they were measured as its keys, weakly.
@@ -66,6 +66,10 @@ pub(crate) struct Registry {
     pub(crate) has_stale: Cell<bool>,
     /// Whether an object may have grown past the cap, and the state has not been seen below it since.
     pub(crate) is_over_limit: Cell<bool>,
+    /// The bytes that scripts have handed to Rust since an object was last measured.
+    pub(crate) passed: Cell<usize>,
+    /// From addresses to the objects that hold a part in a second place, weakly.
+    pub(crate) holders: OnceCell<Owned<Table>>,
     /// The types whose classes are being declared.
     pub(crate) declaring: RefCell<Vec<TypeId>>,
     /// Whether the addresses of new tables and objects are being added to `copies`.

@@ -1,0 +1,106 @@
+//! A visit to the parts of a Rust value, which measures it or takes its fingerprint.
+
+use crate::raw::types::{Peek, Scalar};
+
+/// A fingerprint covers this many items of a value's collections, in all.
+const PRINTED_ITEMS: usize = 32;
+/// And this many bytes at each end of a string.
+const PRINTED_BYTES: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Reach {
+    /// Counts all heap bytes.
+    Deep,
+    /// Looks into no collection. It takes constant time, and tells that a value has changed much.
+    Shallow,
+    /// Takes a fingerprint in bounded time. A clone has the same one.
+    Print,
+}
+
+/// The state of a visit.
+#[derive(Debug)]
+pub struct Walk {
+    pub(crate) reach: Reach,
+    pub(crate) bytes: usize,
+    /// How many items it has visited.
+    pub(crate) items: usize,
+    pub(crate) print: u64,
+    depth: usize,
+    /// How many collections lie within each other, at most.
+    pub(crate) deepest: usize,
+}
+
+impl Walk {
+    #[inline]
+    pub(crate) fn new(reach: Reach) -> Walk {
+        Walk { reach, bytes: 0, items: 0, print: 0, depth: 0, deepest: 0 }
+    }
+
+    /// Whether a fingerprint has covered every item.
+    pub(crate) fn is_complete(&self) -> bool {
+        self.items < PRINTED_ITEMS
+    }
+
+    #[inline]
+    pub(crate) fn add_bytes(&mut self, bytes: usize) {
+        self.bytes = self.bytes.saturating_add(bytes);
+    }
+
+    /// Adds to the fingerprint.
+    #[inline]
+    pub fn mix(&mut self, bits: u64) {
+        let product = u128::from(self.print ^ bits ^ 0x2545_f491_4f6c_dd1d) * 0x9e37_79b9_7f4a_7c15;
+        self.print = product as u64 ^ (product >> 64) as u64;
+    }
+
+    #[inline]
+    pub(crate) fn mix_peek(&mut self, value: Peek<'_>) {
+        match value {
+            _ if self.reach != Reach::Print => {}
+            Peek::Scalar(Scalar::Number(number)) => self.mix(number.to_bits()),
+            Peek::Scalar(Scalar::Boolean(flag)) => self.mix(1 + u64::from(flag)),
+            Peek::Scalar(Scalar::Nil) | Peek::Other => self.mix(0),
+            Peek::Bytes(bytes) => {
+                let (start, rest) = bytes.split_at(bytes.len().min(PRINTED_BYTES));
+                let end = &rest[rest.len().saturating_sub(PRINTED_BYTES)..];
+                self.mix(bytes.len() as u64);
+                start.iter().chain(end).for_each(|byte| self.mix((*byte).into()));
+            }
+        }
+    }
+
+    /// A collection that has room for `capacity` items of `size` bytes. `hold_heap` says whether
+    /// they can have heap bytes of their own.
+    #[inline]
+    pub(crate) fn collection<I: ExactSizeIterator>(
+        &mut self,
+        (capacity, size): (usize, usize),
+        hold_heap: bool,
+        items: I,
+        mut visit: impl FnMut(I::Item, &mut Walk),
+    ) {
+        self.add_bytes(capacity.saturating_mul(size));
+        match self.reach {
+            Reach::Shallow => self.add_bytes(items.len().saturating_mul(size)),
+            Reach::Deep if !hold_heap => {}
+            Reach::Deep => {
+                // An emptied hash table takes as long to visit as its capacity.
+                self.items += items.len().max(capacity / 16);
+                self.depth += 1;
+                self.deepest = self.deepest.max(self.depth);
+                items.for_each(|item| visit(item, self));
+                self.depth -= 1;
+            }
+            Reach::Print => {
+                self.mix(items.len() as u64);
+                for item in items {
+                    if !self.is_complete() {
+                        break;
+                    }
+                    self.items += 1;
+                    visit(item, self);
+                }
+            }
+        }
+    }
+}
