@@ -6,8 +6,8 @@
 // One contract covers every function: "Safety", above.
 #![allow(clippy::missing_safety_doc)]
 
-#[cfg(feature = "link")]
-extern crate lua_vendor as _;
+#[macro_use]
+mod linking;
 
 mod lauxlib;
 mod lua;
@@ -17,6 +17,7 @@ mod lualib;
 use core::ffi::{CStr, c_char, c_int, c_long, c_void};
 
 pub use lauxlib::{macros::*, *};
+pub use linking::IS_OWN_CORE;
 pub use lua::{macros::*, *};
 pub use luaconf::*;
 pub use lualib::*;

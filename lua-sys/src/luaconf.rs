@@ -9,11 +9,12 @@ pub const LUA_IDSIZE: usize = 60;
 /// library that the core was compiled for, so it differs between targets.
 pub const LUAL_BUFFERSIZE: usize = BUFSIZ;
 
-#[cfg(feature = "link")]
+// Naming lua-vendor links it, which another host's Lua has no use for.
+#[cfg(all(feature = "link", not(any(feature = "system", feature = "module"))))]
 const BUFSIZ: usize = lua_vendor::BUFFER_SIZE;
 
 /// With no C compiler to ask, it is known for the common C libraries.
-#[cfg(not(feature = "link"))]
+#[cfg(any(not(feature = "link"), feature = "system", feature = "module"))]
 const BUFSIZ: usize = if cfg!(windows) {
     512
 } else if cfg!(all(target_os = "linux", target_env = "gnu")) {
@@ -21,7 +22,7 @@ const BUFSIZ: usize = if cfg!(windows) {
 } else if cfg!(any(target_env = "musl", target_vendor = "apple")) {
     1024
 } else {
-    panic!("on this target, lua-sys needs its `link` feature")
+    panic!("on this target, lua-sys needs its `link` feature, and no other")
 };
 
 /// C's `va_list`, as a function's parameter.

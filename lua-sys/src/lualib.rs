@@ -14,7 +14,7 @@ unsafe extern "C-unwind" {
     /// have Lua call it, with the name of the library as its argument.
     ///
     /// `[-0, +2, e]` Can raise any error.
-    #[link_name = "luasafe_luaopen_base"]
+    #[link_name = symbol!("luaopen_base")]
     pub fn luaopen_base(L: *mut lua_State) -> c_int;
 }
 
@@ -25,7 +25,7 @@ unsafe extern "C-unwind" {
     /// Opens `table`. Call it through Lua, as [`luaopen_base`] says.
     ///
     /// `[-0, +1, e]` Can raise any error.
-    #[link_name = "luasafe_luaopen_table"]
+    #[link_name = symbol!("luaopen_table")]
     pub fn luaopen_table(L: *mut lua_State) -> c_int;
 }
 
@@ -36,7 +36,7 @@ unsafe extern "C-unwind" {
     /// Opens `io`. Call it through Lua, as [`luaopen_base`] says.
     ///
     /// `[-0, +1, e]` Can raise any error.
-    #[link_name = "luasafe_luaopen_io"]
+    #[link_name = symbol!("luaopen_io")]
     pub fn luaopen_io(L: *mut lua_State) -> c_int;
 }
 
@@ -47,7 +47,7 @@ unsafe extern "C-unwind" {
     /// Opens `os`. Call it through Lua, as [`luaopen_base`] says.
     ///
     /// `[-0, +1, e]` Can raise any error.
-    #[link_name = "luasafe_luaopen_os"]
+    #[link_name = symbol!("luaopen_os")]
     pub fn luaopen_os(L: *mut lua_State) -> c_int;
 }
 
@@ -58,7 +58,7 @@ unsafe extern "C-unwind" {
     /// Opens `string`. Call it through Lua, as [`luaopen_base`] says.
     ///
     /// `[-0, +1, e]` Can raise any error.
-    #[link_name = "luasafe_luaopen_string"]
+    #[link_name = symbol!("luaopen_string")]
     pub fn luaopen_string(L: *mut lua_State) -> c_int;
 }
 
@@ -69,7 +69,7 @@ unsafe extern "C-unwind" {
     /// Opens `math`. Call it through Lua, as [`luaopen_base`] says.
     ///
     /// `[-0, +1, e]` Can raise any error.
-    #[link_name = "luasafe_luaopen_math"]
+    #[link_name = symbol!("luaopen_math")]
     pub fn luaopen_math(L: *mut lua_State) -> c_int;
 }
 
@@ -80,7 +80,7 @@ unsafe extern "C-unwind" {
     /// Opens `debug`. Call it through Lua, as [`luaopen_base`] says.
     ///
     /// `[-0, +1, e]` Can raise any error.
-    #[link_name = "luasafe_luaopen_debug"]
+    #[link_name = symbol!("luaopen_debug")]
     pub fn luaopen_debug(L: *mut lua_State) -> c_int;
 }
 
@@ -91,11 +91,11 @@ unsafe extern "C-unwind" {
     /// Opens `package`, `require` and `module`. Call it through Lua, as [`luaopen_base`] says.
     ///
     /// `[-0, +1, e]` Can raise any error.
-    #[link_name = "luasafe_luaopen_package"]
+    #[link_name = symbol!("luaopen_package")]
     pub fn luaopen_package(L: *mut lua_State) -> c_int;
     /// Opens every standard library, with no sandbox.
     ///
     /// `[-0, +0, e]` Can raise any error.
-    #[link_name = "luasafe_luaL_openlibs"]
+    #[link_name = symbol!("luaL_openlibs")]
     pub fn luaL_openlibs(L: *mut lua_State);
 }

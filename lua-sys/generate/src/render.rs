@@ -34,8 +34,7 @@ fn declaration(item: &Declaration, docs: &mut Docs) -> Result<String> {
     let name = &item.name;
     Ok(match &item.kind {
         Kind::Function(function) => {
-            // vendor/build/symbols.rs gives the core's functions these names.
-            let attribute = format!("#[link_name = \"luasafe_{name}\"]\n");
+            let attribute = format!("#[link_name = symbol!(\"{name}\")]\n");
             docs.take_function(name)? + &attribute + &text(function)
         }
         Kind::ConstantOrType(other) => docs.take(name)? + &text(other),

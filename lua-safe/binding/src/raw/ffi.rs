@@ -11,6 +11,11 @@ use lua_sys::lua_State;
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::ptr;
 
+const _: () = assert!(
+    lua_sys::IS_OWN_CORE,
+    "lua-safe runs only on its own core, but a crate turns on `system` or `module` of lua-sys"
+);
+
 type Flag = bool;
 type OperationData = *mut Operands;
 /// Rust never looks inside one.
