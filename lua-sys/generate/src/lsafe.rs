@@ -11,14 +11,20 @@ use std::path::Path;
 use syn::{FnArg, ForeignItem, GenericArgument, Item, PathArguments, Type, parse_quote};
 
 /// The constants that Rust uses as another type than `c_int`.
-const CONSTANT_TYPES: &[(&str, &str)] =
-    &[("INERT", "u8"), ("MAX_SLOTS", "u32"), ("STACK_MARGIN", "usize"), ("WATCHED", "u8")];
+const CONSTANT_TYPES: &[(&str, &str)] = &[
+    ("INERT", "u8"),
+    ("LIST", "u8"),
+    ("MAX_SLOTS", "u32"),
+    ("STACK_MARGIN", "usize"),
+    ("WATCHED", "u8"),
+];
 
 /// The fields that are pointers to functions and may be null.
 const NULLABLE: &[&str] = &["Callback.shortcut", "Field.get", "Field.set"];
 
 /// The functions that can raise an error, and are not bodies for `lsafe_protect`.
-const CAN_RAISE: &[&str] = &["lsafe_openlibs", "lsafe_pcall_as_owner", "lsafe_pcall_with_handler", "lsafe_trampoline"];
+const CAN_RAISE: &[&str] =
+    &["lsafe_openlibs", "lsafe_pcall_as_owner", "lsafe_pcall_with_handler", "lsafe_trampoline"];
 
 const PREAMBLE: &str = "\
 //! The declarations of `vendor/src/lsafe.h`, whose parts have the contracts.
