@@ -89,11 +89,12 @@ fn standard_input_is_a_script() {
 
 #[test]
 fn each_level_has_its_libraries() {
-    let probe = "print(type(io), type(dofile), type(debug.getinfo), type(package.loadlib), type(os.setlocale))";
+    let probe = "print(type(io.open), type(io.read), type(dofile), type(debug.getinfo(1).func), \
+                 type(debug.getlocal), type(package.loadlib), type(os.setlocale))";
     let seen = |level: &[&str]| run(command().args(level).args(["-e", probe])).out;
-    assert_eq!(seen(&[]), "nil\tnil\tnil\tnil\tnil\n");
-    assert_eq!(seen(&["--trusted"]), "table\tfunction\tnil\tnil\tnil\n");
-    assert_eq!(seen(&["--unsafe"]), "table\tfunction\tfunction\tfunction\tfunction\n");
+    assert_eq!(seen(&[]), "nil\tnil\tnil\tnil\tnil\tnil\tnil\n");
+    assert_eq!(seen(&["--trusted"]), "function\tfunction\tfunction\tnil\tnil\tnil\tnil\n");
+    assert_eq!(seen(&["--unsafe"]), ["function"; 7].join("\t") + "\n");
 }
 
 #[test]

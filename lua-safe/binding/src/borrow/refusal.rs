@@ -78,10 +78,7 @@ pub(crate) fn wait(
     refused: Refused<'_>,
     since: &mut Option<Instant>,
 ) -> Result<()> {
-    if refused.reason == Refusal::Lost
-        && let Some(tie) = refused.object.root().tie()
-        && tie.recover(s, refused.object.root())?
-    {
+    if refused.reason == Refusal::Lost && s.recover_part(refused.object.root())? {
         return s.charge(1);
     }
     if refused.reason != Refusal::Locked

@@ -35,9 +35,9 @@ pub(crate) fn before_open_write(s: &mut Scope<'_>, object: Instance<'_>) -> Resu
     if root.is(Mark::Linked) {
         return Err(root.refuse(Refusal::ReadOnly).into());
     }
-    if let Some(tie) = root.tie().filter(|_| root.is_inside()) {
+    if root.is_inside() {
         let mut s = s.scope();
-        tie.spread(&mut s, root, false)?;
+        s.spread_part(root, false)?;
         return s.frame.holder_of(root)?.map_or(Ok(()), |parent| before_open_write(&mut s, parent));
     }
     before_write(s, root)?;
@@ -52,9 +52,9 @@ pub(crate) fn after_write(s: &mut Scope<'_>, index: u32) -> Result<()> {
 
 pub(crate) fn after_write_to(s: &mut Scope<'_>, object: Instance<'_>) -> Result<()> {
     let root = object.root();
-    if let Some(tie) = root.tie().filter(|_| root.is_inside()) {
+    if root.is_inside() {
         let mut s = s.scope();
-        let spread = tie.spread(&mut s, root, true);
+        let spread = s.spread_part(root, true);
         let parent = s.frame.holder_of(root)?;
         return parent.map_or(Ok(()), |parent| after_write_to(&mut s, parent)).and(spread);
     }

@@ -1,6 +1,5 @@
 //! The builder of a class.
 
-use super::live::Live;
 use super::members::{Assign, Constant, Field, Function};
 use super::operator::Operator;
 use super::overloads::{ClassFunction, Erase, Overload};
@@ -198,19 +197,6 @@ impl<T: 'static> Class<T> {
         self.read_only_field(name, get);
         let field = self.spec.fields.pop().expect("it has just been added");
         self.spec.fields.push(field.writable(get_mut));
-        self
-    }
-
-    /// Adds a field that scripts use like a table, and change where it is: a standard collection of
-    /// plain values, of classes, of types that derive `ToLua` and `FromLua`, or of such collections.
-    /// What it holds is not counted unless [`heap_size`](Self::heap_size) reports it.
-    pub fn collection<U: Live>(
-        &mut self,
-        name: &str,
-        get: fn(&T) -> &U,
-        get_mut: fn(&mut T) -> &mut U,
-    ) -> &mut Self {
-        self.field(name, get, get_mut).make_live(U::shape(), get, get_mut);
         self
     }
 

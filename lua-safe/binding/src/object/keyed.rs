@@ -60,10 +60,7 @@ pub trait Resident: UserData {
 
     /// In place of [`find`](Self::find), for a world that hands out guards, as those of `hecs` and
     /// of `RefCell`s do. The guard is held for as long as the value is read.
-    fn find_guarded<'w>(
-        _world: &'w Self::World,
-        _key: &Self::Key,
-    ) -> Option<impl Deref<Target = Self>> {
+    fn find_guarded(_world: &Self::World, _key: &Self::Key) -> Option<impl Deref<Target = Self>> {
         None::<&Self>
     }
 

@@ -7,7 +7,10 @@ use crate::borrow::before_open_write;
 use crate::raw::{Lease, Refusal};
 use crate::{Error, ErrorKind, FromLua, Local, Result, Scope};
 
-impl<T: UserData, const WRITE: bool> FromLua for Lease<T, WRITE> {
+impl<T: UserData, const WRITE: bool> FromLua for Lease<T, WRITE>
+where
+    Self: Send,
+{
     fn lua_type(api: &mut Api) -> LuaType {
         class_type::<T>(api)
     }

@@ -40,7 +40,9 @@ fn budgets_used(s: &mut Scope<'_>, owner: Owner) -> (f64, Option<f64>) {
 fn own_budgets_used(s: &mut Scope<'_>, owner: Owner) -> f64 {
     match s.budget_of(owner) {
         Some(Budget::Work(units)) => 1.0 + s.work_of(owner) as f64 / units.max(1) as f64,
-        Some(Budget::Time(time)) => 1.0 + s.time_of(owner).as_secs_f64() / time.as_secs_f64().max(1e-9),
+        Some(Budget::Time(time)) => {
+            1.0 + s.time_of(owner).as_secs_f64() / time.as_secs_f64().max(1e-9)
+        }
         _ => 0.0,
     }
 }

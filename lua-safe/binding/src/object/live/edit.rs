@@ -1,8 +1,10 @@
 //! Reading and writing one place of a container, and keeping its parts in step.
 
 use super::containers::refusal;
-use super::link::{Holder, Link, Site, change, link_of, look, print_of};
+use super::link::{Link, link_of, print_of};
+use super::parents::{change, look};
 use super::shape::{Form, Key, List, Shape};
+use super::site::{Holder, Site};
 use crate::borrow::{Copying, after_write_to, before_write};
 use crate::limits::Reservation;
 use crate::raw::{

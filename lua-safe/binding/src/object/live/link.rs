@@ -1,58 +1,17 @@
 //! The places of a part, and keeping them alike.
 
-use super::shape::{Container, Item, Key, Shape, Spot};
-use crate::borrow::{after_write_to, before_write, wait};
-use crate::raw::{Instance, Loose, Mark, Note, Place, Reach, Refusal, Tie, Walk};
-use crate::{Local, Result, Scope, Table};
+use super::parents::{change, look};
+use super::shape::{Item, Key, Shape};
+use super::site::Site;
+use crate::borrow::{after_write_to, before_write};
+use crate::raw::{Instance, Loose, Mark, Reach, Refusal, Tie, Walk};
+use crate::{Result, Scope};
 use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
-use std::ops::Deref;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// A part keeps a clone of a value with at most this many heap bytes, in case the host removes it.
 const MOST_KEPT_BYTES: usize = 256;
-
-#[derive(Clone)]
-pub(super) enum Holder {
-    Table(&'static dyn Container),
-    Field(Arc<dyn Container>),
-}
-
-impl Deref for Holder {
-    type Target = dyn Container;
-
-    fn deref(&self) -> &Self::Target {
-        match self {
-            Holder::Table(table) => *table,
-            Holder::Field(field) => &**field,
-        }
-    }
-}
-
-/// A place in a parent.
-#[derive(Clone)]
-pub(super) struct Site {
-    pub(super) holder: Holder,
-    pub(super) spot: Spot,
-}
-
-impl Site {
-    /// What is there, without its wrappers.
-    pub(super) fn get<'a>(&self, whole: &'a dyn Any) -> Option<Item<'a>> {
-        let (value, shape) = self.holder.get(whole, &self.spot)?;
-        shape.unwrap(value)
-    }
-
-    fn get_mut<'a>(&self, whole: &'a mut dyn Any) -> Option<&'a mut dyn Any> {
-        let (_, shape) = self.holder.get(whole, &self.spot)?;
-        shape.unwrap_mut(self.holder.get_mut(whole, &self.spot)?)
-    }
-
-    /// The place with another index in the same list.
-    pub(super) fn at(&self, index: usize) -> Site {
-        Site { holder: self.holder.clone(), spot: Key::at(index).into() }
-    }
-}
 
 /// What is known of a value from the last look at it.
 pub(super) struct Seen {
@@ -99,109 +58,6 @@ pub(super) struct Link {
 
 pub(super) fn link_of(part: Instance<'_>) -> Option<Arc<Link>> {
     (part.tie()? as Arc<dyn Any + Send + Sync>).downcast().ok()
-}
-
-/// Runs `read` on the value of `object`. Like any borrow, it waits for a lock.
-pub(super) fn look<R>(
-    s: &mut Scope<'_>,
-    object: Instance<'_>,
-    class: Option<TypeId>,
-    mut read: impl FnMut(&dyn Any) -> R,
-) -> Result<R> {
-    let mut since = None;
-    loop {
-        match s.frame.with_value(object, class, &mut read) {
-            Ok(result) => return Ok(result),
-            Err(refused) => wait(s, refused, &mut since)?,
-        }
-    }
-}
-
-/// The same for writing. The caller sees to `before_write` and `after_write`.
-pub(super) fn change<R>(
-    s: &mut Scope<'_>,
-    object: Instance<'_>,
-    class: Option<TypeId>,
-    write: impl FnOnce(&mut dyn Any) -> R,
-) -> Result<R> {
-    let (mut since, mut write) = (None, Some(write));
-    loop {
-        match s
-            .frame
-            .with_value_mut(object, class, |value| write.take().expect("it runs once")(value))
-        {
-            Ok(result) => return Ok(result),
-            Err(refused) => wait(s, refused, &mut since)?,
-        }
-    }
-}
-
-impl<'s> Scope<'s> {
-    /// One of the tables in an object's notes. It is made if `make` is set.
-    pub(super) fn note_table(
-        &mut self,
-        object: Instance<'_>,
-        note: Note,
-        make: bool,
-    ) -> Result<Option<Local<'s, Table>>> {
-        if !self.frame.push_note(object, note)? {
-            if !make {
-                return Ok(None);
-            }
-            self.frame.push_table(0, 0)?;
-            self.frame.set_note(object, note, Place::Slot(self.frame.top() - 1))?;
-        }
-        Ok(Some(self.pin_top()))
-    }
-
-    /// The part that `parent` remembers for `key`.
-    pub(super) fn remembered(
-        &mut self,
-        parent: Instance<'_>,
-        key: &Key,
-    ) -> Result<Option<Instance<'s>>> {
-        let Some(parts) = self.note_table(parent, Note::Parts, false)? else { return Ok(None) };
-        let part: Local = self.raw_get(parts, key.peek())?;
-        Ok(self.frame.instance(part.index))
-    }
-
-    pub(super) fn remember(
-        &mut self,
-        parent: Instance<'_>,
-        key: &Key,
-        value: Option<Local<'_>>,
-    ) -> Result<()> {
-        match self.note_table(parent, Note::Parts, value.is_some())? {
-            Some(parts) if *key != Key::Other => self.raw_set(parts, key.peek(), value),
-            _ => Ok(()),
-        }
-    }
-
-    pub(super) fn local_of(&mut self, object: Instance<'_>) -> Result<Local<'s>> {
-        self.frame.push_instance(object)?;
-        Ok(self.pin_top())
-    }
-
-    /// Lets `parent` be found by its address, and keeps the host's object that it lies in.
-    fn note_holder(&mut self, parent: Instance<'s>) -> Result<()> {
-        let holders =
-            self.registry_table(&self.frame.state().classes.registry.holders, Some("v"))?;
-        let value = self.local_of(parent)?;
-        self.raw_set(holders, parent.address() as f64, value)?;
-        let mut top = parent.root();
-        while let Some(outer) = self.frame.holder_of(top)? {
-            top = outer.root();
-        }
-        self.anchor_if_hosted(top)
-    }
-
-    fn holder_at(&mut self, address: usize) -> Result<Option<Instance<'s>>> {
-        let Some(holders) = self.frame.state().classes.registry.holders.get() else {
-            return Ok(None);
-        };
-        let value: Local = self.raw_get(holders, address as f64)?;
-        Ok(self.frame.instance(value.index))
-    }
 }
 
 impl Link {
@@ -442,16 +298,16 @@ impl Tie for Link {
         (self.shape.walk)(value, walk);
     }
 
-    fn recover(&self, s: &mut Scope<'_>, part: Instance<'_>) -> Result<bool> {
-        let s = &mut *s.scope();
+    fn recover(&self, s: &mut Scope<'_>, part: u32) -> Result<bool> {
+        let part = s.frame.instance(part).expect("a part is an object");
         let Some(parent) = s.frame.holder_of(part)? else { return Ok(false) };
         let site = self.places().site.clone();
         let fate = match s.frame.with_value(parent, site.holder.class(), |whole| self.fate(whole)) {
             Ok(fate) => fate,
-            Err(refused) => {
-                let outer = parent.root().tie().filter(|_| refused.reason == Refusal::Lost);
-                return outer.map_or(Ok(false), |outer| outer.recover(s, parent.root()));
+            Err(refused) if refused.reason == Refusal::Lost => {
+                return s.recover_part(parent.root());
             }
+            Err(_) => return Ok(false),
         };
         let searched = self.places().list_len;
         s.charge(searched)?;
@@ -477,7 +333,8 @@ impl Tie for Link {
         Ok(true)
     }
 
-    fn spread(&self, s: &mut Scope<'_>, part: Instance<'_>, is_done: bool) -> Result<()> {
+    fn spread(&self, s: &mut Scope<'_>, part: u32, is_done: bool) -> Result<()> {
+        let part = s.frame.instance(part).expect("a part is an object");
         if !is_done {
             self.places().others.clear();
             return Ok(());

@@ -18,25 +18,24 @@
 
 mod containers;
 mod edit;
+mod field;
 mod heap;
 mod link;
 mod order;
-mod probes;
+mod parents;
+pub mod probes;
 mod proxy;
 mod records;
 mod shape;
+mod site;
 
 pub use shape::Live;
 
 /// What the macros' code calls.
 pub mod private {
     pub use super::heap::{Heap, Walker, walk_class};
+    pub use super::probes;
     pub use super::records::{Record, RecordField, record_shape};
     pub use super::shape::{Newtype, Shape, Storable, class_shape, leaf_shape, newtype_shape};
     pub use crate::raw::Walk;
-
-    /// For a glob import.
-    pub mod probes {
-        pub use super::super::probes::*;
-    }
 }

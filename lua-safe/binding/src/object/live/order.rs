@@ -4,8 +4,9 @@
 //! the second step of a traversal on, the proxy has a table with its keys in order.
 
 use super::edit::load;
-use super::link::{Holder, Site, look};
+use super::parents::look;
 use super::shape::Container;
+use super::site::{Holder, Site};
 use crate::raw::{Instance, Note, Place};
 use crate::{ErrorKind, Local, Nil, Result, Scope, Table, Type};
 

@@ -1,21 +1,20 @@
-//! The class of the objects that stand for tables, and the fields that give them.
+//! The class of the objects that stand for tables.
 
 use super::containers::refusal;
-use super::edit::{self, Proxy, load, push_copy, store};
-use super::link::{Holder, Site, link_of, look};
+use super::edit::{self, Proxy, push_copy, store};
+use super::link::link_of;
 use super::order::Proxied;
-use super::shape::{Container, Form, Item, Key, Shape, Spot, cast, cast_mut};
-use crate::object::class::Class;
+use super::parents::look;
+use super::shape::{Form, Key};
+use super::site::{Holder, Site};
 use crate::object::install::set_metamethod;
-use crate::object::overloads::Untyped;
-use crate::raw::{Behaviour, Exit, Loose, Peek, Place, Scalar, Step};
+use crate::raw::{Behaviour, Exit, Peek, Place, Scalar, Step};
 use crate::{Error, Local, Nil, Result, Scope, Type};
 use std::any::{Any, TypeId};
-use std::sync::Arc;
 
 const NAME: &str = "collection";
 
-fn argument<'s>(s: &mut Scope<'s>, index: u32) -> Result<Local<'s>> {
+pub(super) fn argument<'s>(s: &mut Scope<'s>, index: u32) -> Result<Local<'s>> {
     s.frame.pad(index + 1)?;
     s.frame.pin(index);
     Ok(Local::at(&s.frame, index))
@@ -29,7 +28,7 @@ fn proxy_at<'s>(s: &mut Scope<'s>, index: u32) -> Result<Proxied<'s>> {
     }
 }
 
-fn answer(s: &mut Scope<'_>, values: &[Local<'_>]) -> Result<Exit> {
+pub(super) fn answer(s: &mut Scope<'_>, values: &[Local<'_>]) -> Result<Exit> {
     values.iter().try_for_each(|value| s.frame.push(*value))?;
     Ok(Exit::Return(values.len() as u32))
 }
@@ -160,7 +159,7 @@ fn as_table(s: &mut Scope<'_>, index: u32) -> Result<()> {
 type Metamethod = fn(&mut Scope<'_>) -> Result<Exit>;
 
 /// Makes the class of proxies, unless the state has it.
-fn declare(s: &mut Scope<'_>) -> Result<()> {
+pub(super) fn declare(s: &mut Scope<'_>) -> Result<()> {
     let classes = &s.frame.state().classes;
     if classes.find(TypeId::of::<Proxy>()).is_some() {
         return Ok(());
@@ -184,78 +183,4 @@ fn declare(s: &mut Scope<'_>) -> Result<()> {
     s.raw_set(class.kept_metatable(), "__metatable", NAME)?;
     classes.publish(class, true);
     Ok(())
-}
-
-/// A class as a container with one place: a field.
-struct FieldOf<T, U> {
-    shape: &'static Shape,
-    get: fn(&T) -> &U,
-    get_mut: fn(&mut T) -> &mut U,
-}
-
-impl<T: 'static, U: 'static> Container for FieldOf<T, U> {
-    fn get<'a>(&self, whole: &'a dyn Any, _: &Spot) -> Option<Item<'a>> {
-        Some(((self.get)(cast(whole)), self.shape))
-    }
-
-    fn get_mut<'a>(&self, whole: &'a mut dyn Any, _: &Spot) -> Option<&'a mut dyn Any> {
-        Some((self.get_mut)(cast_mut(whole)))
-    }
-
-    fn accepts(&self, _: &dyn Any, _: &Spot, _: bool) -> Result<Option<&'static Shape>> {
-        Ok(Some(self.shape))
-    }
-
-    fn put(&self, whole: &mut dyn Any, _: &Spot, mut new: Option<Loose>) -> Result<Option<Loose>> {
-        if let Some(new) = &mut new {
-            (self.shape.swap)((self.get_mut)(cast_mut(whole)), &mut **new);
-        }
-        Ok(new)
-    }
-
-    fn class(&self) -> Option<TypeId> {
-        Some(TypeId::of::<T>())
-    }
-}
-
-impl<T: 'static> Class<T> {
-    /// Lets scripts change the field that was added last in place, if it becomes a table.
-    /// One of a class, also in an `Option`, is assigned by copy as a view is.
-    pub(in crate::object) fn make_live<U: 'static>(
-        &mut self,
-        shape: &'static Shape,
-        get: fn(&T) -> &U,
-        get_mut: fn(&mut T) -> &mut U,
-    ) {
-        let Some(field) = self.spec.fields.last_mut().filter(|field| field.view.is_none()) else {
-            return;
-        };
-        let (is_part, is_opaque) = (
-            matches!(shape.bare().form, Form::Table(_)),
-            matches!(shape.bare().form, Form::Opaque),
-        );
-        if !is_part && !is_opaque {
-            return;
-        }
-        let holder = Holder::Field(Arc::new(FieldOf { shape, get, get_mut }));
-        let site = Site { holder, spot: Key::Text(field.name.as_bytes().into()).into() };
-        let owner =
-            |s: &mut Scope<'_>| s.claim_slot::<T>(0, false).map(drop).and_then(|()| declare(s));
-        if is_part {
-            let site = site.clone();
-            field.shortcuts.clear();
-            field.getters[0].body = Box::new(Untyped(move |s: &mut Scope<'_>| {
-                owner(s)?;
-                let object = s.frame.instance(0).expect("it has been claimed");
-                let value = load(s, object, &site)?;
-                answer(s, &[value])
-            }));
-        }
-        field.setters[0].body = Box::new(Untyped(move |s: &mut Scope<'_>| {
-            owner(s)?;
-            let (object, value) =
-                (s.frame.instance(0).expect("it has been claimed"), argument(s, 1)?);
-            store(s, object, &site, value).map(|()| Exit::Return(0))
-        }));
-    }
 }

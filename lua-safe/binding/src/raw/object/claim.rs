@@ -3,23 +3,18 @@
 //! A view is borrowed through its root, and a keyed object through its lent world too, so that all
 //! three are tracked together.
 
+use super::borrow::{borrow_copy, borrow_head, borrow_root, borrow_slowly, of_class};
 use super::form::{Form, Mark, Refusal};
 use super::guard::{BorrowGuard, Ref, RefMut};
 use super::instance::{Instance, Refused};
-use super::part;
 use super::storage::Wanted;
 use crate::raw::frame::Frame;
-use crate::raw::state::loans::{Borrow, Loan};
-use std::any::{Any, TypeId};
+use crate::raw::state::loans::Loan;
+use std::any::TypeId;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 impl<'s> Instance<'s> {
-    #[inline]
-    pub(crate) fn refuse(self, reason: Refusal) -> Refused<'s> {
-        Refused { object: self, reason }
-    }
-
     /// The fast path of a borrow: the object owns a `T`, and a write needs no bookkeeping.
     #[inline(always)]
     fn borrow_plainly<T: 'static>(self, write: bool) -> Option<(NonNull<T>, BorrowGuard<'s>)> {
@@ -39,22 +34,6 @@ impl<'s> Instance<'s> {
     pub(crate) fn plain_mut<T: 'static>(self) -> Option<RefMut<'s, T>> {
         let (value, _guard) = self.borrow_plainly(true)?;
         Some(RefMut { value, _guard, invariant: PhantomData })
-    }
-
-    /// Follows fields and base classes from the root object's `value` to this object's part of the
-    /// type `target`. `value` must be borrowed, exclusively if `write`.
-    unsafe fn reach(self, value: NonNull<()>, target: TypeId, write: bool) -> Option<NonNull<()>> {
-        // SAFETY: `push_view` has checked that the field leads from a class of the parent to this one.
-        unsafe {
-            let own = match self.viewed() {
-                None => value,
-                Some((parent, member)) => {
-                    let field = member.projection()?;
-                    field.apply(parent.reach(value, field.from, write)?, write)?
-                }
-            };
-            self.class().upcast(own, target, write)
-        }
     }
 }
 
@@ -98,55 +77,6 @@ impl<'s> Frame<'s> {
     }
 }
 
-#[inline(always)]
-pub(super) fn borrow_head(root: Instance<'_>, write: bool) -> Option<Borrow<'_>> {
-    if write { root.head().borrows.take() } else { root.head().borrows.share() }
-}
-
-/// Takes no `Claim`, so that the callers' claims can stay in registers.
-#[inline(never)]
-pub(super) fn borrow_slowly<'s>(
-    object: Instance<'s>,
-    loans: Option<&'s Loan>,
-    target: TypeId,
-    write: bool,
-) -> Result<(NonNull<()>, BorrowGuard<'s>), Refused<'s>> {
-    let root = object.root();
-    let mut guard = borrow_root(object, write)?;
-    let value = match (root.owned_value(), root.storage()) {
-        (Some(value), _) => value,
-        (_, Some(storage)) => {
-            guard.locked = (root.form() == Form::Shared).then_some(root);
-            // SAFETY: the guard has the object's borrow, and takes that of the world.
-            unsafe { storage.enter(loans, write, &mut guard) }.map_err(|why| root.refuse(why))?
-        }
-        _ if root.form() == Form::Part => {
-            // SAFETY: the guard has the object's borrow.
-            let value = unsafe { part::enter(root, loans, write, &mut guard) };
-            value.and_then(|value| of_class(root, value)).map_err(|why| root.refuse(why))?
-        }
-        _ => return Err(root.refuse(Refusal::Gone)),
-    };
-    // SAFETY: this is the root's value, and the guard borrows it.
-    let value = unsafe { object.reach(value, target, write) };
-    Ok((value.ok_or(object.refuse(Refusal::ReadOnly))?, guard))
-}
-
-/// Checks that a part's value is of its class. `value` is borrowed.
-fn of_class(part: Instance<'_>, value: NonNull<dyn Any>) -> Result<NonNull<()>, Refusal> {
-    // SAFETY: both callers hold the guard of the value.
-    let found = unsafe { value.as_ref() }.type_id();
-    (found == part.class().type_id).then_some(value.cast()).ok_or(Refusal::Lost)
-}
-
-fn borrow_root(object: Instance<'_>, write: bool) -> Result<BorrowGuard<'_>, Refused<'_>> {
-    let root = object.root();
-    if write && object.is(Mark::ReadOnly) {
-        return Err(object.refuse(Refusal::ReadOnly));
-    }
-    Ok(borrow_head(root, write).ok_or(root.refuse(Refusal::InUse))?.into())
-}
-
 impl<'s> Claim<'s> {
     #[inline(always)]
     pub(super) fn new(
@@ -161,6 +91,12 @@ impl<'s> Claim<'s> {
     #[inline(always)]
     pub(crate) fn object(&self) -> Instance<'s> {
         self.object
+    }
+
+    /// Whether the value lies in another object's collection.
+    #[inline]
+    pub(crate) fn is_in_collection(&self) -> bool {
+        self.object().owned_value().is_none() && self.object().root().is_inside()
     }
 
     /// Borrows the value, unless that has been done.
@@ -192,8 +128,7 @@ impl<'s> Claim<'s> {
         if self.value.is_some() || (write && object.is(Mark::ReadOnly)) {
             return Ok(());
         }
-        let (copy, guard) =
-            part::borrow_copy(root, loans, write).map_err(|why| root.refuse(why))?;
+        let (copy, guard) = borrow_copy(root, loans, write).map_err(|why| root.refuse(why))?;
         let copy = of_class(root, copy).map_err(|why| root.refuse(why))?;
         // SAFETY: this is a value of the root's class, and the guard owns it.
         let value = unsafe { object.reach(copy, target, write) };

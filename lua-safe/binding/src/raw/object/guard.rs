@@ -1,7 +1,8 @@
 //! Run-time borrows of objects and of lent values, which end when they are dropped.
 
 use super::instance::Instance;
-use super::part::Tie;
+use super::storage::WorldGuard;
+use super::tie::Tie;
 use crate::raw::state::loans::Borrow;
 use std::any::Any;
 use std::fmt;
@@ -29,30 +30,23 @@ pub(super) enum Outer<'s> {
     Parent { _guard: BorrowGuard<'s>, written: Option<(Arc<dyn Tie>, NonNull<dyn Any>)> },
     /// A box with a clone of a part's value.
     Copy { copy: NonNull<dyn Any + Send>, written: Option<Arc<dyn Tie>> },
-    /// A box with a guard that the host's world gave.
-    World(NonNull<dyn Erased + 's>),
+    /// The host's world.
+    World { _guard: WorldGuard<'s> },
 }
-
-pub(super) trait Erased {}
-
-impl<T> Erased for T {}
 
 impl Drop for Outer<'_> {
     fn drop(&mut self) {
-        // SAFETY: the borrow has just ended. The parent is still borrowed, and the boxes are ours.
+        // SAFETY: the borrow has just ended. The parent is still borrowed, and the box is ours.
         unsafe {
             match self {
                 Outer::Parent { written: Some((tie, value)), .. } => tie.saw_write(value.as_ref()),
-                Outer::Parent { .. } => {}
+                Outer::Parent { .. } | Outer::World { .. } => {}
                 Outer::Copy { copy, written } => {
                     let copy = Box::from_raw(copy.as_ptr());
-                    written
-                        .take()
-                        .into_iter()
-                        .zip([copy])
-                        .for_each(|(tie, copy)| tie.saw_copy_written(copy));
+                    if let Some(tie) = written {
+                        tie.saw_copy_written(copy);
+                    }
                 }
-                Outer::World(guard) => drop(Box::from_raw(guard.as_ptr())),
             }
         }
     }

@@ -2,9 +2,10 @@
 
 use super::class::ClassInfo;
 use super::form::{Form, Ledger, Mark, Refusal};
-use super::guard::{BorrowGuard, Outer};
 use super::instance::{Hosted, Instance};
-use super::storage::{Entered, HostStorage, InWorld, Lookup, Request, Wanted};
+use super::storage::{
+    Entered, HostStorage, InWorld, Lookup, Request, Wanted, WorldBorrow, WorldGuard,
+};
 use crate::raw::error::Result;
 use crate::raw::frame::Frame;
 use crate::raw::state::loans::Loan;
@@ -130,7 +131,7 @@ impl<S: Share> HostStorage for Shared<S> {
         &self,
         _: Option<&'s Loan>,
         write: bool,
-        _: &mut BorrowGuard<'s>,
+        _: &mut WorldBorrow<'s>,
     ) -> Entered {
         // If it is locked already then by a shared borrow, as this one is too.
         if let Some(value) = self.value.get() {
@@ -164,13 +165,13 @@ impl<T: Lookup> HostStorage for ByKey<T> {
         &self,
         loans: Option<&'s Loan>,
         write: bool,
-        guard: &mut BorrowGuard<'s>,
+        lent: &mut WorldBorrow<'s>,
     ) -> Entered {
         let loan = Loan::find(loans, self.world()).ok_or(Refusal::WorldNotLent)?;
         let borrow = if write { loan.borrows.take() } else { loan.borrows.share() };
-        guard.world = Some(borrow.ok_or(Refusal::WorldInUse)?);
+        lent.borrow = Some(borrow.ok_or(Refusal::WorldInUse)?);
         let mut world = loan.value.cast::<T::World>();
-        // SAFETY: the loan is of this type, and is borrowed as `write` says. The guard drops
+        // SAFETY: the loan is of this type, and is borrowed as `write` says. `lent` drops
         // the world's own guard before that borrow ends, and nothing else touches it. The key lasts
         // as long as the object is borrowed.
         let value = unsafe {
@@ -178,9 +179,9 @@ impl<T: Lookup> HostStorage for ByKey<T> {
                 true => T::find_mut(world.as_mut(), &self.0).map(NonNull::from),
                 false => T::find(world.as_ref(), &self.0).map(NonNull::from).or_else(|| {
                     let found = T::find_guarded(world.as_ref(), NonNull::from(&self.0).as_ref())?;
-                    let found = NonNull::from(Box::leak(Box::new(found)));
-                    guard.set_outer(Outer::World(found));
-                    Some(NonNull::from(&***found.as_ref()))
+                    let (guard, value) = WorldGuard::new(found);
+                    lent.guard = Some(guard);
+                    Some(value)
                 }),
             }
         };
@@ -193,7 +194,7 @@ impl<T: Lookup> HostStorage for ByKey<T> {
 
     fn is_held(&self, loans: Option<&Loan>) -> bool {
         // SAFETY: the value is not used.
-        unsafe { self.enter(loans, false, &mut BorrowGuard::default()) != Err(Refusal::NotInWorld) }
+        unsafe { self.enter(loans, false, &mut WorldBorrow::default()) != Err(Refusal::NotInWorld) }
     }
 
     fn resident(&self) -> Option<&dyn InWorld> {

@@ -2,8 +2,9 @@
 
 use super::class::{ClassInfo, Member};
 use super::form::{Boxed, Form, Ledger, Mark, Refusal};
-use super::part::Part;
+use super::held::Held;
 use super::storage::HostStorage;
+use super::tie::Tie;
 use crate::raw::error::Result;
 use crate::raw::frame::Frame;
 use crate::raw::layout::{Header, Payload, Slot, UserData};
@@ -15,6 +16,7 @@ use std::any::Any;
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
+use std::sync::Arc;
 
 #[repr(C, align(8))]
 pub(super) struct Head {
@@ -37,6 +39,21 @@ pub(super) struct Hosted {
 pub(super) struct View {
     pub(super) parent: NonNull<Head>,
     pub(super) member: NonNull<Member>,
+}
+
+#[derive(Clone)]
+pub(super) enum Home {
+    Own(Arc<Held>),
+    /// The part's notes keep the parent alive.
+    In(NonNull<Head>),
+}
+
+/// See `part.rs`.
+#[repr(C)]
+pub(super) struct Part {
+    pub(super) ledger: Ledger,
+    pub(super) tie: Option<Arc<dyn Tie>>,
+    pub(super) home: Home,
 }
 
 /// An object that stays alive for `'s`.
@@ -206,6 +223,11 @@ impl<'s> Instance<'s> {
         }
     }
 
+    #[inline]
+    pub(crate) fn refuse(self, reason: Refusal) -> Refused<'s> {
+        Refused { object: self, reason }
+    }
+
     /// Fails if the object is borrowed or has ended.
     pub(super) fn check_idle(self) -> Result<(), Refused<'s>> {
         match self.form() {
@@ -229,6 +251,57 @@ impl<'s> Instance<'s> {
             unsafe { std::ptr::swap_nonoverlapping(own, others, self.class().body_size()) }
         }
         can
+    }
+}
+
+/// Where a part is.
+impl<'s> Instance<'s> {
+    /// The result is valid until the object ends.
+    #[inline]
+    pub(super) fn part(self) -> Option<*mut Part> {
+        // SAFETY: the form says what follows.
+        (self.form() == Form::Part).then(|| unsafe { self.body::<*mut Part>().read() })
+    }
+
+    pub(crate) fn tie(self) -> Option<Arc<dyn Tie>> {
+        // SAFETY: the part is there.
+        self.part().and_then(|part| unsafe { (*part).tie.clone() })
+    }
+
+    fn home(self) -> Option<Home> {
+        // SAFETY: the part is there.
+        self.part().map(|part| unsafe { (*part).home.clone() })
+    }
+
+    pub(super) fn held(self) -> Option<Arc<Held>> {
+        if let Home::Own(held) = self.home()? { Some(held) } else { None }
+    }
+
+    /// A lease that is being dropped on another thread still counts.
+    pub(super) fn is_leased(self) -> bool {
+        self.held().is_some_and(|held| !held.is_free(true) || Arc::strong_count(&held) > 2)
+    }
+
+    /// The parent, which stays alive only until this part changes place.
+    pub(super) fn holder(self) -> Option<Instance<'s>> {
+        let Home::In(parent) = self.home()? else { return None };
+        // SAFETY: the part keeps it alive.
+        Some(unsafe { Instance::at(parent.as_ptr()) })
+    }
+
+    /// Whether this is a part whose value lies in another object.
+    #[inline]
+    pub(crate) fn is_inside(self) -> bool {
+        self.form() == Form::Part && self.holder().is_some()
+    }
+
+    pub(crate) fn is_part_of(self, parent: Instance<'_>) -> bool {
+        self.holder().is_some_and(|holder| holder.head == parent.head)
+    }
+
+    /// The root of this object, the root of its parent, and so on.
+    pub(super) fn chain(self) -> impl Iterator<Item = Instance<'s>> {
+        std::iter::successors(Some(self.root()), |part| Some(part.holder()?.root()))
     }
 }
 

@@ -5,8 +5,8 @@
 
 use super::claim::Claim;
 use super::form::{Mark, Refusal};
+use super::held::Held;
 use super::instance::{Instance, Refused};
-use super::part::Held;
 use crate::raw::error::Result;
 use crate::raw::frame::Frame;
 use std::any::TypeId;
@@ -52,11 +52,15 @@ impl<T, const WRITE: bool> Drop for Lease<T, WRITE> {
 }
 
 impl Frame<'_> {
-    /// Fails with `NotOwned` unless the value belongs to an object that scripts own.
+    /// Fails with `NotOwned` unless the value belongs to an object that scripts own. The lease
+    /// has to be `Send` even if it never moves, since the state can move away from it.
     pub(crate) fn lease<'o, T: 'static, const WRITE: bool>(
         &mut self,
         object: Instance<'o>,
-    ) -> Result<Result<Lease<T, WRITE>, Refused<'o>>> {
+    ) -> Result<Result<Lease<T, WRITE>, Refused<'o>>>
+    where
+        Lease<T, WRITE>: Send,
+    {
         let (root, target) = (object.root(), TypeId::of::<T>());
         assert!(object.class().is_a(target), "the object is of another class");
         // In a state that stays on its thread, the value around a `T` may not be `Send`.

@@ -1,9 +1,10 @@
 //! Making objects, counting their memory, and ending them.
 
+use super::borrow::borrow_any;
 use super::class::{ClassInfo, Member, can_be_inline};
 use super::form::{Boxed, Form, Ledger, Mark, Refusal};
-use super::instance::{Head, Instance, Refused, View};
-use super::part::{PART_SIZE, Part, borrow_any};
+use super::instance::{Head, Instance, Part, Refused, View};
+use super::part::PART_SIZE;
 use super::walk::{Reach, Walk};
 use crate::raw::error::{Error, ErrorKind, Result};
 use crate::raw::ffi;

@@ -7,10 +7,12 @@
 //! A pointer to the value exists only in a `Claim`, which has a borrow of the head.
 
 pub(super) mod behaviour;
+mod borrow;
 pub(super) mod claim;
 pub(super) mod class;
 pub(super) mod form;
 pub(super) mod guard;
+mod held;
 pub(super) mod hosted;
 pub(super) mod instance;
 #[cfg(all(feature = "async", feature = "derive"))]
@@ -20,5 +22,6 @@ pub(super) mod member;
 pub(super) mod notes;
 pub(super) mod part;
 pub(super) mod storage;
+pub(super) mod tie;
 pub(super) mod walk;
 pub(super) mod wrapper;

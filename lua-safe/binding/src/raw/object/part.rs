@@ -4,149 +4,26 @@
 //! anew at each borrow. The borrow of a part includes one of its parent, and a part that is borrowed
 //! cannot change place. So the chain from a pinned part to the top stays alive and as it is.
 
-use super::claim::{Claim, borrow_head, borrow_slowly};
-use super::form::{Form, Ledger, Mark, Refusal};
-use super::guard::{BorrowGuard, Outer};
-use super::instance::{Head, Instance, Refused};
+use super::borrow::borrow_any;
+use super::class::ClassInfo;
+use super::form::{Form, Ledger, Mark};
+use super::held::Held;
+use super::instance::{Home, Instance, Part, Refused};
 use super::notes::Note;
-use super::walk::Walk;
+use super::tie::{Loose, MAX_PART_DEPTH, Tie};
 use crate::raw::error::Result;
 use crate::raw::ffi;
 use crate::raw::frame::Frame;
 use crate::raw::layout::Header;
-use crate::raw::object::class::ClassInfo;
-use crate::raw::state::loans::Loan;
 use crate::raw::types::Place;
 use crate::raw::view::Scope;
 use std::any::{Any, TypeId};
-use std::ptr::NonNull;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicIsize, Ordering};
-
-/// How many parts can lie within each other.
-pub(crate) const MAX_PART_DEPTH: usize = 128;
 
 /// The bytes charged for a part's own records.
 pub(super) const PART_SIZE: usize = 384;
 
-/// A value that is in no collection.
-pub(crate) type Loose = Box<dyn Any + Send>;
-
-/// What ties a part to its place. Memory safety depends on none of its answers.
-pub(crate) trait Tie: Any + Send + Sync {
-    /// The class that the parent is borrowed as, unless the parent is a collection.
-    fn parent_type(&self) -> Option<TypeId>;
-    fn find<'a>(&self, parent: &'a dyn Any) -> Option<&'a dyn Any>;
-    fn find_mut<'a>(&self, parent: &'a mut dyn Any) -> Option<&'a mut dyn Any>;
-    /// An exclusive borrow of the value in its parent is ending.
-    fn saw_write(&self, value: &dyn Any);
-    fn copy(&self, value: &dyn Any) -> Loose;
-    /// An exclusive borrow of a copy has ended.
-    fn saw_copy_written(&self, copy: Loose);
-    fn walk(&self, value: &dyn Any, walk: &mut Walk);
-
-    /// Looks for a value that is no longer in its place, and says whether anything has changed.
-    fn recover(&self, s: &mut Scope<'_>, part: Instance<'_>) -> Result<bool>;
-    /// Brings the other places of the value up to date. Without `is_done` the write is still to
-    /// come, and nothing will be called after it.
-    fn spread(&self, s: &mut Scope<'_>, part: Instance<'_>, is_done: bool) -> Result<()>;
-}
-
-/// A part's own value, which async calls share.
-pub(super) struct Held {
-    value: NonNull<dyn Any>,
-    /// A count of shared leases, or -1 for an exclusive one.
-    pub(super) leases: AtomicIsize,
-}
-
-// SAFETY: a `Held` leaves its state only in a `Lease`, which checks that the value is `Send`, and
-// that it is `Sync` as far as it is shared. The count keeps readers and writers apart.
-unsafe impl Send for Held {}
-// SAFETY: as above.
-unsafe impl Sync for Held {}
-
-impl Held {
-    fn new(value: Box<dyn Any>) -> Arc<Held> {
-        Arc::new(Held { value: NonNull::from(Box::leak(value)), leases: AtomicIsize::new(0) })
-    }
-
-    fn is_free(&self, write: bool) -> bool {
-        let leases = self.leases.load(Ordering::Acquire);
-        leases == 0 || (leases > 0 && !write)
-    }
-}
-
-impl Drop for Held {
-    fn drop(&mut self) {
-        // SAFETY: it came from a box.
-        drop(unsafe { Box::from_raw(self.value.as_ptr()) });
-    }
-}
-
-#[derive(Clone)]
-enum Home {
-    Own(Arc<Held>),
-    /// The part's notes keep the parent alive.
-    In(NonNull<Head>),
-}
-
-#[repr(C)]
-pub(super) struct Part {
-    pub(super) ledger: Ledger,
-    tie: Option<Arc<dyn Tie>>,
-    home: Home,
-}
-
-pub(super) type Borrowed<'s> = (NonNull<dyn Any>, BorrowGuard<'s>);
-
 impl<'s> Instance<'s> {
-    /// The result is valid until the object ends.
-    #[inline]
-    pub(super) fn part(self) -> Option<*mut Part> {
-        // SAFETY: the form says what follows.
-        (self.form() == Form::Part).then(|| unsafe { self.body::<*mut Part>().read() })
-    }
-
-    pub(crate) fn tie(self) -> Option<Arc<dyn Tie>> {
-        // SAFETY: the part is there.
-        self.part().and_then(|part| unsafe { (*part).tie.clone() })
-    }
-
-    fn home(self) -> Option<Home> {
-        // SAFETY: the part is there.
-        self.part().map(|part| unsafe { (*part).home.clone() })
-    }
-
-    pub(super) fn held(self) -> Option<Arc<Held>> {
-        if let Home::Own(held) = self.home()? { Some(held) } else { None }
-    }
-
-    pub(super) fn is_leased(self) -> bool {
-        self.held().is_some_and(|held| !held.is_free(true))
-    }
-
-    /// The parent, which stays alive only until this part changes place.
-    fn holder(self) -> Option<Instance<'s>> {
-        let Home::In(parent) = self.home()? else { return None };
-        // SAFETY: the part keeps it alive.
-        Some(unsafe { Instance::at(parent.as_ptr()) })
-    }
-
-    /// Whether this is a part whose value lies in another object.
-    #[inline]
-    pub(crate) fn is_inside(self) -> bool {
-        self.form() == Form::Part && self.holder().is_some()
-    }
-
-    pub(crate) fn is_part_of(self, parent: Instance<'_>) -> bool {
-        self.holder().is_some_and(|holder| holder.head == parent.head)
-    }
-
-    /// The root of this object, the root of its parent, and so on.
-    fn chain(self) -> impl Iterator<Item = Instance<'s>> {
-        std::iter::successors(Some(self.root()), |part| Some(part.holder()?.root()))
-    }
-
     /// Whether a borrow of one may keep the other from being borrowed.
     pub(crate) fn shares_value_with(self, other: Instance<'s>) -> bool {
         let top = |object: Instance<'s>| object.chain().last().unwrap_or(object);
@@ -163,73 +40,6 @@ impl<'s> Instance<'s> {
                 .enumerate()
                 .all(|(depth, outer)| outer != self && depth < MAX_PART_DEPTH)
     }
-}
-
-/// Borrows an object as the class `target`, or else as whatever its value is.
-pub(super) fn borrow_any<'s>(
-    object: Instance<'s>,
-    loans: Option<&'s Loan>,
-    target: Option<TypeId>,
-    write: bool,
-) -> Result<Borrowed<'s>, Refusal> {
-    if target.is_none() && object.form() == Form::Part {
-        if write && object.is(Mark::ReadOnly) {
-            return Err(Refusal::ReadOnly);
-        }
-        let mut guard = BorrowGuard::from(borrow_head(object, write).ok_or(Refusal::InUse)?);
-        // SAFETY: the guard has the object's borrow.
-        return Ok((unsafe { enter(object, loans, write, &mut guard) }?, guard));
-    }
-    let target = target.unwrap_or(object.class().type_id);
-    let class = object.class().lineage().find(|class| class.type_id == target);
-    let class = class.ok_or(Refusal::Lost)?;
-    let (value, guard) = borrow_slowly(object, loans, target, write).map_err(|it| it.reason)?;
-    Ok(((class.as_any)(value), guard))
-}
-
-/// The value of a part. `guard` must have its head borrowed as `write` says.
-pub(super) unsafe fn enter<'s>(
-    part: Instance<'s>,
-    loans: Option<&'s Loan>,
-    write: bool,
-    guard: &mut BorrowGuard<'s>,
-) -> Result<NonNull<dyn Any>, Refusal> {
-    if let Some(held) = part.held() {
-        return held.is_free(write).then_some(held.value).ok_or(Refusal::InUse);
-    }
-    let (parent, tie) = part.holder().zip(part.tie()).ok_or(Refusal::Gone)?;
-    if part.chain().nth(2 * MAX_PART_DEPTH).is_some() {
-        return Err(Refusal::Lost);
-    }
-    let (mut whole, outer) = borrow_any(parent, loans, tie.parent_type(), write)
-        .map_err(|why| if why == Refusal::Gone { Refusal::OwnerGone } else { why })?;
-    // SAFETY: `outer` borrows it as `write` says, and lasts as long as `guard`.
-    let value = unsafe {
-        match write {
-            true => tie.find_mut(whole.as_mut()).map(NonNull::from),
-            false => tie.find(whole.as_ref()).map(NonNull::from),
-        }
-    };
-    let value = value.ok_or(Refusal::Lost)?;
-    guard.set_outer(Outer::Parent { _guard: outer, written: write.then_some((tie, value)) });
-    Ok(value)
-}
-
-/// Borrows a clone in place of a part's value, which leaves its parent free.
-pub(super) fn borrow_copy<'s>(
-    part: Instance<'s>,
-    loans: Option<&'s Loan>,
-    write: bool,
-) -> Result<Borrowed<'s>, Refusal> {
-    let tie = part.tie().ok_or(Refusal::Gone)?;
-    let (value, guard) = borrow_any(part, loans, None, write)?;
-    // SAFETY: the guard borrows it.
-    let copy = NonNull::from(Box::leak(tie.copy(unsafe { value.as_ref() })));
-    drop(guard);
-    let outer = Outer::Copy { copy, written: write.then_some(tie) };
-    let mut guard = BorrowGuard::from(borrow_head(part, write).ok_or(Refusal::InUse)?);
-    guard.set_outer(outer);
-    Ok((copy, guard))
 }
 
 impl<'s> Frame<'s> {
@@ -355,20 +165,29 @@ impl<'s> Frame<'s> {
     }
 }
 
-impl Part {
-    /// The value, if the part has its own and no async call shares it.
-    pub(super) fn into_value(self) -> Option<Box<dyn Any>> {
-        let Home::Own(held) = self.home else { return None };
-        let held = std::mem::ManuallyDrop::new(Arc::into_inner(held)?);
-        // SAFETY: it came from a box, and is not dropped there.
-        Some(unsafe { Box::from_raw(held.value.as_ptr()) })
+impl Scope<'_> {
+    /// [`Tie::recover`], if `object` is a part.
+    pub(crate) fn recover_part(&mut self, object: Instance<'_>) -> Result<bool> {
+        let Some(tie) = object.tie() else { return Ok(false) };
+        let mut guard = self.frame.open();
+        let s = guard.view();
+        s.frame.push_instance(object)?;
+        tie.recover(s, s.frame.top() - 1)
+    }
+
+    /// [`Tie::spread`], if `object` is a part.
+    pub(crate) fn spread_part(&mut self, object: Instance<'_>, is_done: bool) -> Result<()> {
+        let Some(tie) = object.tie() else { return Ok(()) };
+        let mut guard = self.frame.open();
+        let s = guard.view();
+        s.frame.push_instance(object)?;
+        tie.spread(s, s.frame.top() - 1, is_done)
     }
 }
 
-impl Claim<'_> {
-    /// Whether the value lies in another object's collection.
-    #[inline]
-    pub(crate) fn is_in_collection(&self) -> bool {
-        self.object().owned_value().is_none() && self.object().root().is_inside()
+impl Part {
+    /// The value, if the part has its own and no async call shares it.
+    pub(super) fn into_value(self) -> Option<Box<dyn Any>> {
+        if let Home::Own(held) = self.home { held.into_value() } else { None }
     }
 }

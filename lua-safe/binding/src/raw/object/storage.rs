@@ -1,9 +1,8 @@
 //! The interface to a value that the host stores: behind a shared pointer, or in a lent world.
 
 use super::form::Refusal;
-use super::guard::BorrowGuard;
 use crate::raw::error::Result;
-use crate::raw::state::loans::Loan;
+use crate::raw::state::loans::{Borrow, Loan};
 use std::any::{Any, TypeId};
 use std::fmt;
 use std::ops::Deref;
@@ -11,15 +10,46 @@ use std::ptr::NonNull;
 
 pub(super) type Entered = Result<NonNull<()>, Refusal>;
 
+trait Erased {}
+
+impl<T> Erased for T {}
+
+/// A guard that the host's world has given. It is no `Box`, since it moves while its value is in use.
+pub(super) struct WorldGuard<'s>(NonNull<dyn Erased + 's>);
+
+impl<'s> WorldGuard<'s> {
+    /// Also gives the guarded value, which is valid until the result is dropped.
+    pub(super) fn new<T: 's>(guard: Box<dyn Deref<Target = T> + 's>) -> (Self, NonNull<T>) {
+        let pointer = NonNull::from(Box::leak(Box::new(guard)));
+        let owner = WorldGuard(pointer);
+        // SAFETY: the box has just been leaked, and only `owner` frees it.
+        (owner, NonNull::from(&***unsafe { pointer.as_ref() }))
+    }
+}
+
+impl Drop for WorldGuard<'_> {
+    fn drop(&mut self) {
+        // SAFETY: it came from a box.
+        drop(unsafe { Box::from_raw(self.0.as_ptr()) });
+    }
+}
+
+/// The borrow of a world. The guard has to be dropped first.
+#[derive(Default)]
+pub(super) struct WorldBorrow<'s> {
+    pub(super) guard: Option<WorldGuard<'s>>,
+    pub(super) borrow: Option<Borrow<'s>>,
+}
+
 /// The host's storage of a value: a shared pointer, or a key into a lent world.
 pub(super) trait HostStorage: Any {
-    /// The value. `guard` gets the borrow of its world, if it has one. The caller must have borrowed the
+    /// The value. `world` gets the borrow of its world, if it has one. The caller must have borrowed the
     /// object's head as `write` says, and may use the value while both borrows last.
     unsafe fn enter<'s>(
         &self,
         loans: Option<&'s Loan>,
         write: bool,
-        guard: &mut BorrowGuard<'s>,
+        world: &mut WorldBorrow<'s>,
     ) -> Entered;
 
     /// The last borrow of the head must have ended.
