@@ -161,6 +161,23 @@ fn a_game_that_leaks_is_blamed_and_not_the_mod_that_finds_no_room() {
 }
 
 #[test]
+fn a_leak_of_any_pace_is_blamed_beside_a_world_and_a_mod_that_needs_much_for_a_moment() {
+    for (bytes, every, needed) in [(4000, 1, 2000), (100_000, 20, 2000), (20_000, 1, 5000)] {
+        let mut lua = Lua::builder().memory_limit(4 * MIB).build().unwrap();
+        let s = &mut *lua.scope();
+        let [big, leaker, innocent] = ["big", "leaker", "innocent"].map(|name| new_mod(s, name));
+        run_as(s, big, "world = {} for i = 1, 25 do world[i] = ('w'):rep(1e5) .. i end").unwrap();
+        let need = format!("local t for i = 1, {needed} do t = {{ t }} end");
+        let error = (0..2000).find_map(|frame| {
+            let leak = format!("kept = {{ kept, ('x'):rep({bytes}) .. {frame} }}");
+            let error = (frame % every == 0).then(|| run_as(s, leaker, &leak).err());
+            error.flatten().or_else(|| run_as(s, innocent, &need).err())
+        });
+        assert_eq!(blamed(&error.unwrap()), leaker, "{bytes} bytes every {every} frames");
+    }
+}
+
+#[test]
 fn each_owner_pays_for_what_it_adds_to_a_reservation() {
     let mut lua = Lua::new().unwrap();
     let s = &mut *lua.scope();
