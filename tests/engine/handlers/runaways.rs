@@ -264,3 +264,16 @@ fn the_clean_up_after_a_runaway_does_not_fail_later_frames() {
         });
     }
 }
+
+#[test]
+fn idle_objects_cost_later_frames_nothing_though_the_first_had_no_fixed_step() {
+    let script = "Idle = ScriptObject() for _ = 1, 20000 do door = CreateScriptObject('Idle') end";
+    with_engine(script, |s, engine, _| {
+        engine.step(s, FRAME / 2.0)?;
+        s.set_budget(Budget::Work(100_000));
+        s.run("function door:Stop() while true do end end")?;
+        s.run("runProcess(function() waitFrames(1) door:Destroy() end)")?;
+        assert_eq!((0..30).filter(|_| engine.step(s, FRAME).is_err()).count(), 1);
+        Ok(())
+    });
+}

@@ -48,6 +48,8 @@ function frame.update(dt)
   local newest = phases.serial
   phases.each_new(delayed_start, newest)
   run("Update", dt, newest)
+  phases.list_new("FixedUpdate", newest)
+  phases.list_new("FixedPostUpdate", newest)
 end
 
 ---@param dt number

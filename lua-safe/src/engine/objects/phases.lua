@@ -382,6 +382,17 @@ function phases.run(name, dt, newest, delayed_start)
 end
 calls.callers[phases.run] = true
 
+--- Lists the new objects for a phase that need not run in this frame. Otherwise that work would pile up, and
+--- fall on the budget of a later one.
+---@param name string
+---@param newest integer
+function phases.list_new(name, newest)
+  local phase = by_name[name]
+  if in_ring(phase.seen).next.serial > newest then return end
+  local is_ready, problem = protected(0, update_array, phase, newest)
+  if not is_ready then host.report(problem, name) end
+end
+
 --- Calls `action` for each object up to `newest` that it has not been called for before.
 ---@param action fun(record: Record)
 ---@param newest integer
