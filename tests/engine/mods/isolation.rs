@@ -77,6 +77,11 @@ fn a_handlers_name_is_looked_up_among_the_globals_of_the_code_that_gives_it() {
         "return player:SubscribeToEvent(StringHash('Go'), 'wipe')",
         "pcall(player.SubscribeToEvent, player, 'Go', 'wipe')",
         "Hooks:Add('X', player, player.SubscribeToEvent) Hooks:Call('X', 'Go', 'wipe')",
+        "Hooks:Add('X', player, player.SubscribeToEvent) Hooks:Ask('X', 'Go', 'wipe')",
+        "module('m', package.seeall) function inner() wipe() end SubscribeToEvent('Go', 'inner')",
+        "module('m', package.seeall) function inner() wipe() end player:SubscribeToEvent('Go', 'inner')",
+        "local subscribe = SubscribeToEvent setfenv(1, { inner = wipe }) subscribe('Go', 'inner')",
+        "local subscribe = SubscribeToEvent setfenv(1, {}) subscribe('Go', 'wipe')",
         "runProcess(player.SubscribeToEvent, player, 'Go', 'wipe')",
         "player:runProcess(player.SubscribeToEvent, player, 'Go', 'wipe')",
         "coroutine.wrap(function() return player:SubscribeToEvent('Go', 'wipe') end)()",
@@ -123,6 +128,32 @@ fn no_receiver_can_spoil_what_the_engine_hands_to_many() {
         engine.events().send(s, "Tick", data)?;
         s.run("local data = VariantMap() SendEvent('Ask', data) say(data.TimeStep:GetInt())")?;
         assert_eq!(said(s), "0.25 0.5 2 2");
+        Ok(())
+    });
+}
+
+#[test]
+fn no_hook_can_spoil_the_data_of_a_collision() {
+    #[derive(Clone, lua_safe::ToLua)]
+    struct Contact {
+        speed: f64,
+        points: Vec<f64>,
+    }
+    let vandal = "player.hooks:Add('Collision', 1, function(_, _, data)
+        pcall(rawset, data, 'speed', 0) pcall(table.remove, data.points)
+    end)";
+    with_engine("Player = ScriptObject() player = CreateScriptObject('Player')", |s, engine, _| {
+        let environment = add_mod(s, engine, "a")?;
+        s.run(Chunk::new(vandal).environment(&environment))?;
+        s.run("player.hooks:Add('Collision', 1, function(_, _, data) say(data.speed + #data.points) end)")?;
+        let (player, wall): (Local, Local) = s.eval("return player, {}")?;
+        engine.hooks().collide(s, &[(player, wall, Contact { speed: 3.0, points: vec![1.0] })])?;
+        assert_eq!(said(s), "4");
+
+        // A table that exists already is the host's to share.
+        let own: Local = s.eval("return { speed = 3, points = {} }")?;
+        engine.hooks().collide(s, &[(player, wall, own)])?;
+        assert_eq!(said(s), "0");
         Ok(())
     });
 }

@@ -1,9 +1,20 @@
 //! Objects that scripts can read, and neither change nor delete.
 
+use crate::borrow::Copying;
 use crate::raw::Mark;
-use crate::{Handle, Result, Scope};
+use crate::{Handle, Local, Result, Scope, ToLua};
 
-impl Scope<'_> {
+impl<'s> Scope<'s> {
+    /// Converts a value, and makes the tables and objects read-only that are made for it.
+    #[doc(hidden)]
+    pub fn create_read_only(&mut self, value: impl ToLua) -> Result<Local<'s>> {
+        let copying = Copying::new(&self.frame);
+        self.frame.start_copying();
+        self.frame.push(value)?;
+        let value: Local = self.pin_top();
+        copying.seal(self, value.index, None).map(|()| value)
+    }
+
     /// From now on, refuses to borrow an object for writing, and refuses its `delete`. Its
     /// attachments are the class's own to guard.
     #[doc(hidden)]

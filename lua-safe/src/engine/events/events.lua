@@ -6,7 +6,7 @@ local host, modules = ...
 local lists, calls, owners, registry = modules.lists, modules.calls, modules.owners, modules.registry
 local named_handler = modules.handler_names.handler
 
-local next, setmetatable, type = next, setmetatable, type
+local next, rawequal, setmetatable, type = next, rawequal, setmetatable, type
 local bad_argument, protected, switched_off = calls.bad_argument, calls.protected, calls.switched_off
 local budget_used, budgets_used, hash_of, records = host.budget_used, host.budgets_used, host.hash_of, registry.records
 
@@ -208,11 +208,12 @@ end
 
 ---@param record Record|false|nil
 ---@param environment table? where a handler's name is looked up
-local function subscribe(record, environment, ...)
+---@param own table? the calling function's own globals, which come first
+local function subscribe(record, environment, own, ...)
   local sender, name, hash, handler, position = read_arguments("SubscribeToEvent", ...)
   if record == nil then return end
   if environment and type(handler) == "string" then
-    handler = named_handler(environment, handler, record ~= false)
+    handler = named_handler(environment, own or environment, handler, record ~= false)
   elseif type(handler) ~= "function" then
     bad_argument(position, "SubscribeToEvent", "a function or its name", handler)
   end
@@ -318,11 +319,10 @@ function events.install(environment)
   for name, action in next, actions do
     environment[name] = function(...) return action(false, ...) end
   end
-  if is_mod then
-    function environment.SubscribeToEvent(...) subscribe(false, environment, ...) end
-  else
-    environment.SubscribeToEvent = host.with_callers_globals(function(globals, ...) subscribe(false, globals, ...) end)
-  end
+  environment.SubscribeToEvent = host.with_callers_globals(function(globals, own, ...)
+    if is_mod and not rawequal(globals, environment) then globals, own = environment, nil end
+    subscribe(false, globals, own, ...)
+  end)
   environment.SendEvent = events.send
 end
 
@@ -333,8 +333,8 @@ function events.add_methods(methods, record_of)
   for name, action in next, actions do
     methods[name] = function(object, ...) return action(record_of(object, name), ...) end
   end
-  methods.SubscribeToEvent = host.with_callers_globals(function(globals, object, ...)
-    subscribe(record_of(object, "SubscribeToEvent"), globals, ...)
+  methods.SubscribeToEvent = host.with_callers_globals(function(globals, own, object, ...)
+    subscribe(record_of(object, "SubscribeToEvent"), globals, own, ...)
   end)
   function methods.SendEvent(object, ...)
     record_of(object, "SendEvent")

@@ -5,7 +5,7 @@
 local host, modules = ...
 local calls, records = modules.calls, modules.registry.records
 
-local match, setmetatable, type = string.match, setmetatable, type
+local match, rawequal, setmetatable, type = string.match, rawequal, setmetatable, type
 local look_up = calls.look_up
 
 local handler_names = {}
@@ -29,33 +29,41 @@ end
 
 --- For `"Table:Method"`, `self` is the receiving script object, or else the table.
 ---@param environment table
+---@param own table
 ---@param name string
 ---@param is_for_object boolean
 ---@return function
-local function new_handler(environment, name, is_for_object)
-  if is_for_object then return function(object, ...) find(environment, name, object)(object, ...) end end
+local function new_handler(environment, own, name, is_for_object)
+  local is_nested = not rawequal(own, environment)
+  local function globals() return is_nested and calls.is_defined(own, name) and own or environment end
+  if is_for_object then return function(object, ...) find(globals(), name, object)(object, ...) end end
   local holder = match(name, "^([^:]*):[^:.]*$")
-  if not holder then return function(...) find(environment, name)(...) end end
+  if not holder then return function(...) find(globals(), name)(...) end end
   return function(...)
-    local found = find(environment, name)
-    if host.takes_self(found) then found(look_up(environment, holder), ...) else found(...) end
+    local place = globals()
+    local found = find(place, name)
+    if host.takes_self(found) then found(look_up(place, holder), ...) else found(...) end
   end
 end
 
---- The handlers in use, by whether they are for objects, then by environment and by name.
----@type table<boolean, table<table, table<string, function>>>
-local known = { [true] = setmetatable({}, { __mode = "k" }), [false] = setmetatable({}, { __mode = "k" }) }
+local WEAK_KEYS, WEAK_VALUES = { __mode = "k" }, { __mode = "v" }
+
+--- The handlers in use, by whether they are for objects, then by both tables of globals, and by name.
+---@type table<boolean, table<table, table<table, table<string, function>>>>
+local known = { [true] = setmetatable({}, WEAK_KEYS), [false] = setmetatable({}, WEAK_KEYS) }
 
 --- The function that looks a name up and calls it. Subscriptions with the same name share one, so that they are
 --- switched off together if it runs away.
----@param environment table
+---@param environment table the globals of the game or of a mod
+---@param own table those of the function that gives the name, which come first; `module` makes them differ
 ---@param name string
 ---@param is_for_object boolean
 ---@return function
-function handler_names.handler(environment, name, is_for_object)
-  local by_name = known[is_for_object][environment] or setmetatable({}, { __mode = "v" })
-  local handler = by_name[name] or new_handler(environment, name, is_for_object)
-  known[is_for_object][environment], by_name[name] = by_name, handler
+function handler_names.handler(environment, own, name, is_for_object)
+  local by_own = known[is_for_object][environment] or setmetatable({}, WEAK_KEYS)
+  local by_name = by_own[own] or setmetatable({}, WEAK_VALUES)
+  local handler = by_name[name] or new_handler(environment, own, name, is_for_object)
+  known[is_for_object][environment], by_own[own], by_name[name] = by_own, by_name, handler
   return handler
 end
 

@@ -158,7 +158,7 @@ fn with_callers_globals(s: &mut Scope<'_>, function: Local<'_, Function>) -> Res
                 names += usize::from(s.type_of(*argument)? == Type::String);
             }
             let may_name_handler = names > 1 || (names == 1 && has_hash(s, &arguments));
-            let globals = if may_name_handler { callers_globals(s)? } else { None };
+            let globals = if may_name_handler { callers_globals(s)? } else { (None, None) };
             s.call::<()>(function, (globals, arguments))
         })?;
     s.reply(wrapper)
@@ -168,13 +168,18 @@ fn has_hash(s: &Scope<'_>, values: &[Local<'_>]) -> bool {
     values.iter().any(|value| matches!(s.is_a::<StringHash>(*value), Ok(true)))
 }
 
-/// The globals of the function that has called this callback. That may be the game's while a mod is
-/// acting. If it is a native one, such as `pcall`, they are those of the acting owner.
-fn callers_globals<'s>(s: &mut Scope<'s>) -> Result<Option<Local<'s, Table>>> {
-    let caller = s.frame_at(0).map(|frame| s.function_of(&frame)).transpose()?.flatten();
+/// The globals of the owner of the function that has called this callback, and that function's own,
+/// as after `module`. It may be the game's while a mod is acting. A native one, such as `pcall`, only
+/// passes a name on for the acting owner. So do the engine's, which have no lines either.
+fn callers_globals<'s>(s: &mut Scope<'s>) -> Result<Globals<'s>> {
+    let frame = s.frame_at(0).filter(|frame| frame.line().is_some());
+    let caller = frame.map(|frame| s.function_of(&frame)).transpose()?.flatten();
     let owner = caller.map_or(Ok(s.acting_owner()), |caller| s.owner_of(caller))?;
+    let own = caller.map(|caller| s.environment(caller)).transpose()?;
     match s.plain_environment()? {
-        Some(plain) if owner == Owner::GAME => Ok(Some(plain)),
-        _ => s.environment_of(owner),
+        Some(plain) if owner == Owner::GAME => Ok((Some(plain), None)),
+        _ => Ok((s.environment_of(owner)?, own)),
     }
 }
+
+type Globals<'s> = (Option<Local<'s, Table>>, Option<Local<'s, Table>>);

@@ -98,7 +98,7 @@ impl Hooks {
     }
 
     /// For each `(a, b, data)`, calls `Collision` on the hooks of `a` with `b, data`, and then on
-    /// those of `b` with `a, data`.
+    /// those of `b` with `a, data`. All these hooks share `data`, so what is made for it is read-only.
     pub fn collide<A, B, D>(&self, s: &mut Scope<'_>, collisions: &[(A, B, D)]) -> Result<()>
     where
         A: ToLua + Clone,
@@ -110,7 +110,9 @@ impl Hooks {
         for ((a, b, data), index) in collisions.iter().zip((1_usize..).step_by(3)) {
             s.raw_set(batch, index, a.clone())?;
             s.raw_set(batch, index + 1, b.clone())?;
-            s.raw_set(batch, index + 2, data.clone())?;
+            let s = &mut *s.scope();
+            let data = s.create_read_only(data.clone())?;
+            s.raw_set(batch, index + 2, data)?;
         }
         self.0.call(s, ("hooks", "collide"), (batch, collisions.len()))
     }
