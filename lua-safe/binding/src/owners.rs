@@ -101,9 +101,9 @@ impl<'s> Scope<'s> {
     /// [budget of the whole call](Self::set_budget).
     ///
     /// When it is used up, the owner's code fails with [`TimeLimit`](crate::ErrorKind::TimeLimit)
-    /// for the rest of that call. `pcall` does not catch it. It ends the nearest handler of the
-    /// engine, [`resume`](Self::resume), [`acting_for`](Self::acting_for), or call that the host
-    /// has made for another owner, and the others go on.
+    /// for the rest of that call. Its own `pcall` does not catch it. It ends the nearest handler of
+    /// the engine, [`resume`](Self::resume), [`acting_for`](Self::acting_for), or `pcall` or call
+    /// of the host that acts for another owner, and the others go on.
     ///
     /// If a mod's budget is used up by short calls from another mod that has one, and that has
     /// been running for half that time, it is the caller that fails.
@@ -168,6 +168,12 @@ impl<'s> Scope<'s> {
     /// if it was an owner's budget that ended it.
     pub fn take_overrun(&mut self) -> Option<Error> {
         self.frame.take_overrun()
+    }
+
+    /// Takes one of the errors for an owner's budget that the `pcall` of another has caught.
+    pub fn take_caught_overrun(&mut self) -> Option<Error> {
+        let first = self.frame.state().failures.caught_overruns.borrow_mut().pop_first();
+        first.map(|(_, error)| error)
     }
 
     /// Whom the code acted for that threw the last error, even one that skips message handlers.

@@ -48,12 +48,12 @@ impl Failure {
         self
     }
 
-    /// Blames the owner that the error names, or else `owner`, whose handler, task or file failed.
-    /// The game answers for a mod's handler only if it is the game that has used a limit up.
+    /// Decides who is to blame: see [`owner`](Self::owner). It was the handler, task or file of
+    /// `owner` that failed.
     pub(super) fn of_owner(mut self, s: &mut Scope<'_>, owner: Owner) -> Failure {
         let is_limit = matches!(self.error.kind(), ErrorKind::Memory | ErrorKind::TimeLimit);
-        let named = self.error.owner().filter(|named| is_limit || *named != Owner::GAME);
-        let owner = named.unwrap_or(owner);
+        let named = self.error.owner().unwrap_or(owner);
+        let owner = if is_limit { named } else { named.max(owner) };
         self.mod_name = s.owner_name(owner).filter(|_| owner != Owner::GAME);
         self.environment = keep_environment(s, owner).ok().flatten();
         self.owner = Some(owner);
@@ -94,8 +94,11 @@ impl Failure {
         self.object.as_deref()
     }
 
-    /// Who is to blame: the mod whose code was running, or that has passed a limit or has grown.
-    /// That need not be the owner of the handler, which may have called another mod's function.
+    /// Who is to blame. For a limit, that is whoever was spinning, has passed its own, or has grown.
+    ///
+    /// Any other error is that of the handler's owner, or of the mod whose function raised it if
+    /// that mod was started later. Mods start after those that they use. So a mod answers both for
+    /// its calls of a library, and for its callbacks in a library's handler.
     pub fn owner(&self) -> Option<Owner> {
         self.owner
     }

@@ -85,3 +85,47 @@ fn a_callback_that_spins_in_a_librarys_hook_is_blamed_on_its_author() {
         });
     }
 }
+
+#[test]
+fn a_pcall_of_another_catches_a_mods_overrun_and_the_host_still_hears_of_it() {
+    let guard =
+        "Hooks:Add('Update', 1, function() say(select(2, pcall(api.callback))) say('on') end)";
+    for is_game in [true, false] {
+        with_engine(GAME, |s, engine, failures| {
+            let (a, b) = (add_mod(s, engine, "library")?, add_mod(s, engine, "spinner")?);
+            if is_game { s.run(guard) } else { s.run(Chunk::new(guard).environment(&a)) }?;
+            s.run(Chunk::new(format!("{SPIN} api.callback = spin")).environment(&b))?;
+            let owner = s.owner_of_environment(&b)?.unwrap();
+            s.set_budget_of(owner, Budget::Work(100_000))?;
+            for _ in 0..2 {
+                engine.step(s, FRAME)?;
+                assert_eq!(said(s), "time limit exceeded on end");
+                assert_eq!(engine.take_runaway().unwrap().mod_name(), Some("spinner"));
+            }
+            let reports = failures.take();
+            assert!(reports.len() == 1 && reports[0].contains("(mod 'spinner')"), "{reports:?}");
+            Ok(())
+        });
+    }
+}
+
+#[test]
+fn a_mod_answers_for_its_calls_of_a_library_and_for_its_callbacks_in_one() {
+    let library = "function api.fail() error('no') end
+                   Hooks:Add('Update', 1, function() if api.callback then api.callback() end end)";
+    for user in [
+        "Hooks:Add('Update', 1, function() api.fail() end)",
+        "runProcess(function() waitFrames(1) api.fail() end)",
+        "function api.callback() error('no') end",
+    ] {
+        with_engine(GAME, |s, engine, failures| {
+            let (a, b) = (add_mod(s, engine, "library")?, add_mod(s, engine, "user")?);
+            s.run(Chunk::new(library).environment(&a))?;
+            s.run(Chunk::new(user).environment(&b))?;
+            engine.step(s, FRAME)?;
+            let reports = failures.take();
+            assert!(reports.len() == 1 && reports[0].contains("(mod 'user')"), "{reports:?}");
+            Ok(())
+        });
+    }
+}

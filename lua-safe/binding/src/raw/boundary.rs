@@ -85,14 +85,18 @@ fn overrunning(state: &State) -> Option<Owner> {
     stop.map(|stop| stop.culprit)
 }
 
-/// An abort has reached a script's call as an owner. Gives whether it ends there.
-pub(super) fn keep_overrun(state: &State) -> bool {
-    let ends = overrunning(state).is_some();
-    if ends {
-        state.failures.overrun.replace(Some(abort_error(state)));
-        forget_abort(state);
+/// An abort has reached a `pcall` of `catcher`, or else a script's call as an owner. Gives whether
+/// it ends there.
+pub(super) fn keep_overrun(state: &State, catcher: Option<Owner>) -> bool {
+    let Some(culprit) = overrunning(state).filter(|it| Some(*it) != catcher) else { return false };
+    let (error, failures) = (abort_error(state), &state.failures);
+    if catcher.is_some() {
+        failures.caught_overruns.borrow_mut().entry(culprit).or_insert(error);
+    } else {
+        failures.overrun.replace(Some(error));
     }
-    ends
+    forget_abort(state);
+    true
 }
 
 /// Ends an abort for an owner's own budget, if one is unwinding, and gives its error.

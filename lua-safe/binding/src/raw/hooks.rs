@@ -68,9 +68,9 @@ unsafe extern "C" fn on_switch(l: *mut lua_State, owner: c_uint) -> u64 {
     }
 }
 
-unsafe extern "C" fn end_abort(l: *mut lua_State) -> c_int {
+unsafe extern "C" fn end_abort(l: *mut lua_State, catcher: c_int) -> c_int {
     // SAFETY: the core gives a live thread, and waits.
-    keep_overrun(unsafe { state_of(l) }).into()
+    keep_overrun(unsafe { state_of(l) }, catcher.try_into().ok().map(Owner::from_index)).into()
 }
 
 unsafe extern "C" fn on_error(l: *mut lua_State, _status: c_int) {

@@ -8,7 +8,7 @@ use crate::engine::sink::{ErrorSink, Failure};
 use crate::engine::tasks::Tasks;
 use crate::engine::util::lock;
 use crate::{
-    Budget, Callback, Chunk, Error, ErrorKind, Function, Local, Owned, Result, Scope, Table,
+    Budget, Callback, Chunk, Error, ErrorKind, Function, Local, Owned, Owner, Result, Scope, Table,
 };
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -150,6 +150,7 @@ impl Dispatcher {
         let _leave = Leave(self, was_entered);
         let is_outermost = !was_entered && !s.is_in_callback();
         let result = self.catch_up(s, is_outermost).and_then(|()| s.as_one_call(work));
+        self.report_caught_overruns(s);
         let Err(error) = result else { return result };
 
         let mut progress = self.progress();
@@ -167,6 +168,15 @@ impl Dispatcher {
             }
             _ => error,
         })
+    }
+
+    /// A script that has caught a mod's overrun may well say nothing of it.
+    fn report_caught_overruns(&self, s: &mut Scope<'_>) {
+        while let Some(error) = s.take_caught_overrun() {
+            let failure = Failure::new("a protected call", error).of_owner(s, Owner::GAME);
+            self.0.tasks.set_blamed(failure.clone());
+            self.0.sink.report(failure);
+        }
     }
 
     /// Does the recovery and the undoing that an earlier call had no time or memory left for.

@@ -5,8 +5,9 @@ use super::location::Location;
 use super::trace::Trace;
 use super::wrapping::Caught;
 use crate::raw::inspect::Calls;
+use crate::raw::types::Owner;
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasherDefault, Hasher};
 
 /// What a state remembers about errors.
@@ -23,6 +24,8 @@ pub(crate) struct Failures {
     pub(in crate::raw) rethrown: RefCell<Option<FirstThrow>>,
     /// The last abort that has ended at a script's call as an owner.
     pub(in crate::raw) overrun: RefCell<Option<Error>>,
+    /// For each owner, its first overrun that another's `pcall` has caught, until the host takes it.
+    pub(crate) caught_overruns: RefCell<BTreeMap<Owner, Error>>,
     pub(in crate::raw) caught: Caught,
     pub(in crate::raw) finalizers: RefCell<Vec<Error>>,
     /// Whether a `__tostring` is being asked to describe an error value.

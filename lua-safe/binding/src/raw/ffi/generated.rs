@@ -64,7 +64,7 @@ pub struct Host {
     pub resume_clock: unsafe extern "C" fn(l: *mut lua_State, excused: c_int),
     pub load_file: unsafe extern "C" fn(l: *mut lua_State, path: *const c_char) -> c_int,
     pub on_switch: unsafe extern "C" fn(l: *mut lua_State, owner: c_uint) -> u64,
-    pub end_abort: unsafe extern "C" fn(l: *mut lua_State) -> c_int,
+    pub end_abort: unsafe extern "C" fn(l: *mut lua_State, catcher: c_int) -> c_int,
 }
 
 #[repr(C)]
