@@ -3,6 +3,7 @@
 mod bytes;
 mod host;
 mod limits;
+mod same_bits;
 
 use lua_safe::engine::value_classes;
 use lua_safe::{Budget, Lua};

@@ -5,4 +5,5 @@
 //! `ToLua` and `FromLua` may implement those traits for them.
 
 mod quaternion;
+mod rotation;
 mod vector;

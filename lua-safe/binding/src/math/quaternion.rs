@@ -1,10 +1,11 @@
 //! `Quaternion`. Scripts give and get angles in degrees, and list `w` first.
 //!
-//! A script can put any numbers into one, so what `glam` requires to have length 1 is scaled first.
+//! A script can put any numbers into one, so what has to have length 1 is scaled first.
 
+use super::rotation::{self, axis_and_angle, dot, product, rotate, slerp, try_normalize, unit};
 use super::vector::{TOLERANCE, show};
 use crate::object::{Class, Operator, UserData};
-use glam::{EulerRot, Mat3, Quat, Vec3, Vec4};
+use glam::{Mat3, Quat, Vec3};
 
 fn components(q: &Quat) -> [f32; 4] {
     [q.w, q.x, q.y, q.z]
@@ -14,40 +15,33 @@ fn from_components([w, x, y, z]: [f32; 4]) -> Quat {
     Quat::from_xyzw(x, y, z, w)
 }
 
-/// The rotation that `q` stands for. One that stands for none does not rotate.
-fn unit(q: Quat) -> Quat {
-    Vec4::from(q).try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4)
-}
-
 fn normalized(q: Quat) -> Quat {
-    Vec4::from(q).try_normalize().map_or(q, Quat::from_vec4)
+    try_normalize(q).unwrap_or(q)
 }
 
 fn inverse(q: &Quat) -> Quat {
-    match q.length_squared() {
+    match dot(*q, *q) {
         0.0 => Quat::IDENTITY,
         squared => q.conjugate() / squared,
     }
 }
 
-/// Rolls about z, then pitches about x, then yaws about y.
 fn from_euler(x: f32, y: f32, z: f32) -> Quat {
-    Quat::from_euler(EulerRot::YXZ, y.to_radians(), x.to_radians(), z.to_radians())
+    rotation::from_euler(Vec3::new(x, y, z).map(f32::to_radians))
 }
 
 fn to_euler(q: &Quat) -> Vec3 {
-    let (y, x, z) = unit(*q).to_euler(EulerRot::YXZ);
-    Vec3::new(x, y, z).map(f32::to_degrees)
+    rotation::to_euler(unit(*q)).map(f32::to_degrees)
 }
 
 fn from_angle_axis(angle: f32, axis: &Vec3) -> Quat {
-    let turn = |axis| Quat::from_axis_angle(axis, angle.to_radians());
+    let turn = |axis| rotation::about(axis, angle.to_radians());
     axis.try_normalize().map_or(Quat::IDENTITY, turn)
 }
 
 fn from_rotation_to(start: &Vec3, end: &Vec3) -> Quat {
     match (start.try_normalize(), end.try_normalize()) {
-        (Some(start), Some(end)) => Quat::from_rotation_arc(start, end),
+        (Some(start), Some(end)) => rotation::between(start, end),
         _ => Quat::IDENTITY,
     }
 }
@@ -69,7 +63,7 @@ fn look(q: &mut Quat, direction: &Vec3, up: Option<&Vec3>) -> bool {
 }
 
 fn nlerp(a: &Quat, b: &Quat, t: f32, shortest: Option<bool>) -> Quat {
-    let b = if shortest == Some(true) && a.dot(*b) < 0.0 { -*b } else { *b };
+    let b = if shortest == Some(true) && dot(*a, *b) < 0.0 { -*b } else { *b };
     normalized(*a * (1.0 - t) + b * t)
 }
 
@@ -86,30 +80,30 @@ impl UserData for Quat {
         class.equality().operator(Operator::Neg, |q: &Quat| -*q);
         class.operator(Operator::Add, |a: &Quat, b: &Quat| *a + *b);
         class.operator(Operator::Sub, |a: &Quat, b: &Quat| *a - *b);
-        class.operator(Operator::Mul, |a: &Quat, b: &Quat| *a * *b);
-        class.operator(Operator::Mul, |q: &Quat, v: &Vec3| unit(*q) * *v);
+        class.operator(Operator::Mul, |a: &Quat, b: &Quat| product(*a, *b));
+        class.operator(Operator::Mul, |q: &Quat, v: &Vec3| rotate(unit(*q), *v));
         class.operator(Operator::Mul, |q: &Quat, factor: f32| *q * factor);
         class.operator(Operator::Mul, |factor: f32, q: &Quat| *q * factor);
         class.operator(Operator::ToString, |q: &Quat| show(&components(q)));
         class.method("ToString", |q: &Quat| show(&components(q)));
 
-        class.method("Length", |q: &Quat| q.length());
-        class.method("LengthSquared", |q: &Quat| q.length_squared());
+        class.method("Length", |q: &Quat| dot(*q, *q).sqrt());
+        class.method("LengthSquared", |q: &Quat| dot(*q, *q));
         class.method("Normalized", |q: &Quat| normalized(*q));
         class.method("Normalize", |q: &mut Quat| *q = normalized(*q));
         class.method("Inverse", inverse).method("Conjugate", |q: &Quat| q.conjugate());
         class.method("IsNaN", |q: &Quat| q.is_nan());
         class.method("IsInf", |q: &Quat| components(q).iter().any(|c| c.is_infinite()));
-        class.method("DotProduct", |a: &Quat, b: &Quat| a.dot(*b)).parameters(&["other"]);
+        class.method("DotProduct", |a: &Quat, b: &Quat| dot(*a, *b)).parameters(&["other"]);
         class.method("Equals", |a: &Quat, b: &Quat| a.abs_diff_eq(*b, TOLERANCE));
         class.parameters(&["other"]).doc("Whether no component differs by more than 0.000001.");
         class.method("EulerAngles", to_euler).doc("The pitch, the yaw and the roll.");
         class.method("PitchAngle", |q: &Quat| to_euler(q).x);
         class.method("YawAngle", |q: &Quat| to_euler(q).y);
         class.method("RollAngle", |q: &Quat| to_euler(q).z);
-        class.method("Axis", |q: &Quat| unit(*q).to_axis_angle().0);
-        class.method("Angle", |q: &Quat| unit(*q).to_axis_angle().1.to_degrees());
-        class.method("Slerp", |a: &Quat, b: &Quat, t: f32| unit(*a).slerp(unit(*b), t));
+        class.method("Axis", |q: &Quat| axis_and_angle(unit(*q)).0);
+        class.method("Angle", |q: &Quat| axis_and_angle(unit(*q)).1.to_degrees());
+        class.method("Slerp", |a: &Quat, b: &Quat, t: f32| slerp(unit(*a), unit(*b), t));
         class.parameters(&["other", "t"]).doc("Interpolates at an even speed, the shorter way.");
         class.method("Nlerp", nlerp).parameters(&["other", "t", "shortestPath"]);
     }

@@ -60,7 +60,7 @@ macro_rules! declare_vector {
 /// The angle between two vectors in degrees. It is exact also where they are nearly parallel, and
 /// 0 where one is zero.
 fn angle(a: Vec3, b: Vec3) -> f32 {
-    a.cross(b).length().atan2(a.dot(b)).to_degrees()
+    libm::atan2f(a.cross(b).length(), a.dot(b)).to_degrees()
 }
 
 impl UserData for Vec2 {

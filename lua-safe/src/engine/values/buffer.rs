@@ -256,22 +256,33 @@ impl fmt::Debug for VectorBuffer {
     }
 }
 
+/// Every NaN becomes the same one, since its sign and its other bits depend on the processor.
+pub(super) fn one_nan_f32(number: f32) -> f32 {
+    if number.is_nan() { f32::from_bits(0x7fc0_0000) } else { number }
+}
+
+pub(super) fn one_nan_f64(number: f64) -> f64 {
+    if number.is_nan() { f64::from_bits(0x7ff8 << 48) } else { number }
+}
+
 macro_rules! numbers {
-    ($($Number:ty),*) => {$(
+    ($plain:path: $($Number:ty),*) => {$(
         impl Binary for $Number {
             fn write(&self, buffer: &mut VectorBuffer) -> Result<()> {
-                buffer.write_bytes(&self.to_le_bytes())
+                buffer.write_bytes(&$plain(*self).to_le_bytes())
             }
 
             fn read(buffer: &mut VectorBuffer) -> Result<Self> {
                 let mut bytes = [0; size_of::<$Number>()];
                 bytes.copy_from_slice(buffer.read_bytes(size_of::<$Number>())?);
-                Ok(<$Number>::from_le_bytes(bytes))
+                Ok($plain(<$Number>::from_le_bytes(bytes)))
             }
         }
     )*};
 }
-numbers!(i8, u8, i16, u16, i32, u32, i64, u64, f32, f64);
+numbers!(std::convert::identity: i8, u8, i16, u16, i32, u32, i64, u64);
+numbers!(one_nan_f32: f32);
+numbers!(one_nan_f64: f64);
 
 /// One byte. Any but 0 reads as `true`.
 impl Binary for bool {

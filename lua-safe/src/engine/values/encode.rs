@@ -1,6 +1,6 @@
 //! Variants and maps to bytes. `docs/engine-values.md` has the format.
 
-use super::buffer::{VectorBuffer, fault};
+use super::buffer::{VectorBuffer, fault, one_nan_f32, one_nan_f64};
 use super::common::{UNITS_PER_VARIANT, type_name};
 use super::content::{Form, items, payload};
 use super::map::sorted_keys;
@@ -113,8 +113,8 @@ impl Encoder {
             Form::Bool(value) => plain(s, tag::BOOL, &[value.into()]),
             Form::Int(value) => plain(s, tag::INT, &value.to_le_bytes()),
             Form::Hash(value) => plain(s, tag::HASH, &value.to_le_bytes()),
-            Form::Float(value) => plain(s, tag::FLOAT, &value.to_le_bytes()),
-            Form::Double(value) => plain(s, tag::DOUBLE, &value.to_le_bytes()),
+            Form::Float(value) => plain(s, tag::FLOAT, &one_nan_f32(value).to_le_bytes()),
+            Form::Double(value) => plain(s, tag::DOUBLE, &one_nan_f64(value).to_le_bytes()),
             form @ (Form::String | Form::Buffer) => {
                 let tag = if let Form::String = form { tag::STRING } else { tag::BUFFER };
                 self.put(s, &[tag])?;
