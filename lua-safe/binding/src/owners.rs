@@ -198,6 +198,14 @@ impl<'s> Scope<'s> {
         Ok(self.pin_table())
     }
 
+    /// Says that a compiled chunk or a table is the engine's own, which no snapshot holds. A task is
+    /// never preempted in such code. Using such a table as a key changes no order of `pairs` in
+    /// the scripts' tables.
+    pub fn make_private(&mut self, value: impl Handle) -> Result<()> {
+        let value = self.frame.place(value)?;
+        self.frame.make_private(value)
+    }
+
     /// Lets [`find_receiver`](Self::find_receiver) find the calls that have this table as their
     /// first argument. A tail call out of one keeps its frame, up to three in a row.
     pub fn mark_receiver(&mut self, table: impl Handle<Kind = Table>) -> Result<()> {

@@ -96,6 +96,14 @@ impl Frame<'_> {
         self.state().failures.overrun.take()
     }
 
+    pub(crate) fn make_private(&mut self, value: Place) -> Result<()> {
+        self.push_copy(value)?;
+        // SAFETY: it takes any value, and only sets flags, or the hash of a table that has none.
+        unsafe { ffi::lsafe_make_private(self.l) };
+        self.pop(1);
+        Ok(())
+    }
+
     pub(crate) fn mark_receiver(&mut self, table: Place) -> Result<()> {
         self.push_copy(table)?;
         self.assert_table(1);

@@ -4,9 +4,9 @@
 ---@type Host, Modules
 local host, modules = ...
 local lists, calls, owners, registry = modules.lists, modules.calls, modules.owners, modules.registry
-local named_handler = modules.handler_names.handler
+local jobs, named_handler = modules.jobs, modules.handler_names.handler
 
-local next, rawequal, setmetatable, type = next, rawequal, setmetatable, type
+local next, rawequal, running, setmetatable, type = next, rawequal, coroutine.running, setmetatable, type
 local bad_argument, protected, switched_off = calls.bad_argument, calls.protected, calls.switched_off
 local budget_used, budgets_used, hash_of, records = host.budget_used, host.budgets_used, host.hash_of, registry.records
 
@@ -80,6 +80,26 @@ local function deliver(ring, newest, event_type, data, done)
 end
 calls.callers[deliver] = true
 
+--- Does the work of `deliver` for a job. `then_to_all` is the event's hash, until it comes to the ring for any sender.
+---@param job Job
+---@return Entry|false, ...
+local function next_subscription(job)
+  local entry, done = job.subject.next, job.done
+  while entry.serial <= job.newest do
+    local receiver = entry.key
+    if not (done and done[receiver]) and jobs.may_call(job, entry, receiver.id) then
+      if done then done[receiver] = true end
+      if receiver.value then return entry, entry.handler, receiver.value, job.event_type, job.data end
+      return entry, entry.handler, job.event_type, job.data
+    end
+    entry = entry.next
+  end
+  local anyone = job.then_to_all and general.items[job.then_to_all]
+  if not anyone then return false end
+  job.subject, job.then_to_all = anyone, false
+  return next_subscription(job)
+end
+
 ---@param sender any
 ---@param hash integer
 ---@param data userdata?
@@ -89,6 +109,12 @@ local function send(sender, hash, data)
   if not (named or anyone) then return end
   local newest, event_type, done = lists.serial, host.new_hash(hash), named and anyone and {} or nil
   data = data or host.new_map()
+  if running() then
+    return jobs.run({
+      kind = EVENT, next = next_subscription, subject = named or anyone, top = 0, id = 0, used = 0, own_used = 0,
+      newest = newest, event_type = event_type, data = data, done = done, then_to_all = done and hash,
+    })
+  end
   if named then deliver(named, newest, event_type, data, done) end
   if anyone then deliver(anyone, newest, event_type, data, done) end
 end
@@ -191,6 +217,7 @@ end
 ---@param origin Origin?
 local function add(receiver, sender, name, hash, handler, origin)
   local root = general
+  host.make_private(receiver)
   if sender then
     local record = registry.record(sender)
     if not record or record.state == registry.GONE then return end
@@ -310,6 +337,7 @@ end
 function events.send(...)
   local sender, _, hash, data, position = read_arguments("SendEvent", ...)
   if data ~= nil and not host.is_map(data) then bad_argument(position, "SendEvent", "a VariantMap", data) end
+  if running() then return send(sender, hash, data) end
   send(sender, hash, data)
 end
 
@@ -338,6 +366,7 @@ function events.add_methods(methods, record_of)
   end)
   function methods.SendEvent(object, ...)
     record_of(object, "SendEvent")
+    if running() then return events.send(object, ...) end
     events.send(object, ...)
   end
 end

@@ -5,7 +5,7 @@
 local host, modules = ...
 local calls, records = modules.calls, modules.registry.records
 
-local match, rawequal, setmetatable, type = string.match, rawequal, setmetatable, type
+local match, search, rawequal, setmetatable, type = string.match, string.find, rawequal, setmetatable, type
 local look_up = calls.look_up
 
 local handler_names = {}
@@ -27,23 +27,20 @@ local function find(environment, name, object)
   return calls.raise("no function named '" .. name .. "' to handle the event (it is " .. type(found) .. ")" .. hint)
 end
 
---- For `"Table:Method"`, `self` is the receiving script object, or else the table.
+--- Gives the function to call, and its arguments. For `"Table:Method"`, `self` is the receiving script object, or
+--- else the table.
 ---@param environment table
 ---@param own table
 ---@param name string
 ---@param is_for_object boolean
----@return function
-local function new_handler(environment, own, name, is_for_object)
-  local is_nested = not rawequal(own, environment)
-  local function globals() return is_nested and calls.is_defined(own, name) and own or environment end
-  if is_for_object then return function(object, ...) find(globals(), name, object)(object, ...) end end
-  local holder = match(name, "^([^:]*):[^:.]*$")
-  if not holder then return function(...) find(globals(), name)(...) end end
-  return function(...)
-    local place = globals()
-    local found = find(place, name)
-    if host.takes_self(found) then found(look_up(place, holder), ...) else found(...) end
-  end
+---@return function, ...
+local function resolve(environment, own, name, is_for_object, ...)
+  if not rawequal(own, environment) and calls.is_defined(own, name) then environment = own end
+  if is_for_object then return find(environment, name, (...)), ... end
+  local found = find(environment, name)
+  local holder = search(name, ":", 1, true) and match(name, "^([^:]*):[^:.]*$")
+  if holder and host.takes_self(found) then return found, look_up(environment, holder), ... end
+  return found, ...
 end
 
 local WEAK_KEYS, WEAK_VALUES = { __mode = "k" }, { __mode = "v" }
@@ -62,7 +59,7 @@ local known = { [true] = setmetatable({}, WEAK_KEYS), [false] = setmetatable({},
 function handler_names.handler(environment, own, name, is_for_object)
   local by_own = known[is_for_object][environment] or setmetatable({}, WEAK_KEYS)
   local by_name = by_own[own] or setmetatable({}, WEAK_VALUES)
-  local handler = by_name[name] or new_handler(environment, own, name, is_for_object)
+  local handler = by_name[name] or modules.waitable.named(resolve, environment, own, name, is_for_object)
   known[is_for_object][environment], by_own[own], by_name[name] = by_own, by_name, handler
   return handler
 end

@@ -15,6 +15,8 @@ local budgets_used, protected, report = host.budgets_used, host.protected, host.
 --- subject, and how much of the budget was used when it began.
 ---@class Stack
 ---@field top integer
+---@field jobs table<integer, Job>? by their levels: see `jobs.lua`
+---@field level integer? that of the innermost job
 ---@field [integer] any
 
 --- The functions that describe one kind of handler: hooks, events, or a method of script objects. A *subject*
@@ -180,6 +182,7 @@ local function unwind(stack, is_overrun, culprit, was_in_task)
     end
     stack.top, stack[at - 1] = at - 3, false
   end
+  if stack.jobs then stack.jobs, stack.level = nil, nil end
   return found_kind, found, is_off
 end
 

@@ -65,6 +65,8 @@ impl Dispatcher {
         }));
         dispatcher.load(s, "lists", include_str!("lists.lua"))?;
         dispatcher.load(s, "calls", include_str!("calls.lua"))?;
+        dispatcher.run_module(s, "waitable", include_str!("waitable.lua"), false)?;
+        dispatcher.load(s, "jobs", include_str!("jobs.lua"))?;
         dispatcher.load(s, "owners", include_str!("owners.lua"))?;
         dispatcher.load(s, "registry", include_str!("registry.lua"))?;
         Ok(dispatcher)
@@ -77,9 +79,22 @@ impl Dispatcher {
         name: &str,
         source: &str,
     ) -> Result<()> {
+        self.run_module(s, name, source, true)
+    }
+
+    fn run_module(
+        &self,
+        s: &mut Scope<'_>,
+        name: &str,
+        source: &str,
+        is_private: bool,
+    ) -> Result<()> {
         let s = &mut *s.scope();
         let chunk =
             s.compile(Chunk::new(source).name(format!("[engine {name}]")).without_lines())?;
+        if is_private {
+            s.make_private(chunk)?;
+        }
         let module: Local<Table> = s.call(chunk, (&self.0.host, &self.0.modules))?;
         s.raw_set(&self.0.modules, name, module)
     }

@@ -17,8 +17,11 @@ pub(super) fn create<'s>(
     owners::add_host_functions(s, host)?;
     // A keyed object can be checked only while its world is lent. Otherwise it counts as alive.
     let is_alive = |s: &mut Scope, object: Local| s.is_alive(object).unwrap_or(true);
-    let functions =
-        [("hidden", s.create_function(hidden)?), ("is_alive", s.create_function(is_alive)?)];
+    let functions = [
+        ("hidden", s.create_function(hidden)?),
+        ("is_alive", s.create_function(is_alive)?),
+        ("make_private", s.create_function(|s: &mut Scope, table: Local| s.make_private(table))?),
+    ];
     functions.into_iter().try_for_each(|(name, function)| s.raw_set(host, name, function))?;
     Ok(host)
 }

@@ -5,11 +5,14 @@
 -- *ring* of its event (`next`, `previous`), which is the order of calling, and the *chain* of its owner
 -- (`later`, `earlier`), which is what to remove when the owner ends.
 --
--- The code of all the engine's modules can be interrupted. A time limit can abort it, and another task can
--- preempt it, at any call or loop, and anywhere in a function of more than CHARGE_SPAN (128) instructions. A
--- finalizer can run wherever it creates a table. So every change to a list is a sequence of plain stores in a
--- short function, the store that can fail comes first, and anything that was looked up earlier is checked
--- again just before the stores.
+-- The code of all the engine's modules can be interrupted. A time limit can abort it at any call or loop, and
+-- anywhere in a function of more than CHARGE_SPAN (128) instructions. A finalizer can run wherever it creates a
+-- table. So every change to a list is a sequence of plain stores in a short function, the store that can fail
+-- comes first, and anything that was looked up earlier is checked again just before the stores.
+--
+-- A snapshot holds none of the engine's tables, so the order of `pairs` in scripts must not depend on them. One
+-- that becomes a key later than when it is made, or that is made again once it has been collected, is first given
+-- to `host.make_private`.
 
 local next, pcall, setmetatable = next, pcall, setmetatable
 

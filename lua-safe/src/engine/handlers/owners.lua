@@ -32,10 +32,12 @@ local owners = {}
 ---@param id integer
 ---@return Mod
 local function new_mod(id)
-  return {
+  local mod = {
     id = id, owned = false, origins = {}, files = {}, results = {}, lent = false,
     entries = id ~= 0 and setmetatable({}, WEAK_KEYS), objects = id ~= 0 and lists.bucket(false, false),
   }
+  host.make_private(mod)
+  return mod
 end
 
 local game = new_mod(0)
@@ -78,16 +80,13 @@ function owners.of_environment(environment)
   return mod
 end
 
---- The group for a handler that `caller` registers: one of the handler's mod, or else the caller.
----@param handler function
+--- The group for what `caller` registers for another.
+---@param mod Mod
 ---@param caller Mod
 ---@return Group
-function owners.group_for(handler, caller)
-  local id, plain = host.owner_of(handler)
-  if id == 0 and (caller.id ~= 0 or not plain) then return caller end
-  local mod = find(id, plain)
-  if mod == caller or caller.is_closed then return caller end
-  local group, lent = { id = id, owned = false }, mod.lent or setmetatable({}, WEAK)
+local function lend(mod, caller)
+  local group, lent = { id = mod.id, owned = false }, mod.lent or setmetatable({}, WEAK)
+  host.make_private(group)
   mod.lent = mod.lent or lent
   group = mod.lent[caller] or group
   mod.lent[caller] = group
@@ -98,6 +97,18 @@ function owners.group_for(handler, caller)
     game.lent[mod] = group
   end
   return group
+end
+
+--- The group for a handler that `caller` registers: one of the handler's mod, or else the caller.
+---@param handler function
+---@param caller Mod
+---@return Group
+function owners.group_for(handler, caller)
+  local id, plain = host.owner_of(handler)
+  if id == 0 and (caller.id ~= 0 or not plain) then return caller end
+  local mod = find(id, plain)
+  if mod == caller or caller.is_closed then return caller end
+  return lend(mod, caller)
 end
 
 --- The groups from which `caller` may remove, with itself first.

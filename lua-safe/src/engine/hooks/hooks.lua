@@ -3,8 +3,10 @@
 ---@type Host, Modules
 local host, modules = ...
 local lists, calls, owners, registry = modules.lists, modules.calls, modules.owners, modules.registry
+local jobs = modules.jobs
 
 local rawequal, select, setmetatable, type, unpack = rawequal, select, setmetatable, type, unpack
+local running = coroutine.running
 local bad_argument, protected, budgets_used = calls.bad_argument, calls.protected, host.budgets_used
 local budget_used, hidden, records, switched_off = host.budget_used, host.hidden, registry.records, calls.switched_off
 
@@ -67,37 +69,36 @@ local function dispatch(root, event, ...)
 end
 calls.callers[dispatch] = true
 
----@return table?
-local function list_if_any(...) return (...) ~= nil and { count = select("#", ...), ... } or nil end
-
---- Calls a hook, and gives its results in a list if the first is not `nil`.
----@param handler function
----@return table?
-local function answer_of(handler, ...) return list_if_any(handler(...)) end
-
---- Does what `dispatch` does, up to the first hook that returns a value, and returns that hook's results.
----@param root Bucket|false
----@param event any
----@return any ...
-local function ask(root, event, ...)
-  local ring = root and root.items[event]
-  if not ring then return nil end
-  local newest, entry = lists.serial, ring.next
-  while entry.serial <= newest do
-    local id = entry.bucket.key.id
-    local _, has_time = budgets_used(id)
-    local handler, off = entry.handler, switched_off[id]
-    if handler and has_time and not (off and calls.drop_if_off(off, entry)) then
-      local ok, value, own_used = calls.run(HOOK, entry, answer_of, handler, entry.key, ...)
-      if not ok then
-        calls.report(value, HOOK, entry, own_used)
-      elseif value then
-        return unpack(value, 1, value.count)
-      end
+---@param job Job
+---@return Entry|false, ...
+local function next_hook(job)
+  local entry = job.subject.next
+  while entry.serial <= job.newest do
+    if jobs.may_call(job, entry, entry.bucket.key.id) then
+      return entry, entry.handler, entry.key, unpack(job, 1, job.count)
     end
     entry = entry.next
   end
-  return nil
+  if job.wants_answer then return false, nil end
+  return false
+end
+
+--- Does what `dispatch` does, as a job. With `wants_answer` it stops at the first hook that returns a value, and
+--- gives that hook's results.
+---@param set table|false unless the host is calling
+---@param root Bucket|false
+---@param wants_answer boolean
+---@param event any
+---@return any ...
+local function run_job(set, root, wants_answer, event, ...)
+  local ring = root and root.items[event]
+  if ring then
+    return jobs.run({
+      kind = HOOK, next = next_hook, subject = ring, top = 0, id = 0, used = 0, own_used = 0,
+      set = set, wants_answer = wants_answer, newest = lists.serial, count = select("#", ...), ...,
+    })
+  end
+  if wants_answer then return nil end
 end
 
 ---@param set any
@@ -194,12 +195,13 @@ end
 function methods:Ask(event, ...)
   local contents = contents_of(self, "Ask")
   if event == nil then bad_argument(1, "Ask", "an event's name", event) end
-  return ask(contents.root, event, ...)
+  return run_job(self, contents.root, true, event, ...)
 end
 
 function methods:Call(event, ...)
   local contents = contents_of(self, "Call")
   if event == nil then bad_argument(1, "Call", "an event's name", event) end
+  if running() then return run_job(self, contents.root, false, event, ...) end
   dispatch(contents.root, event, ...)
 end
 
@@ -221,14 +223,14 @@ end
 
 ---@param event any
 ---@return any ...
-function hooks.ask(event, ...) return ask(shared, event, ...) end
+function hooks.ask(event, ...) return run_job(false, shared, true, event, ...) end
 
 ---@param object any
 ---@param event any
 ---@return any ...
 function hooks.ask_on(object, event, ...)
   local record = records.items[object]
-  return ask(record and record.hooks and hidden(record.hooks, CONTENTS).root or false, event, ...)
+  return run_job(false, record and record.hooks and hidden(record.hooks, CONTENTS).root or false, true, event, ...)
 end
 
 --- Calls the hooks of one object, if it has any.

@@ -4,10 +4,10 @@
 local host, modules = ...
 local lists, calls, owners, registry = modules.lists, modules.calls, modules.owners, modules.registry
 local hooks, events, phases, pool = modules.hooks, modules.events, modules.phases, modules.pool
-local class_files = modules.class_files
+local class_files, jobs = modules.class_files, modules.jobs
 
 local getmetatable, next, rawequal, rawget, select = getmetatable, next, rawequal, rawget, select
-local setmetatable, type = setmetatable, type
+local running, setmetatable, type = coroutine.running, setmetatable, type
 local records, all, classes = registry.records, phases.all, phases.classes
 local UNSTARTED, LIVE, ENDING = registry.UNSTARTED, registry.LIVE, registry.ENDING
 local STOPPED, GONE = registry.STOPPED, registry.GONE
@@ -50,15 +50,7 @@ local function nothing() end
 local GENERATIONS = 3
 local is_last_generation = false
 
----@param object table
----@param name string
----@return boolean whether it has the method
-local function invoke(object, name, ...)
-  local method = object[name]
-  if not method or method == nothing then return false end
-  method(object, ...)
-  return true
-end
+local invoke = modules.waitable.invoke(nothing)
 
 --- A `Kind` for each method that is called outside the phases, such as `Start`. Each is made on first use.
 ---@type table<string, Kind>
@@ -79,12 +71,19 @@ local kinds = setmetatable({}, {
   end,
 })
 
+---@param record Record
+---@param name string
+---@return boolean
+local function has_method(record, name)
+  local method, off = phases.method_of(record, name), calls.switched_off[record.id]
+  return method and method ~= nothing and not (off and off[method] and CAN_BE_SWITCHED_OFF[name])
+end
+
 --- Calls a method if the object has it. An error goes to the sink.
 ---@param record Record
 ---@param name string
 local function notify(record, name)
-  local method, off = phases.method_of(record, name), calls.switched_off[record.id]
-  if not method or method == nothing or (off and off[method] and CAN_BE_SWITCHED_OFF[name]) then return end
+  if not has_method(record, name) then return end
   local kind = kinds[name]
   local ok, value, own_used = calls.run(kind, record, invoke, record.value, name)
   if not ok then calls.report(value, kind, record, own_used) end
@@ -195,28 +194,49 @@ local function release(record)
   end
 end
 
---- Ends a record and, without recursion, the script objects under it.
+--- Ends `root` and, without recursion, the script objects under it, going on from `record`. It stops at each one
+--- whose `Stop` is due, and gives that.
 ---@param root Record
-local function finish(root)
-  local record = root
+---@param record Record
+---@return Record?
+local function end_up_to_stop(root, record)
   while true do
     mark_ending(record)
     if record.class then phases.remove(record.value) end
     if record.state == ENDING then
       record.state = STOPPED
-      notify(record, "Stop")
+      if has_method(record, "Stop") then return record end
     end
     local children = record.children
     if children and children.later ~= children then
       record = children.later
     else
       release(record)
-      if record == root then return end
+      if record == root then return nil end
       record = record.node --[[@as Record]]
     end
   end
 end
+
+---@param root Record
+local function finish(root)
+  local record = end_up_to_stop(root, root)
+  while record do
+    notify(record, "Stop")
+    record = end_up_to_stop(root, record)
+  end
+end
 objects.finish = finish
+
+--- Does the work of `finish` for a job.
+---@param job Job
+---@return Record|false, ...
+local function next_stop(job)
+  job.place = job.root and end_up_to_stop(job.root, job.place)
+  if not job.place then return false end
+  jobs.has_time(job, job.place.id)
+  return job.place, invoke, job.place.value, "Stop"
+end
 
 --- Finishes destroying the objects whose destruction was aborted.
 function objects.sweep()
@@ -286,6 +306,19 @@ local function add(mod, owner, node, file, name, value)
   return record
 end
 
+--- Calls the `Start` of `job.record`, and gives the object.
+---@param job Job
+---@return Record|false, ...
+local function next_start(job)
+  local record = job.record
+  if job.subject then
+    if job.end_recording then job.end_recording() end
+    return false, record.value
+  end
+  jobs.has_time(job, record.id)
+  return record, invoke, record.value, "Start"
+end
+
 ---@param mod Mod
 ---@param node any
 ---@param file string?
@@ -307,6 +340,9 @@ local function create(mod, node, file, name)
   end
   record.state = LIVE
   local end_recording = origin and registry.record_side_effects()
+  if running() and has_method(record, "Start") then
+    return jobs.run({ kind = kinds.Start, next = next_start, record = record, end_recording = end_recording })
+  end
   notify(record, "Start")
   if end_recording then end_recording() end
   return record.value
@@ -349,7 +385,9 @@ events.add_methods(methods, record_of)
 
 function methods:Destroy()
   local record = record_of(self, "Destroy")
-  if record and record.state <= LIVE then finish(record) end
+  if not record or record.state > LIVE then return end
+  if running() then return jobs.run({ kind = kinds.Stop, next = next_stop, root = record, place = record }) end
+  finish(record)
 end
 objects.destroy = methods.Destroy
 

@@ -77,7 +77,10 @@ impl Trace {
         // Code without lines is shown as a native function is: by the call that entered it.
         let is_from_within = calls.at(level + 1).is_some_and(|caller| is_opaque(&caller));
         let is_inner_working = match call.what() {
-            b"tail" => level > 0 && calls.at(level - 1).is_some_and(|callee| is_opaque(&callee)),
+            b"tail" => (level.saturating_sub(MOST_HIDDEN_TAILS)..level)
+                .rev()
+                .find_map(|level| calls.at(level).filter(|callee| callee.what() != b"tail"))
+                .is_some_and(|callee| is_opaque(&callee)),
             _ if is_opaque(&call) => is_from_within || call.name().is_none(),
             _ => is_from_within && call.line().is_none(),
         };
@@ -119,6 +122,9 @@ impl Trace {
 fn is_opaque(call: &Call<'_>) -> bool {
     call.what() == b"Lua" && call.line().is_none() && call.short_source() != b"?"
 }
+
+/// How many tail calls in a row are left out, if they lead to code without lines.
+const MOST_HIDDEN_TAILS: u32 = 64;
 
 /// Scripts choose these names, and the host's copies are not under the memory limit.
 const MAX_NAME: usize = 200;
