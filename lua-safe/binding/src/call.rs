@@ -233,7 +233,8 @@ impl<'s> Scope<'s> {
     /// As [`create_pcall`](Self::create_pcall), but scripts call it as `attempt(owner, f, ...)`,
     /// and `f` then acts for the owner of that [index](crate::Owner::index), or without one for
     /// its own. If an owner's budget ends the call, `on_error` is not called: see
-    /// [`take_overrun`](Self::take_overrun). Never give it to a mod.
+    /// [`take_overrun`](Self::take_overrun). Any other error names the newest of the owners whose
+    /// calls it ends. Never give it to a mod.
     #[doc(hidden)]
     pub fn create_pcall_as(
         &mut self,
@@ -249,7 +250,13 @@ impl<'s> Scope<'s> {
     ) -> Result<Local<'s, Function>> {
         self.escape(|s| {
             let handler = s.create_function(move |s: &mut Scope, value: Local| {
-                on_error(intercept(s, value.index)?);
+                let mut error = intercept(s, value.index)?;
+                if takes_owner && !matches!(error.kind(), ErrorKind::Memory | ErrorKind::TimeLimit)
+                {
+                    let newest = s.frame.newest_acting().max(error.owner().unwrap_or_default());
+                    error = error.with_owner(newest);
+                }
+                on_error(error);
                 s.reply(value)
             })?;
             s.frame.push(handler)?;

@@ -96,8 +96,8 @@ impl Failure {
 
     /// Who is to blame. For a limit, that is whoever was spinning, has passed its own, or has grown.
     ///
-    /// Any other error is that of the handler's owner, or of the mod whose function raised it if
-    /// that mod was started later. Mods start after those that they use. So a mod answers both for
+    /// Any other error is that of the handler's owner, or of a mod that was started later and whose
+    /// function has failed in the handler. Mods start after those that they use. So a mod answers both for
     /// its calls of a library, and for its callbacks in a library's handler.
     pub fn owner(&self) -> Option<Owner> {
         self.owner

@@ -117,6 +117,7 @@ fn a_mod_answers_for_its_calls_of_a_library_and_for_its_callbacks_in_one() {
         "Hooks:Add('Update', 1, function() api.fail() end)",
         "runProcess(function() waitFrames(1) api.fail() end)",
         "function api.callback() error('no') end",
+        "function api.callback() api.fail() end",
     ] {
         with_engine(GAME, |s, engine, failures| {
             let (a, b) = (add_mod(s, engine, "library")?, add_mod(s, engine, "user")?);

@@ -208,3 +208,17 @@ fn what_a_mod_has_handed_to_others_or_made_through_them_ends_with_it() {
         Ok(())
     });
 }
+
+#[test]
+fn what_a_mod_has_made_with_new_is_freed_when_it_ends() {
+    with_engine("", |s, engine, _| {
+        let (environment, before) = (add_mod(s, engine, "a")?, s.memory_used());
+        s.run(Chunk::new("VectorBuffer:new(('x'):rep(4e6))").environment(&environment))?;
+        s.collect_garbage()?;
+        assert!(s.memory_used() > 4_000_000);
+        engine.uninstall(s, &environment)?;
+        (0..2).try_for_each(|_| s.collect_garbage())?;
+        assert!(s.memory_used() < before + 100_000, "{}", s.memory_used());
+        Ok(())
+    });
+}

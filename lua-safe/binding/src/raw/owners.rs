@@ -92,6 +92,12 @@ impl Frame<'_> {
         self.check_owner(owner).is_ok() && self.state().meter.ledger.account(owner).is_closed
     }
 
+    /// Of those who act in the running calls, down to a call as an owner, the one made last.
+    pub(crate) fn newest_acting(&self) -> Owner {
+        // SAFETY: it only reads the frames of the running thread.
+        Owner::from_index(unsafe { ffi::lsafe_newest_acting(self.l) })
+    }
+
     pub(crate) fn take_overrun(&self) -> Option<Error> {
         self.state().failures.overrun.take()
     }

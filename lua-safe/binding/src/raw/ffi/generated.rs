@@ -186,6 +186,7 @@ unsafe extern "C" {
     pub fn lsafe_close_owner(l: *mut lua_State, owner: c_uint);
     pub fn lsafe_set_acting(l: *mut lua_State, owner: c_uint, plain: c_int);
     pub fn lsafe_long_running(l: *mut lua_State, shift: c_int, now: u32, least: u32) -> c_uint;
+    pub fn lsafe_newest_acting(l: *mut lua_State) -> c_uint;
     pub fn lsafe_make_private(l: *mut lua_State);
     pub fn lsafe_mark_receiver(l: *mut lua_State);
     pub fn lsafe_find_receiver(l: *mut lua_State, skipped: c_int) -> c_int;
