@@ -3,6 +3,7 @@
 mod accounts;
 mod allocation_sweep;
 mod allocator;
+mod breakpoints;
 mod callback_lifetimes;
 mod callbacks;
 mod collector;

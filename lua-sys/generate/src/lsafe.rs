@@ -16,7 +16,7 @@ const CONSTANT_TYPES: &[(&str, &str)] = &[
     ("LIST", "u8"),
     ("MAX_SLOTS", "u32"),
     ("STACK_MARGIN", "usize"),
-    ("WATCHED", "u8"),
+    ("STARTS_LINE", "u8"), ("WATCHED", "u8"),
 ];
 
 /// The fields that are pointers to functions and may be null.

@@ -27,7 +27,7 @@ pub enum CallKind {
 pub struct CallFrame {
     thread: Option<Owned<Thread>>,
     /// As the core counts.
-    level: u32,
+    pub(super) level: u32,
     kind: CallKind,
     file: String,
     line: Option<u32>,
@@ -105,7 +105,7 @@ impl<'s> Scope<'s> {
         found.map(|frame| Ok(CallFrame { thread: Some(self.keep(thread)?), ..frame })).transpose()
     }
 
-    fn thread_of(&self, frame: &CallFrame) -> Result<Option<Place>> {
+    pub(super) fn thread_of(&self, frame: &CallFrame) -> Result<Option<Place>> {
         frame.thread.as_ref().map(|thread| self.frame.place(thread)).transpose()
     }
 

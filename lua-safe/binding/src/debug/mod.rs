@@ -26,6 +26,9 @@
 //! Only functions written in Lua show their variables. Those of the host and of C show none.
 
 mod frames;
+#[cfg(feature = "observe")]
+#[doc(hidden)]
+pub mod observe;
 mod products;
 mod upvalues;
 

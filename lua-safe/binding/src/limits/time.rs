@@ -1,25 +1,26 @@
 //! The budget, and interrupts.
 
-use crate::raw::Entry;
+use crate::raw::{Entry, INTERRUPT};
 use crate::{Budget, Result, Scope};
 use std::cell::Cell;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU8, Ordering};
+use std::time::Instant;
 
 /// Stops a state's running call, from any thread or from a signal handler.
 #[derive(Clone, Debug)]
-pub struct Interrupter(Arc<AtomicBool>);
+pub struct Interrupter(Arc<AtomicU8>);
 
 impl Interrupter {
     /// Makes the running call fail with [`Interrupted`](crate::ErrorKind::Interrupted). If none is
     /// running, it is the next one that fails.
     pub fn interrupt(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.0.fetch_or(INTERRUPT, Ordering::Relaxed);
     }
 
     /// Takes back an interrupt that has not yet stopped a call.
     pub fn clear(&self) {
-        self.0.store(false, Ordering::Relaxed);
+        self.0.fetch_and(!INTERRUPT, Ordering::Relaxed);
     }
 }
 
@@ -49,9 +50,15 @@ impl Scope<'_> {
         self.frame.state().meter.share_used(self.frame.fuel())
     }
 
+    /// The clock of the time budgets, which leaves out the time at breakpoints.
+    #[doc(hidden)]
+    pub fn budget_clock(&self) -> Instant {
+        self.frame.state().meter.clock.now()
+    }
+
     /// A handle that stops this state's calls.
     pub fn interrupter(&self) -> Interrupter {
-        Interrupter(Arc::clone(&self.frame.state().meter.interrupt))
+        Interrupter(Arc::clone(&self.frame.state().meter.signals))
     }
 
     /// Runs `calls` under one budget, however many calls it makes. In a callback, that is so anyway.

@@ -109,6 +109,15 @@ pub(crate) fn end_overrun(frame: &mut Frame<'_>) -> Option<Error> {
     Some(error)
 }
 
+/// Ends any abort that is unwinding, and gives its error. A panic goes on.
+#[cfg(feature = "observe")]
+pub(super) fn end_abort(frame: &mut Frame<'_>) -> Option<Error> {
+    let error = check_not_aborting(frame).err()?;
+    frame.set_aborting(false);
+    forget_abort(frame.state());
+    Some(error)
+}
+
 /// Fails if a time limit or an interrupt is unwinding. If a panic is, resumes it.
 pub(crate) fn check_not_aborting(frame: &mut Frame<'_>) -> Result<()> {
     if !frame.is_aborting() {
@@ -265,6 +274,8 @@ pub(crate) fn raise(s: &mut Scope<'_>, name: Option<&str>, error: Error) -> Rais
 fn push_error(s: &mut Scope<'_>, name: Option<&str>, mut error: Error) -> Result<()> {
     let failures = &s.frame.state().failures;
     let top = Place::Slot(s.frame.top());
+    let was_raised = error.0.traceback.is_some() && error.kind() != ErrorKind::Syntax;
+    failures.is_passing_on.set(was_raised);
     // A value of another state cannot be thrown here, so its description is.
     if error.thrown().is_some_and(|value| s.frame.push_owned_value(value).is_ok()) {
         let address = s.frame.address(top);

@@ -8,7 +8,7 @@ pub use generated::*;
 
 use super::layout::{Header as GCObject, Slot as lua_TValue, Table, UserData as Udata};
 use lua_sys::lua_State;
-use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::ffi::{c_char, c_int, c_uchar, c_uint, c_void};
 use std::ptr;
 
 const _: () = assert!(
@@ -18,8 +18,9 @@ const _: () = assert!(
 
 type Flag = bool;
 type OperationData = *mut Operands;
-/// Rust never looks inside one.
+/// Rust never looks inside these two.
 type UpVal = c_void;
+pub type Proto = c_void;
 
 impl Operands {
     #[inline]

@@ -40,6 +40,8 @@ mod lend;
 mod limits;
 mod local;
 mod object;
+#[cfg(feature = "observe")]
+pub(crate) mod observe;
 mod owned;
 mod owners;
 #[cfg(test)]
@@ -101,7 +103,7 @@ pub use state::budget::Budget;
 pub(crate) use state::classes::Registry;
 #[cfg(feature = "async")]
 pub(crate) use state::coroutines::{Abandon, Awaited};
-pub(crate) use state::meter::{Allowance, Entry, Meter};
+pub(crate) use state::meter::{Allowance, Entry, INTERRUPT, Meter};
 pub(crate) use state::{DEFAULT_NATIVE_STACK, Descent, STACK_MARGIN};
 pub(crate) use threads::{Blocker, Outcome};
 pub(crate) use types::{Exit, Number, Status};

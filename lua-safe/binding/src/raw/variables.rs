@@ -9,7 +9,7 @@ use lua_sys::lua_State;
 use std::ffi::{CStr, c_int, c_void};
 use std::ptr;
 
-fn clamped(number: u32) -> c_int {
+pub(super) fn clamped(number: u32) -> c_int {
     number.min(c_int::MAX as u32 - 1) as c_int
 }
 
@@ -20,7 +20,7 @@ impl Frame<'_> {
         unsafe { ffi::lsafe_hook_lines(self.l, on.into()) }
     }
 
-    fn thread_or_running(&self, thread: Option<Place>) -> *mut lua_State {
+    pub(super) fn thread_or_running(&self, thread: Option<Place>) -> *mut lua_State {
         thread.map_or(self.l, |thread| self.thread(thread))
     }
 
@@ -71,7 +71,7 @@ impl Frame<'_> {
     }
 
     /// An upvalue is alive for as long as its function holds it.
-    fn upvalue(&self, function: Place, index: u32) -> Option<(*mut c_void, &CStr)> {
+    pub(super) fn upvalue(&self, function: Place, index: u32) -> Option<(*mut c_void, &CStr)> {
         let mut name = ptr::null();
         // SAFETY: it takes any value and index, and sets the name of what it finds.
         unsafe {

@@ -68,14 +68,16 @@ impl Stopwatch {
     pub(super) fn start(s: &Scope<'_>, turn: Option<Budget>) -> Stopwatch {
         let is_timed =
             [s.budget(), turn].iter().any(|limit| matches!(limit, Some(Budget::Time(_))));
-        Stopwatch { work: s.work_done(), time: is_timed.then(Instant::now) }
+        Stopwatch { work: s.work_done(), time: is_timed.then(|| s.budget_clock()) }
     }
 
     /// The part of `budget` that has gone since the start, where 1 is all of it.
     pub(super) fn share_of(&self, s: &Scope<'_>, budget: Budget) -> f64 {
         let used = match budget {
             Budget::Work(_) => Budget::Work(s.work_done().saturating_sub(self.work)),
-            Budget::Time(_) => Budget::Time(self.time.map_or(Duration::ZERO, |at| at.elapsed())),
+            Budget::Time(_) => {
+                Budget::Time(self.time.map_or(Duration::ZERO, |at| s.budget_clock() - at))
+            }
             _ => unreachable!("{UNKNOWN_BUDGET}"),
         };
         ratio(used, budget).unwrap_or(0.0)

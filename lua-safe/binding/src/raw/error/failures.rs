@@ -26,6 +26,8 @@ pub(crate) struct Failures {
     pub(in crate::raw) overrun: RefCell<Option<Error>>,
     /// For each owner, its first overrun that another's `pcall` has caught, until the host takes it.
     pub(crate) caught_overruns: RefCell<BTreeMap<Owner, Error>>,
+    /// Whether the error that a callback is raising has been raised in a script before.
+    pub(in crate::raw) is_passing_on: Cell<bool>,
     pub(in crate::raw) caught: Caught,
     pub(in crate::raw) finalizers: RefCell<Vec<Error>>,
     /// Whether a `__tostring` is being asked to describe an error value.

@@ -7,6 +7,7 @@
 use super::*;
 
 pub const MAX_SLOTS: u32 = 1000000;
+pub const STARTS_LINE: u8 = 1;
 pub const WATCHED: u8 = 128;
 pub const INERT: u8 = 16;
 pub const LIST: u8 = 64;
@@ -29,6 +30,13 @@ pub const THREAD_DEAD: c_int = 3;
 pub const CAN_SUSPEND: c_int = 0;
 pub const NOT_RESUMED_BY_HOST: c_int = 1;
 pub const ACROSS_NATIVE_CALL: c_int = 2;
+pub const EVENT_LINE: c_int = 0;
+pub const EVENT_REST_OF_LINE: c_int = 1;
+pub const EVENT_ERROR: c_int = 2;
+pub const EVENT_CAUGHT_ERROR: c_int = 3;
+pub const EVENT_ATTENTION: c_int = 4;
+pub const ATTEND: c_int = 1;
+pub const REFUSE_SCRIPTS: c_int = 2;
 pub const GO_ON: c_int = 0;
 pub const STOP: c_int = 1;
 pub const PREEMPT: c_int = 2;
@@ -53,6 +61,31 @@ pub struct Callback {
 }
 
 pub type Operation = unsafe extern "C" fn(l: *mut lua_State, data: OperationData);
+
+#[repr(C)]
+pub struct Observer {
+    pub on_event: unsafe extern "C" fn(l: *mut lua_State, event: c_int),
+    pub on_load: unsafe extern "C" fn(l: *mut lua_State, code: *mut Proto),
+    pub on_refuel: unsafe extern "C" fn(l: *mut lua_State) -> c_int,
+}
+
+#[repr(C)]
+pub struct Code {
+    pub name: *const c_char,
+    pub name_size: usize,
+    pub lines: *const c_int,
+    pub size: c_int,
+    pub first_line: c_int,
+    pub inner_count: c_int,
+    pub has_breakpoints: c_int,
+}
+
+#[repr(C)]
+pub struct Call {
+    pub code: *mut Proto,
+    pub line: c_int,
+    pub tail_calls: c_int,
+}
 
 #[repr(C)]
 pub struct Host {
@@ -129,6 +162,17 @@ unsafe extern "C" {
     pub fn lsafe_inner(thread: *mut lua_State) -> *mut lua_State;
     pub fn lsafe_failed_inner(thread: *mut lua_State, level: c_int) -> *mut lua_State;
     pub fn lsafe_blocker(l: *mut lua_State, name: *mut *const c_char) -> c_int;
+    pub fn lsafe_observe(l: *mut lua_State, observer: *const Observer, errors: c_int);
+    pub fn lsafe_describe_code(code: *const Proto, out: *mut Code);
+    pub fn lsafe_inner_code(code: *const Proto, index: c_int) -> *mut Proto;
+    pub fn lsafe_next_code(l: *mut lua_State, after: *mut Proto) -> *mut Proto;
+    pub fn lsafe_find_lines(code: *const Proto, notes: *mut c_uchar);
+    pub fn lsafe_set_breakpoints(code: *mut Proto, notes: *mut c_uchar);
+    pub fn lsafe_swap_breakpoint_version(l: *mut lua_State, version: u64) -> u64;
+    pub fn lsafe_depth(thread: *mut lua_State) -> c_int;
+    pub fn lsafe_describe_call(thread: *mut lua_State, depth: c_int, out: *mut Call);
+    pub fn lsafe_is_callback(thread: *mut lua_State, depth: c_int) -> c_int;
+    pub fn lsafe_outer(thread: *mut lua_State) -> *mut lua_State;
     pub fn lsafe_hook_lines(l: *mut lua_State, on: c_int);
     pub fn lsafe_push_frame_function(l: *mut lua_State, thread: *mut lua_State, level: c_int);
     pub fn lsafe_push_local(
@@ -137,6 +181,19 @@ unsafe extern "C" {
         level: c_int,
         index: c_int,
     ) -> *const c_char;
+    pub fn lsafe_set_local(
+        thread: *mut lua_State,
+        level: c_int,
+        index: c_int,
+        value: *const lua_TValue,
+    ) -> c_int;
+    pub fn lsafe_shared_local(thread: *mut lua_State, level: c_int, index: c_int) -> *mut UpVal;
+    pub fn lsafe_push_vararg(
+        l: *mut lua_State,
+        thread: *mut lua_State,
+        level: c_int,
+        index: c_int,
+    ) -> c_int;
     pub fn lsafe_function_source(function: *const lua_TValue, line: *mut c_int) -> *const c_char;
     pub fn lsafe_parameter(function: *const lua_TValue, index: c_int) -> *const c_char;
     pub fn lsafe_upvalue(

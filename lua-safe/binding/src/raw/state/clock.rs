@@ -18,6 +18,12 @@ impl Clock {
         Instant::now() - self.excused.get()
     }
 
+    /// Takes back the time that has passed since an earlier reading.
+    #[cfg(feature = "observe")]
+    pub(crate) fn set_back_to(&self, reading: Instant) {
+        self.excused.set(self.excused.get() + (self.now() - reading));
+    }
+
     pub(crate) fn pause(&self) {
         self.paused_at.set(self.is_used.get().then(Instant::now));
     }

@@ -3,6 +3,9 @@
 //! The clock is read only when a slice runs out or the acting owner changes, so a short call of the
 //! game's never reads it.
 
+#[cfg(feature = "observe")]
+pub(in crate::raw) mod aside;
+
 use super::budget::Budget;
 use super::clock::Clock;
 use super::ledger::{Ledger, Usage};
@@ -11,7 +14,7 @@ use crate::raw::inspect::Lasting;
 use crate::raw::types::Owner;
 use std::cell::Cell;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU8, Ordering};
 use std::time::{Duration, Instant};
 
 const FIRST_SLICE: i64 = 512;
@@ -23,6 +26,9 @@ const SLOW_SLICE: Duration = Duration::from_millis(1);
 /// An owner is blamed for the end of the whole budget if its call has lasted for one in this many
 /// parts of it.
 const BLAMED_PARTS: u32 = 10;
+
+/// In [`Meter::signals`]: the running call is to fail.
+pub(crate) const INTERRUPT: u8 = 1;
 
 /// Why the running call is being stopped.
 #[derive(Clone, Copy, Debug)]
@@ -87,6 +93,13 @@ impl Allowance {
     }
 }
 
+/// What limits the work that is done aside from the host's call.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Aside {
+    allowance: Option<Allowance>,
+    refuses_scripts: bool,
+}
+
 #[derive(Debug)]
 pub(crate) struct Meter {
     budget: Cell<Option<Budget>>,
@@ -110,7 +123,10 @@ pub(crate) struct Meter {
     earlier: Cell<i64>,
     pub(crate) ledger: Ledger,
     pub(crate) clock: Clock,
-    pub(crate) interrupt: Arc<AtomicBool>,
+    /// What other threads ask for. While any bit is set, each check of the fuel polls.
+    pub(crate) signals: Arc<AtomicU8>,
+    /// Set during an observer's event, whose work and time no budget above hears of.
+    aside: Cell<Option<Aside>>,
 }
 
 impl Default for Meter {
@@ -130,7 +146,8 @@ impl Default for Meter {
             earlier: Cell::new(0),
             ledger: Ledger::default(),
             clock: Clock::default(),
-            interrupt: Arc::default(),
+            signals: Arc::default(),
+            aside: Cell::new(None),
         }
     }
 }
@@ -195,6 +212,10 @@ impl Meter {
 
     /// The code starts to act for another owner. Gives the fuel to go on with, and a stamp.
     pub(crate) fn switch(&self, owner: Owner, fuel: i64) -> (i64, u64) {
+        if self.aside.get().is_some() {
+            self.ledger.acting.set(owner);
+            return (fuel, self.ledger.stamp());
+        }
         self.begin_polling();
         self.ledger.book(self.all_work(fuel), Some(self.clock.now()));
         self.ledger.acting.set(owner);
@@ -222,7 +243,8 @@ impl Meter {
             }
             self.reading.set(Reading::Entered);
         }
-        let fuel = if self.interrupt.load(Ordering::Relaxed) { 0 } else { self.first_slice.get() };
+        let fuel =
+            if self.signals.load(Ordering::Relaxed) != 0 { 0 } else { self.first_slice.get() };
         self.earlier.set(self.all_work(left));
         self.granted.set(fuel);
         self.has_polled.set(false);
@@ -286,6 +308,9 @@ impl Meter {
         in_script: impl Fn() -> bool,
         find: impl Fn(Lasting) -> Owner,
     ) -> (Verdict, i64) {
+        if let Some(aside) = self.aside.get() {
+            return self.poll_aside(aside, fuel);
+        }
         self.begin_polling();
         let done = self.work_done(fuel);
         let mut now = None;
@@ -310,12 +335,13 @@ impl Meter {
             own = ledger.account(acting).left();
         }
 
-        let is_interrupted = self.interrupt.load(Ordering::Relaxed);
+        let signals = self.signals.load(Ordering::Relaxed);
+        let is_interrupted = signals & INTERRUPT != 0;
         let is_of_all = is_interrupted || call.is_none();
         if (is_of_all || own.is_none()) && (self.entry.get() == Entry::Script || in_script()) {
             let (kind, culprit) = match self.call.get() {
                 _ if is_interrupted => {
-                    self.interrupt.store(false, Ordering::Relaxed);
+                    self.signals.fetch_and(!INTERRUPT, Ordering::Relaxed);
                     (ErrorKind::Interrupted, acting)
                 }
                 Some(whole) if is_of_all => {
@@ -332,13 +358,28 @@ impl Meter {
         // With no fuel the very next check polls again, by when stopping or preempting may be
         // possible.
         let fuel = match (call, turn, own) {
-            (Some(call), Some(turn), Some(own)) if !is_interrupted => {
+            (Some(call), Some(turn), Some(own)) if signals == 0 => {
                 self.next_slice(now).min(call).min(turn).min(own)
             }
             _ => 0,
         };
         self.granted.set(done.saturating_add(fuel));
         (if turn.is_none() && can_preempt { Verdict::Preempt } else { Verdict::GoOn }, fuel)
+    }
+
+    fn poll_aside(&self, aside: Aside, fuel: i64) -> (Verdict, i64) {
+        let done = self.work_done(fuel);
+        let left =
+            aside.allowance.map_or(Some(i64::MAX), |mut it| it.left(done, &self.clock, &mut None));
+        let Some(left) = left else {
+            let (kind, culprit) = (ErrorKind::TimeLimit, self.ledger.acting());
+            self.stop.set(Some(Stop { kind, culprit, is_of_owner: false }));
+            return (Verdict::Stop, fuel.min(-1));
+        };
+        // With less than none, the interpreter asks before a function's first instruction.
+        let fuel = if aside.refuses_scripts { -1 } else { left.min(FIRST_SLICE) };
+        self.granted.set(done.saturating_add(fuel));
+        (Verdict::GoOn, fuel)
     }
 
     fn next_slice(&self, now: Option<Instant>) -> i64 {

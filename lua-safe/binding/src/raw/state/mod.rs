@@ -45,6 +45,9 @@ pub(crate) struct State {
     pub(crate) failures: Failures,
     pub(crate) descent: Descent,
     pub(crate) classes: Classes,
+    /// What `raw/observe` keeps, which knows the type. It is no part of a snapshot.
+    #[cfg(feature = "observe")]
+    pub(in crate::raw) observers: OnceCell<Box<dyn Any + Send>>,
     /// At most one of each type.
     pub(crate) singletons: RefCell<Vec<Arc<dyn Any + Send + Sync>>>,
     /// Set if the state records its API. The layer that records knows the type.
@@ -75,6 +78,8 @@ impl State {
             failures: Failures::default(),
             descent: Descent::default(),
             classes: Classes::default(),
+            #[cfg(feature = "observe")]
+            observers: OnceCell::new(),
             singletons: RefCell::default(),
             recording: OnceCell::new(),
             recorded_tables: OnceCell::new(),
