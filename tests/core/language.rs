@@ -1,6 +1,6 @@
 //! What the host sees of LuaJIT's extensions, of long file names and of errors under `coroutine.wrap`.
 
-use lua_safe::{Budget, Chunk, Error, Function, Local, Lua, Result, Resumed};
+use lua_safe::{Budget, Chunk, Error, Function, Local, Lua, ModuleSource, Result, Resumed};
 
 fn failure(name: &str, code: &str) -> Result<Error> {
     let mut lua = Lua::new()?;
@@ -128,4 +128,30 @@ fn a_mod_has_bit_and_utf8() -> Result<()> {
     let code = "assert(require('bit').bor(1, 2) == bit.tobit(3) and require('utf8') == utf8)
                 assert(utf8.len('\\u{E9}') == 1 and utf8.charpattern)";
     s.run(Chunk::new(code).environment(environment))
+}
+
+#[test]
+fn a_projects_own_bit_or_utf8_comes_before_the_built_in_one() -> Result<()> {
+    struct Own;
+    impl ModuleSource for Own {
+        fn find(&self, name: &str, _: &mut Vec<String>) -> Result<Option<Chunk<'static>>> {
+            Ok((name == "utf8").then(|| Chunk::new("return { sub = 'own' }")))
+        }
+    }
+    let code = "assert(require('utf8').sub == 'own' and utf8.len and not utf8.sub)
+                local built_in = bit
+                bit = nil
+                assert(require('bit') == built_in and package.loaded.bit == built_in)
+                package.loaded.bit = nil
+                package.preload.bit = function() return 'preloaded' end
+                assert(require('bit') == 'preloaded')
+                package.loaded.bit, package.preload.bit = nil, nil
+                assert(require('bit') == built_in)";
+    let mut lua = Lua::new()?;
+    let mut s = lua.scope();
+    let environment = s.create_environment()?;
+    s.add_module_source_in(environment, Own)?;
+    s.run(Chunk::new(code).environment(environment))?;
+    s.add_module_source(Own)?;
+    s.run(code)
 }
