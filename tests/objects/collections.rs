@@ -58,6 +58,8 @@ struct Bag {
     best: Option<Item>,
     bytes: Vec<u8>,
     gold: i32,
+    places: Vec<Option<i32>>,
+    values: Vec<lua_safe::Value>,
     #[lua(read_only)]
     history: Vec<i32>,
 }
@@ -186,6 +188,43 @@ fn a_collection_goes_back_to_rust_as_a_table_does() -> Result<()> {
     )?;
     assert_eq!(s.eval::<Vec<Vec<i32>>>("return { bag.rows[2] }")?, [[2, 3]]);
     Ok(())
+}
+
+#[test]
+fn a_list_whose_items_can_be_nil_has_the_length_of_a_table() -> Result<()> {
+    let mut lua = game()?;
+    let mut s = lua.scope();
+    s.run(
+        "for _, list in ipairs { bag.places, bag.values, {} } do
+             for i = 1, 5 do table.insert(list, i) end
+             list[#list] = nil  list[#list] = nil
+             assert(#list == 3 and next(list, 3) == nil)
+             table.insert(list, 9)
+             assert(#list == 4 and table.remove(list) == 9)
+             for _ = 1, 3 do list[#list] = nil end
+             assert(#list == 0 and next(list) == nil)
+             list[6] = 6
+             assert(list[5] == nil and next(list) == 6)
+         end",
+    )?;
+    assert_fails(&mut s, "bag.places[1e9] = 1", "an index from 1 to 1031");
+    let bag: Local<Object<Bag>> = s.global("bag")?;
+    assert_eq!(s.borrow(bag)?.places, [None, None, None, None, None, Some(6)]);
+    Ok(())
+}
+
+#[test]
+fn a_variant_takes_a_collection_as_it_takes_a_table() -> Result<()> {
+    let mut lua = game()?;
+    let mut s = lua.scope();
+    let globals = s.globals()?;
+    lua_safe::engine::value_classes::install(&mut s, globals)?;
+    s.run(
+        "bag.items[1].tags, bag.rows = { 'new' }, { { 1000 } }
+         local map = VariantMap { Tags = bag.items[1].tags, Rows = { bag.rows } }
+         bag.items[1].tags[1] = 'old'
+         assert(map.Tags:GetStringVector()[1] == 'new' and map.Rows:Get()[1][1][1] == 1000)",
+    )
 }
 
 #[test]

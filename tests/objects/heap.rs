@@ -25,8 +25,29 @@ impl FromLua for Custom {
     }
 }
 
+#[derive(Clone, UserData)]
+enum Page {
+    Blank,
+    Written { lines: Vec<String> },
+}
+
+#[lua_safe::methods]
+impl Page {
+    fn new() -> Page {
+        Page::Blank
+    }
+
+    fn write(&mut self, line: String) {
+        match self {
+            Page::Blank => *self = Page::Written { lines: vec![line] },
+            Page::Written { lines } => lines.push(line),
+        }
+    }
+}
+
 #[derive(Clone, Default, UserData)]
 struct Store {
+    documents: HashMap<String, Serde<serde_json::Value>>,
     tags: HashMap<String, String>,
     rows: Vec<Vec<String>>,
     notes: BTreeMap<u32, Note>,
@@ -61,6 +82,7 @@ impl Store {
 fn capped() -> Result<Lua> {
     let mut lua = Lua::builder().memory_limit(8 << 20).build()?;
     lua.scope().register_class::<Store>()?;
+    lua.scope().register_class::<Page>()?;
     lua.scope().run("big, keep, one = ('x'):rep(1e6), {}, Store()")?;
     Ok(lua)
 }
@@ -81,6 +103,11 @@ fn no_field_holds_more_than_the_cap() -> Result<()> {
         "it.customs = { big }",
         "table.insert(one.customs, 1, big)",
         "it.any = { big }",
+        "one.any = one.any or { big }  keep[i] = one:clone()",
+        "one.documents['k' .. i] = { text = { big } }",
+        "one.documents.a = { big }  it.documents = one.documents",
+        "one.customs[1] = one.customs[1] or big  it.customs = one.customs",
+        "keep.page = keep.page or Page()  keep.page:write(big)",
         "for _ = 1, 300 do one:write('') end  one:write(big)",
         "for _ = 1, 300 do one:write('') end  one:rewrite(i, big)",
     ] {

@@ -282,7 +282,18 @@ fn read_slowly<T: FromLua>(s: &mut Scope<'_>, index: u32) -> Result<T> {
     T::from_lua(Local::at(&s.frame, index), &mut s)
 }
 
-impl Scope<'_> {
+impl<'s> Scope<'s> {
+    /// A read-only table that is a copy of `value`, if that is an object's collection.
+    #[doc(hidden)]
+    pub fn copy_of_collection(
+        &mut self,
+        value: Local<'_>,
+    ) -> Result<Option<Local<'s, crate::Table>>> {
+        self.frame.place(value)?;
+        let index = self.as_table(value.index)?;
+        Ok((index != value.index).then(|| Local::at(&self.frame, index)))
+    }
+
     /// The slot `index`, unless that holds an object's collection. Then a new slot, which is pinned,
     /// with a read-only table that is a copy of it.
     #[inline]

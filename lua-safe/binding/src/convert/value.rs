@@ -1,6 +1,6 @@
 //! Conversions of [`Value`], which holds a Lua value of any type.
 
-use crate::raw::{Place, Scalar};
+use crate::raw::{Peek, Place, Scalar};
 use crate::{FromLua, Local, Nil, Result, Scope, ToLua, Type, Value};
 
 impl FromLua for Value {
@@ -36,5 +36,15 @@ impl ToLua for &Value {
 impl ToLua for Value {
     fn to_lua<'s>(self, s: &mut Scope<'s>) -> Result<Local<'s>> {
         (&self).to_lua(s)
+    }
+
+    #[inline]
+    fn __peek(this: &Self) -> Peek<'_> {
+        match *this {
+            Value::Nil => Peek::Scalar(Scalar::Nil),
+            Value::Boolean(flag) => Peek::Scalar(Scalar::Boolean(flag)),
+            Value::Number(number) => Peek::Scalar(Scalar::Number(number)),
+            _ => Peek::Other,
+        }
     }
 }

@@ -9,7 +9,9 @@ use crate::options::{Allowed, Form, Options, doc};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Error, Field, Generics, Ident, Member, Result, Type, parse_quote};
+use syn::{
+    Data, DataEnum, DeriveInput, Error, Field, Generics, Ident, Member, Result, Type, parse_quote,
+};
 
 const CLASS: Allowed = Allowed {
     place: "a class",
@@ -109,7 +111,7 @@ fn fields(input: &DeriveInput, options: &Options, generics: &mut Generics) -> Re
                 Some(found) => {
                     Err(Error::new_spanned(found, "scripts see an enum only through its methods"))
                 }
-                None => Ok(TokenStream::new()),
+                None => Ok(enum_walk(data, options)),
             };
         }
         Data::Union(data) => {
@@ -160,6 +162,31 @@ fn fields(input: &DeriveInput, options: &Options, generics: &mut Generics) -> Re
     }
     check_distinct(names.iter().map(|(name, span)| (name.as_str(), *span)))?;
     Ok(steps)
+}
+
+/// Counts what the variants of an enum hold, which its methods can fill.
+fn enum_walk(data: &DataEnum, options: &Options) -> TokenStream {
+    if data.variants.is_empty() {
+        return TokenStream::new();
+    }
+    let [this, walk] = ["this", "walk"].map(|name| Ident::new(name, Span::mixed_site()));
+    let arms = data.variants.iter().zip(0_u64..).map(|(variant, number)| {
+        let (ident, members) = (&variant.ident, variant.fields.members());
+        let names: Vec<_> = (0..variant.fields.len())
+            .map(|at| Ident::new(&format!("field{at}"), Span::mixed_site()))
+            .collect();
+        let walkers = variant.fields.iter().map(|field| walker_of(&field.ty));
+        quote!(Self::#ident { #(#members: #names),* } => {
+            #walk.mix(#number);
+            #((#walkers.0)(#names, #walk);)*
+        })
+    });
+    let (class, is_counted) = (class(), !options.has("heap_size"));
+    let walker = quote!(::lua_safe::__private::live::Walker(
+        |#this: &Self, #walk| match #this { #(#arms)* },
+        ::core::mem::needs_drop::<Self>,
+    ));
+    quote!(add_walk::<Self, Self>(#class, #walker, |#this| #this, #is_counted);)
 }
 
 fn accessors(member: &Member, ty: &Type) -> (TokenStream, TokenStream) {

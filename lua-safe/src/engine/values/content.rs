@@ -128,7 +128,12 @@ impl<'s> Content<'s> {
             }
             Type::String => Content(Form::String, Some(s.read(value)?)),
             Type::Table => return s.read(value).and_then(|table| Self::of_array(s, table)),
-            Type::UserData if s.class_name(value)?.is_some() => Self::of_object(s, value)?,
+            Type::UserData if s.class_name(value)?.is_some() => {
+                match s.copy_of_collection(value)? {
+                    Some(table) => return Self::of_array(s, table),
+                    None => Self::of_object(s, value)?,
+                }
+            }
             other => return Err(cannot_store(format_args!("a {other}"))),
         };
         Ok((content, None))

@@ -5,8 +5,8 @@ use super::shape::{
     Container, Form, Item, Key, List, Live, PushKey, Shape, ShapeItems, Spot, Storable, cast,
     cast_mut, unbox,
 };
-use crate::raw::{Loose, Walk};
-use crate::{Error, ErrorKind, Local, Result, Scope};
+use crate::raw::{Loose, Scalar, Walk};
+use crate::{Error, ErrorKind, FromLua, Local, Result, Scope};
 use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, Hash};
@@ -104,8 +104,15 @@ fn fixed_length() -> Error {
     refusal("the list has a fixed length")
 }
 
-fn out_of_range(len: usize) -> Error {
-    refusal(format!("a list of {len} items takes an index from 1 to {}", len + 1))
+fn out_of_range(len: usize, last: usize) -> Error {
+    refusal(format!("a list of {len} items takes an index from 1 to {}", last + 1))
+}
+
+/// How many items that are `nil` a store past the end of a list can add.
+const LONGEST_GAP: usize = 1024;
+
+fn nil_item<C: Sequence>() -> Option<C::Item> {
+    C::Item::__from_scalar(Scalar::Nil)
 }
 
 impl<C: Sequence, V: ShapeItems<C::Item>> List for ListOf<C, V> {
@@ -120,7 +127,7 @@ impl<C: Sequence, V: ShapeItems<C::Item>> List for ListOf<C, V> {
     fn insert(&self, whole: &mut dyn Any, index: usize, new: Loose) -> Result<()> {
         let list = cast_mut::<C>(whole);
         if index > list.count() {
-            return Err(out_of_range(list.count()));
+            return Err(out_of_range(list.count(), list.count()));
         }
         list.insert_at(index, unbox(new)).ok_or_else(fixed_length)
     }
@@ -128,7 +135,7 @@ impl<C: Sequence, V: ShapeItems<C::Item>> List for ListOf<C, V> {
     fn remove(&self, whole: &mut dyn Any, index: usize) -> Result<Loose> {
         let list = cast_mut::<C>(whole);
         if index >= list.count() {
-            return Err(out_of_range(list.count()));
+            return Err(out_of_range(list.count(), list.count()));
         }
         Ok(Box::new(list.remove_at(index).ok_or_else(fixed_length)?))
     }
@@ -149,12 +156,11 @@ impl<C: Sequence, V: ShapeItems<C::Item>> Container for ListOf<C, V> {
         spot: &Spot,
         is_nil: bool,
     ) -> Result<Option<&'static Shape>> {
-        use crate::FromLua;
-        let len = self.len(whole);
-        let can_be_nil = C::Item::__from_scalar(crate::raw::Scalar::Nil).is_some();
+        let (len, can_be_nil) = (self.len(whole), nil_item::<C>().is_some());
+        let last = if can_be_nil { len + LONGEST_GAP } else { len };
         match spot.key.index() {
-            Some(index) if !is_nil && index <= len => Ok(Some(V::shape())),
-            _ if !is_nil => Err(out_of_range(len)),
+            Some(index) if !is_nil && index <= last => Ok(Some(V::shape())),
+            _ if !is_nil => Err(out_of_range(len, last)),
             Some(index) if index < len && can_be_nil => Ok(Some(V::shape())),
             Some(index) if index < len.saturating_sub(1) => Err(refusal(
                 "a list cannot have a hole; use table.remove, or assign {} to empty it",
@@ -167,7 +173,12 @@ impl<C: Sequence, V: ShapeItems<C::Item>> Container for ListOf<C, V> {
         let (len, index) = (self.len(whole), spot.key.index().unwrap_or(usize::MAX));
         match (cast_mut::<C>(whole).at_mut(index), new) {
             (Some(item), Some(new)) => Ok(Some(Box::new(std::mem::replace(item, unbox(new))))),
-            (None, Some(new)) => self.insert(whole, index, new).map(|()| None),
+            (None, Some(new)) => {
+                for (at, nil) in (len..index).zip(std::iter::from_fn(nil_item::<C>)) {
+                    self.insert(whole, at, Box::new(nil))?;
+                }
+                self.insert(whole, index, new).map(|()| None)
+            }
             (Some(_), None) if index + 1 == len => self.remove(whole, index).map(Some),
             (_, None) => Ok(None),
         }

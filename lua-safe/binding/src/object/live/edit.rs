@@ -101,19 +101,23 @@ struct Incoming {
     hidden: usize,
 }
 
-fn convert<'s>(s: &mut Scope<'s>, shape: &'static Shape, value: Local<'s>) -> Result<Incoming> {
+fn convert<'s>(s: &mut Scope<'s>, shape: &'static Shape, source: Local<'s>) -> Result<Incoming> {
     let passed = &s.frame.state().classes.registry.passed;
     let (before, hides_bytes) = (passed.get(), shape.hides_bytes(HIDDEN_DEPTH));
-    let part = s.frame.instance(value.index).filter(|part| {
+    let part = s.frame.instance(source.index).filter(|part| {
         !hides_bytes
             && link_of(*part).is_some_and(|link| (link.shape.rust_type)() == (shape.rust_type)())
     });
     let value = match part {
         // A detour through a table would lose the fields that scripts do not see.
         Some(part) => look(s, part, None, shape.copy)?,
-        None => (shape.read)(s, value)?,
+        None => (shape.read)(s, source)?,
     };
-    let hidden = if hides_bytes { passed.get().saturating_sub(before) } else { 0 };
+    // A part has one charge, and a clone in each place. A second place is free, since a swap or a
+    // sort makes one for a moment.
+    let link = s.frame.instance(source.index).and_then(link_of);
+    let clones = if hides_bytes { 1 + link.map_or(0, |link| link.other_places()) } else { 0 };
+    let hidden = passed.get().saturating_sub(before).saturating_mul(clones);
     let mut walk = Walk::new(Reach::Deep);
     (shape.walk)(&*value, &mut walk);
     s.frame.count_copy(walk.bytes)?;

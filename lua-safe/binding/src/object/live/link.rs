@@ -78,6 +78,11 @@ impl Link {
         self.places.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// How many places it has beside the one that it is read from.
+    pub(super) fn other_places(&self) -> usize {
+        self.places().others.len()
+    }
+
     fn is_read_from(&self, part: Instance<'_>, parent: Instance<'_>, key: &Key) -> bool {
         part.is_part_of(parent) && self.places().site.spot.key == *key
     }

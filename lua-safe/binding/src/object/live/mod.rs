@@ -26,6 +26,8 @@ mod parents;
 pub mod probes;
 mod proxy;
 mod records;
+#[cfg(feature = "serde")]
+mod serialized;
 mod shape;
 mod site;
 

@@ -1,11 +1,11 @@
-//! `next` and `#` on a proxy that is no list.
+//! `#` on a proxy, and `next` on one that is no list.
 //!
 //! A Rust map cannot go on from a key, least of all from one that has just been removed. So from
 //! the second step of a traversal on, the proxy has a table with its keys in order.
 
 use super::edit::load;
 use super::parents::look;
-use super::shape::Container;
+use super::shape::{Container, Key};
 use super::site::{Holder, Site};
 use crate::raw::{Instance, Note, Place};
 use crate::{ErrorKind, Local, Nil, Result, Scope, Table, Type};
@@ -20,6 +20,19 @@ const FIRST: u32 = 3;
 pub(super) struct Proxied<'s> {
     pub(super) object: Instance<'s>,
     pub(super) container: &'static dyn Container,
+}
+
+/// Finds a length between `low`, which is 0 or has a value, and `high`, which has none.
+fn border(
+    mut low: usize,
+    mut high: usize,
+    mut has: impl FnMut(usize) -> Result<bool>,
+) -> Result<usize> {
+    while high - low > 1 {
+        let middle = low + (high - low) / 2;
+        if has(middle)? { low = middle } else { high = middle }
+    }
+    Ok(low)
 }
 
 impl<'p> Proxied<'p> {
@@ -41,7 +54,7 @@ impl<'p> Proxied<'p> {
 
     fn has<'s>(self, s: &mut Scope<'s>, key: Local<'s>) -> Result<bool> {
         match self.site(s, key) {
-            Ok(site) => look(s, self.object, None, |whole| site.get(whole).is_some()),
+            Ok(site) => look(s, self.object, None, |whole| site.has_value(whole)),
             Err(error) if error.kind() == ErrorKind::Conversion => Ok(false),
             Err(error) => Err(error),
         }
@@ -50,7 +63,13 @@ impl<'p> Proxied<'p> {
     /// `#proxy`: as for a table, an index that has a value, and whose successor has none.
     pub(super) fn len(self, s: &mut Scope<'_>) -> Result<usize> {
         if let Some(list) = self.container.list() {
-            return look(s, self.object, None, |whole| list.len(whole));
+            return look(s, self.object, None, |whole| {
+                let has = |index: usize| Ok(self.item(index - 1).has_value(whole));
+                match list.len(whole) {
+                    len if len == 0 || has(len)? => Ok(len),
+                    len => border(0, len, has),
+                }
+            })?;
         }
         let mut has = |index: usize| {
             let s = &mut *s.scope();
@@ -61,11 +80,12 @@ impl<'p> Proxied<'p> {
         while high < 1 << 30 && has(high)? {
             (low, high) = (high, 2 * high);
         }
-        while high - low > 1 {
-            let middle = low + (high - low) / 2;
-            if has(middle)? { low = middle } else { high = middle }
-        }
-        Ok(low)
+        border(low, high, has)
+    }
+
+    /// The place of a list's item, counted from 0.
+    pub(super) fn item(self, index: usize) -> Site {
+        Site { holder: Holder::Table(self.container), spot: Key::at(index).into() }
     }
 
     /// Appends the keys that the order lacks, and gives its length.

@@ -6,11 +6,10 @@ use super::link::link_of;
 use super::order::Proxied;
 use super::parents::look;
 use super::shape::{Form, Key};
-use super::site::{Holder, Site};
 use crate::object::install::set_metamethod;
 use crate::raw::{Behaviour, Exit, Peek, Place, Scalar, Step};
 use crate::{Error, Local, Nil, Result, Scope, Type};
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 
 const NAME: &str = "collection";
 
@@ -69,11 +68,12 @@ fn next(s: &mut Scope<'_>) -> Result<Exit> {
                     .ok_or_else(|| refusal("invalid key to 'next'"))?
                     .saturating_add(1),
             };
-            let site = Site { holder: Holder::Table(proxy.container), spot: Key::Other.into() };
-            let find = |whole: &dyn Any| {
-                (start..list.len(whole)).find(|at| site.at(*at).get(whole).is_some())
-            };
-            look(s, proxy.object, None, find)?.map(|at| s.create(at + 1)).transpose()?
+            let (found, len) = look(s, proxy.object, None, |whole| {
+                let len = list.len(whole);
+                ((start..len).find(|at| proxy.item(*at).has_value(whole)), len)
+            })?;
+            s.charge(found.unwrap_or(len).saturating_sub(start))?;
+            found.map(|at| s.create(at + 1)).transpose()?
         }
     };
     let Some(key) = key else { return s.frame.push(Nil).map(|()| Exit::Return(1)) };
@@ -107,7 +107,8 @@ fn insert(s: &mut Scope<'_>) -> Result<Exit> {
     };
     let (value, key) = (argument(s, count - 1)?, s.create(at)?);
     match proxy.container.list() {
-        Some(list) if at <= len || s.type_of(value)? != Type::Nil => {
+        // Past its length, a list can have items that are `nil`. They are filled, and do not move.
+        Some(list) if at <= len => {
             let site = proxy.site(s, key)?;
             let about =
                 |error: Error| error.without_argument().about("cannot insert into the list");

@@ -1,6 +1,7 @@
 //! A place in a parent: a key of a collection, or a field of a class.
 
 use super::shape::{Container, Item, Key, Spot};
+use crate::raw::{Peek, Scalar};
 use std::any::Any;
 use std::ops::Deref;
 use std::sync::Arc;
@@ -33,6 +34,12 @@ impl Site {
     pub(super) fn get<'a>(&self, whole: &'a dyn Any) -> Option<Item<'a>> {
         let (value, shape) = self.holder.get(whole, &self.spot)?;
         shape.unwrap(value)
+    }
+
+    /// Whether scripts find anything but `nil` there.
+    pub(super) fn has_value(&self, whole: &dyn Any) -> bool {
+        self.get(whole)
+            .is_some_and(|(value, shape)| !matches!((shape.peek)(value), Peek::Scalar(Scalar::Nil)))
     }
 
     pub(super) fn get_mut<'a>(&self, whole: &'a mut dyn Any) -> Option<&'a mut dyn Any> {
