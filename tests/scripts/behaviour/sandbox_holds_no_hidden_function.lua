@@ -1,6 +1,6 @@
 -- The sandbox's libraries have just the listed fields, however they are reached.
 local expected = {
-  os = "clock date difftime time", debug = "getinfo traceback", package = "config loaded loaders preload seeall",
+  os = "clock date difftime time", debug = "getinfo traceback", package = "config cpath loaded loaders path preload seeall",
   io = "close flush output stderr stdout type write",
 }
 for name, fields in pairs(expected) do
