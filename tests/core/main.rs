@@ -22,6 +22,7 @@ mod output;
 mod owners;
 mod patching;
 mod quick_paths;
+mod rollback;
 mod scripts;
 mod soundness;
 mod sources;

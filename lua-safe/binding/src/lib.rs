@@ -32,6 +32,8 @@ mod print;
 mod raw;
 mod recording;
 mod scope;
+#[cfg(feature = "snapshot")]
+pub mod snapshot;
 mod stack;
 mod table;
 mod thread;

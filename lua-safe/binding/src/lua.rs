@@ -8,11 +8,11 @@ use crate::{Budget, Builder, Result, Scope, ScopeGuard, StackGuard};
 ///
 /// Dropping it runs the scripts' finalizers under the budget, then drops every callback and object.
 #[derive(Debug)]
-pub struct Lua(MovableVm);
+pub struct Lua(pub(crate) MovableVm);
 
 /// A Lua state that stays on its thread, and so also takes [`NotSend`](crate::NotSend) callbacks.
 #[derive(Debug)]
-pub struct LocalLua(BoundVm);
+pub struct LocalLua(pub(crate) BoundVm);
 
 macro_rules! owner {
     ($Owner:ident, $build:ident) => {

@@ -245,7 +245,7 @@ impl ToLua for Owner {
 
 impl FromLua for Owner {
     fn from_lua<'s>(value: Local<'s>, s: &mut Scope<'s>) -> Result<Self> {
-        let owner = Owner::from_index(s.read(value)?);
+        let owner = s.frame.state().meter.ledger.owner(s.read(value)?);
         match s.frame.check_owner(owner) {
             Ok(()) => Ok(owner),
             Err(_) => Err(Error::mismatch("an owner", owner.index())),

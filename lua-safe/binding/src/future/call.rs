@@ -11,7 +11,7 @@ use crate::{
 use std::fmt;
 use std::marker::PhantomData;
 use std::pin::Pin;
-use std::sync::Weak;
+use std::sync::{Arc, Weak};
 use std::task::{Context, Poll};
 
 /// A call in flight, which borrows nothing. Each [`poll`](Self::poll) takes a scope, so several
@@ -123,7 +123,7 @@ fn resume<'s, R: FromLuaMulti<'s>>(
 impl Drop for AsyncCall {
     fn drop(&mut self) {
         if let Some(Owned { claim, .. }) = &self.thread {
-            claim.mailbox.post(|mail| mail.cancelled.push(claim.id));
+            claim.mailbox.post(|mail| mail.cancelled.push((claim.id(), Arc::downgrade(claim))));
         }
         if let Some(future) = self.awaited.as_ref().and_then(Weak::upgrade) {
             future.abandon();

@@ -96,6 +96,7 @@ where
         Some((future, held)) => poll(s, future, held),
         None => Err("the future that this call was waiting for has been dropped".into()),
     })?;
+    s.frame.mark_as_future();
     awaited.note(thread, watcher);
     Ok(Exit::Suspend(1))
 }

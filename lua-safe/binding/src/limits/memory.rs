@@ -1,11 +1,12 @@
 //! The memory limit, and the host's share in it.
 
-use crate::raw::{Mailbox, Shares};
+use crate::raw::{Mailbox, Shares, is_for_snapshot};
 use crate::{Error, Owner, Result, Scope};
 use std::sync::Arc;
 
 /// Bytes that the host holds for scripts, counted against their state's memory limit until this is
-/// dropped. Each owner is charged with what it has added.
+/// dropped. Each owner is charged with what it has added. A clone counts the same bytes again, even
+/// past the limit.
 ///
 /// ```
 /// use lua_safe::{ErrorKind, Lua, Scope, Stateful, limits::Reservation};
@@ -26,6 +27,8 @@ pub struct Reservation {
     bytes: usize,
     shares: Shares,
     mailbox: Option<Arc<Mailbox>>,
+    /// A clone in a snapshot counts for nothing.
+    is_dormant: bool,
 }
 
 impl Reservation {
@@ -41,17 +44,20 @@ impl Reservation {
         if !Arc::ptr_eq(self.mailbox.get_or_insert_with(|| Arc::clone(mailbox)), mailbox) {
             return Err(Error::misuse("this reservation belongs to another state"));
         }
+        if std::mem::take(&mut self.is_dormant) {
+            (self.bytes, self.shares) = Default::default();
+        }
         let payer = s.frame.payer();
         if let Some(less) = self.bytes.checked_sub(bytes) {
-            self.shares.take(payer, less, |payer, part| s.frame.release_for(payer, part));
             // What was dropped with these bytes goes now too, not at the end of the host's call.
             s.frame.collect_mail();
+            self.shares.take(payer, less, |payer, part| s.frame.shrink_reservation(payer, part));
         } else {
             let more = bytes - self.bytes;
-            if s.frame.reserve_for(payer, more).is_err() {
+            if s.frame.grow_reservation(payer, more).is_err() {
                 // The collection may have let go of values that hold reservations.
                 s.frame.run_deferred();
-                s.frame.reserve_for(payer, more)?;
+                s.frame.grow_reservation(payer, more)?;
             }
             self.shares.add(payer, more);
         }
@@ -60,9 +66,22 @@ impl Reservation {
     }
 }
 
+impl Clone for Reservation {
+    fn clone(&self) -> Reservation {
+        let (shares, mailbox) = (self.shares.clone(), self.mailbox.clone());
+        let is_dormant = mailbox.as_deref().is_some_and(is_for_snapshot);
+        if let Some(mailbox) = mailbox.as_ref().filter(|_| !is_dormant) {
+            let mut added = shares.clone();
+            mailbox.post(|mail| added.take_all(|payer, part| mail.added_bytes.add(payer, part)));
+        }
+        Reservation { bytes: self.bytes, shares, mailbox, is_dormant }
+    }
+}
+
 impl Drop for Reservation {
     fn drop(&mut self) {
-        if let Some(mailbox) = self.mailbox.as_ref().filter(|_| self.bytes > 0) {
+        if let Some(mailbox) = self.mailbox.as_ref().filter(|_| self.bytes > 0 && !self.is_dormant)
+        {
             mailbox.post(|mail| self.shares.take_all(|payer, part| mail.bytes.add(payer, part)));
         }
     }

@@ -72,7 +72,7 @@ impl UserData for Quat {
 
     fn declare(class: &mut Class<Self>) {
         class.doc("A rotation. Angles are in degrees.");
-        declare_constructors(class);
+        declare_constructors(class.copied_in_snapshots());
         class.constant("IDENTITY", Quat::IDENTITY);
         class.field("w", |q| &q.w, |q| &mut q.w).field("x", |q| &q.x, |q| &mut q.x);
         class.field("y", |q| &q.y, |q| &mut q.y).field("z", |q| &q.z, |q| &mut q.z);

@@ -20,6 +20,7 @@ pub(super) fn show(components: &[f32]) -> String {
 /// Declares what the two classes share.
 macro_rules! declare_vector {
     ($class:ident, $V:ident, $($field:ident)*) => {
+        $class.copied_in_snapshots();
         $class.constructor(|| $V::ZERO).constructor(|other: &$V| *other).parameters(&["other"]);
         $($class.field(stringify!($field), |v| &v.$field, |v| &mut v.$field);)*
         $class.constant("ZERO", $V::ZERO).constant("ONE", $V::ONE);

@@ -4,7 +4,7 @@ use super::members::{Assign, Constant, Field, Function};
 use super::operator::Operator;
 use super::overloads::{ClassFunction, Erase, Overload};
 use crate::api::{Api, LuaType};
-use crate::raw::{ClassInfo, Frame, HeapSize, Projection, Reach, Walk};
+use crate::raw::{ClassInfo, Copier, Frame, HeapSize, Projection, Reach, Walk};
 use crate::{FromLua, Object, Result, ToLua};
 use std::any::TypeId;
 use std::fmt;
@@ -58,6 +58,7 @@ pub(super) struct ClassSpec {
     pub(super) constants: Vec<Constant>,
     pub(super) operators: Vec<(Operator, Function)>,
     pub(super) assign: Option<Assign>,
+    pub(super) copier: Option<Copier>,
     last: Last,
 }
 
@@ -312,13 +313,34 @@ impl<T: 'static> Class<T> {
     }
 
     /// Adds the method `clone`, unless the class has its own, and lets scripts assign to a
-    /// [`view`](Self::view) of this class. A clone has no extra fields or attachments.
+    /// [`view`](Self::view) of this class. A clone has no extra fields or attachments. This
+    /// includes [`in_snapshots`](Self::in_snapshots).
     pub fn cloneable(&mut self) -> &mut Self
     where
         T: Clone + Send,
     {
         let clone = Erase::erase(|value: &Object<T>| value.clone());
         self.spec.assign = Some(Assign::new::<T>(clone));
+        self.in_snapshots()
+    }
+
+    /// Lets snapshots clone the values that Lua owns. Otherwise an object that scripts can reach is
+    /// an error when a snapshot is taken. The derive does this for a type that is `Clone`.
+    pub fn in_snapshots(&mut self) -> &mut Self
+    where
+        T: Clone,
+    {
+        self.spec.copier.get_or_insert(Copier::cloning::<T>());
+        self
+    }
+
+    /// Does what [`in_snapshots`](Self::in_snapshots) does, with no call for each object.
+    #[doc(hidden)]
+    pub fn copied_in_snapshots(&mut self) -> &mut Self
+    where
+        T: Copy,
+    {
+        self.spec.copier = Some(Copier::bitwise::<T>());
         self
     }
 

@@ -7,10 +7,9 @@
 //! the owner for whom it was made is closed.
 
 use super::class::UserData;
-use crate::raw::{Form, HostValue, Instance, Mark, Place, Registry};
+use crate::raw::{Form, HostValue, Instance, LazyTable, Mark, Place, Registry, SerialMap};
 use crate::{Local, Owned, Owner, Result, Scope, Table};
-use std::any::TypeId;
-use std::cell::OnceCell;
+use std::any::{Any, TypeId};
 use std::collections::HashMap;
 use std::hash::Hash;
 
@@ -18,19 +17,26 @@ use std::hash::Hash;
 const SWEEP_SLACK: usize = 64;
 
 /// Entries whose objects have been collected stay until the next sweep.
+#[derive(Clone)]
 struct Serials<K> {
     of: HashMap<K, u64>,
     sweep_at: usize,
 }
 
+impl<K: Clone + Send + 'static> SerialMap for Serials<K> {
+    fn copy(&self) -> Box<dyn SerialMap> {
+        Box::new(self.clone())
+    }
+}
+
 impl Registry {
-    fn serials<Tag: 'static, K: Send + 'static, R>(
+    fn serials<Tag: 'static, K: Clone + Send + 'static, R>(
         &self,
         work: impl FnOnce(&mut Serials<K>) -> R,
     ) -> R {
         let mut all = self.serials.borrow_mut();
         let new = || Box::new(Serials::<K> { of: HashMap::new(), sweep_at: SWEEP_SLACK }) as _;
-        let serials = all.entry(TypeId::of::<(Tag, K)>()).or_insert_with(new);
+        let serials: &mut dyn Any = &mut **all.entry(TypeId::of::<(Tag, K)>()).or_insert_with(new);
         work(serials.downcast_mut().expect("the key's type is in the id"))
     }
 }
@@ -39,7 +45,7 @@ impl<'s> Scope<'s> {
     /// The table that `cell` keeps, which is made on first use, with `mode` as its `__mode`.
     pub(crate) fn registry_table(
         &mut self,
-        cell: &'s OnceCell<Owned<Table>>,
+        cell: &'s LazyTable,
         mode: Option<&str>,
     ) -> Result<&'s Owned<Table>> {
         if let Some(table) = cell.get() {
@@ -52,14 +58,13 @@ impl<'s> Scope<'s> {
             s.raw_set(metatable, "__mode", mode)?;
             s.set_metatable(table, metatable)?;
         }
-        let table = s.keep(table)?;
-        Ok(cell.get_or_init(|| table))
+        s.frame.fill_lazy(cell, Place::Slot(table.index))
     }
 
     /// The object that stands for `key` among the keys of `Tag`, if there is one.
     pub(super) fn find_hosted<Tag: 'static, K>(&mut self, key: &K) -> Result<Option<Local<'s>>>
     where
-        K: Eq + Hash + Send + 'static,
+        K: Clone + Eq + Hash + Send + 'static,
     {
         let registry = &self.frame.state().classes.registry;
         let serial = registry.serials::<Tag, K, _>(|serials| serials.of.get(key).copied());
@@ -80,7 +85,7 @@ impl<'s> Scope<'s> {
         host_value: impl FnOnce(&K) -> HostValue,
     ) -> Result<Local<'s>>
     where
-        K: Eq + Hash + Send + 'static,
+        K: Clone + Eq + Hash + Send + 'static,
     {
         // These two can run finalizers, which may give the same object to Lua. Nothing later can.
         let class = self.frame.declared::<T>()?;
@@ -172,7 +177,7 @@ impl<'s> Scope<'s> {
 
     pub(crate) fn for_each_key(
         &mut self,
-        set: &OnceCell<Owned<Table>>,
+        set: &LazyTable,
         mut visit: impl FnMut(&mut Scope<'_>, Instance<'_>, Place) -> Result<()>,
     ) -> Result<()> {
         let Some(set) = set.get() else { return Ok(()) };

@@ -8,12 +8,14 @@ use super::operator::Operator;
 use super::overloads::Erase;
 use crate::borrow::Copying;
 use crate::raw::{
-    Behaviour, Callee, ClassInfo, Exit, Form, Mark, Member, OverloadSet, Place, Property, Refusal,
+    Behaviour, Callee, ClassInfo, Copier, Exit, Form, Mark, Member, OverloadSet, Place, Property,
+    Refusal,
 };
 use crate::{Error, Local, Result, Scope};
 use std::collections::HashSet;
 
 /// A class is an object too, so that no script can change it for the others.
+#[derive(Clone, Copy)]
 struct ClassValue;
 
 pub(super) fn add_standard_methods(spec: &mut ClassSpec) {
@@ -100,6 +102,7 @@ pub(super) fn behaviour(spec: &mut ClassSpec, base: Option<&ClassInfo>) -> Behav
         names: member_names(spec).map(str::to_owned).collect(),
         overwrite: spec.assign.as_ref().map(|assign| assign.overwrite),
         as_table: None,
+        copier: spec.copier.take(),
         constructor: OverloadSet::new(&spec.name, std::mem::take(&mut spec.constructor.overloads)),
     }
 }
@@ -111,8 +114,8 @@ pub(super) fn install(s: &mut Scope<'_>, number: usize, spec: ClassSpec) -> Resu
     if class.behaviour.constructor.is_some() {
         names.extend(["new", "new_local"].map(str::to_owned));
     }
-    let outer =
-        Behaviour { name: spec.name.clone(), is_class_value: true, names, ..Behaviour::default() };
+    let (name, copier) = (spec.name.clone(), Some(Copier::bitwise::<ClassValue>()));
+    let outer = Behaviour { name, is_class_value: true, names, copier, ..Behaviour::default() };
     let outer = classes.numbered(s.frame.new_class::<ClassValue>(None, None, outer)?);
     fill_metatable(s, outer, Vec::new())?;
     s.frame.push_owned(outer, ClassValue)?;

@@ -37,6 +37,26 @@ impl<T: Clone + Send + 'static> IsClone<T> for Probe<T> {
     }
 }
 
+pub trait IsSaved<T> {
+    fn add_to_snapshots(&self, class: &mut Class<T>);
+}
+
+impl<T: Clone + 'static> IsSaved<T> for Probe<T> {
+    fn add_to_snapshots(&self, class: &mut Class<T>) {
+        class.in_snapshots();
+    }
+}
+
+pub trait IsCopy<T> {
+    fn add_copy(&self, class: &mut Class<T>);
+}
+
+impl<T: Copy + 'static> IsCopy<T> for Probe<T> {
+    fn add_copy(&self, class: &mut Class<T>) {
+        class.copied_in_snapshots();
+    }
+}
+
 pub trait IsClass {
     fn kind(&self) -> AsView {
         AsView
@@ -49,6 +69,8 @@ pub trait Otherwise<T> {
     fn add_methods(&self, _: &mut Class<T>) {}
 
     fn add_clone(&self, _: &mut Class<T>) {}
+    fn add_to_snapshots(&self, _: &mut Class<T>) {}
+    fn add_copy(&self, _: &mut Class<T>) {}
 
     fn kind(&self) -> AsValue {
         AsValue

@@ -9,11 +9,13 @@ use super::ffi::{self, Operands};
 use super::finish::run;
 use super::frame::Frame;
 use super::layout::{Closure, Header, Slot};
+use super::state::State;
 use super::state::meter::Entry;
 use super::types::{Exit, Place};
 use super::view::Scope;
 use lua_sys::{self as sys, lua_State};
 use std::any::Any;
+use std::cell::Cell;
 use std::ffi::c_int;
 
 /// A C closure has 255 upvalues, and the first is ours.
@@ -21,11 +23,16 @@ const MAX_CAPTURES: u32 = 254;
 
 /// `lsafe_Callback`, and what it takes to free it.
 #[repr(C)]
-struct Head {
+pub(super) struct Head {
     call: unsafe extern "C" fn(*mut lua_State, *mut Head) -> c_int,
     shortcut: Option<unsafe extern "C" fn(*mut lua_State, *mut Head, *mut Slot, c_int) -> c_int>,
     unbox: unsafe fn(*mut Head) -> Box<dyn Any>,
     size: usize,
+    /// Its function, and the snapshots that have that.
+    pub(super) holders: Cell<usize>,
+    /// Whether it goes on with a future, which no snapshot can copy.
+    #[cfg_attr(not(feature = "snapshot"), allow(dead_code))]
+    pub(super) is_future: Cell<bool>,
 }
 
 #[repr(C)]
@@ -40,13 +47,33 @@ unsafe fn unbox<F: 'static>(head: *mut Head) -> Box<dyn Any> {
     unsafe { Box::from_raw(head.cast::<Boxed<F>>()) }
 }
 
-/// Takes the closure out of a watched function that is being freed, with its reserved size.
-pub(super) unsafe fn release(function: *mut Header) -> (Box<dyn Any>, usize) {
+impl Head {
+    /// `function` must be a callback.
+    pub(super) unsafe fn of(function: *mut Header) -> *mut Head {
+        // SAFETY: as the caller says.
+        unsafe { (*function.cast::<Closure>()).first_upvalue.payload.pointer.cast() }
+    }
+
+    /// The caller must be one of its holders, and is none afterwards.
+    pub(super) unsafe fn let_go(head: *mut Head, state: &State) {
+        // SAFETY: the box is alive until its last holder has let go.
+        unsafe {
+            (*head).holders.update(|count| count - 1);
+            if (*head).holders.get() == 0 {
+                state.drop_later(((*head).unbox)(head));
+            }
+        }
+    }
+}
+
+/// A watched function is being freed. Gives its reserved size.
+pub(super) unsafe fn release(state: &State, function: *mut Header) -> usize {
     // SAFETY: only `push_boxed` watches functions, and a function is freed once.
     unsafe {
-        let head = (*function.cast::<Closure>()).first_upvalue.payload.pointer.cast::<Head>();
+        let head = Head::of(function);
         let size = (*head).size;
-        (((*head).unbox)(head), size)
+        Head::let_go(head, state);
+        size
     }
 }
 
@@ -122,7 +149,8 @@ impl Frame<'_> {
     ) -> Result<()> {
         let size = size_of::<Boxed<F>>() + name.map_or(0, str::len);
         let shortcut = body.has_shortcut().then_some(shortcut::<F> as _);
-        let head = Head { call: call::<F>, shortcut, unbox: unbox::<F>, size };
+        let (holders, is_future) = (Cell::new(1), Cell::new(false));
+        let head = Head { call: call::<F>, shortcut, unbox: unbox::<F>, size, holders, is_future };
         let boxed = Box::new(Boxed { head, name: name.map(Box::from), body });
         // SAFETY: the head describes this box.
         unsafe { self.push_head(Box::into_raw(boxed).cast(), captures) }
@@ -167,6 +195,18 @@ impl Frame<'_> {
             status
         };
         self.leave(status)
+    }
+
+    /// The value on top is a callback that goes on with a future.
+    #[cfg(feature = "async")]
+    pub(crate) fn mark_as_future(&mut self) {
+        let top = self.value(Place::Slot(self.operands(1)));
+        let function = top.object::<Header>(sys::LUA_TFUNCTION).expect("operand is no function");
+        // SAFETY: the function is alive, and only callbacks are watched.
+        unsafe {
+            assert!((*function).marked & ffi::WATCHED != 0, "operand is no callback");
+            (*Head::of(function)).is_future.set(true);
+        }
     }
 
     /// `[-0, +1, m]` Pushes a value that the running callback captured, counted from 0, or `nil`.

@@ -9,7 +9,7 @@ use super::layout::Header;
 use super::limits::memory::refund_guests;
 use super::object::lifecycle::free;
 use super::state::meter::Verdict;
-use super::types::{Exit, Owner, Place, Status};
+use super::types::{Exit, Place, Status};
 use super::view::Scope;
 use super::{callback, slots};
 use lua_sys::{self as sys, lua_State};
@@ -62,7 +62,8 @@ unsafe extern "C" fn on_switch(l: *mut lua_State, owner: c_uint) -> u64 {
     // SAFETY: the core gives a live thread, and waits. Only the shared fields are written.
     unsafe {
         let shared = slots::shared(l);
-        let (fuel, stamp) = state_of(l).meter.switch(Owner::from_index(owner), (*shared).fuel);
+        let meter = &state_of(l).meter;
+        let (fuel, stamp) = meter.switch(meter.ledger.owner(owner), (*shared).fuel);
         (*shared).fuel = fuel;
         stamp
     }
@@ -70,7 +71,8 @@ unsafe extern "C" fn on_switch(l: *mut lua_State, owner: c_uint) -> u64 {
 
 unsafe extern "C" fn end_abort(l: *mut lua_State, catcher: c_int) -> c_int {
     // SAFETY: the core gives a live thread, and waits.
-    keep_overrun(unsafe { state_of(l) }, catcher.try_into().ok().map(Owner::from_index)).into()
+    let state = unsafe { state_of(l) };
+    keep_overrun(state, catcher.try_into().ok().map(|id| state.meter.ledger.owner(id))).into()
 }
 
 unsafe extern "C" fn on_error(l: *mut lua_State, _status: c_int) {
@@ -92,11 +94,7 @@ unsafe extern "C" fn on_free(l: *mut lua_State, object: *mut Header) -> usize {
         match c_int::from((*object).tag) {
             sys::LUA_TSTRING => state.string_freed(object.addr()),
             sys::LUA_TUSERDATA => refund_guests(l, object, free(state, object)),
-            _ => {
-                let (closure, size) = callback::release(object);
-                state.drop_later(closure);
-                size
-            }
+            _ => callback::release(state, object),
         }
     }
 }

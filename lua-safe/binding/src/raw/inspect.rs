@@ -1,7 +1,6 @@
 //! Reading the call frames of a thread.
 
 use super::ffi;
-use super::types::Owner;
 use lua_sys::{self as sys, lua_Debug, lua_State};
 use std::ffi::{c_char, c_int};
 use std::marker::PhantomData;
@@ -64,9 +63,9 @@ impl<'a> Calls<'a> {
     }
 
     /// The innermost owner whose call has lasted that long.
-    pub(crate) fn long_running(self, Lasting { shift, now, least }: Lasting) -> Owner {
+    pub(crate) fn long_running(self, Lasting { shift, now, least }: Lasting) -> u32 {
         // SAFETY: it only reads frames, and the shift is 0 or 32.
-        Owner::from_index(unsafe { ffi::lsafe_long_running(self.l, shift, now, least) })
+        unsafe { ffi::lsafe_long_running(self.l, shift, now, least) }
     }
 
     /// The calls of the coroutine that this thread was running when both were suspended.

@@ -4,8 +4,10 @@ use super::error::{Error, Result};
 use super::ffi::{self, Operands};
 use super::frame::Frame;
 use super::layout::Slot;
-use super::owned::{Claim, Owned, Value};
+use super::owned::claim::{Claim, Mailbox};
+use super::owned::{Owned, Table, Value};
 use super::slots;
+use super::state::kept::{LazyTable, Reserved};
 use super::state::meter::Entry;
 use super::types::{Place, Scalar, Type};
 use lua_sys::LUA_TTABLE;
@@ -73,42 +75,138 @@ impl Frame<'_> {
         let kept = &self.state().kept;
         let mut mail = kept.mailbox.open();
         kept.mailbox.has_mail.store(false, Ordering::Relaxed);
-        for id in mail.cancelled.drain(..) {
-            self.cancel(Place::Kept(id));
+        let (mut claims, mut free_ids) = (kept.claims.borrow_mut(), kept.free_ids.borrow_mut());
+        // A restore may have given a slot to another handle since its mail was posted.
+        for (id, claim) in mail.cancelled.drain(..) {
+            if Claim::is_among(&claims, id, &claim) {
+                self.cancel(Place::Kept(id));
+            }
         }
-        for id in &mail.ids {
-            self.set_kept(*id, None);
+        for id in mail.ids.drain(..) {
+            let claim = claims.get_mut(id as usize);
+            if claim.and_then(|claim| claim.take_if(|it| it.strong_count() == 0)).is_some() {
+                self.set_kept(id, None);
+                free_ids.push(id);
+            }
         }
-        kept.free_ids.borrow_mut().append(&mut mail.ids);
-        mail.bytes.take_all(|payer, bytes| self.release_for(payer, bytes));
+        mail.added_bytes.take_all(|payer, bytes| self.count_reservation(payer, bytes));
+        mail.bytes.take_all(|payer, bytes| self.shrink_reservation(payer, bytes));
+        #[cfg(feature = "snapshot")]
+        if !mail.snapshots.is_empty() {
+            let dropped = std::mem::take(&mut mail.snapshots);
+            drop((mail, claims, free_ids));
+            self.release_images(dropped);
+        }
+    }
+
+    /// Gives `claim` a free slot with the value at `place`.
+    #[inline]
+    fn fill_slot(&mut self, claim: &Arc<Claim>, place: Place) -> Result<()> {
+        self.collect_mail();
+        let kept = &self.state().kept;
+        let (mut claims, known) = (kept.claims.borrow_mut(), Some(Arc::downgrade(claim)));
+        let id = kept.free_ids.borrow_mut().pop().unwrap_or(claims.len() as u32);
+        match claims.get_mut(id as usize) {
+            Some(free) => *free = known,
+            None => claims.push(known),
+        }
+        drop(claims);
+        claim.set_slot(Some(id));
+        while !self.set_kept(id, Some(place)) {
+            self.grow_kept(id)?;
+        }
+        Ok(())
+    }
+
+    /// Makes the table at `place` that of `lazy`, unless a finalizer has given it one meanwhile.
+    pub(crate) fn fill_lazy<'a>(
+        &mut self,
+        lazy: &'a LazyTable,
+        place: Place,
+    ) -> Result<&'a Owned<Table>> {
+        let made: Owned<Table> = self.keep(place)?;
+        let table = lazy.0.get_or_init(|| made.clone());
+        if !table.claim.is_current() {
+            assert!(Arc::ptr_eq(&table.claim.mailbox, &made.claim.mailbox));
+            // The handle stays the same, since older snapshots know it by another slot.
+            let id = made.claim.id();
+            made.claim.set_slot(None);
+            self.state().kept.claims.borrow_mut()[id as usize] = Some(Arc::downgrade(&table.claim));
+            table.claim.set_slot(Some(id));
+        }
+        Ok(table)
     }
 
     /// The value must be of kind `K`.
     pub(crate) fn keep<K>(&mut self, place: Place) -> Result<Owned<K>> {
-        self.collect_mail();
-        let kept = &self.state().kept;
-        let reused = kept.free_ids.borrow_mut().pop();
-        let id = reused.unwrap_or_else(|| kept.next_id.replace(kept.next_id.get() + 1));
-        let claim = Claim { id, mailbox: Arc::clone(&kept.mailbox) };
-        while !self.set_kept(id, Some(place)) {
-            self.grow_kept(id)?;
+        let claim = Claim::new(0, &self.state().kept.mailbox, None);
+        self.fill_slot(&claim, place)?;
+        Ok(Owned { claim, kind: PhantomData })
+    }
+}
+
+/// # Reservations
+///
+/// They are the host's, so a restore does not undo them, and has to know what they hold.
+impl Frame<'_> {
+    fn with_reserved<R>(&self, payer: u32, work: impl FnOnce(&mut Reserved) -> R) -> R {
+        let mut reserved = self.state().kept.reserved.borrow_mut();
+        if reserved.len() <= payer as usize {
+            reserved.resize(payer as usize + 1, Reserved::default());
         }
-        Ok(Owned { claim: Arc::new(claim), kind: PhantomData })
+        work(&mut reserved[payer as usize])
+    }
+
+    pub(crate) fn grow_reservation(&mut self, payer: u32, bytes: usize) -> Result<()> {
+        self.reserve_for(payer, bytes)?;
+        self.with_reserved(payer, |it| {
+            (it.held, it.counted) = (it.held + bytes, it.counted + bytes)
+        });
+        Ok(())
+    }
+
+    /// For the clone of a reservation, which passes any limit.
+    fn count_reservation(&mut self, payer: u32, bytes: usize) {
+        let ledger = &self.state().meter.ledger;
+        let fits = self.memory_used().saturating_add(bytes) <= isize::MAX as usize;
+        let counted = if fits && ledger.knows(ledger.owner(payer)) { bytes } else { 0 };
+        self.with_reserved(payer, |it| {
+            (it.held, it.counted) = (it.held + bytes, it.counted + counted)
+        });
+        if counted > 0 {
+            // SAFETY: the owner exists, and it only changes counters.
+            unsafe { ffi::lsafe_count(self.l, payer, counted) }
+        }
+    }
+
+    pub(crate) fn shrink_reservation(&mut self, payer: u32, bytes: usize) {
+        let counted = self.with_reserved(payer, |it| {
+            let counted = bytes.min(it.counted);
+            (it.held, it.counted) = (it.held - bytes, it.counted - counted);
+            counted
+        });
+        if counted > 0 {
+            self.release_for(payer, counted);
+        }
     }
 }
 
 #[cold]
-fn foreign_owned() -> Error {
-    Error::misuse("this kept value belongs to another state")
+fn unusable(claim: &Claim, own: &Arc<Mailbox>) -> Error {
+    Error::misuse(match Arc::ptr_eq(&claim.mailbox, own) {
+        true => "this kept value is from after the snapshot that the state was restored to",
+        false => "this kept value belongs to another state",
+    })
 }
 
 impl Frame<'_> {
-    /// Where a kept value is. Fails if it belongs to another state.
+    /// Where a kept value is. Fails if it belongs to another state, or a restore has undone it.
     #[inline(always)]
     pub(crate) fn place_of<K>(&self, owned: &Owned<K>) -> Result<Place> {
-        match Arc::ptr_eq(&owned.claim.mailbox, &self.state().kept.mailbox) {
-            true => Ok(Place::Kept(owned.claim.id)),
-            false => Err(foreign_owned()),
+        let mailbox = &self.state().kept.mailbox;
+        match owned.claim.is_in(mailbox) {
+            true => Ok(Place::Kept(owned.claim.id())),
+            false => Err(unusable(&owned.claim, mailbox)),
         }
     }
 

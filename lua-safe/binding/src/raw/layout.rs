@@ -24,7 +24,7 @@ pub struct Slot {
 /// What every collectable object starts with, and the two bytes that its type may use.
 #[repr(C)]
 pub struct Header {
-    next: *mut Header,
+    pub next: *mut Header,
     pub hash: u32,
     pub tag: u8,
     pub marked: u8,

@@ -66,7 +66,7 @@ impl Frame<'_> {
     /// The owner that was acting when the last error was thrown.
     pub(crate) fn thrower(&self) -> Owner {
         // SAFETY: a frame's thread is alive.
-        Owner::from_index(unsafe { (*slots::shared(self.l)).thrower })
+        self.state().meter.ledger.owner(unsafe { (*slots::shared(self.l)).thrower })
     }
 
     pub(crate) fn set_aborting(&mut self, aborting: bool) {

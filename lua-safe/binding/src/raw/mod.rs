@@ -13,7 +13,7 @@
 //!
 //! From the bottom up: `layout`, `ffi`, `types` and `slots` describe the C core; `owned`, `error`
 //! and `state` are the host's data; `frame` and `view` give access to a call frame; `object`,
-//! `callback`, `hooks` and `vm` build on those.
+//! `callback`, `hooks` and `vm` build on those, and `rollback` on all of them.
 //!
 //! A comment such as `[-1, +2, m]` uses the notation of the Lua manual: values popped, values
 //! pushed, and whether it can fail never (`-`), for lack of memory (`m`), or with any error (`e`).
@@ -46,6 +46,8 @@ mod owned;
 mod owners;
 #[cfg(test)]
 mod reference_impl;
+#[cfg(feature = "snapshot")]
+mod rollback;
 mod scalar_calls;
 mod shortcut;
 mod slots;
@@ -73,7 +75,9 @@ pub use lend::Context;
 pub(crate) use limits::too_large;
 pub(crate) use limits::{ALLOWANCE_PER_BYTE_IN_USE, BASE_ALLOWANCE};
 pub use local::Local;
-pub(crate) use object::behaviour::{Behaviour, Body, Fit, OverloadSet, Overwrite, Property};
+pub(crate) use object::behaviour::{
+    Behaviour, Body, Copier, Fit, OverloadSet, Overwrite, Property,
+};
 pub(crate) use object::claim::Claim;
 pub(crate) use object::class::{ClassInfo, HeapSize, Member, Projection};
 pub(crate) use object::form::{Form, Mark, Refusal};
@@ -91,19 +95,25 @@ pub(crate) use object::walk::Reach;
 pub use object::walk::Walk;
 pub use object::wrapper::Object;
 pub(crate) use object::wrapper::{wrapped, wrapped_mut};
-pub(crate) use owned::Mailbox;
+pub(crate) use owned::claim::Mailbox;
+pub(crate) use owned::copying::is_for_snapshot;
 pub(crate) use owned::shares::Shares;
 pub use owned::{Any, Function, LuaString, Owned, Table, Thread, Value};
+#[cfg(feature = "snapshot")]
+pub(crate) use rollback::{Obstacle, Ticket};
 pub(crate) use scalar_calls::{Arguments, Results};
 pub use shortcut::Shortcut;
 pub(crate) use shortcut::{count_class_argument, was_called_with_colon};
 pub(crate) use slots::rarely;
 pub(crate) use slots::short_ascii;
 pub use state::budget::Budget;
-pub(crate) use state::classes::Registry;
+pub(crate) use state::classes::{Registry, SerialMap};
 #[cfg(feature = "async")]
 pub(crate) use state::coroutines::{Abandon, Awaited};
+pub(crate) use state::kept::LazyTable;
 pub(crate) use state::meter::{Allowance, Entry, INTERRUPT, Meter};
+#[cfg(feature = "snapshot")]
+pub(crate) use state::snapshots::{Part, SavedPart};
 pub(crate) use state::{DEFAULT_NATIVE_STACK, Descent, STACK_MARGIN};
 pub(crate) use threads::{Blocker, Outcome};
 pub(crate) use types::{Exit, Number, Status};

@@ -1,19 +1,20 @@
 //! Values that the host keeps beyond any guard.
 
+pub(super) mod claim;
+pub(super) mod copying;
 pub(super) mod shares;
 
 use super::types::{Number, Scalar};
-use shares::Shares;
+use claim::Claim;
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 /// A Lua value that stays alive until this handle and its clones are dropped.
 ///
 /// It is inert: pass `&owned` to a [`Scope`](crate::Scope) wherever that takes a handle or a value.
 /// It can be stored, sent and dropped anywhere, also after its state has closed. Given to another
-/// state, it is an error.
+/// state, it is an error. So it is while the state is restored to a snapshot from before the handle.
 ///
 /// The collector cannot see through Rust values. A callback that holds an `Owned` of something that
 /// refers back to it lives until the state closes; give it
@@ -34,45 +35,6 @@ pub struct Owned<K = Any> {
     pub(super) kind: PhantomData<fn() -> K>,
 }
 
-pub(crate) struct Claim {
-    pub(crate) id: u32,
-    pub(crate) mailbox: Arc<Mailbox>,
-}
-
-impl Drop for Claim {
-    fn drop(&mut self) {
-        self.mailbox.post(|mail| mail.ids.push(self.id));
-    }
-}
-
-/// A queue through which handles that are dropped, on any thread, notify their state.
-#[derive(Debug, Default)]
-pub(crate) struct Mailbox {
-    pub(super) has_mail: AtomicBool,
-    mail: Mutex<Mail>,
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Mail {
-    pub(super) ids: Vec<u32>,
-    /// Kept coroutines whose calls have been dropped.
-    pub(crate) cancelled: Vec<u32>,
-    /// What dropped reservations held.
-    pub(crate) bytes: Shares,
-}
-
-impl Mailbox {
-    pub(super) fn open(&self) -> MutexGuard<'_, Mail> {
-        self.mail.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub(crate) fn post(&self, write: impl FnOnce(&mut Mail)) {
-        let mut mail = self.open();
-        write(&mut mail);
-        self.has_mail.store(true, Ordering::Relaxed);
-    }
-}
-
 impl<K> Owned<K> {
     /// The same value, with its kind forgotten.
     pub fn any(self) -> Owned {
@@ -82,13 +44,13 @@ impl<K> Owned<K> {
 
 impl<K> Clone for Owned<K> {
     fn clone(&self) -> Self {
-        Owned { claim: Arc::clone(&self.claim), kind: PhantomData }
+        Owned { claim: copying::clone_claim(&self.claim), kind: PhantomData }
     }
 }
 
 impl<K> fmt::Debug for Owned<K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Owned").field("id", &self.claim.id).finish_non_exhaustive()
+        f.debug_struct("Owned").field("id", &self.claim.id()).finish_non_exhaustive()
     }
 }
 

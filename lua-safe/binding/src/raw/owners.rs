@@ -14,7 +14,9 @@ impl Frame<'_> {
     pub(crate) fn check_owner(&self, owner: Owner) -> Result<()> {
         match self.state().meter.ledger.knows(owner) {
             true => Ok(()),
-            false => Err(Error::misuse("the owner is of another state")),
+            false => Err(Error::misuse(
+                "the owner is of another state, or from after the snapshot that this one was restored to",
+            )),
         }
     }
 
@@ -24,7 +26,7 @@ impl Frame<'_> {
         let mut operands = Operands::numbers(0, 0);
         // SAFETY: it takes a table.
         unsafe { self.protect(Entry::HostOperation, ffi::lsafe_op_owner, &mut operands, (1, 4)) }?;
-        let owner = Owner::from_index(operands.second as u32);
+        let owner = self.state().meter.ledger.owner(operands.second as u32);
         self.state().meter.ledger.account(owner);
         Ok(owner)
     }
@@ -35,7 +37,7 @@ impl Frame<'_> {
         // SAFETY: it takes any value, and never raises.
         let index = unsafe { ffi::lsafe_owner_of_top(self.l) };
         self.pop(1);
-        Ok(index.try_into().ok().map(Owner::from_index))
+        Ok(index.try_into().ok().map(|index| self.state().meter.ledger.owner(index)))
     }
 
     /// `[-0, +1, m]`
@@ -95,7 +97,7 @@ impl Frame<'_> {
     /// Of those who act in the running calls, down to a call as an owner, the one made last.
     pub(crate) fn newest_acting(&self) -> Owner {
         // SAFETY: it only reads the frames of the running thread.
-        Owner::from_index(unsafe { ffi::lsafe_newest_acting(self.l) })
+        self.state().meter.ledger.owner(unsafe { ffi::lsafe_newest_acting(self.l) })
     }
 
     pub(crate) fn take_overrun(&self) -> Option<Error> {

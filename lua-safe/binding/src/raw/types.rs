@@ -145,21 +145,21 @@ impl Display for Number {
 /// Whose a function is, and who answers for what running code uses: the game, or one mod.
 ///
 /// Each [environment](crate::Scope::create_environment) has an owner of its own. An `Owner` is
-/// never reused, and means something only in the state that gave it.
+/// never reused, and means something only in the state that gave it. It is unknown there while the
+/// state is restored to a snapshot from before it was made.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Owner(u32);
+pub struct Owner {
+    pub(in crate::raw) index: u32,
+    /// How many restores came before it was made, since those let an index be given again.
+    pub(in crate::raw) era: u32,
+}
 
 impl Owner {
     /// The host, and the scripts that run among the globals.
-    pub const GAME: Owner = Owner(0);
+    pub const GAME: Owner = Owner { index: 0, era: 0 };
 
     /// 0 for the game. Mods count from 1, in the order in which they were made.
     pub const fn index(self) -> u32 {
-        self.0
-    }
-
-    #[doc(hidden)]
-    pub const fn from_index(index: u32) -> Owner {
-        Owner(index)
+        self.index
     }
 }

@@ -55,6 +55,11 @@ impl MovableVm {
     pub(crate) fn open(&mut self) -> Guard<'_> {
         self.0.open()
     }
+
+    #[cfg(feature = "snapshot")]
+    pub(crate) fn vm(&mut self) -> &mut Vm {
+        &mut self.0
+    }
 }
 
 impl BoundVm {
@@ -65,6 +70,11 @@ impl BoundVm {
     #[inline(always)]
     pub(crate) fn open(&mut self) -> Guard<'_> {
         self.0.open()
+    }
+
+    #[cfg(feature = "snapshot")]
+    pub(crate) fn vm(&mut self) -> &mut Vm {
+        &mut self.0
     }
 }
 
@@ -98,7 +108,7 @@ impl Vm {
     }
 
     #[inline(always)]
-    fn open(&mut self) -> Guard<'_> {
+    pub(super) fn open(&mut self) -> Guard<'_> {
         // SAFETY: `&mut self` shows that no other frame exists, so the main thread is at rest.
         Guard::new(unsafe { Frame::outermost(self.main, self.state.as_ref()) })
     }
@@ -118,6 +128,8 @@ impl Drop for Vm {
     fn drop(&mut self) {
         if !self.main.is_null() {
             self.open().view().frame.finalize_all();
+            #[cfg(feature = "snapshot")]
+            self.open().view().frame.release_all_images();
             // SAFETY: no frame is left, and no script runs any more.
             unsafe { lua_sys::lua_close(self.main) };
         }

@@ -92,6 +92,8 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
                 use ::lua_safe::__private::probes::*;
                 #class.doc(#doc);
                 (&Probe::<Self>::NEW).add_clone(#class);
+                (&Probe::<Self>::NEW).add_to_snapshots(#class);
+                (&Probe::<Self>::NEW).add_copy(#class);
                 #steps
             }
         }

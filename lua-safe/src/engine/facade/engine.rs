@@ -68,7 +68,7 @@ impl Engine {
         staging::load(s, dispatcher)?;
         let saves = Saves::new(s, &objects, &sink)?;
         uninstall::load(s, dispatcher)?;
-        let (reloader, mods) = (OnceLock::new(), ModList::default());
+        let (reloader, mods) = (OnceLock::new(), ModList::new(s)?);
         let parts =
             Parts { sink, tasks, resources, hooks, events, objects, saves, reloader, frames, mods };
         let engine = Engine(Arc::new(parts));

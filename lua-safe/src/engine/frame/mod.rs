@@ -6,7 +6,7 @@ use crate::engine::tasks::Tasks;
 use crate::engine::util::lock;
 use crate::{Error, ErrorKind, Result, Scope};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 /// Time that falls short of a fixed step by at most this fraction still counts as a step. Otherwise
 /// rounding would now and then give no step in one frame and two in the next.
@@ -16,11 +16,11 @@ const TOLERANCE: f64 = 1e-6;
 pub(super) struct Frames {
     dispatcher: Dispatcher,
     tasks: Tasks,
-    fixed: Mutex<FixedSteps>,
+    fixed: Arc<Mutex<FixedSteps>>,
     is_in_phase: AtomicBool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct FixedSteps {
     seconds: f64,
     most_per_frame: u32,
@@ -46,10 +46,12 @@ fn check_time(dt: f64) -> Result<()> {
 impl Frames {
     pub(super) fn new(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> Result<Frames> {
         dispatcher.load(s, "frame", include_str!("frame.lua"))?;
+        let fixed = Arc::default();
+        s.add_to_snapshots(&fixed)?;
         Ok(Frames {
             dispatcher: dispatcher.clone(),
             tasks: tasks.clone(),
-            fixed: Mutex::default(),
+            fixed,
             is_in_phase: AtomicBool::new(false),
         })
     }

@@ -29,10 +29,10 @@ struct Shared {
     modules: Owned<Table>,
     sink: ErrorSink,
     tasks: Tasks,
-    progress: Mutex<Progress>,
+    progress: Arc<Mutex<Progress>>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::engine) struct Progress {
     is_entered: bool,
     /// Whether a call has ended early, and the Lua side has not been told yet.
@@ -61,8 +61,9 @@ impl Dispatcher {
             modules: s.keep(modules)?,
             sink: sink.clone(),
             tasks: tasks.clone(),
-            progress: Mutex::default(),
+            progress: Arc::default(),
         }));
+        s.add_to_snapshots(&dispatcher.0.progress)?;
         dispatcher.load(s, "lists", include_str!("lists.lua"))?;
         dispatcher.load(s, "calls", include_str!("calls.lua"))?;
         dispatcher.run_module(s, "waitable", include_str!("waitable.lua"), false)?;

@@ -44,6 +44,7 @@ struct Shared {
     record: Mutex<Record>,
 }
 
+#[derive(Clone)]
 pub(super) struct Record {
     pub(super) name: String,
     pub(super) package: Result<Package, String>,

@@ -7,6 +7,7 @@ mod lifecycle;
 mod limits;
 mod manifest;
 mod order;
+mod rollback;
 mod state;
 
 pub use handle::{Mod, ModStatus};

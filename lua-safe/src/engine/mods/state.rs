@@ -52,8 +52,11 @@ pub struct Mods {
 }
 
 /// The part of [`Mods`] that the engine holds.
-#[derive(Clone, Default)]
-pub(in crate::engine) struct ModList(Arc<Mutex<State>>);
+#[derive(Clone)]
+pub(in crate::engine) struct ModList(pub(super) Arc<Shared>);
+
+#[derive(Default)]
+pub(super) struct Shared(pub(super) Mutex<State>);
 
 pub(super) struct State {
     /// In the order of their paths.
@@ -98,7 +101,7 @@ impl Mods {
 
     /// Never held while a script or the host's code runs.
     pub(super) fn state(&self) -> MutexGuard<'_, State> {
-        lock(&self.list.0)
+        lock(&self.list.0.0)
     }
 
     pub(super) fn all(&self) -> Vec<Mod> {

@@ -212,9 +212,9 @@ impl fmt::Debug for Resources {
 /// The lists of sources that one environment has. Its `GetFile` and its `require` searchers hold
 /// this.
 #[derive(Default)]
-pub(super) struct Installed(Mutex<Lists>);
+pub(super) struct Installed(Arc<Mutex<Lists>>);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Lists {
     /// The oldest first.
     pub(super) all: Vec<Resources>,
@@ -223,7 +223,7 @@ pub(super) struct Lists {
 }
 
 /// Finds the `Installed` of each environment in a state, without keeping any of them alive.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Environments {
     /// A table with weak keys, from each environment to its number.
     numbers: Option<Owned<Table>>,
@@ -240,14 +240,15 @@ impl Installed {
         s: &mut Scope<'_>,
         environment: Local<'_, Table>,
     ) -> Result<Option<Arc<Self>>> {
-        let known = s.singleton::<Mutex<Environments>>();
+        let known = s.rollback_singleton::<Environments>();
         let Some(numbers) = lock(&known).numbers.clone() else { return Ok(None) };
         let number: Option<u64> = s.raw_get(&numbers, environment)?;
         Ok(number.and_then(|number| lock(&known).by_number.get(&number)?.upgrade()))
     }
 
     pub(super) fn add(s: &mut Scope<'_>, environment: Local<'_, Table>) -> Result<Arc<Self>> {
-        let (known, installed) = (s.singleton::<Mutex<Environments>>(), Arc::default());
+        let (known, installed) = (s.rollback_singleton::<Environments>(), Arc::<Self>::default());
+        s.add_to_snapshots(&installed.0)?;
         let numbers = lock(&known).numbers.clone();
         let numbers = numbers.map_or_else(|| weak_table(s, "k"), Ok)?;
         let mut known = lock(&known);

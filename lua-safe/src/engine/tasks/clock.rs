@@ -15,7 +15,7 @@ const UNKNOWN_BUDGET: &str = "the binding is of this very version, and has no ot
 /// A point in game time, in picoseconds.
 pub(super) type Due = u128;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Clock {
     elapsed: u128,
     pub(super) frame: u64,

@@ -52,6 +52,10 @@ impl Tasks {
             TaskStatus::Running | TaskStatus::Waiting => {
                 Err(Error::new(ErrorKind::Misuse, "this task belongs to another scheduler"))
             }
+            TaskStatus::Undone => {
+                let message = "this task is from after the snapshot that the state was restored to";
+                Err(Error::new(ErrorKind::Misuse, message))
+            }
             _ => Ok(()),
         }
     }

@@ -5,6 +5,7 @@ use super::task::Task;
 use crate::{Class, Local, Result, Scope, UserData};
 
 /// A task as scripts hold it.
+#[derive(Clone)]
 pub(super) struct ScriptHandle {
     tasks: Tasks,
     task: Task,
@@ -17,6 +18,7 @@ impl UserData for ScriptHandle {
         class
             .doc("A function that runs over several frames, as `runProcess` gives it.")
             .without_standard_methods()
+            .in_snapshots()
             .method("cancel", |s: &mut Scope, it: &Self| it.tasks.cancel_for_script(s, &it.task))
             .doc("Ends the task where it waits.")
             .method("status", |it: &Self| it.task.status().name())

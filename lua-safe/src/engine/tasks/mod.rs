@@ -11,6 +11,7 @@ mod environment;
 mod handle;
 mod list;
 mod owner;
+mod rollback;
 mod run;
 mod schedule;
 mod scheduler;

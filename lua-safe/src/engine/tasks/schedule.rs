@@ -5,7 +5,7 @@
 
 use super::clock::{Clock, Due, Stopwatch};
 use super::signal::{Key, Name, Queued, Values};
-use super::task::{Task, TaskStatus};
+use super::task::{Task, TaskStatus, WeakTask};
 use super::wait_queue::WaitQueue;
 use crate::limits::Reservation;
 use crate::{Budget, Function, Owned, Owner, Thread};
@@ -28,7 +28,7 @@ const FEW_FRAMES: u64 = 60;
 pub(super) type Id = u64;
 
 /// The object that owns a task. The task ends with it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct OwningObject {
     pub(super) address: usize,
     pub(super) name: Option<String>,
@@ -37,7 +37,7 @@ pub(super) struct OwningObject {
 }
 
 /// What a task is waiting for, which is also which lists it is in.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Wait {
     /// It runs, or a dispatch is about to run it.
     Nothing,
@@ -50,7 +50,7 @@ pub(super) enum Wait {
 }
 
 /// What a task gets when it goes on.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) enum Input {
     #[default]
     Nothing,
@@ -59,7 +59,7 @@ pub(super) enum Input {
     TimedOut,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Record {
     pub(super) task: Task,
     pub(super) thread: Owned<Thread>,
@@ -81,7 +81,7 @@ pub(super) struct Record {
 }
 
 /// What a task asks for as it suspends itself.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Request {
     Wait(Wait),
     /// To go on with these values once the new task has reached its first wait.
@@ -91,7 +91,7 @@ pub(super) enum Request {
 }
 
 /// A task whose coroutine is being resumed.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Running {
     pub(super) id: Id,
     pub(super) thread: Owned<Thread>,
@@ -116,7 +116,7 @@ impl Hasher for IdHasher {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Schedule {
     pub(super) clock: Clock,
     pub(super) turn: Option<Budget>,
@@ -138,6 +138,8 @@ pub(super) struct Schedule {
     owned: BTreeSet<(usize, Id)>,
     /// The tasks that are not the game's.
     of_mods: BTreeSet<(Owner, Id)>,
+    /// The tasks that have ended while someone had a handle to them, whose status a restore sets.
+    pub(super) ended: Vec<WeakTask>,
 }
 
 /// A wait, by its order and its task. It is stale once that task has another order.
@@ -170,6 +172,12 @@ impl Schedule {
         self.of_mods.remove(&(record.acts_for, id));
         self.release(mem::take(&mut record.raised));
         record.task.set_status(status);
+        if self.ended.len() == self.ended.capacity() {
+            self.ended.retain(|task| task.upgrade().is_some());
+            self.ended.shrink_to(2 * self.ended.len() + 16);
+            self.ended.reserve(self.ended.len());
+        }
+        self.ended.extend(record.task.has_other_handles().then(|| record.task.downgrade()));
         Some(record)
     }
 

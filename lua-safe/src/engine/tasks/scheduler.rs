@@ -47,14 +47,14 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 pub struct Tasks(pub(super) Arc<Shared>);
 
 pub(super) struct Shared {
-    schedule: Mutex<Schedule>,
+    pub(super) schedule: Mutex<Schedule>,
     pub(super) sink: ErrorSink,
     /// Using this handle with another state fails, which is how `check_state` detects that.
     globals: Owned<Table>,
     pub(super) start_tracker: OnceLock<Box<dyn StartTracker>>,
     pub(super) aborted: AtomicU64,
     /// The last task that was stopped as it ran away, until the engine has looked at its handlers.
-    runaway: Mutex<Option<(Owned<Thread>, Failure)>>,
+    pub(super) runaway: Mutex<Option<(Owned<Thread>, Failure)>>,
     /// The last handler or task that ran away, until the host takes it.
     blamed: Mutex<Option<Failure>>,
 }
@@ -64,7 +64,7 @@ impl Tasks {
     pub fn new(s: &mut Scope<'_>, sink: ErrorSink) -> Result<Tasks> {
         let s = &mut *s.scope();
         let globals = s.globals()?;
-        Ok(Tasks(Arc::new(Shared {
+        let shared = Arc::new(Shared {
             schedule: Mutex::default(),
             sink,
             globals: s.keep(globals)?,
@@ -72,7 +72,8 @@ impl Tasks {
             aborted: AtomicU64::new(0),
             runaway: Mutex::default(),
             blamed: Mutex::default(),
-        })))
+        });
+        s.add_to_snapshots(&shared).map(|()| Tasks(shared))
     }
 
     /// How many tasks a time limit or an interrupt has ended.
@@ -115,7 +116,9 @@ impl Tasks {
     }
 
     pub(super) fn check_state(&self, s: &Scope<'_>) -> Result<()> {
-        let foreign = |_| Error::new(ErrorKind::Misuse, "these tasks belong to another state");
+        let message =
+            "these tasks belong to another state, or are newer than its restored snapshot";
+        let foreign = |_| Error::new(ErrorKind::Misuse, message);
         s.type_of(&self.0.globals).map(drop).map_err(foreign)
     }
 }

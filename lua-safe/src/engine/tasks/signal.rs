@@ -31,7 +31,7 @@ impl Key {
 }
 
 /// A signal's name, with a handle that keeps it alive.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Name {
     pub(super) key: Key,
     pub(super) value: Owned,
@@ -80,7 +80,7 @@ impl Values {
 }
 
 /// A signal that the host has raised, and that is yet to be delivered.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Queued {
     pub(super) name: Name,
     pub(super) values: Values,

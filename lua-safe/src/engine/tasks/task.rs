@@ -1,8 +1,8 @@
 //! The host's handle to a task.
 
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::{Arc, Weak};
 
 /// Where a task stands. It displays as a script's `task:status()` gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,14 +18,16 @@ pub enum TaskStatus {
     Failed,
     /// It was cancelled, or its owner was destroyed.
     Cancelled,
+    /// It was started after the snapshot that the state has been restored to.
+    Undone,
 }
 
 impl TaskStatus {
-    const ALL: [TaskStatus; 5] =
-        [Self::Running, Self::Waiting, Self::Done, Self::Failed, Self::Cancelled];
+    const ALL: [TaskStatus; 6] =
+        [Self::Running, Self::Waiting, Self::Done, Self::Failed, Self::Cancelled, Self::Undone];
 
     pub(super) fn name(self) -> &'static str {
-        ["running", "waiting", "done", "failed", "cancelled"][self as usize]
+        ["running", "waiting", "done", "failed", "cancelled", "undone"][self as usize]
     }
 }
 
@@ -44,7 +46,25 @@ struct TaskState {
     status: AtomicU8,
 }
 
+/// A task, for as long as someone has a handle to it.
+#[derive(Clone, Debug)]
+pub(super) struct WeakTask(Weak<TaskState>);
+
+impl WeakTask {
+    pub(super) fn upgrade(&self) -> Option<Task> {
+        self.0.upgrade().map(Task)
+    }
+}
+
 impl Task {
+    pub(super) fn downgrade(&self) -> WeakTask {
+        WeakTask(Arc::downgrade(&self.0))
+    }
+
+    pub(super) fn has_other_handles(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+
     pub(super) fn new(id: u64) -> Task {
         Task(Arc::new(TaskState { id, status: AtomicU8::new(TaskStatus::Running as u8) }))
     }

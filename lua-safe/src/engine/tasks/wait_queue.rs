@@ -7,7 +7,7 @@ type Key<T> = (T, u64);
 
 /// Short waits and long waits are in separate trees. That way neither an idle frame nor a task that
 /// wakes in every frame has to search among the tasks that sleep for long.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct WaitQueue<T, V> {
     short: BTreeMap<Key<T>, V>,
     long: BTreeMap<Key<T>, V>,

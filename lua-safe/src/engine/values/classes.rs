@@ -7,7 +7,6 @@ use crate::object::{Object, UserData};
 use crate::{Error, ErrorKind, Local, Result, Scope};
 use glam::{Quat, Vec2, Vec3};
 use std::any::TypeId;
-use std::sync::{Mutex, MutexGuard};
 
 /// A value class, without its Rust type.
 #[derive(Debug)]
@@ -51,19 +50,15 @@ const RESERVED: &str = "None Bool Int UInt Float Double String Buffer RawBuffer 
     VariantVector VariantMap Variant VectorBuffer Ptr VoidPtr TypeName Byte UByte Short UShort Line";
 
 /// The value classes that the host has added to one state.
-#[derive(Default)]
-pub(super) struct ValueClasses(Mutex<Vec<&'static ValueClass>>);
+#[derive(Clone, Default)]
+pub(super) struct ValueClasses(Vec<&'static ValueClass>);
 
 impl ValueClasses {
-    fn lock(&self) -> MutexGuard<'_, Vec<&'static ValueClass>> {
-        lock(&self.0)
-    }
-
     pub(super) fn named(s: &Scope<'_>, name: &[u8]) -> Option<&'static ValueClass> {
         let find = |all: &[&'static ValueClass]| {
             all.iter().copied().find(|class| class.name.as_bytes() == name)
         };
-        find(&READY).or_else(|| find(&s.singleton::<ValueClasses>().lock()))
+        find(&READY).or_else(|| find(&lock(&s.rollback_singleton::<ValueClasses>()).0))
     }
 
     /// The value class of which `value` is an object. A class that only extends one is none, since
@@ -91,6 +86,6 @@ impl ValueClasses {
     }
 
     pub(super) fn add(s: &Scope<'_>, class: &'static ValueClass) {
-        s.singleton::<ValueClasses>().lock().push(class);
+        lock(&s.rollback_singleton::<ValueClasses>()).0.push(class);
     }
 }

@@ -13,6 +13,7 @@ use crate::object::Object;
 use crate::{Error, ErrorKind, FromLua, Handle, Local, Result, Scope, Table, Type};
 
 /// The Rust part of a `VariantMap` object.
+#[derive(Clone, Copy)]
 pub(super) struct Entries;
 
 /// The Rust part of a `Variant` object: its type, and its value if that is small. Each form from

@@ -65,6 +65,7 @@ impl UserData for StringHash {
 
     fn declare(class: &mut Class<Self>) {
         class.doc("The 32-bit SDBM hash of a name. Equal hashes compare equal.");
+        class.copied_in_snapshots();
         class.constructor(|name: Option<StringHash>| name.unwrap_or_default());
         class.parameters(&["name"]).doc("Hashes a string, or takes a hash as it is.");
         class.constant("ZERO", StringHash(0));

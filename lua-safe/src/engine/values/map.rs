@@ -20,6 +20,7 @@ impl UserData for Entries {
 
     fn declare(class: &mut Class<Self>) {
         class.doc("Variants by name. A key is a string, an unsigned integer or a `StringHash`.");
+        class.copied_in_snapshots();
         class.constructor(|| Object(Entries)).constructor(copy).parameters(&["other"]);
         class.constructor(from_table).parameters(&["entries"]);
         class

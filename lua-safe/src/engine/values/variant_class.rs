@@ -18,7 +18,7 @@ impl UserData for Form {
     const NAME: &'static str = "Variant";
 
     fn declare(class: &mut Class<Self>) {
-        class.doc("One value with its type, as a `VariantMap` holds it.");
+        class.doc("One value with its type, as a `VariantMap` holds it.").copied_in_snapshots();
         class.constructor(construct).parameters(&["value"]);
         class.constructor(construct_as).parameters(&["type", "text"]);
         class.doc("Reads a text or a number as a `Bool`, `Int`, `Float`, `Double`, `String`, `Vector2` or `Vector3`.");

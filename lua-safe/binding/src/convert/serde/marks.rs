@@ -16,15 +16,11 @@
 
 use crate::convert::lists::Indices;
 use crate::raw::{Place, Scalar};
-use crate::{Local, Owned, Owner, Result, Scope, Table, ToLua, Type};
-use std::sync::OnceLock;
+use crate::{Local, Owner, Result, Scope, Table, ToLua, Type};
 
 /// The keys, in a list's note, of its length and of the last index that was not null.
 const LENGTH: i32 = 0;
 const LAST: i32 = -1;
-
-#[derive(Default)]
-struct Marks(OnceLock<Owned<Table>>);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Mark {
@@ -34,7 +30,7 @@ pub(super) enum Mark {
 }
 
 fn entry<'s>(s: &mut Scope<'s>, table: Local<'_, Table>) -> Result<Option<Local<'s>>> {
-    match s.singleton::<Marks>().0.get() {
+    match s.frame.state().classes.registry.marks.get() {
         Some(marks) => s.raw_get(marks, table),
         None => Ok(None),
     }
@@ -47,18 +43,7 @@ fn set_entry(s: &mut Scope<'_>, table: Local<'_, Table>, entry: impl ToLua) -> R
 }
 
 fn store_entry(s: &mut Scope<'_>, table: Local<'_, Table>, entry: impl ToLua) -> Result<()> {
-    let marks = s.singleton::<Marks>();
-    let marks = match marks.0.get() {
-        Some(marks) => marks,
-        None => {
-            let s = &mut *s.scope();
-            let (weak, metatable) = (s.create_table()?, s.create_table()?);
-            s.raw_set(metatable, "__mode", "k")?;
-            s.set_metatable(weak, metatable)?;
-            let weak = s.keep(weak)?;
-            marks.0.get_or_init(|| weak)
-        }
-    };
+    let marks = s.registry_table(&s.frame.state().classes.registry.marks, Some("k"))?;
     s.raw_set(marks, table, entry)
 }
 

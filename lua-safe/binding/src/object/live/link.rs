@@ -261,6 +261,20 @@ impl Link {
 }
 
 impl Tie for Link {
+    #[cfg(feature = "snapshot")]
+    fn duplicate(&self) -> Arc<dyn Tie> {
+        let copy = |value: &Option<Loose>| value.as_deref().map(|value| (self.shape.copy)(value));
+        let own = self.places();
+        let places = Places {
+            site: own.site.clone(),
+            seen: Seen { print: own.seen.print, copy: copy(&own.seen.copy) },
+            others: own.others.clone(),
+            written: copy(&own.written),
+            ..*own
+        };
+        Arc::new(Link { shape: self.shape, places: Mutex::new(places) })
+    }
+
     fn parent_type(&self) -> Option<TypeId> {
         self.places().site.holder.class()
     }

@@ -114,6 +114,21 @@ pub struct Shared {
 }
 
 #[repr(C)]
+pub struct Span {
+    pub start: *mut c_void,
+    pub size: usize,
+}
+
+#[repr(C)]
+pub struct Native {
+    pub object: *mut Udata,
+    pub metatable: *mut Table,
+    pub size: usize,
+    pub stamp: c_uint,
+    pub is_file: Flag,
+}
+
+#[repr(C)]
 pub struct Class {
     pub members: *mut Table,
 }
@@ -173,6 +188,19 @@ unsafe extern "C" {
     pub fn lsafe_describe_call(thread: *mut lua_State, depth: c_int, out: *mut Call);
     pub fn lsafe_is_callback(thread: *mut lua_State, depth: c_int) -> c_int;
     pub fn lsafe_outer(thread: *mut lua_State) -> *mut lua_State;
+    pub fn lsafe_image_size(l: *mut lua_State) -> usize;
+    pub fn lsafe_take_image(l: *mut lua_State, image: *mut c_void);
+    pub fn lsafe_release_image(l: *mut lua_State, image: *const c_void);
+    pub fn lsafe_restore_image(
+        l: *mut lua_State,
+        image: *const c_void,
+        kept: *const Span,
+        count: usize,
+    );
+    pub fn lsafe_hosted_objects(l: *mut lua_State) -> *mut GCObject;
+    pub fn lsafe_native_userdata(l: *mut lua_State, out: *mut Native, room: usize) -> usize;
+    pub fn lsafe_finalize_native(l: *mut lua_State, object: *mut Udata);
+    pub fn lsafe_empty_native(l: *mut lua_State, object: *mut Udata);
     pub fn lsafe_hook_lines(l: *mut lua_State, on: c_int);
     pub fn lsafe_push_frame_function(l: *mut lua_State, thread: *mut lua_State, level: c_int);
     pub fn lsafe_push_local(
@@ -225,6 +253,7 @@ unsafe extern "C" {
     pub fn lsafe_is_over_limit(l: *mut lua_State) -> c_int;
     pub fn lsafe_memory_used(l: *mut lua_State) -> usize;
     pub fn lsafe_memory_of(l: *mut lua_State, owner: c_uint) -> usize;
+    pub fn lsafe_memory_reserved(l: *mut lua_State) -> usize;
     pub fn lsafe_set_memory_limit(l: *mut lua_State, limit: usize);
     pub fn lsafe_set_memory_limit_of(l: *mut lua_State, owner: c_uint, limit: usize);
     pub fn lsafe_memory_limit_of(l: *mut lua_State, owner: c_uint) -> usize;
@@ -243,8 +272,8 @@ unsafe extern "C" {
     pub fn lsafe_close_owner(l: *mut lua_State, owner: c_uint);
     pub fn lsafe_set_acting(l: *mut lua_State, owner: c_uint, plain: c_int);
     pub fn lsafe_long_running(l: *mut lua_State, shift: c_int, now: u32, least: u32) -> c_uint;
-    pub fn lsafe_newest_acting(l: *mut lua_State) -> c_uint;
     pub fn lsafe_make_private(l: *mut lua_State);
+    pub fn lsafe_newest_acting(l: *mut lua_State) -> c_uint;
     pub fn lsafe_mark_receiver(l: *mut lua_State);
     pub fn lsafe_find_receiver(l: *mut lua_State, skipped: c_int) -> c_int;
     pub fn lsafe_op_string(l: *mut lua_State, data: OperationData);

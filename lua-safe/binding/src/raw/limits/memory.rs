@@ -103,7 +103,8 @@ impl Frame<'_> {
         let mut index = 0;
         // SAFETY: it only reads.
         let limit = unsafe { ffi::lsafe_last_refusal(self.l, &mut index) };
-        let owner = Owner::from_index(index);
+        let ledger = &self.state().meter.ledger;
+        let owner = ledger.owner(index);
         let who = match self.owner_name(owner) {
             _ if owner == Owner::GAME => "the game".to_owned(),
             Some(name) => format!("mod '{name}'"),
@@ -115,7 +116,7 @@ impl Frame<'_> {
                 bytes => format!("{who} has reached its limit of {bytes} bytes"),
             },
             // With no mod in the state, there is nobody to tell apart.
-            ffi::SHARED_LIMIT if self.check_owner(Owner::from_index(1)).is_err() => {
+            ffi::SHARED_LIMIT if !ledger.knows(ledger.owner(1)) => {
                 return Error::out_of_memory().with_owner(owner);
             }
             ffi::SHARED_LIMIT => format!("the state is full, and {who} has grown most"),

@@ -3,6 +3,8 @@
 use crate::raw::callee::Callee;
 use crate::raw::error::Result;
 use crate::raw::view::Scope;
+use std::any::{Any, TypeId};
+use std::ptr::NonNull;
 
 /// How well a call's arguments suit a function.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,6 +29,34 @@ pub(crate) struct OverloadSet {
 
 pub(crate) type Overwrite = fn(&mut Scope<'_>, u32, u32) -> Result<()>;
 
+/// How a snapshot copies the values of a class. Each function takes a value of that type.
+#[cfg_attr(not(feature = "snapshot"), allow(dead_code))]
+pub(crate) struct Copier {
+    pub(super) rust_type: TypeId,
+    /// Whether the type is `Copy`.
+    pub(super) is_bitwise: bool,
+    pub(super) boxed: unsafe fn(NonNull<()>) -> Box<dyn Any>,
+    /// Writes a clone to uninitialised memory.
+    pub(super) into: unsafe fn(NonNull<()>, *mut ()),
+}
+
+impl Copier {
+    pub(crate) fn cloning<T: Clone + 'static>() -> Copier {
+        Copier {
+            rust_type: TypeId::of::<T>(),
+            is_bitwise: false,
+            // SAFETY: the caller gives a `T` that nothing writes.
+            boxed: |value| Box::new(unsafe { value.cast::<T>().as_ref() }.clone()),
+            // SAFETY: as above, and room for another.
+            into: |value, to| unsafe { to.cast::<T>().write(value.cast::<T>().as_ref().clone()) },
+        }
+    }
+
+    pub(crate) fn bitwise<T: Copy + 'static>() -> Copier {
+        Copier { is_bitwise: true, ..Copier::cloning::<T>() }
+    }
+}
+
 /// What the objects of a class do, beside what their tables say.
 #[derive(Default)]
 pub(crate) struct Behaviour {
@@ -42,6 +72,7 @@ pub(crate) struct Behaviour {
     /// `[-0, +1, e]` For a collection: pushes a table that is a copy of the object in a slot.
     pub(crate) as_table: Option<fn(&mut Scope<'_>, u32) -> Result<()>>,
     pub(crate) constructor: Option<OverloadSet>,
+    pub(crate) copier: Option<Copier>,
 }
 
 /// A field, a view or a computed property of a class.

@@ -17,6 +17,7 @@ use std::cell::{Cell, OnceCell};
 use std::ffi::c_int;
 use std::hash::{Hash, Hasher};
 use std::ptr::NonNull;
+use std::rc::Rc;
 
 const LARGEST_INLINE: usize = 256;
 
@@ -256,7 +257,7 @@ impl Classes {
     #[inline]
     pub(crate) fn numbered(&self, number: usize) -> &ClassInfo {
         // SAFETY: it points to a `ClassInfo`, which lives as long as `self`.
-        unsafe { self.all.borrow()[number].cast().as_ref() }
+        unsafe { &*Rc::as_ptr(&self.all.borrow()[number]).cast() }
     }
 }
 
@@ -286,6 +287,7 @@ impl Frame<'_> {
             self.assert_own(base);
             assert!(part.from == TypeId::of::<T>() && part.to == base.type_id);
         }
+        assert!(behaviour.copier.as_ref().is_none_or(|it| it.rust_type == TypeId::of::<T>()));
         let mut new_table = || -> Result<_> {
             let mut guard = self.open();
             let frame = &mut guard.view().frame;
@@ -318,7 +320,7 @@ impl Frame<'_> {
             behaviour,
         };
         let mut all = self.state().classes.all.borrow_mut();
-        all.push(NonNull::from(Box::leak(Box::new(class) as Box<dyn Any>)));
+        all.push(Rc::new(class));
         Ok(all.len() - 1)
     }
 }

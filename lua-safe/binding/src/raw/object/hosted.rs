@@ -149,6 +149,12 @@ impl<S: Share> HostStorage for Shared<S> {
         drop(self.guard.take().map(ManuallyDrop::into_inner));
     }
 
+    #[cfg(feature = "snapshot")]
+    unsafe fn forget_lock(&self) {
+        self.value.set(None);
+        self.guard.set(None);
+    }
+
     fn handle(&self) -> &dyn Any {
         &self.pointer
     }
@@ -257,7 +263,7 @@ impl<'s> Instance<'s> {
 
 /// A shared or keyed host value, not yet wrapped in a userdata.
 pub(crate) struct HostValue {
-    storage: Box<dyn HostStorage>,
+    storage: Rc<dyn HostStorage>,
     form: Form,
     rust_type: TypeId,
     is_send: bool,
@@ -265,13 +271,13 @@ pub(crate) struct HostValue {
 
 impl HostValue {
     pub(crate) fn shared<S: Share>(pointer: S) -> HostValue {
-        let storage = Box::new(Shared { pointer, value: Cell::new(None), guard: Cell::new(None) });
+        let storage = Rc::new(Shared { pointer, value: Cell::new(None), guard: Cell::new(None) });
         let rust_type = TypeId::of::<S::Value>();
         HostValue { storage, form: Form::Shared, rust_type, is_send: S::IS_SEND }
     }
 
     pub(crate) fn keyed<T: Lookup>(key: T::Key) -> HostValue {
-        let storage = Box::new(ByKey::<T>(key));
+        let storage = Rc::new(ByKey::<T>(key));
         HostValue { storage, form: Form::Keyed, rust_type: TypeId::of::<T>(), is_send: true }
     }
 }

@@ -16,6 +16,7 @@ use std::any::Any;
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
+use std::rc::Rc;
 use std::sync::Arc;
 
 #[repr(C, align(8))]
@@ -31,7 +32,7 @@ pub(super) struct Head {
 #[repr(C)]
 pub(super) struct Hosted {
     pub(super) ledger: Ledger,
-    pub(super) storage: Box<dyn HostStorage>,
+    pub(super) storage: Rc<dyn HostStorage>,
 }
 
 /// The parent is kept alive through the view's environment.
@@ -211,7 +212,7 @@ impl<'s> Instance<'s> {
                 }
                 Form::Shared | Form::Keyed => {
                     let Hosted { ledger, storage } = self.body().read();
-                    Some((storage, ledger.reserved))
+                    Some((Box::new(storage), ledger.reserved))
                 }
                 Form::Part => {
                     let part = Box::from_raw(self.body::<*mut Part>().read());

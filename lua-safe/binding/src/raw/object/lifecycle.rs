@@ -39,12 +39,28 @@ const fn payload_size<B>() -> usize {
 pub(in crate::raw) unsafe fn free(state: &State, object: *mut Header) -> usize {
     // SAFETY: only this module watches userdata. A borrow keeps its object anchored for as long as
     // it can be used.
-    let remains =
-        unsafe { Instance::at(object.cast::<UserData>().add(1).cast()).vacate(Form::Deleted) };
-    remains.map_or(0, |(value, reserved)| {
-        state.drop_later(value);
-        reserved
-    })
+    unsafe { dispose(state, Instance::at(object.cast::<UserData>().add(1).cast()), Form::Deleted) }
+}
+
+/// Ends an object that is not borrowed, and gives its reserved bytes. Its value is dropped later,
+/// unless a snapshot keeps it by reference.
+#[inline]
+unsafe fn dispose(state: &State, object: Instance<'_>, gone: Form) -> usize {
+    // SAFETY: as the caller says. An inline value is moved out as its object ends.
+    unsafe {
+        #[cfg(feature = "snapshot")]
+        if let Some(locker) = state.snapshots.take_locker(object.address()) {
+            let is_inline = object.form() == Form::Inline;
+            let inline = is_inline.then(|| ((object.class().rebox)(object.body()), 0));
+            let (value, reserved) = object.vacate(gone).or(inline).unzip();
+            locker.set(value);
+            return reserved.unwrap_or(0);
+        }
+        object.vacate(gone).map_or(0, |(value, reserved)| {
+            state.drop_later(value);
+            reserved
+        })
+    }
 }
 
 /// Makes a new userdata an object. `body` must be what `form` says, and the payload have room for it.
@@ -198,11 +214,10 @@ impl Frame<'_> {
         assert!(matches!(gone, Form::Deleted | Form::Despawned) && object.form() != Form::View);
         self.assert_own(object.class());
         object.check_idle()?;
-        // SAFETY: it is not borrowed.
-        if let Some((value, reserved)) = unsafe { object.vacate(gone) } {
-            // SAFETY: the userdata is alive.
-            unsafe { self.release_in(object.slot_pointer().cast(), reserved) };
-            self.state().drop_later(value);
+        // SAFETY: it is not borrowed, and the userdata is alive.
+        unsafe {
+            let reserved = dispose(self.state(), object, gone);
+            self.release_in(object.slot_pointer().cast(), reserved);
         }
         Ok(())
     }

@@ -21,6 +21,8 @@ pub(super) mod lifecycle;
 pub(super) mod member;
 pub(super) mod notes;
 pub(super) mod part;
+#[cfg(feature = "snapshot")]
+pub(super) mod saved;
 pub(super) mod storage;
 pub(super) mod tie;
 pub(super) mod walk;

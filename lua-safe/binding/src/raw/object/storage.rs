@@ -55,6 +55,10 @@ pub(super) trait HostStorage: Any {
     /// The last borrow of the head must have ended.
     unsafe fn leave(&self) {}
 
+    /// A restore has set the head's borrows to none. Any that it had were forgotten, and keep their lock.
+    #[cfg(feature = "snapshot")]
+    unsafe fn forget_lock(&self) {}
+
     /// The pointer or the key that the host knows the value by.
     fn handle(&self) -> &dyn Any;
 

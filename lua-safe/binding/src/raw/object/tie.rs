@@ -23,6 +23,9 @@ pub(crate) trait Tie: Any + Send + Sync {
     /// An exclusive borrow of a copy has ended.
     fn saw_copy_written(&self, copy: Loose);
     fn walk(&self, value: &dyn Any, walk: &mut Walk);
+    /// A tie that knows the same, for a snapshot.
+    #[cfg(feature = "snapshot")]
+    fn duplicate(&self) -> std::sync::Arc<dyn Tie>;
 
     /// Looks for a value that is no longer in its place, and says whether anything has changed.
     /// Here and below, `part` is the slot of the part.

@@ -1,7 +1,7 @@
 //! Which owners were charged for memory that several of them have grown.
 
 /// The bytes of one Rust value, by the id of the owner who pays for them.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Shares {
     /// Most values have one payer, and then this allocates nothing.
     first: (u32, usize),

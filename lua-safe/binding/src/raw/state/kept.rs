@@ -1,8 +1,9 @@
 //! The values that the host keeps alive, and the ids that are free for more.
 
 use crate::raw::layout::{Slot, Table};
-use crate::raw::owned::Mailbox;
-use std::cell::{Cell, RefCell};
+use crate::raw::owned::claim::{Claims, Mailbox};
+use crate::raw::owned::{self, Owned};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 
 /// The table, once there is one. The registry keeps it alive.
@@ -26,5 +27,26 @@ pub(crate) struct Kept {
     pub(crate) table: KeptTable,
     pub(crate) mailbox: Arc<Mailbox>,
     pub(in crate::raw) free_ids: RefCell<Vec<u32>>,
-    pub(in crate::raw) next_id: Cell<u32>,
+    pub(in crate::raw) claims: RefCell<Claims>,
+    /// By payer.
+    pub(in crate::raw) reserved: RefCell<Vec<Reserved>>,
+}
+
+/// The bytes of one payer's reservations.
+#[derive(Clone, Copy, Default)]
+pub(in crate::raw) struct Reserved {
+    pub(in crate::raw) held: usize,
+    /// What the core knows of. It is less only once a restore has undone the payer.
+    pub(in crate::raw) counted: usize,
+}
+
+/// A table of the binding's own that is made on first use, and again if a restore has undone that.
+#[derive(Default)]
+pub(crate) struct LazyTable(pub(in crate::raw) OnceCell<Owned<owned::Table>>);
+
+impl LazyTable {
+    #[inline]
+    pub(crate) fn get(&self) -> Option<&Owned<owned::Table>> {
+        self.0.get().filter(|table| table.claim.is_current())
+    }
 }

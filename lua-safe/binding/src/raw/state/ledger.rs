@@ -24,8 +24,10 @@ impl Usage {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Account {
+    /// That of its [`Owner`].
+    pub(in crate::raw) era: u32,
     /// The core points to it.
     pub(in crate::raw) name: Option<CString>,
     pub(in crate::raw) is_closed: bool,
@@ -54,7 +56,9 @@ impl Account {
 
 #[derive(Debug)]
 pub(crate) struct Ledger {
-    accounts: RefCell<Vec<Account>>,
+    pub(in crate::raw) accounts: RefCell<Vec<Account>>,
+    /// That of the owners that are made now.
+    pub(in crate::raw) era: Cell<u32>,
     pub(super) acting: Cell<Owner>,
     /// Counts the host's calls in which anything was booked.
     pub(super) call: Cell<u64>,
@@ -68,6 +72,7 @@ impl Default for Ledger {
     fn default() -> Ledger {
         Ledger {
             accounts: RefCell::new(vec![Account::default()]),
+            era: Cell::new(0),
             acting: Cell::default(),
             call: Cell::new(0),
             booked_work: Cell::new(0),
@@ -83,7 +88,14 @@ impl Ledger {
     }
 
     pub(crate) fn knows(&self, owner: Owner) -> bool {
-        (owner.index() as usize) < self.accounts.borrow().len()
+        self.accounts.borrow().get(owner.index as usize).is_some_and(|it| it.era == owner.era)
+    }
+
+    /// The owner that has, or would get, the core's id `index`.
+    #[inline]
+    pub(crate) fn owner(&self, index: u32) -> Owner {
+        let era = self.accounts.borrow().get(index as usize).map(|account| account.era);
+        Owner { index, era: era.unwrap_or(self.era.get()) }
     }
 
     /// Opens the account if it is new, so the owner must be one that the core has.
@@ -92,7 +104,7 @@ impl Ledger {
         RefMut::map(self.accounts.borrow_mut(), |accounts| {
             let index = owner.index() as usize;
             if index >= accounts.len() {
-                accounts.resize_with(index + 1, Account::default);
+                accounts.resize(index + 1, Account { era: self.era.get(), ..Account::default() });
             }
             let account = &mut accounts[index];
             if account.call != self.call.get() {
@@ -152,13 +164,13 @@ impl Ledger {
 
     /// The acting owner has used up its budget. If that is because another mod keeps calling it,
     /// it gets its budget back, and that mod is over its own. Gives whether it was so.
-    pub(super) fn pass_blame(&self, find: &impl Fn(Lasting) -> Owner) -> bool {
+    pub(super) fn pass_blame(&self, find: &impl Fn(Lasting) -> u32) -> bool {
         let (acting, budget, is_over) = {
             let account = self.account(self.acting.get());
             (self.acting.get(), account.budget, account.is_over)
         };
         let Some(budget) = budget.filter(|_| !is_over) else { return false };
-        let caller = find(self.lasting(budget, 2));
+        let caller = self.owner(find(self.lasting(budget, 2)));
         let mut account = self.account(caller);
         if caller == acting || caller == Owner::GAME || account.budget.is_none() || account.is_over
         {

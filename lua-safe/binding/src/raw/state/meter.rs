@@ -306,7 +306,7 @@ impl Meter {
         fuel: i64,
         can_preempt: bool,
         in_script: impl Fn() -> bool,
-        find: impl Fn(Lasting) -> Owner,
+        find: impl Fn(Lasting) -> u32,
     ) -> (Verdict, i64) {
         if let Some(aside) = self.aside.get() {
             return self.poll_aside(aside, fuel);
@@ -345,7 +345,8 @@ impl Meter {
                     (ErrorKind::Interrupted, acting)
                 }
                 Some(whole) if is_of_all => {
-                    (ErrorKind::TimeLimit, find(ledger.lasting(whole.budget, BLAMED_PARTS)))
+                    let culprit = find(ledger.lasting(whole.budget, BLAMED_PARTS));
+                    (ErrorKind::TimeLimit, ledger.owner(culprit))
                 }
                 _ => {
                     ledger.account(acting).is_over = true;

@@ -8,15 +8,16 @@ pub(super) mod kept;
 pub(super) mod ledger;
 pub(super) mod loans;
 pub(super) mod meter;
+#[cfg(feature = "snapshot")]
+pub(super) mod snapshots;
 
 use super::error::failures::{AddressHasher, Failures};
 use super::error::{Error, Result};
 use super::hints::Hints;
 use super::owned::shares::Shares;
-use super::owned::{Owned, Table};
 use classes::Classes;
 use coroutines::{Awaited, Resuming};
-use kept::Kept;
+use kept::{Kept, LazyTable};
 use loans::Loans;
 use meter::Meter;
 use std::any::Any;
@@ -53,7 +54,9 @@ pub(crate) struct State {
     /// Set if the state records its API. The layer that records knows the type.
     pub(crate) recording: OnceCell<Box<dyn Any + Send>>,
     /// The tables that the recording has numbered, as weak values under their numbers.
-    pub(crate) recorded_tables: OnceCell<Owned<Table>>,
+    pub(crate) recorded_tables: LazyTable,
+    #[cfg(feature = "snapshot")]
+    pub(in crate::raw) snapshots: snapshots::Snapshots,
     /// Whether `dead` or `panic` holds something.
     has_pending: Cell<bool>,
     /// Rust values whose Lua objects were collected. Their `Drop` is user code, so it runs outside
@@ -82,7 +85,9 @@ impl State {
             observers: OnceCell::new(),
             singletons: RefCell::default(),
             recording: OnceCell::new(),
-            recorded_tables: OnceCell::new(),
+            recorded_tables: LazyTable::default(),
+            #[cfg(feature = "snapshot")]
+            snapshots: snapshots::Snapshots::default(),
             has_pending: Cell::new(false),
             dead: RefCell::default(),
             panic: Cell::new(None),
