@@ -2,6 +2,7 @@
 
 mod memory;
 mod pauses;
+mod snapshots;
 mod threads;
 
 use lua_safe::{Budget, Chunk, Error, Lua, Result};
@@ -16,6 +17,8 @@ fn main() -> ExitCode {
         ["state"] => memory::per_state(),
         ["kept"] => memory::per_kept_value(),
         ["object"] => memory::per_object(),
+        ["snapshots", kind, megabytes] => snapshots::measure(kind, megabytes),
+        ["rollbacks"] => snapshots::rollbacks(),
         ["threads"] => threads::measure(),
         ["script", path] => run_script(path).map(|()| Vec::new()),
         _ => Err(format!("no measurement is named {arguments:?}").into()),

@@ -14,6 +14,7 @@ mod mods;
 mod objects;
 mod reload;
 mod resources;
+mod rollback;
 mod saves;
 mod scripts;
 mod sink;

@@ -1,4 +1,4 @@
-//! The table of single figures: pauses, memory, threads, the cost of the budget, and a real program.
+//! The table of single figures: pauses, memory, snapshots, threads, the cost of the budget, and a real program.
 
 use crate::report::{self, Target, Verdict, figure, geometric_mean};
 use crate::{build, process, scripts};
@@ -8,10 +8,11 @@ use std::process::Command;
 type Line = (String, f64, usize, Option<Target>);
 type Measure = fn(&Path) -> Result<Vec<Line>, String>;
 
-pub const ROWS: [(&str, Measure); 6] = [
+pub const ROWS: [(&str, Measure); 7] = [
     ("pauses", pauses),
     ("peak", peak),
     ("bytes", bytes),
+    ("snapshots", snapshots),
     ("threads", threads),
     ("budget", budget),
     ("luacheck", luacheck),
@@ -96,6 +97,28 @@ fn bytes(ours: &Path) -> Result<Vec<Line>, String> {
             lines.push((format!("per {thing}, {way}"), bytes, 0, None));
         }
     }
+    Ok(lines)
+}
+
+fn snapshots(ours: &Path) -> Result<Vec<Line>, String> {
+    let mut lines = Vec::new();
+    for kind in ["tables", "game"] {
+        for megabytes in ["1", "10", "100"] {
+            let found = numbers(Command::new(ours).args(["snapshots", kind, megabytes]))?;
+            let [copy, take, restore, size] =
+                found.try_into().map_err(|found| format!("expected four numbers, got {found:?}"))?;
+            let text = |what| format!("{megabytes} MB of {kind}, {what}");
+            lines.extend([
+                (text("memcpy, ms"), copy * 1e3, 3, None),
+                (text("take, × memcpy"), take / copy, 1, Some(Target::AtMost(10.0))),
+                (text("restore, × memcpy"), restore / copy, 1, Some(Target::AtMost(10.0))),
+                (text("size, × heap"), size, 2, Some(Target::AtMost(1.5))),
+            ]);
+        }
+    }
+    let [all, frames] = pair(ours, "rollbacks")?;
+    lines.push(("eight rollbacks of 2 MB, ms".into(), all * 1e3, 2, Some(Target::AtMost(16.0))));
+    lines.push(("their eight frames alone, ms".into(), frames * 1e3, 2, None));
     Ok(lines)
 }
 
