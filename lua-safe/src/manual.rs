@@ -29,6 +29,8 @@ pages! {
     engine_values: "../../docs/engine-values.md",
     #[cfg(feature = "engine")]
     mods: "../../docs/mods.md",
+    #[cfg(all(feature = "derive", feature = "engine"))]
+    snapshots: "../../docs/snapshots.md",
     #[cfg(all(feature = "async", feature = "engine"))]
     tasks: "../../docs/tasks.md",
 }

@@ -46,12 +46,12 @@ local actions = {
   function() signal("bell", math.random(99)) end,
   function() ring_later(math.random(99)) end,
   function() bag["n"] = math.random(99) SendEvent("Ping", bag) end,
-  function() buffer:WriteInt(math.random(99)) say(buffer.size) end,
+  function() buffer:WriteInt(math.random(99)) say("size " .. buffer.size) end,
   function() local key = math.random(3) Hooks:Add("Update", key, function() say("hook " .. key) end) end,
   function() Hooks:Remove("Update", math.random(3)) end,
   function() for _, task in ipairs(tasks) do say(task:status()) end end,
   function() collectgarbage() for _, number in pairs(weak) do say("weak " .. number) end end,
-  function() say(collectgarbage("count")) end,
+  function() say("KiB " .. collectgarbage("count")) end,
 }
 
 function act()

@@ -55,7 +55,9 @@ impl Game {
         play(&mut self.lua.scope(), &self.engine, host_action, folder)?;
         let mut log = self.log.lock().unwrap().clone();
         log.extend(self.engine.mods().list().iter().map(|it| it.status().to_string()));
-        log.extend(self.engine.tasks().list(&mut self.lua.scope())?.iter().map(|it| it.to_string()));
+        log.extend(
+            self.engine.tasks().list(&mut self.lua.scope())?.iter().map(|it| it.to_string()),
+        );
         Ok(log)
     }
 }
@@ -97,7 +99,7 @@ const STEPS: usize = 60;
 
 proptest! {
     #![proptest_config(Config {
-        cases: 12,
+        cases: 24,
         rng_seed: RngSeed::Fixed(15),
         failure_persistence: None,
         max_shrink_iters: 0,

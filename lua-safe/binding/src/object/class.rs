@@ -330,7 +330,13 @@ impl<T: 'static> Class<T> {
     where
         T: Clone,
     {
-        self.spec.copier.get_or_insert(Copier::cloning::<T>());
+        self.spec.copier.get_or_insert_with(|| Copier::new(T::clone));
+        self
+    }
+
+    /// Does what [`in_snapshots`](Self::in_snapshots) does, with `copy` in the place of `Clone`.
+    pub fn in_snapshots_with(&mut self, copy: fn(&T) -> T) -> &mut Self {
+        self.spec.copier = Some(Copier::new(copy));
         self
     }
 

@@ -55,7 +55,9 @@ impl Saves {
         sink: &ErrorSink,
     ) -> Result<Saves> {
         objects.0.load(s, "saves", include_str!("saves.lua"))?;
-        Ok(Saves { objects: objects.clone(), sink: sink.clone(), names: Arc::default() })
+        let names = Arc::default();
+        s.add_to_snapshots(&names)?;
+        Ok(Saves { objects: objects.clone(), sink: sink.clone(), names })
     }
 
     pub(super) fn lock(&self) -> MutexGuard<'_, HostNames> {

@@ -30,8 +30,13 @@ impl Schedule {
     fn copy(&self) -> Schedule {
         let (mut copy, mut owners) = (self.clone(), HashMap::new());
         for owner in copy.records.values_mut().filter_map(|record| record.owner.as_mut()) {
-            let copied = owners.entry(Arc::as_ptr(owner));
-            *owner = Arc::clone(copied.or_insert_with(|| Arc::new((**owner).clone())));
+            let copy = || Arc::new((**owner).clone());
+            // Most objects have one task, and then only the two schedules share this.
+            *owner =
+                match Arc::strong_count(owner) == 2 && !owners.contains_key(&Arc::as_ptr(owner)) {
+                    true => copy(),
+                    false => Arc::clone(owners.entry(Arc::as_ptr(owner)).or_insert_with(copy)),
+                };
         }
         copy
     }

@@ -182,6 +182,13 @@ impl VectorBuffer {
         self.bytes.capacity()
     }
 
+    /// A clone that will count for as many bytes as this does.
+    pub(super) fn clone_with_capacity(&self) -> VectorBuffer {
+        let mut bytes = Vec::with_capacity(self.capacity());
+        bytes.extend_from_slice(&self.bytes);
+        VectorBuffer { bytes, ..*self }
+    }
+
     /// Appends a copy of earlier bytes. The position must be at the end.
     pub(super) fn repeat(&mut self, earlier: std::ops::Range<usize>) {
         self.bytes.extend_from_within(earlier);

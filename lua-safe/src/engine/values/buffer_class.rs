@@ -36,7 +36,9 @@ impl UserData for VectorBuffer {
 
     fn declare(class: &mut Class<Self>) {
         class.doc("Bytes, and one position for reading and writing. Numbers are little-endian.");
-        class.heap_size(VectorBuffer::capacity).in_snapshots();
+        class
+            .heap_size(VectorBuffer::capacity)
+            .in_snapshots_with(VectorBuffer::clone_with_capacity);
         class.constructor(|bytes: Option<VectorBuffer>| {
             VectorBuffer::from(bytes.unwrap_or_default().into_bytes())
         });

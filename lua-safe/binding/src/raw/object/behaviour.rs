@@ -29,31 +29,35 @@ pub(crate) struct OverloadSet {
 
 pub(crate) type Overwrite = fn(&mut Scope<'_>, u32, u32) -> Result<()>;
 
-/// How a snapshot copies the values of a class. Each function takes a value of that type.
+/// How a snapshot copies the values of a class. Each function must be given a value of that type,
+/// which nothing writes meanwhile.
 #[cfg_attr(not(feature = "snapshot"), allow(dead_code))]
 pub(crate) struct Copier {
     pub(super) rust_type: TypeId,
     /// Whether the type is `Copy`.
     pub(super) is_bitwise: bool,
-    pub(super) boxed: unsafe fn(NonNull<()>) -> Box<dyn Any>,
-    /// Writes a clone to uninitialised memory.
-    pub(super) into: unsafe fn(NonNull<()>, *mut ()),
+    pub(super) boxed: CopyToBox,
+    /// Writes the copy to uninitialised memory.
+    pub(super) into: Box<dyn Fn(NonNull<()>, *mut ()) + Send>,
 }
 
+type CopyToBox = Box<dyn Fn(NonNull<()>) -> Box<dyn Any> + Send>;
+
 impl Copier {
-    pub(crate) fn cloning<T: Clone + 'static>() -> Copier {
+    pub(crate) fn new<T: 'static>(copy: fn(&T) -> T) -> Copier {
+        // SAFETY: the caller gives a `T`.
+        let copy = move |value: NonNull<()>| copy(unsafe { value.cast().as_ref() });
         Copier {
             rust_type: TypeId::of::<T>(),
             is_bitwise: false,
-            // SAFETY: the caller gives a `T` that nothing writes.
-            boxed: |value| Box::new(unsafe { value.cast::<T>().as_ref() }.clone()),
-            // SAFETY: as above, and room for another.
-            into: |value, to| unsafe { to.cast::<T>().write(value.cast::<T>().as_ref().clone()) },
+            boxed: Box::new(move |value| Box::new(copy(value))),
+            // SAFETY: the caller gives room for a `T`.
+            into: Box::new(move |value, to| unsafe { to.cast::<T>().write(copy(value)) }),
         }
     }
 
     pub(crate) fn bitwise<T: Copy + 'static>() -> Copier {
-        Copier { is_bitwise: true, ..Copier::cloning::<T>() }
+        Copier { is_bitwise: true, ..Copier::new(T::clone) }
     }
 }
 

@@ -91,10 +91,9 @@ fn copy_own(
 ) -> Option<Box<dyn Any>> {
     match (&class.behaviour.copier, tie) {
         _ if value.is::<()>() => Some(Box::new(())),
-        // SAFETY: it is of the copier's type, and is borrowed.
-        (Some(copier), _) if value.type_id() == class.type_id => unsafe {
+        (Some(copier), _) if value.type_id() == class.type_id => {
             Some((copier.boxed)(NonNull::from(value).cast()))
-        },
+        }
         (_, tie) => Some(tie?.copy(value)),
     }
 }
