@@ -8,6 +8,8 @@ mod locate;
 mod patch;
 #[path = "vendor/build/symbols.rs"]
 mod symbols;
+#[path = "vendor/build/web.rs"]
+mod web;
 
 use std::path::{Path, PathBuf};
 

@@ -1,8 +1,16 @@
 //! The binding, through its public API.
 
+#[cfg(target_family = "wasm")]
+#[macro_use]
+extern crate test_in_node;
+
+#[path = "../scripts/files.rs"]
+mod files;
+
 mod accounts;
 mod allocation_sweep;
 mod allocator;
+#[cfg(not(target_family = "wasm"))]
 mod breakpoints;
 mod callback_lifetimes;
 mod callbacks;

@@ -1,8 +1,9 @@
 //! Runs every script of `tests/scripts/`, whose README gives the conventions.
 //! `SCRIPTS=text` runs only those with `text` in their path.
 
-use lua_safe::{Budget, Builder, Chunk, ErrorKind, Lua, Result};
-use std::path::{Path, PathBuf};
+use crate::files;
+use lua_safe::{Budget, Builder, ErrorKind, Lua, Result};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 const MEMORY: usize = 64 << 20;
@@ -15,33 +16,23 @@ const AMPLE: Budget = Budget::Work(20_000_000_000);
 const WITHHELD: [&str; 5] = ["newproxy", "setfenv(0", "\"stop\"", "\"setpause\"", "\"setstepmul\""];
 
 fn run_folder(folder: &str, builder: &Builder, in_mod: bool) {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scripts").join(folder);
-    let mut paths: Vec<PathBuf> =
-        folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert!(!paths.is_empty(), "{} is empty", folder.display());
-    let filter = std::env::var("SCRIPTS").unwrap_or_default();
-    paths.retain(|path| path.to_string_lossy().contains(&filter));
+    let mut paths = files::scripts_in(folder);
     paths.retain(|path| {
-        let text = std::fs::read(path).unwrap();
+        let text = files::read(path);
         !in_mod || !WITHHELD.iter().any(|word| String::from_utf8_lossy(&text).contains(word))
     });
-    paths.sort();
     let failures: Vec<String> = paths
         .iter()
         .filter_map(|path| {
-            let small_thread =
-                std::thread::Builder::new().stack_size(1 << 20).name(path.display().to_string());
-            let outcome = std::thread::scope(|scope| {
-                small_thread.spawn_scoped(scope, || check(path, builder, in_mod)).unwrap().join()
-            });
-            outcome.unwrap().err().map(|error| format!("{}: {error:#}", path.display()))
+            let outcome = files::on_small_stack(path, || check(path, builder, in_mod));
+            outcome.err().map(|error| format!("{}: {error:#}", path.display()))
         })
         .collect();
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
 }
 
 fn check(path: &Path, builder: &Builder, in_mod: bool) -> Result<()> {
-    let text = std::fs::read(path)?;
+    let text = files::read(path);
     let (expected, budget) = match text.split(|byte| *byte == b'\n').next().map(<[u8]>::trim_ascii)
     {
         Some(b"-- expect: time") => (Some(ErrorKind::TimeLimit), TIGHT),
@@ -58,7 +49,7 @@ fn check(path: &Path, builder: &Builder, in_mod: bool) -> Result<()> {
 
     let mut s = lua.scope();
     let environment = if in_mod { s.create_environment()? } else { s.globals()? };
-    let ran = s.run(Chunk::file(path).environment(environment));
+    let ran = s.run(files::chunk(path).environment(environment));
     drop(s);
     check_still_works(&mut lua)?;
     let closed = lua

@@ -1,5 +1,9 @@
 //! Plain data through the derives and through serde, and the description of an API.
 
+#[cfg(target_family = "wasm")]
+#[macro_use]
+extern crate test_in_node;
+
 mod api;
 mod derive;
 mod export;
@@ -44,5 +48,8 @@ fn write_refusal(value: impl ToLua) -> String {
 }
 
 fn on_a_small_stack(test: impl FnOnce() + Send + 'static) {
+    if cfg!(target_family = "wasm") {
+        return test();
+    }
     std::thread::Builder::new().stack_size(1 << 20).spawn(test).unwrap().join().unwrap();
 }

@@ -10,7 +10,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::task::{Context, Poll, Wake, Waker};
-use tokio::sync::{Notify, mpsc};
+use tokio::sync::Notify;
 
 #[derive(Default)]
 struct Wakes(AtomicUsize);
@@ -72,9 +72,10 @@ fn poll(lua: &mut Lua, call: &mut AsyncCall) -> Poll<Option<i32>> {
 }
 
 #[test]
+#[cfg(not(target_family = "wasm"))]
 fn a_call_moves_between_tokios_threads_while_it_waits_for_another_task() {
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).build().unwrap();
-    let (sender, receiver) = mpsc::channel(1);
+    let (sender, receiver) = tokio::sync::mpsc::channel(1);
     let receiver = Arc::new(tokio::sync::Mutex::new(receiver));
     let mut lua = state();
     lua.scope().register("receive", async move || receiver.lock().await.recv().await).unwrap();

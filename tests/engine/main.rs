@@ -1,5 +1,12 @@
 //! The engine layer, through its public API. The modules follow the folders of `lua-safe/src/engine`.
 
+#[cfg(target_family = "wasm")]
+#[macro_use]
+extern crate test_in_node;
+
+#[path = "../scripts/files.rs"]
+mod files;
+
 mod debugging;
 mod draw;
 mod events;
@@ -12,6 +19,7 @@ mod loader;
 mod memory;
 mod mods;
 mod objects;
+#[cfg(not(target_family = "wasm"))]
 mod reload;
 mod resources;
 mod rollback;

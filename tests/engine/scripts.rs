@@ -1,10 +1,11 @@
 //! Runs the scripts of `tests/scripts/tasks` and `tests/scripts/engine`, whose README gives the
 //! conventions. `SCRIPTS=text` runs only those with `text` in their path.
 
+use crate::files;
 use crate::support::Failures;
-use lua_safe::engine::{Engine, Folder};
-use lua_safe::{Budget, Chunk, Lua, Result};
-use std::path::{Path, PathBuf};
+use lua_safe::engine::Engine;
+use lua_safe::{Budget, Lua, Result};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 /// Gives what was reported.
@@ -18,9 +19,9 @@ fn run(path: &Path, frames: u32) -> Result<Vec<String>> {
         Ok(())
     })?;
     let engine = Engine::new(s, failures.sink())?;
-    engine.resources().add(Folder::new(path.parent().unwrap())?);
+    engine.resources().add(files::files_beside(path));
 
-    s.run(Chunk::file(path))?;
+    s.run(files::chunk(path))?;
     (0..frames).try_for_each(|_| engine.step(s, 1.0 / 60.0))?;
     engine.shut_down(s)?;
     match *last_line.lock().unwrap() == b"ok" {
@@ -30,7 +31,7 @@ fn run(path: &Path, frames: u32) -> Result<Vec<String>> {
 }
 
 fn check(path: &Path) -> Result<()> {
-    let text = std::fs::read_to_string(path)?;
+    let text = String::from_utf8(files::read(path)).unwrap();
     let header = |name| text.lines().filter_map(move |line| line.strip_prefix(name));
     let frames = header("-- frames: ").next().expect("a first line with the frames");
     let reports = run(path, frames.trim().parse().unwrap())?;
@@ -46,21 +47,12 @@ fn check(path: &Path) -> Result<()> {
 }
 
 fn run_folder(folder: &str) {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scripts").join(folder);
-    let entries = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let mut paths: Vec<PathBuf> = entries.filter(|path| path.is_file()).collect();
-    assert!(!paths.is_empty(), "{} is empty", folder.display());
-    let filter = std::env::var("SCRIPTS").unwrap_or_default();
-    paths.retain(|path| path.to_string_lossy().contains(&filter));
-    paths.sort();
+    let paths = files::scripts_in(folder);
     let failures: Vec<String> = paths
         .iter()
         .filter_map(|path| {
-            let small_thread = std::thread::Builder::new().stack_size(1 << 20);
-            let outcome = std::thread::scope(|scope| {
-                small_thread.spawn_scoped(scope, || check(path)).unwrap().join()
-            });
-            outcome.unwrap().err().map(|error| format!("{}: {error:#}", path.display()))
+            let outcome = files::on_small_stack(path, || check(path));
+            outcome.err().map(|error| format!("{}: {error:#}", path.display()))
         })
         .collect();
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));

@@ -1,5 +1,9 @@
 //! Rust objects in scripts.
 
+#[cfg(target_family = "wasm")]
+#[macro_use]
+extern crate test_in_node;
+
 mod builder;
 mod classes;
 mod collections;

@@ -2,7 +2,8 @@
 
 use crate::raw::Collect;
 use crate::{Error, Result, Scope};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use web_time::Instant;
 
 /// # The collector
 impl Scope<'_> {

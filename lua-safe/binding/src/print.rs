@@ -46,11 +46,8 @@ struct Standard {
 }
 
 impl Standard {
-    fn lock(&self) -> io::StdoutLock<'static> {
-        if self.has_files {
-            crate::raw::flush_c_streams();
-        }
-        io::stdout().lock()
+    fn lock(&self) -> impl Write {
+        crate::raw::standard_output(self.has_files)
     }
 }
 

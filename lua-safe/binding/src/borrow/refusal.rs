@@ -3,7 +3,8 @@
 use crate::raw::{Claim, Form, Frame, Place, Refusal, Refused};
 use crate::{Error, ErrorKind, Result, Scope};
 use std::any::{TypeId, type_name};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use web_time::Instant;
 
 /// How long a lock may stay with another thread, or with the host.
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
@@ -86,7 +87,7 @@ pub(crate) fn wait(
     {
         return Err(refused.into());
     }
-    std::thread::sleep(LOCK_PAUSE);
+    crate::raw::sleep(LOCK_PAUSE);
     s.charge(LOCK_PAUSE_COST)
 }
 

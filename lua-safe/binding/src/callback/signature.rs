@@ -15,7 +15,8 @@ use crate::{Error, ErrorKind, Result, Scope};
 use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use web_time::Instant;
 
 /// Lets a closure that takes a [`Scope`] be `FnMut`. If a script calls it again while it runs,
 /// that inner call is an error.
@@ -79,7 +80,7 @@ impl<T, F> Method<T, F> {
                 Err(_) if since.get_or_insert_with(Instant::now).elapsed() > LOCK_PATIENCE => {
                     break "stays locked";
                 }
-                Err(_) => std::thread::sleep(Duration::from_micros(50)),
+                Err(_) => crate::raw::sleep(Duration::from_micros(50)),
             }
             s.charge(10_000)?;
         };

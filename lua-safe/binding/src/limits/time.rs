@@ -5,7 +5,7 @@ use crate::{Budget, Result, Scope};
 use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
-use std::time::Instant;
+use web_time::Instant;
 
 /// Stops a state's running call, from any thread or from a signal handler.
 #[derive(Clone, Debug)]

@@ -33,7 +33,3 @@ impl Operands {
         Operands { pointer: bytes.as_ptr().cast(), size: bytes.len(), ..Self::numbers(first, 0) }
     }
 }
-
-unsafe extern "C" {
-    pub fn fflush(stream: *mut c_void) -> c_int;
-}

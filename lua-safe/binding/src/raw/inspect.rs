@@ -12,6 +12,7 @@ pub(crate) const MAX_FILE: usize = 32768;
 const LONGEST_NAME: usize = 4096;
 
 unsafe extern "C" {
+    #[cfg_attr(all(target_family = "wasm", target_os = "unknown"), link_name = "lsafe_c_strnlen")]
     fn strnlen(text: *const c_char, limit: usize) -> usize;
 }
 

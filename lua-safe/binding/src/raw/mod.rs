@@ -44,6 +44,7 @@ mod object;
 pub(crate) mod observe;
 mod owned;
 mod owners;
+mod platform;
 #[cfg(test)]
 mod reference_impl;
 #[cfg(feature = "snapshot")]
@@ -99,6 +100,7 @@ pub(crate) use owned::claim::Mailbox;
 pub(crate) use owned::copying::is_for_snapshot;
 pub(crate) use owned::shares::Shares;
 pub use owned::{Any, Function, LuaString, Owned, Table, Thread, Value};
+pub(crate) use platform::{sleep, standard_output};
 #[cfg(feature = "snapshot")]
 pub(crate) use rollback::{Obstacle, Ticket};
 pub(crate) use scalar_calls::{Arguments, Results};
@@ -121,5 +123,4 @@ pub use types::{Owner, Peek, Place, Scalar, ThreadStatus, Type};
 pub(crate) use view::Guard;
 pub use view::{Scope, Stack};
 pub use vm::Builder;
-pub(crate) use vm::flush_c_streams;
 pub(crate) use vm::{BoundVm, Level, MovableVm};

@@ -12,7 +12,7 @@ use super::state::{State, ThreadAffinity};
 use super::view::Guard;
 use lua_sys::lua_State;
 use std::ffi::c_int;
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 use std::sync::Once;
 
 /// The libraries that scripts get.
@@ -137,12 +137,6 @@ impl Drop for Vm {
         let state = unsafe { Box::from_raw(self.state.as_ptr()) };
         state.drop_pending();
     }
-}
-
-/// Writes out what C's `stdio` has buffered, so that Rust's output comes after it.
-pub(crate) fn flush_c_streams() {
-    // SAFETY: null stands for all output streams.
-    unsafe { ffi::fflush(ptr::null_mut()) };
 }
 
 /// Panics unless the C compiler laid the structs out as these mirrors say.

@@ -1,13 +1,12 @@
 //! A folder on disk as a source.
 
+use super::beneath;
 use super::name::same_but_for_case;
-use super::source::{Resource, Source, failure, not_regular, shown};
+use super::source::{Resource, Source, failure, shown};
 use crate::{Error, ErrorKind, Result};
-use cap_std::ambient_authority;
-use cap_std::fs::{Dir, File, OpenOptions};
+use std::fmt;
 use std::io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
 use std::path::{Path, PathBuf};
-use std::{fmt, io};
 
 /// The files in and below a folder.
 ///
@@ -72,33 +71,14 @@ impl Source for Folder {
         if is_misspelled || real.is_dir() {
             return Ok(None);
         }
-        // The folder is not held open: the host may replace it, or have thousands.
         let refuse = |cause| failure(format_args!("cannot open {}", shown(&real)), cause);
-        let folder = Dir::open_ambient_dir(&self.root, ambient_authority()).map_err(refuse)?;
-        let found = folder.metadata(&relative).map_err(refuse)?;
-        if !found.is_file() {
-            return Err(refuse(not_regular()));
-        }
-        let resource = Resource::stream(found.len(), move |out| {
-            io::copy(&mut open_beneath(&folder, &relative)?, out).map(drop)
-        });
+        let resource = beneath::find(&self.root, relative).map_err(refuse)?;
         Ok(Some(resource.at_path(real)))
     }
 
     fn real_name(&self, name: &str) -> Option<String> {
         self.spelling(name).filter(|real| real != name)
     }
-}
-
-/// Opens a regular file. `relative` had no link in it when it was found, but anything may have
-/// taken its place since: `Dir` follows no link that leads out, and a pipe must not block.
-fn open_beneath(folder: &Dir, relative: &Path) -> io::Result<File> {
-    let mut options = OpenOptions::new();
-    options.read(true);
-    #[cfg(unix)]
-    cap_std::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
-    let file = folder.open_with(relative, &options)?;
-    if file.metadata()?.is_file() { Ok(file) } else { Err(not_regular()) }
 }
 
 impl fmt::Display for Folder {

@@ -1,5 +1,6 @@
 //! Script files and other resources, from an ordered list of sources.
 
+mod beneath;
 mod embedded;
 mod folder;
 mod function;

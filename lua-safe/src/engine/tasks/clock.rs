@@ -1,7 +1,8 @@
 //! Game time, and how much of a budget a task has used.
 
 use crate::{Budget, Error, ErrorKind, Result, Scope};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use web_time::Instant;
 
 /// The clock counts in units this small, so that the steps of a long game add up without drift.
 const ATTOSECONDS: f64 = 1e18;

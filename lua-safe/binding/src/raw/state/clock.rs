@@ -1,7 +1,8 @@
 //! The clock of the time budgets, which stands still while the collector does excused work.
 
 use std::cell::Cell;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use web_time::Instant;
 
 #[derive(Debug, Default)]
 pub(crate) struct Clock {

@@ -6,7 +6,8 @@ use crate::raw::inspect::Lasting;
 use crate::raw::types::Owner;
 use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::ffi::CString;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use web_time::Instant;
 
 /// The work in a stamp counts in steps of this many units, so that 32 bits last for minutes.
 const WORK_STEP: i64 = 16;

@@ -15,7 +15,8 @@ use crate::raw::types::Owner;
 use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use web_time::Instant;
 
 const FIRST_SLICE: i64 = 512;
 const SMALLEST_SLICE: i64 = 32;
