@@ -206,6 +206,16 @@ impl<'s> Scope<'s> {
         self.frame.make_private(value)
     }
 
+    /// Where an owner's `math.random` stands: four words, and the seed for mods that are yet to come.
+    pub fn random_state(&self, owner: Owner) -> Result<[u64; 5]> {
+        self.frame.random_state(owner)
+    }
+
+    /// Makes an owner's `math.random` go on from there. The seed counts only for the game.
+    pub fn set_random_state(&mut self, owner: Owner, state: [u64; 5]) -> Result<()> {
+        self.frame.set_random_state(owner, state)
+    }
+
     /// Lets [`find_receiver`](Self::find_receiver) find the calls that have this table as their
     /// first argument. A tail call out of one keeps its frame, up to three in a row.
     pub fn mark_receiver(&mut self, table: impl Handle<Kind = Table>) -> Result<()> {

@@ -209,4 +209,19 @@ impl Frame<'_> {
         // SAFETY: it only writes the generator's state.
         unsafe { ffi::lsafe_seed_random(self.l, seed) }
     }
+
+    pub(crate) fn random_state(&self, owner: Owner) -> Result<[u64; 5]> {
+        self.check_owner(owner)?;
+        let mut words = [0; 5];
+        // SAFETY: the owner exists, and it writes five words.
+        unsafe { ffi::lsafe_get_random(self.l, owner.index(), words.as_mut_ptr()) };
+        Ok(words)
+    }
+
+    pub(crate) fn set_random_state(&mut self, owner: Owner, words: [u64; 5]) -> Result<()> {
+        self.check_owner(owner)?;
+        // SAFETY: the owner exists, and it reads five words.
+        unsafe { ffi::lsafe_set_random(self.l, owner.index(), words.as_ptr()) };
+        Ok(())
+    }
 }

@@ -302,6 +302,8 @@ unsafe extern "C" {
     ) -> *mut lua_State;
     pub fn lsafe_finalize_all(l: *mut lua_State);
     pub fn lsafe_seed_random(l: *mut lua_State, seed: u64);
+    pub fn lsafe_get_random(l: *mut lua_State, owner: c_uint, words: *mut u64);
+    pub fn lsafe_set_random(l: *mut lua_State, owner: c_uint, words: *const u64);
     pub fn lsafe_try_table(l: *mut lua_State, items: c_int, fields: c_int) -> c_int;
     pub fn lsafe_open_field(
         l: *mut lua_State,
