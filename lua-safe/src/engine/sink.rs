@@ -52,6 +52,13 @@ impl Failure {
     /// `owner` that failed.
     pub(super) fn of_owner(mut self, s: &mut Scope<'_>, owner: Owner) -> Failure {
         let is_limit = matches!(self.error.kind(), ErrorKind::Memory | ErrorKind::TimeLimit);
+        if is_limit {
+            let limit = s.singleton::<LimitFailure>();
+            let mut first = lock(&limit.0);
+            if first.as_ref().is_none_or(|error| error.kind() != ErrorKind::Memory) {
+                *first = Some(self.error.clone().context(format_args!("in {}", self.place())));
+            }
+        }
         let named = self.error.owner().unwrap_or(owner);
         let owner = if is_limit { named } else { named.max(owner) };
         self.mod_name = s.owner_name(owner).filter(|_| owner != Owner::GAME);
@@ -117,6 +124,16 @@ impl Failure {
     pub fn count(&self) -> u64 {
         self.count
     }
+}
+
+/// A failure of a state's handlers or tasks that a limit has caused.
+#[derive(Default)]
+struct LimitFailure(Mutex<Option<Error>>);
+
+/// The error of a handler or a task that a limit has stopped since the last time, if any. A lack of
+/// memory goes before a lack of time.
+pub(super) fn take_limit_failure(s: &Scope<'_>) -> Option<Error> {
+    lock(&s.singleton::<LimitFailure>().0).take()
 }
 
 /// A report of a lack of memory must not fail for the same lack.

@@ -232,7 +232,10 @@ fn saves_know_mods_by_name() -> Result<()> {
     game.mods.reload(&mut game.lua.scope(), "b")?;
     game.engine.saves().restore(&mut game.lua.scope(), &save)?;
     assert_eq!(game.said(), "a1 b2");
-    game.mods.disable(&mut game.lua.scope(), "a")?;
+
+    let mut game = Game::new();
+    game.add("b", "", &class("b"));
+    game.load();
     let error = game.engine.saves().restore(&mut game.lua.scope(), &save).unwrap_err();
     assert!(error.to_string().contains("'a'"), "{error}");
     Ok(())

@@ -4,6 +4,7 @@ mod changes;
 mod dependencies;
 mod limits;
 mod packages;
+mod storage;
 
 use lua_safe::Lua;
 use lua_safe::engine::{Engine, ErrorSink, Failure, ModStatus, Mods};

@@ -1,4 +1,4 @@
-use super::fixture::{self, SAVE, UPDATE};
+use super::fixture::{self, SAVE, SAVE_2, UPDATE, UPDATE_2};
 use super::{Game, assert_fails, reseal};
 use lua_safe::{ErrorKind, Result};
 use proptest::prelude::*;
@@ -7,7 +7,12 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use std::cell::RefCell;
 
 type Read = fn(&mut Game, &[u8]) -> Result<()>;
-const BOTH: [(&[u8], Read); 2] = [(SAVE, Game::restore), (UPDATE, Game::read_update)];
+const ALL: [(&[u8], Read); 4] = [
+    (SAVE, Game::restore),
+    (UPDATE, Game::read_update),
+    (SAVE_2, Game::restore),
+    (UPDATE_2, Game::read_update),
+];
 
 /// A save with these sections, each shorter than 128 bytes.
 fn with_sections(sections: &[(u8, &[u8])]) -> Vec<u8> {
@@ -25,9 +30,19 @@ fn with_object(object: &[u8]) -> Vec<u8> {
     with_sections(&[(1, &[0, 2, 0, 1, 0]), (2, b"\x03Bag\x02_x"), (4, object)])
 }
 
+/// A save whose one object holds this host value.
+fn with_foreign(value: &[u8]) -> Vec<u8> {
+    with_sections(&[
+        (1, &[0, 1, 1, 1, 0]),
+        (2, b"\x03Bag"),
+        (3, value),
+        (4, &[0, 0, 0, 1, 0, 8, 0]),
+    ])
+}
+
 #[test]
 fn every_truncation_and_every_flipped_bit_is_refused_and_changes_nothing() {
-    for (data, read) in BOTH {
+    for (data, read) in ALL {
         let mut game = fixture::game();
         read(&mut game, data).unwrap();
         let (before, _) = (game.save().unwrap(), game.log());
@@ -60,17 +75,17 @@ fn other_data_is_called_what_it_is() {
 #[test]
 fn newer_data_is_refused_unless_the_news_is_optional() {
     let mut game = fixture::game();
-    for (data, read) in BOTH {
+    for (data, read) in ALL {
         let mut newer = data.to_vec();
-        newer[4] = 2;
-        assert_fails(read(&mut game, &reseal(newer)), "newer release: its format version is 2");
+        newer[4] = 3;
+        assert_fails(read(&mut game, &reseal(newer)), "newer release: its format version is 3");
     }
     let empty: (u8, &[u8]) = (1, &[0; 5]);
     for newer in [
-        with_sections(&[empty, (7, b"new")]),
-        with_sections(&[(1, &[2, 0, 0, 0, 0])]),
-        with_object(&[64, 0, 0, 0, 0]),
-        with_object(&[0, 0, 0, 1, 0, 9]),
+        with_sections(&[empty, (11, b"new")]),
+        with_sections(&[(1, &[4, 0, 0, 0, 0])]),
+        with_object(&[128, 2, 0, 0, 0, 0]),
+        with_object(&[0, 0, 0, 1, 0, 10]),
     ] {
         assert_fails(game.restore(&newer), "newer release");
     }
@@ -100,7 +115,15 @@ fn nonsense_under_a_right_checksum_is_refused_in_little_memory() {
         (with_object(&[0, 0, 0, 0, 1, 4, 0, 0, 0, 0, 0, 0, 0xf8, 0x7f, 1]), "a key is NaN"),
         (with_object(&[0, 0, 0, 0, 0, 0]), "1 bytes too many"),
         (with_sections(&[(1, &[0; 5]), (1, &[0; 5])]), "out of order"),
-        (with_sections(&[(1, &[0, 0, 1, 0, 0]), (3, b"\x07Vector2\0\x01x")]), "in a Vector2"),
+        (with_foreign(b"\x07Vector2\0\x01x"), "in a Vector2"),
+        (with_foreign(b"\0\x02\0"), "an object outside itself"),
+        (with_object(&[0, 0, 0, 1, 0, 9, 0]), "it refers to class 0 of 0"),
+        (with_sections(&[(1, &[0; 5]), (7, &[0, 0, 0])]), "a class has no name"),
+        (with_sections(&[(1, &[0; 5]), (8, &[0, 0])]), "a storage comes twice"),
+        (
+            with_sections(&[(1, &[0; 5]), (9, &[[0; 23].as_slice(), &[0xf8, 0x7f]].concat())]),
+            "a clock",
+        ),
         (with_sections(&[]), "ends too soon"),
     ]);
     for (data, expected) in cases {
@@ -113,9 +136,9 @@ fn nonsense_under_a_right_checksum_is_refused_in_little_memory() {
 
 #[test]
 fn random_edits_under_a_right_checksum_are_read_whole_or_not_at_all() {
-    for (data, read) in BOTH {
+    for (data, read) in ALL {
         let config = Config {
-            cases: 1000,
+            cases: 500,
             rng_seed: RngSeed::Fixed(6),
             failure_persistence: None,
             ..Config::default()

@@ -1,5 +1,5 @@
-use super::{Game, fixture, saved};
-use lua_safe::{Budget, ErrorKind};
+use super::{Game, saved};
+use lua_safe::{Budget, ErrorKind, Scope};
 
 const LARGE: &str = "
     local bag = CreateScriptObject('Bag')
@@ -62,25 +62,105 @@ fn a_load_that_runs_away_is_stopped_and_undone() {
 }
 
 #[test]
-fn wherever_memory_or_time_runs_out_a_restore_is_all_or_nothing() {
+fn a_stop_that_runs_away_is_switched_off_and_the_restore_goes_on() {
+    let mut game = Game::new(
+        "function Bag:Stop() while true do end end for _ = 1, 20 do CreateScriptObject('Bag') end",
+    );
+    game.lua.scope().set_budget(Budget::Work(100_000));
+    game.restore(&saved("", "CreateScriptObject('Bag').name = 'new'")).unwrap();
+    game.run("assert(#all == 1 and all[1].name == 'new')");
+    let failures = game.failures.take();
+    assert!(failures.len() == 1 && failures[0].contains("Stop of Bag #1 ran away"), "{failures:?}");
+}
+
+#[test]
+fn with_many_old_objects_and_little_room_all_go_or_all_stay() {
     for is_memory in [true, false] {
-        let mut game = fixture::game();
-        game.run("CreateScriptObject('Bag').name = 'old'");
-        let before = game.save().unwrap();
-        let failures = (0..2000).take_while(|step| {
-            game.run("log = {}; collectgarbage()");
-            let mut s = game.lua.scope();
-            let limit = s.memory_used() + step * 64;
-            s.set_memory_limit(is_memory.then_some(limit));
-            s.set_budget((!is_memory).then_some(Budget::Work(1 + *step as u64 * 16)));
-            let result = game.engine.saves().restore(&mut s, fixture::SAVE);
-            s.set_memory_limit(None);
-            s.set_budget(None);
-            drop(s);
-            assert_eq!(game.save().unwrap() == before, result.is_err(), "{result:?}");
-            result.is_err()
-        });
-        assert!((10..2000).contains(&failures.count()));
-        game.run("assert(#all == 2 and all[1]._secret == -7)");
+        let mut game = Game::new("CreateScriptObject('Bag')");
+        let save = game.save().unwrap();
+        game.run("for _ = 1, 5000 do CreateScriptObject('Bag') end all = nil collectgarbage()");
+        let mut s = game.lua.scope();
+        let limit = s.memory_used() + (64 << 10);
+        s.set_memory_limit(is_memory.then_some(limit));
+        s.set_budget((!is_memory).then_some(Budget::Work(100_000)));
+        let result = game.engine.saves().restore(&mut s, &save);
+        s.set_memory_limit(None);
+        s.set_budget(None);
+        drop(s);
+        game.step();
+        assert_eq!(game.count(), if result.is_ok() { 1 } else { 5001 }, "{result:?}");
+    }
+}
+
+/// Every method changes something that a save does not have, and needs memory for it.
+const BUSY: &str = "
+    Point = {} Point.__index = Point
+    Camp, Tent, Ash = ScriptObject(), ScriptObject(), ScriptObject()
+    local calls = {}
+    local function called(name) calls[#calls + 1] = name .. ('.'):rep(200 + #calls) end
+    function Camp:Start()
+      called('Start')
+      self._tent, self.place = CreateScriptObject(self, 'Tent'), setmetatable({ x = math.random(9) }, Point)
+      Hooks:Add('Ring', self, function() note('hook ' .. self.name .. self._tent.size) end)
+      self:SubscribeToEvent('Knock', function() note('event ' .. self.name) end)
+      runProcess(function() while true do waitSignal('poke') note('task ' .. self.name) end end)
+      Hooks:Call('Built')
+    end
+    Hooks:Add('Built', 'count', function() called('Built') storage.built = (storage.built or 0) + 1 end)
+    function Camp:Stop() called('Stop') CreateScriptObject('Ash') end
+    function Camp:Load() called('Load') end
+    function Camp:ApplyAttributes() called('Apply') CreateScriptObject('Ash') end
+    function OnStorageLoaded() called('Storage') end
+    function camp(name) local new = CreateScriptObject('Camp') new.name, new._tent.size = name, #name end
+    function look()
+      Hooks:Call('Ring') SendEvent('Knock') signal('poke')
+      note(#calls .. ' ' .. storage.built .. ' ' .. math.random(1e9))
+    end";
+
+/// Restores with ever more room until that succeeds. Each outcome must be exactly that of a game
+/// that has not restored at all, or has with no limit.
+fn sweep(is_update: bool, set_limit: impl Fn(&mut Scope<'_>, usize)) {
+    let mut first = Game::new(&format!("{BUSY} camp('a') camp('bb')"));
+    let data = if is_update { first.write_update() } else { first.save().unwrap() };
+    let read = if is_update { Game::read_update } else { Game::restore };
+    let look = |game: &mut Game| {
+        game.run("look()");
+        (game.log(), game.save().unwrap(), game.engine.tasks().count())
+    };
+    let [mut game, mut twin] = [(); 2].map(|()| Game::new(&format!("{BUSY} camp('old')")));
+    for step in 0..3000 {
+        game.run("collectgarbage()");
+        set_limit(&mut game.lua.scope(), step);
+        let result = read(&mut game, &data);
+        game.lua.scope().set_memory_limit(None);
+        game.lua.scope().set_budget(None);
+        match &result {
+            Ok(()) => read(&mut twin, &data).unwrap(),
+            Err(error) => {
+                assert!(
+                    matches!(error.kind(), ErrorKind::Memory | ErrorKind::TimeLimit),
+                    "{error}"
+                );
+            }
+        }
+        assert_eq!(look(&mut game), look(&mut twin), "step {step}: {result:?}");
+        if result.is_ok() {
+            return assert!(step > 30, "it needed only {step} steps");
+        }
+    }
+    panic!("it never succeeded");
+}
+
+#[test]
+fn wherever_memory_runs_out_a_restore_or_an_update_is_all_or_nothing() {
+    for is_update in [false, true] {
+        sweep(is_update, |s, step| s.set_memory_limit(s.memory_used() + step * 64));
+    }
+}
+
+#[test]
+fn wherever_time_runs_out_a_restore_or_an_update_is_all_or_nothing() {
+    for is_update in [false, true] {
+        sweep(is_update, |s, step| s.set_budget(Budget::Work(1 + step as u64 * 24)));
     }
 }

@@ -1,16 +1,21 @@
 //! Attributes, saves and replication.
 
 mod attributes;
+mod classes;
+mod creators;
 mod damage;
 mod fixture;
+mod generated;
 mod limits;
+mod mods;
 mod replication;
 mod restoring;
+mod storage;
 mod values;
 
 use crate::support::Failures;
 use lua_safe::engine::Engine;
-use lua_safe::{Class, Local, Lua, Result, Table, UserData};
+use lua_safe::{Chunk, Class, Local, Lua, Owned, Result, Table, UserData};
 use std::sync::Arc;
 
 /// The host has the nodes 1 to 3, which scripts find in `nodes`.
@@ -27,7 +32,7 @@ impl UserData for Node {
 const PRELUDE: &str = "
     Bag = ScriptObject()
     log = {}
-    function note(text) log[#log + 1] = text end";
+    function note(text) log[#log + 1] = tostring(text) end";
 
 struct Game {
     lua: Lua,
@@ -65,6 +70,41 @@ impl Game {
         s.run(code).unwrap();
     }
 
+    /// Makes a mod that can `note` things, and runs its code.
+    #[track_caller]
+    fn add_mod(&mut self, name: &str, code: &str) -> Owned<Table> {
+        let s = &mut *self.lua.scope();
+        let (environment, note) =
+            (s.create_environment().unwrap(), s.global::<Local>("note").unwrap());
+        self.engine.install(s, environment).unwrap();
+        s.set(environment, "note", note).unwrap();
+        self.engine.saves().add_environment(s, name, environment).unwrap();
+        s.run(Chunk::new(code).name(name).environment(environment)).unwrap();
+        self.engine.saves().finish_environment(s, environment).unwrap();
+        s.keep(environment).unwrap()
+    }
+
+    #[track_caller]
+    fn run_in(&mut self, environment: &Owned<Table>, code: &str) {
+        self.run("");
+        let s = &mut *self.lua.scope();
+        let all: Local = s.global("all").unwrap();
+        s.set(environment, "all", all).unwrap();
+        s.run(Chunk::new(code).environment(environment)).unwrap();
+    }
+
+    fn count(&mut self) -> usize {
+        self.engine.objects().list(&mut self.lua.scope()).unwrap().len()
+    }
+
+    /// Saves and restores, and checks that the same save comes of that.
+    #[track_caller]
+    fn save_and_restore(&mut self) {
+        let save = self.save().unwrap();
+        self.restore(&save).unwrap();
+        assert!(self.save().unwrap() == save, "the restored game saves other bytes");
+    }
+
     /// What `note` was given since the last time.
     fn log(&mut self) -> String {
         let s = &mut *self.lua.scope();
@@ -80,7 +120,8 @@ impl Game {
     }
 
     fn save(&mut self) -> Result<Vec<u8>> {
-        self.engine.saves().save(&mut self.lua.scope(), b"")
+        let saved = self.engine.saves().save_and_list_tasks(&mut self.lua.scope(), b"");
+        saved.map(|(save, _)| save)
     }
 
     fn restore(&mut self, save: &[u8]) -> Result<()> {

@@ -1,6 +1,6 @@
 use super::{Game, assert_fails, restored, saved};
 use lua_safe::engine::Embedded;
-use lua_safe::{Nil, Owned, Table};
+use lua_safe::{Nil, Owned, Scope, Table};
 
 const DOOR: &str = "
     Door = ScriptObject()
@@ -18,11 +18,11 @@ const TWO_DOORS: &str = "
     a.name, b.name, a.lock, b._knocks = 'a', 'b', nil, 5";
 
 #[test]
-fn a_restore_starts_then_sets_then_loads_then_applies_and_last_ends_the_old() {
+fn a_restore_ends_the_old_then_starts_then_sets_then_loads_then_applies() {
     let mut game = Game::new(DOOR);
     game.run("CreateScriptObject('Door').name = 'old'; log = {}");
     game.restore(&saved(DOOR, TWO_DOORS)).unwrap();
-    assert_eq!(game.log(), "Start nil, Start nil, Load a, Load b, Apply a, Apply b, Stop old");
+    assert_eq!(game.log(), "Stop old, Start nil, Start nil, Load a, Load b, Apply a, Apply b");
     game.run(
         "SendEvent('Knock'); assert(#all == 2 and all[1].lock == nil and all[2].lock == 'brass')",
     );
@@ -32,7 +32,7 @@ fn a_restore_starts_then_sets_then_loads_then_applies_and_last_ends_the_old() {
 #[test]
 fn a_method_that_fails_leaves_the_objects_hooks_and_tasks_as_they_were() {
     let save = saved(DOOR, TWO_DOORS);
-    for method in ["Start", "Load", "ApplyAttributes"] {
+    for method in ["Load", "ApplyAttributes"] {
         let mut game = Game::new(DOOR);
         game.run(&format!(
             "old = CreateScriptObject('Door')
@@ -56,6 +56,107 @@ fn a_method_that_fails_leaves_the_objects_hooks_and_tasks_as_they_were() {
         game.step();
         assert_eq!(game.log(), "old1, old bell");
     }
+}
+
+#[test]
+fn a_failed_restore_takes_back_what_start_did_to_other_objects() {
+    let mut game = Game::new(
+        "Stats = ScriptObject()  stats = CreateScriptObject('Stats')  stats.spawned = 0
+         Player = ScriptObject()
+         function Player:Start() if player then player:Destroy() end  player = self end
+         Enemy = ScriptObject()
+         function Enemy:Start() stats.spawned = stats.spawned + 1 end
+         function Enemy:Load(data) data:ReadInt() end
+         CreateScriptObject('Player')  CreateScriptObject('Enemy')",
+    );
+    let save = game.save().unwrap();
+    assert_fails(game.restore(&save), "in Load of Enemy");
+    game.run("assert(#all == 3 and stats == all[1] and player == all[2] and stats.spawned == 1)");
+}
+
+#[test]
+fn an_error_in_start_or_stop_is_reported_and_the_restore_goes_on() {
+    let mut game = Game::new("CreateScriptObject('Bag').coins = 5");
+    let pet = "Pet = ScriptObject()
+               function Pet:Start() self.icon = Icons.pet end
+               function Pet:Stop() error('stuck', 0) end
+               CreateScriptObject('Pet').name = 'Rex'";
+    game.add_mod("pets", pet);
+    game.failures.take();
+    game.engine.sink().reset();
+    game.save_and_restore();
+    game.run("assert(#all == 2 and all[1].coins == 5 and all[2].name == 'Rex')");
+    let failures = game.failures.take();
+    assert!(failures[0].starts_with("in Stop of Pet #2: stuck"), "{failures:?}");
+    assert!(failures[1].starts_with("in Start of Pet #4: ") && failures.len() == 2, "{failures:?}");
+}
+
+#[test]
+fn what_stop_does_cannot_spoil_the_new_objects() {
+    let mut game = Game::new(
+        "Army = ScriptObject()
+         function Army:Start() army, self.size = self, 0 end
+         function Army:Stop() Hooks:Remove('Count', 'army') end
+         function Army:ApplyAttributes() Hooks:Add('Count', 'army', function() note(self.size) end) end
+         function Bag:Start() army.size = army.size + 1 end
+         function Bag:Stop() army.size, storage.lost = army.size - 1, true end
+         CreateScriptObject('Army') CreateScriptObject('Bag') CreateScriptObject('Bag')",
+    );
+    game.save_and_restore();
+    game.run("Hooks:Call('Count') assert(storage.lost == nil)");
+    assert_eq!(game.log(), "2");
+}
+
+#[test]
+fn a_script_can_have_the_host_restore_from_a_method_or_a_task() {
+    for call in ["load_game()", "runProcess(function() waitFrames(1) load_game() end)"] {
+        let mut game = Game::new(&format!(
+            "function Bag:Update() if self.is_lost then self.is_lost = nil {call} end end
+             CreateScriptObject('Bag').coins = 1"
+        ));
+        let (save, saves) = (game.save().unwrap(), game.engine.saves().clone());
+        let load = move |s: &mut Scope| saves.restore(s, &save);
+        game.lua.scope().register("load_game", load).unwrap();
+        game.run("all[1].coins, all[1].is_lost = 2, true CreateScriptObject('Bag')");
+        (0..3).for_each(|_| game.step());
+        game.run("assert(#all == 1 and all[1].coins == 1)");
+    }
+}
+
+#[test]
+fn half_a_restore_is_not_saved() {
+    let mut game =
+        Game::new("CreateScriptObject('Bag') function Bag:ApplyAttributes() autosave() end");
+    let saves = game.engine.saves().clone();
+    let autosave = move |s: &mut Scope| saves.save(s, b"").map(drop);
+    game.lua.scope().register("autosave", autosave).unwrap();
+    let save = game.save().unwrap();
+    assert_fails(game.restore(&save), "cannot save: a restore is going on");
+    assert_eq!(game.save().unwrap(), save);
+}
+
+#[test]
+fn an_object_whose_class_has_lost_its_name_is_refused() {
+    for change in
+        ["Gate = nil", "Gate = ScriptObject()", "Gate = nil setmetatable(_G, { __index = error })"]
+    {
+        let mut game =
+            Game::new(&format!("Gate = ScriptObject() CreateScriptObject('Gate') {change}"));
+        assert_fails(game.save(), "Gate #1 is of a class that this name no longer stands for");
+    }
+}
+
+#[test]
+fn an_object_of_a_setfenv_table_is_saved_by_that_tables_name() {
+    let mut game = Game::new(
+        "guest = setmetatable({}, { __index = _G })
+         setfenv(loadstring('Chest = ScriptObject() CreateScriptObject([[Chest]]).gold = 5'), guest)()",
+    );
+    assert_fails(game.save(), "Chest #1 is of an environment that `add_environment` has not named");
+    let guest: Owned<Table> = game.lua.scope().global("guest").unwrap();
+    game.engine.saves().add_environment(&mut game.lua.scope(), "guest", &guest).unwrap();
+    game.save_and_restore();
+    game.run("assert(#all == 1 and all[1].gold == 5 and getmetatable(all[1]) == guest.Chest)");
 }
 
 #[test]

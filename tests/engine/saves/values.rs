@@ -1,8 +1,9 @@
-use super::{Game, assert_fails, restored, saved};
-use lua_safe::Lua;
+use super::{Game, Node, assert_fails, restored, saved};
 use lua_safe::engine::Saves;
+use lua_safe::{Lua, Scope};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
+use std::sync::Arc;
 
 #[test]
 fn numbers_and_strings_come_back_exactly() {
@@ -55,6 +56,47 @@ fn private_fields_and_destroyed_objects_are_left_out() {
 }
 
 #[test]
+fn a_destroyed_member_of_a_list_keeps_its_place() {
+    let classes = "Orc = ScriptObject() function Orc:IsDead() return self.health == 0 end";
+    let setup = "
+        local squad = CreateScriptObject('Bag')
+        squad.members = {}
+        for at = 1, 5 do squad.members[at] = CreateScriptObject('Orc') squad.members[at].health = at end
+        local first, last = squad.members[1], squad.members[5]
+        first.health, first.on_death, first.killer, first.fallen = 0, print, squad, { last }
+        squad[1], squad.leader, squad.by_id, storage.lost = first, first, { [7] = first }, { last }
+        first:Destroy() last:Destroy()";
+    let mut game = restored(classes, setup);
+    game.save_and_restore();
+    game.run(
+        "local squad = all[1]
+         local members = squad.members
+         assert(#all == 4 and #members == 5 and members[2] == all[2] and members[4] == all[4])
+         assert(members[1]:IsDead() and members[1].killer == squad and members[1].on_death == nil)
+         assert(squad[1] == members[1] and storage.lost[1] == members[5] and members[1].fallen[1] == members[5])
+         assert(squad.leader == nil and next(squad.by_id) == nil)
+         assert(not pcall(members[1].runProcess, members[1], print))
+         members[5]:Destroy()",
+    );
+}
+
+#[test]
+fn a_host_object_that_is_gone_is_nil_or_keeps_its_place_in_a_list() {
+    let mut game =
+        Game::new("bag = CreateScriptObject('Bag') bag.route, bag.goal = nodes, nodes[1]");
+    let nodes: Vec<Arc<Node>> = game.lua.scope().global("nodes").unwrap();
+    game.engine.objects_destroyed(&mut game.lua.scope(), &nodes[..2]).unwrap();
+    // The host has used the second one again.
+    let find = move |_: &mut Scope<'_>, id| Ok(nodes[1..].iter().find(|it| it.0 == id).cloned());
+    game.engine.saves().add_host_class("Node", |_, node: Arc<Node>| Ok(node.0), find);
+    game.save_and_restore();
+    game.run(
+        "local route = all[1].route
+         assert(all[1].goal == nil and #route == 3 and route[1].id == nil and route[2] == nodes[2])",
+    );
+}
+
+#[test]
 fn a_field_that_cannot_be_saved_is_reported_by_its_path() {
     for (code, expected) in [
         ("bag.loot = { {}, { on_use = print } }", "loot[2].on_use of Bag #1 is a function"),
@@ -64,7 +106,11 @@ fn a_field_that_cannot_be_saved_is_reported_by_its_path() {
         ),
         ("bag.set = { [print] = 1 }", "set of Bag #1 has a key that is a function"),
         ("bag.set = { [{ f = print }] = 1 }", "set[a table].f of Bag #1 is a function"),
-        ("bag.pet = setmetatable({}, {})", "pet of Bag #1 is a table with a metatable"),
+        ("bag.pet = setmetatable({}, {})", "pet of Bag #1 is a table with a metatable that no"),
+        (
+            "storage.quests = { { done = print } }",
+            "storage.quests[1].done of the game is a function",
+        ),
         ("bag.proxy = newproxy()", "proxy of Bag #1 is a userdata of no class"),
         ("bag.map = VariantMap()", "map of Bag #1 is a VariantMap, which is no value class"),
         ("CreateScriptObject({}, 'Bag')", "Bag #2 has a node that is neither"),
@@ -98,8 +144,8 @@ fn the_example_in_the_formats_page_is_what_is_written() {
             .split_whitespace()
             .map(|hex| u8::from_str_radix(hex, 16).unwrap())
     });
-    let save = saved("Door = ScriptObject()", "CreateScriptObject('Door').open = true");
-    assert_eq!(save, bytes.collect::<Vec<_>>());
+    let mut game = Game::new("Door = ScriptObject() CreateScriptObject('Door').open = true");
+    assert_eq!(game.write_update(), bytes.collect::<Vec<_>>());
 }
 
 /// Each table has a mark, so any two differ.
@@ -145,4 +191,17 @@ fn a_table_that_serde_made_is_saved_as_any_other() {
     loaded.restore(&game.save().unwrap()).unwrap();
     loaded
         .run("local v = all[1].values assert(#v.slots == 1 and v.owner == nil and #v.items == 0)");
+}
+
+#[test]
+fn a_collection_of_a_host_object_is_saved_as_a_table() {
+    #[derive(Clone, lua_safe::UserData)]
+    struct Deck {
+        pub cards: Vec<u32>,
+    }
+    let mut game = Game::new("");
+    game.lua.scope().set_global("deck", Deck { cards: vec![4, 7] }).unwrap();
+    game.run("assert(type(deck.cards) == 'userdata') CreateScriptObject('Bag').hand = deck.cards");
+    game.save_and_restore();
+    game.run("assert(#all[1].hand == 2 and all[1].hand[2] == 7)");
 }

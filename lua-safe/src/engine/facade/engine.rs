@@ -32,7 +32,7 @@ pub(super) struct Parts {
     objects: ScriptObjects,
     saves: Saves,
     pub(super) reloader: OnceLock<Reloader>,
-    pub(super) frames: Frames,
+    pub(super) frames: Arc<Frames>,
     pub(super) mods: ModList,
 }
 
@@ -64,9 +64,10 @@ impl Engine {
         draw::load(s, dispatcher)?;
         let events = Events::new(s, dispatcher)?;
         let objects = ScriptObjects::new(s, dispatcher, &tasks, &resources)?;
-        let frames = Frames::new(s, dispatcher, &tasks)?;
+        let frames = Arc::new(Frames::new(s, dispatcher, &tasks)?);
         staging::load(s, dispatcher)?;
-        let saves = Saves::new(s, &objects, &sink)?;
+        Saves::add_host_functions(s, dispatcher)?;
+        let saves = Saves::new(s, &objects, &tasks, &frames, &sink)?;
         uninstall::load(s, dispatcher)?;
         let (reloader, mods) = (OnceLock::new(), ModList::new(s)?);
         let parts =
@@ -92,7 +93,8 @@ impl Engine {
         self.resources().install(s, environment)?;
         self.hooks().install(s, environment)?;
         self.events().install(s, environment)?;
-        self.objects().install(s, environment)
+        self.objects().install(s, environment)?;
+        self.saves().install(s, environment)
     }
 
     /// Calls the hook `ObjectCreated` with each of the host's new objects.

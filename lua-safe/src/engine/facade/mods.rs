@@ -14,8 +14,8 @@ impl Engine {
     }
 
     /// Ends a mod. Its hooks and subscriptions go, its script objects get `Stop` and are destroyed,
-    /// and its tasks are cancelled. Saves and the reloader forget it. Once the host has dropped the
-    /// environment too, the collector frees what the mod held.
+    /// and its tasks are cancelled. The reloader forgets it, and saves keep only its `storage`. Once
+    /// the host has dropped the environment too, the collector frees what the mod held.
     ///
     /// Its code never runs again: a call of a function that someone still holds is an error that
     /// names the mod. To run it anew, make a new environment. The cost follows what the mod owns,

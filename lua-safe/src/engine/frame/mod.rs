@@ -101,6 +101,16 @@ impl Frames {
         Ok((steps as u32).min(fixed.most_per_frame))
     }
 
+    /// The time that has built up towards the next fixed step.
+    pub(super) fn built_up(&self) -> f64 {
+        self.fixed().built_up
+    }
+
+    pub(super) fn set_built_up(&self, seconds: f64) {
+        let mut fixed = self.fixed();
+        fixed.built_up = seconds.min(fixed.seconds);
+    }
+
     pub(super) fn fixed_step(&self) -> f64 {
         self.fixed().seconds
     }

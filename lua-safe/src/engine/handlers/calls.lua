@@ -26,6 +26,7 @@ local budgets_used, protected, report = host.budgets_used, host.protected, host.
 ---@field describe fun(subject: any): string, any, any, integer? the kind, the name, and the owner's name and serial
 ---@field switch_off fun(subject: any, share: number): boolean
 ---@field id fun(subject: any): integer the id of the mod that it belongs to
+---@field method string? its name, if it is a method that is called outside the phases
 ---@field is_once boolean? whether it runs once, as `Start` does, and so is never switched off
 
 --- A handler that used less than this share of the budget is not blamed when the budget runs out.

@@ -36,6 +36,12 @@ local open, put, take = lists.open, lists.put, lists.take
 ---@field node Record|false
 ---@field later table|false
 ---@field earlier table|false
+---@field plain table? the table of `setfenv` in which its class was found
+---@field creator integer? the serial of the object that created it; for this and the next four see `creators.lua`
+---@field method string?
+---@field number integer?
+---@field number_on_node integer?
+---@field counts table<table, table<any, integer>>?
 ---@field origin Origin?
 ---@field ordinal integer?
 
@@ -53,7 +59,7 @@ local records = lists.bucket(false, false)
 local registry = {
   UNSTARTED = 1, LIVE = LIVE, ENDING = 3, STOPPED = 4, GONE = GONE,
   records = records,
-  --- The key that marks the metatable of a script object.
+  --- The key under which the metatable of a script object has the record of its class.
   INSTANCE = {},
   journal = false,
   origin = false,
@@ -64,7 +70,7 @@ local registry = {
 ---@return boolean
 local function has_ended(value)
   if type(value) == "userdata" then return not host.is_alive(value) end
-  return host.hidden(value, registry.INSTANCE) == true
+  return host.hidden(value, registry.INSTANCE) ~= nil
 end
 registry.has_ended = has_ended
 

@@ -31,6 +31,7 @@ impl Mods {
         for it in self.all().into_iter().filter(|it| !it.record().is_only_scanned) {
             by_name.entry(it.name()).or_default().push(it);
         }
+        self.engine.saves().set_known_mods(by_name.keys().cloned());
         let mut chosen = BTreeMap::new();
         for (name, namesakes) in &by_name {
             chosen.extend(self.choose(namesakes).map(|it| (name.as_str(), it)));
@@ -149,7 +150,7 @@ impl Mods {
         s.set_owner_name(owner, name)?;
         self.engine.install(s, &environment)?;
         package.files.install(s, globals)?;
-        self.engine.saves().add_environment(s, name, globals)?;
+        self.engine.saves().begin_mod(s, (name, &package.manifest.version.to_string()), globals)?;
         let exports = s.create_table()?;
         for link in links {
             s.raw_set(exports, link.name.as_str(), &link.exports)?;
@@ -165,6 +166,7 @@ impl Mods {
             Some(exports) => exports,
             None => s.create(true).and_then(|nothing| s.keep(nothing))?,
         };
+        self.engine.saves().finish_mod(s, globals, &exports)?;
         it.record().run = Some(Run { exports: Some(exports), ..run });
         Ok(())
     }

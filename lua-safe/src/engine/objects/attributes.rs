@@ -26,7 +26,7 @@ fn check_name(name: &str) -> Result<()> {
 }
 
 /// All of an object's own fields, for [`put_back`].
-pub(in crate::engine) fn copy_fields<'s>(
+fn copy_fields<'s>(
     s: &mut Scope<'s>,
     object: impl Handle<Kind = Table>,
 ) -> Result<Local<'s, Table>> {
@@ -36,7 +36,7 @@ pub(in crate::engine) fn copy_fields<'s>(
 }
 
 /// Runs no script and charges nothing, so it works after a time limit too.
-pub(in crate::engine) fn put_back(
+fn put_back(
     s: &mut Scope<'_>,
     object: impl Handle<Kind = Table>,
     copy: Local<'_, Table>,
@@ -46,6 +46,19 @@ pub(in crate::engine) fn put_back(
         s.raw_set(object, key, former)
     })?;
     for_each_entry(s, copy, |s, key, value| s.raw_set(object, key, value))
+}
+
+/// A new table with an object's attributes.
+pub(in crate::engine) fn copy_attributes<'s>(
+    s: &mut Scope<'s>,
+    object: Local<'_, Table>,
+) -> Result<Local<'s, Table>> {
+    let copy = s.create_table()?;
+    for_each_entry(s, object, |s, key, value| {
+        s.charge(8)?;
+        if is_attribute(s, key)? { s.raw_set(copy, key, value) } else { Ok(()) }
+    })?;
+    Ok(copy)
 }
 
 /// Gives an object these attributes and no others.

@@ -11,6 +11,7 @@ local class_files = {}
 ---@param value any
 ---@return boolean
 local function is_class(value) return type(value) == "table" and not not phases.peek(value, "Destroy") end
+class_files.is_class = is_class
 
 --- Runs a file, unless it has run or the class is there.
 ---@param mod Mod
@@ -43,12 +44,12 @@ function class_files.look_up(mod, file, name)
   return calls.look_up(environment, name)
 end
 
---- Raises an error if there is no such class.
+--- Raises an error if there is no such class. Also gives the table of `setfenv` in which it was found, if any.
 ---@param mod Mod
 ---@param file string?
 ---@param name string
 ---@param skips_file boolean? whether the file must not be run
----@return table
+---@return table, table?
 function class_files.find(mod, file, name, skips_file)
   if file and not skips_file then class_files.run(mod, file, name) end
   local plain
@@ -62,7 +63,7 @@ function class_files.find(mod, file, name, skips_file)
     calls.raise("no script object class '" .. name .. "'" .. (file and " in '" .. file .. "'" or "") .. " (it is "
       .. found .. ")" .. (class == nil and "; a class has to be global, or be returned by its file" or ""))
   end
-  return class
+  return class, plain
 end
 
 return class_files

@@ -21,6 +21,14 @@ fn add_for_tasks(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> R
     let cancel = move |s: &mut Scope, owner: Local| scheduler.cancel_owned(s, owner);
     dispatcher.add_host_function(s, "cancel_tasks", cancel)?;
     dispatcher.add_host_function(s, "find_receiver", find_receiver)?;
+    dispatcher.add_host_function(s, "running_methods", running_methods)?;
+
+    let scheduler = tasks.clone();
+    let running_task = move || {
+        let task = scheduler.running_task_object();
+        (task.is_some(), task.flatten())
+    };
+    dispatcher.add_host_function(s, "running_task", running_task)?;
 
     let tasks = tasks.clone();
     let start =
@@ -39,6 +47,17 @@ fn find_receiver(s: &mut Scope<'_>, accept: Local<'_, Function>) -> Result<Reply
         s.call::<Option<Owned<Table>>>(accept, (function, object))
     })?;
     s.reply(found)
+}
+
+/// The function and the object of each of those calls, innermost first.
+fn running_methods(s: &mut Scope<'_>) -> Result<Reply> {
+    const MOST_CALLS: usize = 32;
+    let mut found: Vec<Local> = Vec::new();
+    s.find_receiver(|s, function, object| {
+        found.extend([s.read::<Local>(function)?, s.read(object)?]);
+        Ok((found.len() == 2 * MOST_CALLS).then_some(()))
+    })?;
+    s.reply(Variadic(found))
 }
 
 fn add_for_class_files(

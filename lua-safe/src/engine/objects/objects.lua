@@ -4,10 +4,10 @@
 local host, modules = ...
 local lists, calls, owners, registry = modules.lists, modules.calls, modules.owners, modules.registry
 local hooks, events, phases, pool = modules.hooks, modules.events, modules.phases, modules.pool
-local class_files, jobs = modules.class_files, modules.jobs
+local class_files, creators, jobs = modules.class_files, modules.creators, modules.jobs
 
 local getmetatable, next, rawequal, rawget, select = getmetatable, next, rawequal, rawget, select
-local running, setmetatable, type = coroutine.running, setmetatable, type
+local pcall, rawset, running, setmetatable, type = pcall, rawset, coroutine.running, setmetatable, type
 local records, all, classes = registry.records, phases.all, phases.classes
 local UNSTARTED, LIVE, ENDING = registry.UNSTARTED, registry.LIVE, registry.ENDING
 local STOPPED, GONE = registry.STOPPED, registry.GONE
@@ -25,9 +25,12 @@ local objects = {
   --- During a reload, gives the object that the top level made at this point of its last run.
   ---@type (fun(origin: Origin, name: string, class: table): table?)|false
   reuse = false,
-  --- During a restore, gives the saved object to use when a `Start` asks to create one.
-  ---@type (fun(class: table, node: any): table?)|false
-  reuse_saved = false,
+  --- During a restore, stands between the scripts and the saved objects: see `saves/matching.lua`.
+  ---@type Matcher|false
+  matcher = false,
+  --- The host's objects that it has said are destroyed.
+  ---@type table<userdata, true>
+  destroyed_hosts = setmetatable({}, { __mode = "k" }),
 }
 
 --- The id of the mod that declared each class, unless the game did.
@@ -45,8 +48,8 @@ local CAN_BE_SWITCHED_OFF = { DelayedStart = true, Stop = true, TransformChanged
 --- The `Start` and `Stop` of a class that defines none.
 local function nothing() end
 
---- `Stop` can create objects, whose `Stop` can create more. A shutdown goes through this many generations,
---- and after that new objects are never started.
+--- `Stop` can create objects, whose `Stop` can create more. A shutdown or a restore goes through this many
+--- generations, and after that new objects are never started.
 local GENERATIONS = 3
 local is_last_generation = false
 
@@ -57,6 +60,7 @@ local invoke = modules.waitable.invoke(nothing)
 local kinds = setmetatable({}, {
   __index = function(known, name)
     known[name] = {
+      method = name,
       owner = function(record) return record end,
       describe = function(record) return name, nil, registry.describe(record) end,
       id = function(record) return record.id end,
@@ -128,23 +132,31 @@ function objects.bind_class(class, value)
 end
 
 ---@param value table
+---@param mod Mod?
+---@param file string?
+---@param name string?
 ---@return ClassRecord
-local function new_class_record(value)
-  local metatable = { __newindex = phases.on_new_field, [registry.INSTANCE] = true }
+local function new_class_record(value, mod, file, name)
+  local metatable = { __newindex = phases.on_new_field, [registry.INSTANCE] = false }
   local class = {
     key = value, value = value, metatable = metatable, count = 0, newest = false,
+    id = mod and mod.id, file = file, name = name, method_names = nil,
     -- Reserves the fields that `phases.lua` sets, so that a frame does not have to allocate them.
     Update = nil, PostUpdate = nil, FixedUpdate = nil, FixedPostUpdate = nil,
   }
+  metatable[registry.INSTANCE] = class
   objects.bind_class(class, value)
   return class
 end
 
 --- Makes an object of `class` that is already destroyed.
 ---@param class table
+---@param mod Mod? with the next two, where the class was found
+---@param file string?
+---@param name string?
 ---@return table
-function objects.ended(class)
-  return setmetatable({ hooks = hooks.new() }, new_class_record(class).metatable)
+function objects.ended(class, mod, file, name)
+  return setmetatable({ hooks = hooks.new() }, new_class_record(class, mod, file, name).metatable)
 end
 
 ---@param record Record
@@ -244,6 +256,20 @@ function objects.sweep()
   while first_ending do finish(first_ending) end
 end
 
+--- Ends the records that `list` gives, and asks it again for those that their `Stop` methods have created.
+---@param list fun(): Record[]
+function objects.end_all(list)
+  for generation = 0, GENERATIONS do
+    local doomed = list()
+    if not doomed[1] then break end
+    is_last_generation = generation == GENERATIONS
+    for at = 1, #doomed do
+      if doomed[at].state ~= GONE then finish(doomed[at]) end
+    end
+  end
+  is_last_generation = false
+end
+
 --- Links a new record into its lists, with no step in between that can be interrupted.
 ---@param record Record
 ---@param chain table|false for its node's objects, if the node has none yet
@@ -285,7 +311,7 @@ local function add(mod, owner, node, file, name, value)
     calls.raise("cannot create a '" .. name .. "' on a node that has been destroyed")
   end
   local chain = parent and (parent.children or lists.chain())
-  local class = classes.items[value] or new_class_record(value)
+  local class = classes.items[value] or new_class_record(value, mod, file, name)
   local object, set = pool.take(class.newest, phases.count), hooks.new()
   object.hooks = set
   if node ~= nil then object.node = node end
@@ -313,11 +339,28 @@ local function next_start(job)
   local record = job.record
   if job.subject then
     if job.end_recording then job.end_recording() end
+    if record.counts then record.counts = nil end
     return false, record.value
   end
   jobs.has_time(job, record.id)
   return record, invoke, record.value, "Start"
 end
+
+--- Runs an object's `Start`, and gives the object. Call it by a tail call, since `Start` may wait.
+---@param record Record
+---@param end_recording function?
+---@return table
+local function start(record, end_recording)
+  record.state = LIVE
+  if running() and has_method(record, "Start") then
+    return jobs.run({ kind = kinds.Start, next = next_start, record = record, end_recording = end_recording })
+  end
+  notify(record, "Start")
+  if end_recording then end_recording() end
+  if record.counts then record.counts = nil end
+  return record.value
+end
+objects.start = start
 
 ---@param mod Mod
 ---@param node any
@@ -325,27 +368,27 @@ end
 ---@param name string
 ---@return table
 local function create(mod, node, file, name)
-  local class = class_files.find(mod, file, name)
+  local class, plain = class_files.find(mod, file, name)
   local owner = owner_of_new(mod, class)
-  if is_last_generation or owner.is_closed then return objects.ended(class) end
-  local saved = objects.reuse_saved and objects.reuse_saved(class, node)
-  if saved then return saved end
+  if is_last_generation or owner.is_closed then return objects.ended(class, mod, file, name) end
+  local creator, method, number, number_on_node, helper = creators.find(class, node)
+  local matcher = objects.matcher
+  local saved = matcher and matcher:claim(owner.id, class, node, creator, method, number, number_on_node, helper)
+  if saved then
+    if saved.state == UNSTARTED then return start(saved) end
+    return saved.value
+  end
   local origin = registry.origin and registry.origin()
   local former = origin and objects.reuse and objects.reuse(origin, name, class)
   if former then return former end
   local record = add(mod, owner, node, file, name, class)
+  if plain then record.plain = plain end
+  if creator then creators.set(record, creator, method, number, number_on_node) end
   if origin then
     origin.made[name] = (origin.made[name] or 0) + 1
     record.origin, record.ordinal = origin, origin.made[name]
   end
-  record.state = LIVE
-  local end_recording = origin and registry.record_side_effects()
-  if running() and has_method(record, "Start") then
-    return jobs.run({ kind = kinds.Start, next = next_start, record = record, end_recording = end_recording })
-  end
-  notify(record, "Start")
-  if end_recording then end_recording() end
-  return record.value
+  return start(record, origin and registry.record_side_effects() or nil)
 end
 
 ---@param environment table
@@ -361,23 +404,14 @@ end
 ---@return table
 function objects.create(environment, node, file, name) return create(open_mod(environment, name), node, file, name) end
 
---- Makes an object without its `Start`.
+--- Makes an object without its `Start`, and without running its file.
 ---@param environment table
----@param runs_file boolean whether the file may be run
+---@param owner integer? the id of the mod that owns it, if its class does not tell
 ---@return Record
-function objects.create_unstarted(environment, node, file, name, runs_file)
+function objects.create_unstarted(environment, owner, node, file, name)
   local mod = open_mod(environment, name)
-  local class = class_files.find(mod, file, name, not runs_file)
-  return add(mod, owner_of_new(mod, class), node, file, name, class)
-end
-
---- Runs the `Start` of an object that was created unstarted. An error is raised to the host.
----@param object table
-function objects.start(object)
-  local record = record_of(object, "Start")
-  if not record or record.state ~= UNSTARTED then return end
-  record.state = LIVE
-  objects.call(object, "Start")
+  local class = class_files.find(mod, file, name, true)
+  return add(mod, owner and mod.id == 0 and owners.find(owner) or owner_of_new(mod, class), node, file, name, class)
 end
 
 local methods = { Start = nothing, Stop = nothing }
@@ -385,11 +419,15 @@ events.add_methods(methods, record_of)
 
 function methods:Destroy()
   local record = record_of(self, "Destroy")
-  if not record or record.state > LIVE then return end
+  if not record or record.state > LIVE or (objects.matcher and objects.matcher:spares(record)) then return end
   if running() then return jobs.run({ kind = kinds.Stop, next = next_stop, root = record, place = record }) end
   finish(record)
 end
 objects.destroy = methods.Destroy
+
+--- Makes a destroyed object whose class is not known.
+---@return table
+function objects.ended_without_class() return objects.ended(setmetatable({}, { __index = methods })) end
 
 function methods:GetNode()
   local record = record_of(self, "GetNode")
@@ -474,6 +512,7 @@ function objects.destroyed(values, count)
     if record then mark_ending(record) end
   end
   for at = 1, count do
+    if type(values[at]) == "userdata" then pcall(rawset, objects.destroyed_hosts, values[at], true) end
     hooks.call("ObjectDestroyed", values[at])
     local record = records.items[values[at]]
     if record then finish(record) else host.cancel_tasks(values[at]) end

@@ -39,6 +39,10 @@ local LIVE, GONE = registry.LIVE, registry.GONE
 ---@field metatable table the metatable of its objects
 ---@field count integer
 ---@field newest table|false its last object, unless that has ended
+---@field id integer? with `file` and `name`, the mod in whose environment its first object's class was found
+---@field file string?
+---@field name string?
+---@field method_names table<function, string|false>? what `creators.lua` has looked up
 ---@field [string] boolean for each phase, whether it had the method when last asked
 
 --- Reading the budget for each object would be slow, so objects run in batches, with one reading for each. A

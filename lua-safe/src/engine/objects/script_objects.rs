@@ -90,6 +90,7 @@ impl ScriptObjects {
         dispatcher.load(s, "phases", include_str!("phases.lua"))?;
         dispatcher.load(s, "pool", include_str!("pool.lua"))?;
         dispatcher.load(s, "class_files", include_str!("class_files.lua"))?;
+        dispatcher.load(s, "creators", include_str!("creators.lua"))?;
         dispatcher.load(s, "objects", include_str!("objects.lua"))?;
         let task_owner = dispatcher.function(s, ("objects", "task_owner"))?;
         tasks.set_owner_source(s, task_owner)?;
@@ -132,17 +133,6 @@ impl ScriptObjects {
             let arguments = (environment, optional_node(s, node)?, file, name);
             self.0.call(s, ("objects", "create"), arguments)
         })
-    }
-
-    /// Runs the `Start` of an object that was created without it, and returns its error.
-    pub(in crate::engine) fn start(
-        &self,
-        s: &mut Scope<'_>,
-        object: impl Handle<Kind = Table>,
-    ) -> Result<()> {
-        let s = &mut *s.scope();
-        let object: Local = s.read(object)?;
-        self.0.call(s, ("objects", "start"), object)
     }
 
     /// Does what `object:Destroy()` does. Does nothing if the object has been destroyed already.
@@ -200,12 +190,13 @@ impl ScriptObjects {
                     (s.raw_get(record, "file")?, s.raw_get(record, "node")?);
                 let has_file = s.type_of(file)? == Type::String;
                 let has_node = s.type_of(node)? == Type::Table;
+                let plain: Option<Owned<Table>> = s.raw_get(record, "plain")?;
                 Ok(ObjectInfo {
                     object: s.raw_get(record, "value")?,
                     class: s.raw_get(record, "name")?,
                     file: has_file.then(|| s.read(file)).transpose()?,
                     node: has_node.then(|| s.get(node, "value")).transpose()?,
-                    environment: s.get_path(record, "mod.environment")?,
+                    environment: plain.map_or_else(|| s.get_path(record, "mod.environment"), Ok)?,
                 })
             })
             .collect()

@@ -1,11 +1,43 @@
 //! The public methods of [`Saves`].
 
+use super::capture;
+use super::classes::kind_of_table;
 use super::format::{self, Purpose};
 use super::host_names::HostClass;
+use super::restore::{self, Source};
 use super::state::Saves;
-use super::{capture, restore};
+use crate::engine::handlers::Dispatcher;
+use crate::engine::objects::{copy_attributes, replace_attributes};
+use crate::engine::sink::Failure;
+use crate::engine::tasks::TaskInfo;
+use crate::engine::util::mod_environment;
 use crate::{Error, FromLua, Handle, Local, Result, Scope, Table, ToLua};
+use std::collections::BTreeSet;
 use std::sync::Arc;
+
+impl Saves {
+    /// Gives this folder's Lua modules the Rust functions that they call.
+    pub(in crate::engine) fn add_host_functions(
+        s: &mut Scope<'_>,
+        dispatcher: &Dispatcher,
+    ) -> Result<()> {
+        let copy = |s: &mut Scope, object: Local<Table>| {
+            let copy = copy_attributes(s, object)?;
+            s.reply(copy)
+        };
+        dispatcher.add_host_function(s, "copy_attributes", copy)?;
+        dispatcher.add_host_function(s, "replace_attributes", replace_attributes)?;
+        dispatcher.add_host_function(s, "kind_of_table", kind_of_table)
+    }
+
+    /// Gives `storage` and `NameClass` to `environment`, which is the globals or a mod's.
+    pub fn install(&self, s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
+        let s = &mut *s.scope();
+        let environment = mod_environment(s, environment)?;
+        s.describe(|api| api.add_definitions("Saves", include_str!("saves.d.lua")));
+        self.call(s, ("environments", "install"), environment)
+    }
+}
 
 /// # What a save only names
 impl Saves {
@@ -21,38 +53,60 @@ impl Saves {
         self.lock().host_classes.insert(class.to_owned(), HostClass::new(id_of, find));
     }
 
-    /// Gives a mod's environment the name that saves know it by. The globals need none.
+    /// Gives a mod's environment the name that saves know it by. The globals need none, and
+    /// [`Mods`](crate::engine::Mods) does this for the mods that it loads.
+    ///
+    /// If data has been kept for a mod of that name, its `storage` has it now. Call
+    /// [`finish_environment`](Self::finish_environment) once the mod's scripts have run.
     pub fn add_environment(
         &self,
         s: &mut Scope<'_>,
         name: &str,
         environment: impl Handle<Kind = Table>,
     ) -> Result<()> {
-        let environment = s.keep(environment)?;
-        self.lock().environments.insert(name.to_owned(), environment);
-        Ok(())
+        let s = &mut *s.scope();
+        let environment = s.read(environment)?;
+        self.name_environment(s, name, environment)
     }
 
-    pub(in crate::engine) fn remove_environment(
+    /// Gives a mod that has declared its classes the rest of the data that was kept for it: the
+    /// metatables of its instances, and any script objects. Then its `OnStorageLoaded` runs. Does
+    /// nothing if none was kept. The next save does this if you have not.
+    pub fn finish_environment(
         &self,
-        s: &Scope<'_>,
-        environment: Local<'_, Table>,
-    ) {
-        self.lock()
-            .environments
-            .retain(|_, it| !matches!(s.raw_equal(&*it, environment), Ok(true)));
+        s: &mut Scope<'_>,
+        environment: impl Handle<Kind = Table>,
+    ) -> Result<()> {
+        let s = &mut *s.scope();
+        let environment = s.read(environment)?;
+        self.finish_return(s, environment)
     }
 
-    /// Lets a [restore](Self::restore) leave out the objects whose mod or class this state lacks, as
-    /// after a player has removed a mod, and the objects whose node they are. The sink is told,
-    /// and references to them become `nil`. By default such a save is refused.
+    /// Sets the version that is saved with the storage of `environment`, which is the globals or a
+    /// mod's. Its `OnStorageLoaded` gets that text. A mod of [`Mods`](crate::engine::Mods) has the
+    /// version of its manifest.
+    pub fn set_version(
+        &self,
+        s: &mut Scope<'_>,
+        environment: impl Handle<Kind = Table>,
+        version: &str,
+    ) -> Result<()> {
+        let s = &mut *s.scope();
+        let environment: Local<Table> = s.read(environment)?;
+        let record: Local<Table> = self.call(s, ("environments", "record_of"), environment)?;
+        s.raw_set(record, "version", version)
+    }
+
+    /// Lets a [restore](Self::restore) leave out the objects and instances whose mod or class this
+    /// state lacks, as after a player has removed a mod, and the objects whose node they are. The
+    /// sink is told, and they count as destroyed. By default such a save is refused.
     pub fn set_skip_missing(&self, skips: bool) {
         self.lock().skips_missing = skips;
     }
 
     /// An object that was created from a file has that file's name in a save. If its class is not
-    /// declared yet, the resource of that name is run, provided that `allows` says so. By default
-    /// none is, since whoever wrote the data chose the name.
+    /// declared yet, the resource of that name is run, provided that `allows` says so. So is the
+    /// module `a.b` that holds a missing metatable, as `a/b.lua`. By default none is, since whoever wrote the data chose the name.
     pub fn allow_files(&self, allows: impl Fn(&str) -> bool + Send + Sync + 'static) {
         self.lock().files = Some(Arc::new(allows));
     }
@@ -60,13 +114,39 @@ impl Saves {
 
 /// # Saving
 impl Saves {
-    /// Runs `Save` on all script objects, and saves them. `host_data` is any bytes of the host's,
-    /// such as its own scene, which the checksum then covers too.
+    /// Runs `Save` on all script objects, and saves them with the storages. `host_data` is any
+    /// bytes of the host's, such as its own scene, which the checksum then covers too.
     ///
-    /// Fails if an attribute cannot be saved, and gives its path. A reference to an object that has
-    /// been destroyed is saved as `nil`.
+    /// Fails for what a restore could not load, and gives its path. The sink is told of each place
+    /// where tasks wait, since those are left out.
     pub fn save(&self, s: &mut Scope<'_>, host_data: &[u8]) -> Result<Vec<u8>> {
-        self.write(s, Purpose::Save, None, host_data).map_err(|error| error.context("cannot save"))
+        let (save, tasks) = self.save_and_list_tasks(s, host_data)?;
+        let mut places = BTreeSet::new();
+        for task in tasks {
+            let place =
+                task.location.as_ref().map_or("in native code".into(), |it| format!("at {it}"));
+            if places.insert(place.clone()) {
+                let event = format!("the save, without the tasks that wait {place}");
+                let failure =
+                    Failure::new(event, Error::host(format!("task {} is left out", task.name)));
+                self.sink.report(failure.of_owner(s, task.owner));
+            }
+        }
+        Ok(save)
+    }
+
+    /// Does what [`save`](Self::save) does, but gives the tasks that are left out and does not tell
+    /// the sink.
+    pub fn save_and_list_tasks(
+        &self,
+        s: &mut Scope<'_>,
+        host_data: &[u8],
+    ) -> Result<(Vec<u8>, Vec<TaskInfo>)> {
+        let mut save = || {
+            self.finish_all_returns(s)?;
+            Ok((self.write(s, Purpose::Save, None, host_data)?, self.tasks.list(s)?))
+        };
+        save().map_err(|error: Error| error.context("cannot save"))
     }
 
     /// Checks a save or an update, and gives the host's bytes in it. The host needs them first, to
@@ -75,16 +155,15 @@ impl Saves {
         format::host_data(data)
     }
 
-    /// Replaces all script objects by those of a save. It runs `Start` on each, then sets their
-    /// attributes, then runs `Load` on each, and then `ApplyAttributes`. Last, the former objects
-    /// are destroyed.
+    /// Replaces all script objects and storages by those of a save. The former objects get `Stop`.
+    /// Then it runs `Start` on each new one, sets their attributes, and runs `Load` on each and then
+    /// `ApplyAttributes`. The random numbers and the clocks go on as in the game that saved.
     ///
-    /// If anything fails, the script objects, hooks and subscriptions are as they were. What the
-    /// methods that did run have done to globals or to the host is not undone, so it is cleanest to
-    /// restore into a new state.
+    /// An error in `Stop` or `Start` goes to the sink. If anything else fails, scripts can see no
+    /// change; what their methods have done to the host's own data is not undone. Reading the save,
+    /// ending the former objects and starting the new ones each have the whole budget.
     pub fn restore(&self, s: &mut Scope<'_>, save: &[u8]) -> Result<()> {
-        restore::apply(self, &mut s.scope(), Purpose::Save, save)
-            .map_err(|error| error.context("cannot restore"))
+        restore::apply(self, s, Source::Save(save)).map_err(|error| error.context("cannot restore"))
     }
 }
 
@@ -122,9 +201,9 @@ impl Saves {
     /// on its node, or else is created and started. Unless the update is partial, matched objects
     /// that it does not have are destroyed.
     ///
-    /// It is all or nothing as [`restore`](Self::restore) is, and puts back the objects' own fields too.
+    /// It is all or nothing as [`restore`](Self::restore) is.
     pub fn read_update(&self, s: &mut Scope<'_>, update: &[u8]) -> Result<()> {
-        restore::apply(self, &mut s.scope(), Purpose::Update, update)
+        restore::apply(self, s, Source::Update(update))
             .map_err(|error| error.context("cannot read the update"))
     }
 }
@@ -142,6 +221,6 @@ impl Saves {
         host_data: &[u8],
     ) -> Result<Vec<u8>> {
         let work = |s: &mut Scope<'_>| capture::capture(self, s, purpose, chosen, host_data);
-        self.objects.0.enter(&mut s.scope(), work)
+        self.enter(&mut s.scope(), work)
     }
 }

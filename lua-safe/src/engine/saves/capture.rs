@@ -1,48 +1,14 @@
-//! Turns script objects into a `Document`.
+//! Turns script objects and storages into a `Document`, and that into bytes.
 
+use super::environments::{Environment, Environments};
 use super::format::{
-    self, Content, Document, Entry, Foreign, LONGEST_NAME, Object, Purpose, Value,
+    self, Clocks, Content, Creator, GAME, Object, Party, Purpose, Root, ScriptClass, Value,
 };
-use super::host_names::HostNames;
-use super::meter::Meter;
-use super::path;
+use super::kept::{self, Kept};
 use super::state::Saves;
-use crate::engine::objects::is_attribute;
-use crate::engine::util::for_each_entry;
+use super::walk::{Extent, Found, Walk, check_name};
 use crate::engine::values::VectorBuffer;
-use crate::{Error, ErrorKind, Local, Result, Scope, Table, Type};
-use std::borrow::Cow;
-use std::ops::Range;
-
-/// An error lists this many fields, and counts the rest.
-const MOST_FAULTS: usize = 10;
-
-/// What a Lua value is to a save.
-enum Found {
-    Value(Value),
-    /// `nil`, or an object that has been destroyed.
-    Nothing,
-    Unfit(Cow<'static, str>),
-}
-
-struct Capture<'a, 's> {
-    saves: &'a Saves,
-    names: &'a HostNames,
-    purpose: Purpose,
-    meter: Meter,
-    document: Document<'a>,
-    /// The position of each string, table and userdata so far. It also keeps them alive.
-    positions: Local<'s, Table>,
-    /// The same for script objects.
-    object_positions: Local<'s, Table>,
-    /// The tables so far, from 1.
-    tables: Local<'s, Table>,
-    /// For each table, the holder and the key by which it was first reached.
-    holders: Vec<Entry>,
-    serials: Vec<u64>,
-    faults: Vec<String>,
-    fault_count: usize,
-}
+use crate::{Error, Local, Owner, Result, Scope, Table, Type};
 
 /// Writes the objects of the array `chosen`, or all.
 pub(super) fn capture(
@@ -52,28 +18,43 @@ pub(super) fn capture(
     chosen: Option<Local<'_, Table>>,
     host_data: &[u8],
 ) -> Result<Vec<u8>> {
+    saves.check_not_restoring(s)?;
     let written = run_writers(saves, s, purpose, chosen)?;
     // Those methods may have created and destroyed objects.
     let objects = alive(saves, s, chosen)?;
-    let mut capture = Capture {
-        saves,
-        names: &saves.names(),
-        purpose,
-        meter: Meter::default(),
-        document: Document { is_partial: chosen.is_some(), host_data, ..Document::default() },
-        positions: s.create_table()?,
-        object_positions: s.create_table()?,
-        tables: s.create_table()?,
-        holders: Vec::new(),
-        serials: Vec::new(),
-        faults: Vec::new(),
-        fault_count: 0,
+    let extent = match (purpose, chosen) {
+        (Purpose::Save, _) => Extent::Save,
+        (Purpose::Update, None) => Extent::Update,
+        (Purpose::Update, Some(_)) => Extent::PartialUpdate,
     };
-    capture.walk(s, objects, written)?;
-    capture.check_faults()?;
-    let allowance = &mut (&mut capture.meter, s);
-    format::put_in_order(&mut capture.document, allowance)?;
-    format::write(purpose, &capture.document, allowance)
+    let environments = Environments::list(saves, s)?;
+    let mut walk = Walk::new(saves, s, &environments, extent)?;
+    walk.document.host_data = host_data;
+    walk.all(s, objects, written)?;
+    walk.faults.check()?;
+    if purpose == Purpose::Save {
+        walk.add_kept(s)?;
+        let (attoseconds, frame) = saves.tasks.clock();
+        walk.document.clocks =
+            Some(Clocks { attoseconds, frame, built_up: saves.frames.built_up() });
+    }
+    walk.write(s, purpose)
+}
+
+/// Writes one mod's storage, without what cannot be saved. The error says what that is.
+pub(super) fn capture_storage<'s>(
+    saves: &Saves,
+    s: &mut Scope<'s>,
+    environments: &Environments<'s>,
+    party: Party,
+) -> Result<(Kept<'s>, Result<()>)> {
+    let mut walk = Walk::new(saves, s, environments, Extent::Storage)?;
+    walk.party = party;
+    let storage = walk.add_owner(s, &environments.0[party])?;
+    walk.fill_from(s, storage)?;
+    walk.fill_destroyed(s)?;
+    let bytes = walk.write(s, Purpose::Save)?;
+    Ok((Kept::new(s, &bytes, walk.outside)?, walk.faults.check()))
 }
 
 /// An array of the objects that are alive, oldest first and each once.
@@ -82,12 +63,12 @@ fn alive<'s>(
     s: &mut Scope<'s>,
     chosen: Option<Local<'_, Table>>,
 ) -> Result<Local<'s, Table>> {
-    let Some(chosen) = chosen else { return saves.call(s, "alive", ()) };
+    let Some(chosen) = chosen else { return saves.call(s, ("saves", "alive"), ()) };
     let mut serials = Vec::new();
     for index in 1..=s.len(chosen)? {
         let s = &mut *s.scope();
         let object: Local = s.raw_get(chosen, index)?;
-        let serial = saves.call::<Option<u64>>(s, "serial", object)?;
+        let serial = saves.call::<Option<u64>>(s, ("saves", "serial"), object)?;
         let refusal = || Error::mismatch("a script object", "another table").at_index(index);
         serials.push((serial.ok_or_else(refusal)?, index));
     }
@@ -127,8 +108,23 @@ fn run_writers<'s>(
     Ok(written)
 }
 
-impl Capture<'_, '_> {
-    fn walk(
+/// What `saves.details` gives.
+type Details<'s> = (
+    Option<Local<'s>>,
+    Local<'s, Table>,
+    Owner,
+    Local<'s>,
+    bool,
+    bool,
+    Option<u64>,
+    Option<Local<'s>>,
+    Option<u64>,
+    Option<u64>,
+);
+
+impl Walk<'_, '_> {
+    /// Goes through the game's data and then each mod's, so that what they share is the game's.
+    fn all(
         &mut self,
         s: &mut Scope<'_>,
         objects: Local<'_, Table>,
@@ -140,243 +136,163 @@ impl Capture<'_, '_> {
             let object = s.raw_get(objects, index)?;
             self.add_object(s, object, false)?;
         }
+        let mut roots = Vec::<Root>::new();
         for position in 0..count {
             let s = &mut *s.scope();
             let object = s.raw_get(objects, position + 1)?;
-            self.fill_object(s, object, position, written)?;
+            roots.push((
+                self.describe(s, object, (position, count), written)?,
+                Value::Object(position),
+            ));
         }
-        while self.document.tables.len() < self.holders.len() {
+        if self.extent == Extent::Save {
+            self.add_owners(s, &mut roots)?;
+        }
+        roots.sort_by_key(|(party, _)| *party);
+        for (party, root) in &roots {
             let s = &mut *s.scope();
-            let position = self.document.tables.len();
-            let table = s.raw_get(self.tables, position + 1)?;
-            let entries = self.entries(s, table, Value::Table(position))?;
-            self.document.tables.push(entries);
+            self.party = *party;
+            if let Value::Object(position) = *root {
+                let object = s.raw_get(objects, position + 1)?;
+                self.document.objects[position].attributes = self.entries(s, object, *root)?;
+            }
+            self.fill_from(
+                s,
+                if let Value::Table(storage) = *root { Some(storage) } else { None },
+            )?;
+        }
+        self.fill_destroyed(s)?;
+
+        let party = |(at, _): &(usize, bool)| Some(self.environments.0[*at].party);
+        let parties: Vec<_> = self.class_names.found.iter().map(party).collect();
+        let allowance = &mut (&mut self.meter, s);
+        for (holder, class) in format::trespasses(&self.document, &roots, &parties, allowance)? {
+            let holder_of_class = self.environments.0[self.class_names.found[class].0].label();
+            self.fault(holder, None, &format!("needs a class that only {holder_of_class} holds"));
         }
         Ok(())
     }
 
-    fn add_object(
+    /// Notes all but an object's attributes, and gives whose it is. The first `count` objects are
+    /// in the order of their serials.
+    fn describe(
         &mut self,
         s: &mut Scope<'_>,
         object: Local<'_, Table>,
-        is_only_mentioned: bool,
-    ) -> Result<usize> {
-        self.meter.take(s, size_of::<Object>() + size_of::<u64>(), 1)?;
-        let (serial, class): (u64, Local) = self.saves.call(s, "describe", object)?;
-        let id = if self.purpose == Purpose::Update { serial } else { 0 };
-        let (class, position) = (self.name(s, class)?, self.document.objects.len());
-        s.raw_set(self.object_positions, object, position)?;
-        self.serials.push(serial);
-        self.document.objects.push(Object { id, class, is_only_mentioned, ..Object::default() });
-        Ok(position)
-    }
-
-    fn fill_object(
-        &mut self,
-        s: &mut Scope<'_>,
-        object: Local<'_, Table>,
-        position: usize,
+        (position, count): (usize, usize),
         written: Local<'_, Table>,
-    ) -> Result<()> {
-        let (_, _, file, environment, node, had_delayed_start): (
-            Local,
-            Local,
-            Option<Local>,
-            Local<Table>,
-            Local,
-            bool,
-        ) = self.saves.call(s, "describe", object)?;
-        let holder = Value::Object(position);
-        let file = file.map(|file| self.name(s, file)).transpose()?;
+    ) -> Result<Party> {
+        let details: Details = self.saves.call(s, ("saves", "details"), object)?;
+        let (file, environment, owner, node, had_delayed_start, has_class, ..) = details;
+        let (.., creator, method, number, number_on_node) = details;
+        let (holder, environments) = (Value::Object(position), self.environments);
 
-        let (globals, names) = (s.globals()?, self.names);
-        let environment = match names.environment_name(s, environment)? {
-            Some(name) => {
-                let name = s.create(name)?;
-                Some(self.name(s, name)?)
-            }
-            None if s.raw_equal(environment, globals)? => None,
-            None => {
-                self.fault(
-                    holder,
-                    None,
-                    "is of an environment that `add_environment` has not named",
-                );
-                None
-            }
+        let at = environments.position(s, environment);
+        let at = at.filter(|at| *at == 0 || environments.0[*at].name.is_some());
+        if at.is_none() {
+            self.fault(holder, None, "is of an environment that `add_environment` has not named");
+        } else if !has_class {
+            self.fault(holder, None, "is of a class that this name no longer stands for");
+        }
+        let class = ScriptClass {
+            name: self.document.objects[position].class.name,
+            file: file.map(|file| self.name(s, file)).transpose()?,
+            environment: self.environment_name(s, at.unwrap_or(0))?,
         };
-        let node = match self.value(s, node, (holder, holder))? {
-            _ if s.type_of(node)? == Type::Nil => None,
-            Found::Value(node) if self.is_node(node) => Some(node),
-            Found::Unfit(what) => self.bad_node(holder, &what),
-            Found::Nothing => self.bad_node(holder, "gone"),
-            Found::Value(_) => self.bad_node(holder, "neither a host object nor a script object"),
+        let party = environments.party_of(owner);
+        let has_other_owner = party != environments.0[at.unwrap_or(0)].party;
+        let owner = self.environment_name(s, if has_other_owner { party } else { GAME })?;
+
+        let found = creator.and_then(|it| self.paths.serials[..count].binary_search(&it).ok());
+        let creator = match found.zip(method) {
+            Some((object, method)) => Some(Creator {
+                object,
+                method: self.string(s, method)?,
+                number: number.unwrap_or(0),
+                number_on_node: number_on_node.unwrap_or(0),
+            }),
+            None => None,
         };
+        let node = self.node(s, node, holder)?;
         let data = s.raw_get::<Option<&[u8]>>(written, object)?.filter(|data| !data.is_empty());
         let data = data.map(|data| self.copy(s, data)).transpose()?;
-        let attributes = self.entries(s, object, holder)?;
         let saved = &mut self.document.objects[position];
-        *saved = Object { file, environment, node, had_delayed_start, attributes, data, ..*saved };
+        *saved = Object { class, owner, creator, node, had_delayed_start, data, ..saved.clone() };
+        Ok(party)
+    }
+
+    fn node(&mut self, s: &mut Scope<'_>, node: Local<'_>, holder: Value) -> Result<Option<Value>> {
+        let has_id = |walk: &Self, at: usize| {
+            matches!(walk.document.foreign[at].content, Content::HostId(_))
+        };
+        let what = match self.value(s, node, (holder, holder))? {
+            _ if s.type_of(node)? == Type::Nil => return Ok(None),
+            Found::Value(node @ Value::Object(_)) => return Ok(Some(node)),
+            Found::Value(Value::Foreign(at)) if has_id(self, at) => {
+                return Ok(Some(Value::Foreign(at)));
+            }
+            Found::Unfit(what) if s.type_of(node)? != Type::Table => what,
+            Found::Nothing | Found::Destroyed => "gone".into(),
+            _ => "neither a host object nor a script object".into(),
+        };
+        self.fault(holder, None, &format!("has a node that is {what}"));
+        Ok(None)
+    }
+
+    fn add_owners(&mut self, s: &mut Scope<'_>, roots: &mut Vec<Root>) -> Result<()> {
+        for (at, environment) in self.environments.0.iter().enumerate() {
+            let s = &mut *s.scope();
+            if environment.party == at {
+                let storage = self.add_owner(s, environment)?;
+                roots.extend(storage.map(|storage| (at, Value::Table(storage))));
+            } else if environment.name.is_none() && kept::has_storage(self.saves, s, environment)? {
+                let name = s.owner_name(environment.owner).map(|name| format!(" ('{name}')"));
+                let name = name.unwrap_or_default();
+                let problem = "an environment that `add_environment` has not named";
+                self.faults.add(|| format!("`storage` is in use in {problem}{name}"));
+            }
+        }
         Ok(())
     }
 
-    fn is_node(&self, value: Value) -> bool {
-        match value {
-            Value::Foreign(at) => matches!(self.document.foreign[at].content, Content::HostId(_)),
-            other => matches!(other, Value::Object(_)),
-        }
+    /// Gives the position of its storage, which has yet to be filled.
+    fn add_owner(&mut self, s: &mut Scope<'_>, owner: &Environment<'_>) -> Result<Option<usize>> {
+        let storage: Option<Local<Table>> =
+            self.saves.call(s, ("environments", "storage"), owner.table)?;
+        let storage = storage.map(|it| self.add_storage(s, it, owner.label())).transpose()?;
+        let random = Some(s.random_state(owner.owner)?).filter(|_| self.extent == Extent::Save);
+        let (name, version) = (owner.name.clone(), owner.version(s)?);
+        name.iter().chain(&version).try_for_each(|text| check_name(text))?;
+        self.document.owners.push(format::Owner { name, version, storage, random, was_off: false });
+        Ok(storage)
     }
 
-    fn bad_node(&mut self, object: Value, what: &str) -> Option<Value> {
-        self.fault(object, None, &format!("has a node that is {what}"));
-        None
-    }
-
-    fn entries(
-        &mut self,
-        s: &mut Scope<'_>,
-        table: Local<'_, Table>,
-        holder: Value,
-    ) -> Result<Range<usize>> {
-        let start = self.document.entries.len();
-        for_each_entry(s, table, |s, key, value| {
-            self.meter.take(s, size_of::<Entry>(), 8)?;
-            if matches!(holder, Value::Object(_)) && !is_attribute(s, key)? {
-                return Ok(());
+    /// Passes on the data of the mods that are off.
+    fn add_kept(&mut self, s: &mut Scope<'_>) -> Result<()> {
+        let names: Vec<String> = self.saves.call(s, ("environments", "kept_names"), ())?;
+        for name in names.into_iter().filter(|it| self.environments.named(Some(it)).is_none()) {
+            let s = &mut *s.scope();
+            let Some(kept) = Kept::find(self.saves, s, "kept", &name)? else { continue };
+            let mut outside = Vec::new();
+            for index in 1..=s.len(kept.outside)? {
+                let s = &mut *s.scope();
+                let (member, nowhere) = (s.raw_get(kept.outside, index)?, Value::Boolean(false));
+                outside.push(match self.value(s, member, (nowhere, nowhere))? {
+                    Found::Value(live @ (Value::Object(_) | Value::Foreign(_))) => Some(live),
+                    _ => None,
+                });
             }
-            // A table that is a key has no key of its own to be named by.
-            match self.value(s, key, (holder, Value::Table(0)))? {
-                Found::Value(key) => match self.value(s, value, (holder, key))? {
-                    Found::Value(value) => self.document.entries.push((key, value)),
-                    Found::Unfit(what) => self.fault(holder, Some(key), &format!("is {what}")),
-                    Found::Nothing => {}
-                },
-                Found::Unfit(what) => {
-                    self.fault(holder, None, &format!("has a key that is {what}"))
-                }
-                Found::Nothing => {}
-            }
-            Ok(())
-        })?;
-        Ok(start..self.document.entries.len())
+            let allowance = &mut (&mut self.meter, s);
+            let (part, owner) = kept.read(allowance)?;
+            let owner = format::Owner { name: Some(name), was_off: true, ..owner };
+            format::merge(&mut self.document, &part, &owner, &outside, allowance)?;
+        }
+        Ok(())
     }
 
-    fn value(&mut self, s: &mut Scope<'_>, value: Local<'_>, place: Entry) -> Result<Found> {
-        Ok(match s.type_of(value)? {
-            Type::Nil => Found::Nothing,
-            Type::Boolean => Found::Value(Value::Boolean(s.read(value)?)),
-            Type::Number => Found::Value(Value::Number(s.read(value)?)),
-            Type::String => Found::Value(Value::String(self.string(s, value)?)),
-            Type::Table => {
-                let table = s.read(value)?;
-                self.table(s, table, place)?
-            }
-            Type::UserData | Type::LightUserData => self.foreign(s, value)?,
-            Type::Function => Found::Unfit("a function".into()),
-            Type::Thread => Found::Unfit("a coroutine".into()),
-        })
-    }
-
-    fn copy(&mut self, s: &mut Scope<'_>, bytes: &[u8]) -> Result<Cow<'static, [u8]>> {
-        self.meter.take(s, bytes.len() + size_of::<Cow<[u8]>>(), bytes.len() / 64)?;
-        Ok(bytes.to_vec().into())
-    }
-
-    fn string(&mut self, s: &mut Scope<'_>, string: Local<'_>) -> Result<usize> {
-        if let Some(position) = s.raw_get(self.positions, string)? {
-            return Ok(position);
-        }
-        let (position, bytes) = (self.document.strings.len(), s.read::<&[u8]>(string)?);
-        let copy = self.copy(s, bytes)?;
-        self.document.strings.push(copy);
-        s.raw_set(self.positions, string, position).map(|()| position)
-    }
-
-    fn name(&mut self, s: &mut Scope<'_>, name: Local<'_>) -> Result<usize> {
-        let text: &str = s.read(name).map_err(|error| error.context("a class's name or file"))?;
-        if text.len() > LONGEST_NAME {
-            let expected = format!("a name of at most {LONGEST_NAME} bytes");
-            return Err(Error::mismatch(expected, format_args!("\"{text:.40}...\"")));
-        }
-        self.string(s, name)
-    }
-
-    fn table(&mut self, s: &mut Scope<'_>, table: Local<'_, Table>, place: Entry) -> Result<Found> {
-        if s.metatable(table)?.is_some() {
-            return self.object(s, table);
-        }
-        if let Some(position) = s.raw_get(self.positions, table)? {
-            return Ok(Found::Value(Value::Table(position)));
-        }
-        self.meter.take(s, size_of::<Entry>() + size_of::<Range<usize>>(), 8)?;
-        let position = self.holders.len();
-        self.holders.push(place);
-        s.raw_set(self.tables, position + 1, table)?;
-        s.raw_set(self.positions, table, position)?;
-        Ok(Found::Value(Value::Table(position)))
-    }
-
-    fn object(&mut self, s: &mut Scope<'_>, table: Local<'_, Table>) -> Result<Found> {
-        if let Some(position) = s.raw_get(self.object_positions, table)? {
-            return Ok(Found::Value(Value::Object(position)));
-        }
-        Ok(match self.saves.call::<Option<u64>>(s, "serial", table)? {
-            None => Found::Unfit("a table with a metatable".into()),
-            Some(1..) if self.document.is_partial => {
-                Found::Value(Value::Object(self.add_object(s, table, true)?))
-            }
-            Some(_) => Found::Nothing,
-        })
-    }
-
-    fn foreign(&mut self, s: &mut Scope<'_>, value: Local<'_>) -> Result<Found> {
-        if let Some(position) = s.raw_get(self.positions, value)? {
-            return Ok(Found::Value(Value::Foreign(position)));
-        }
-        let Some(class) = s.class_name(value)? else {
-            return Ok(Found::Unfit("a userdata of no class".into()));
-        };
-        if !s.is_alive(value)? {
-            return Ok(Found::Nothing);
-        }
-        let foreign = match self.names.describe(s, value) {
-            Ok(Some(foreign)) => foreign,
-            Ok(None) => {
-                let what =
-                    format!("a {class}, which is no value class and has no id from the host");
-                return Ok(Found::Unfit(what.into()));
-            }
-            Err(error) if matches!(error.kind(), ErrorKind::Conversion | ErrorKind::Host) => {
-                return Ok(Found::Unfit(
-                    format!("a {class} that cannot be saved ({error})").into(),
-                ));
-            }
-            Err(error) => return Err(error),
-        };
-        let bytes = if let Content::Bytes(bytes) = &foreign.content { bytes.len() } else { 0 };
-        self.meter.take(s, size_of::<Foreign>() + foreign.class.len() + bytes, 20 + bytes / 64)?;
-        let position = self.document.foreign.len();
-        self.document.foreign.push(foreign);
-        s.raw_set(self.positions, value, position)?;
-        Ok(Found::Value(Value::Foreign(position)))
-    }
-
-    fn fault(&mut self, holder: Value, key: Option<Value>, problem: &str) {
-        self.fault_count += 1;
-        if self.faults.len() < MOST_FAULTS {
-            let path = path::describe(&self.document, &self.holders, &self.serials, holder, key);
-            self.faults.push(format!("{path} {problem}"));
-        }
-    }
-
-    fn check_faults(&mut self) -> Result<()> {
-        if self.faults.is_empty() {
-            return Ok(());
-        }
-        self.faults.sort_unstable();
-        if self.fault_count > MOST_FAULTS {
-            self.faults.push(format!("and {} more", self.fault_count - MOST_FAULTS));
-        }
-        Err(Error::new(ErrorKind::Conversion, self.faults.join("; ")))
+    fn write(&mut self, s: &mut Scope<'_>, purpose: Purpose) -> Result<Vec<u8>> {
+        let allowance = &mut (&mut self.meter, s);
+        format::put_in_order(&mut self.document, allowance)?;
+        format::write(purpose, &self.document, allowance)
     }
 }

@@ -1,9 +1,9 @@
-//! The host's classes, environments and files, which a save refers to only by name or id.
+//! The host's classes and files, which a save refers to only by name or id, and its other choices.
 
-use super::format::{Content, Foreign};
+use super::format::{Content, Foreign, damaged};
 use crate::engine::values::value_classes;
-use crate::{Error, ErrorKind, FromLua, Local, Owned, Result, Scope, Table, ToLua};
-use std::collections::BTreeMap;
+use crate::{Error, ErrorKind, FromLua, Local, Result, Scope, ToLua};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 type IdOf = dyn Fn(&mut Scope<'_>, Local<'_>) -> Result<u64> + Send + Sync;
@@ -34,7 +34,8 @@ impl HostClass {
 #[derive(Clone, Default)]
 pub(super) struct HostNames {
     pub(super) host_classes: BTreeMap<String, HostClass>,
-    pub(super) environments: BTreeMap<String, Owned<Table>>,
+    /// The mods that the loader has found, whether they run or not.
+    pub(super) known_mods: Arc<BTreeSet<String>>,
     pub(super) files: Option<Arc<FileFilter>>,
     pub(super) skips_missing: bool,
 }
@@ -44,21 +45,9 @@ impl HostNames {
         self.files.as_ref().is_some_and(|allows| allows(file))
     }
 
-    pub(super) fn environment(&self, name: &str) -> Option<&Owned<Table>> {
-        self.environments.get(name)
-    }
-
-    pub(super) fn environment_name(
-        &self,
-        s: &Scope<'_>,
-        environment: Local<'_, Table>,
-    ) -> Result<Option<&str>> {
-        for (name, names) in &self.environments {
-            if s.raw_equal(names, environment)? {
-                return Ok(Some(name));
-            }
-        }
-        Ok(None)
+    /// Whether a value is of a class that the host has ids for.
+    pub(super) fn has_class_of(&self, s: &mut Scope<'_>, value: Local<'_>) -> Result<bool> {
+        Ok(s.class_lineage(value)?.into_iter().any(|name| self.host_classes.contains_key(name)))
     }
 
     /// An object of a Rust class as a save has it, if it can.
@@ -79,6 +68,14 @@ impl HostNames {
         }))
     }
 
+    /// Whether the host no longer has an object that it has given an id.
+    pub(super) fn lacks(&self, s: &mut Scope<'_>, saved: &Foreign<'_>) -> Result<bool> {
+        match (&saved.content, self.host_classes.get(&*saved.class)) {
+            (Content::HostId(id), Some(class)) => Ok((class.find)(&mut s.scope(), *id)?.is_none()),
+            _ => Ok(false),
+        }
+    }
+
     pub(super) fn create<'s>(&self, s: &mut Scope<'s>, saved: &Foreign<'_>) -> Result<Local<'s>> {
         let name = &*saved.class;
         let id = match &saved.content {
@@ -87,6 +84,7 @@ impl HostNames {
                 return value.map_err(|error| error.context(format_args!("in a {name}")));
             }
             Content::HostId(id) => *id,
+            Content::Outside(_) => return Err(damaged("it refers to an object outside itself")),
         };
         let missing = |which: &str| {
             Error::new(ErrorKind::Conversion, format!("it refers to {name} {id}, which {which}"))

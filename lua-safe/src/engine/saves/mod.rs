@@ -1,15 +1,28 @@
 //! Saves and network updates of script objects.
 //!
-//! `capture` turns the objects into a `format::Document`, `format` writes and reads its bytes, and
-//! `restore` turns a document back into objects.
+//! `capture` turns the objects into a `format::Document`, with `walk` for the values in them, and
+//! `format` writes and reads its bytes. `build` turns a document back into values and objects, and
+//! `restore` runs their methods. `mod_data` keeps the data of the mods that are off.
+//!
+//! All that scripts can change is in the Lua modules, so a snapshot or an undo covers it.
 
 mod api;
+mod build;
+mod build_classes;
+mod build_objects;
 mod capture;
+mod classes;
+mod environments;
 mod format;
 mod host_names;
+mod kept;
 mod meter;
+mod mod_data;
 mod path;
 mod restore;
 mod state;
+mod walk;
+mod walk_classes;
+mod walk_objects;
 
 pub use state::Saves;

@@ -1,285 +1,304 @@
-//! Turns a save or an update into script objects.
+//! Applies a save, an update or a mod's kept data: builds what it has, and runs the methods.
 //!
-//! All that the data can get wrong is found by [`Restore::build`], before any method runs.
+//! It all happens inside [`Scope::atomically`], so no step here has to undo anything. The data is
+//! checked before any method runs, since what those do to the host cannot be undone.
 
-use super::format::{self, Document, Entry, Object, Purpose, Value, array_length, damaged};
-use super::host_names::HostNames;
+use super::build::{Builder, Fill, missing};
+use super::environments::Environments;
+use super::format::{self, Document, Party, Purpose, Root, Value};
+use super::kept::Kept;
 use super::meter::Meter;
-use super::state::Saves;
-use crate::engine::objects::{copy_fields, is_attribute_name, put_back, replace_attributes};
-use crate::engine::sink::Failure;
-use crate::engine::util::for_each_entry;
+use super::state::{Saves, acting_for};
+use crate::convert::ToLuaMulti;
+use crate::engine::objects::replace_attributes;
+use crate::engine::sink::{Failure, take_limit_failure};
 use crate::engine::values::VectorBuffer;
-use crate::{Error, ErrorKind, Local, Result, Scope, Table, Type};
-use std::cell::RefCell;
-use std::collections::BTreeMap;
+use crate::{Error, ErrorKind, Local, Owner, Result, Scope, Table};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-struct Restore<'a, 's> {
-    saves: &'a Saves,
-    names: &'a HostNames,
-    purpose: Purpose,
-    document: &'a Document<'a>,
-    /// The Lua side's part.
-    record: Local<'s, Table>,
-    /// For each object that was there before, the fields that it had.
-    former_fields: Local<'s, Table>,
-    /// What the document's lists have become, each from 1.
-    strings: Local<'s, Table>,
-    foreign: Local<'s, Table>,
-    objects: Local<'s, Table>,
-    tables: Local<'s, Table>,
-    attributes: Local<'s, Table>,
-    left_out: &'a LeftOut,
+/// How many `Stop` methods may run away, and be switched off, in one restore.
+const MOST_RUNAWAYS: usize = 8;
+
+/// What is being applied.
+#[derive(Clone, Copy)]
+pub(super) enum Source<'d> {
+    Save(&'d [u8]),
+    Update(&'d [u8]),
+    /// It replaces only the objects of this mod.
+    Kept(&'d Kept<'d>, Owner),
 }
 
-/// Why objects have been left out, with how many each reason stands for.
-type LeftOut = RefCell<BTreeMap<String, usize>>;
+struct Restore<'d, 's> {
+    builder: Builder<'d, 's>,
+    source: Source<'d>,
+    storages: Vec<(Party, usize)>,
+    /// The attributes of each object, from 1.
+    attributes: Local<'s, Table>,
+}
 
-pub(super) fn apply(saves: &Saves, s: &mut Scope<'_>, purpose: Purpose, data: &[u8]) -> Result<()> {
-    let dispatcher = &saves.objects.0;
-    let (record, former_fields) = (saves.call(s, "begin", ())?, s.create_table()?);
-    let left_out = &LeftOut::default();
-    let applied = dispatcher.all_or_nothing(s, |s| {
-        dispatcher.enter(s, |s| {
-            let mut meter = Meter::default();
-            let document = &format::read(purpose, data, &mut (&mut meter, &mut *s))?;
-            let restore = Restore {
-                saves,
-                names: &saves.names(),
-                purpose,
-                document,
-                record,
-                former_fields,
-                left_out,
-                strings: s.create_table_with_capacity(document.strings.len(), 0)?,
-                foreign: s.create_table_with_capacity(document.foreign.len(), 0)?,
-                objects: s.create_table_with_capacity(document.objects.len(), 0)?,
-                tables: s.create_table_with_capacity(document.tables.len(), 0)?,
-                attributes: s.create_table_with_capacity(document.objects.len(), 0)?,
-            };
-            restore.build(s)?;
-            restore.run(s).map(|()| document.is_partial)
-        })
-    });
-    let is_partial = applied.or_else(|error| {
-        let undone = for_each_entry(s, former_fields, |s, object, fields| {
-            let (object, fields): (Local<Table>, _) = (s.read(object)?, s.read(fields)?);
-            put_back(s, object, fields)
-        });
-        undone.and(Err(error))
-    })?;
-    for (reason, count) in left_out.take() {
-        saves.sink.report(Failure::new(
-            format!("the restore, without {count} of its objects"),
-            missing(reason),
-        ));
+pub(super) fn apply(saves: &Saves, s: &mut Scope<'_>, source: Source<'_>) -> Result<()> {
+    match source {
+        Source::Save(data) => format::check(Purpose::Save, data)?,
+        Source::Update(data) => format::check(Purpose::Update, data)?,
+        Source::Kept(..) => {}
     }
-    let finish = match purpose {
-        Purpose::Save => "finish_restore",
-        Purpose::Update => "finish_update",
+    let s = &mut *s.scope();
+    let reports = acting_for(s, Owner::GAME, |s| {
+        saves.check_not_restoring(s)?;
+        with_room_for_mods(saves, s, |s| s.atomically(|s| run(saves, s, source)))
+    })?;
+    reports.into_iter().for_each(|failure| saves.sink.report(failure));
+    Ok(())
+}
+
+/// The old data of a mod is there until the new has taken its place, so that does not count against
+/// the mod's limit meanwhile.
+fn with_room_for_mods<R>(
+    saves: &Saves,
+    s: &mut Scope<'_>,
+    work: impl FnOnce(&mut Scope<'_>) -> Result<R>,
+) -> Result<R> {
+    let environments = Environments::list(saves, s)?;
+    let mods = environments.parties().skip(1).map(|it| it.owner);
+    let limits: Vec<_> = mods.filter_map(|it| Some((it, s.memory_limit_of(it)?))).collect();
+    for (owner, limit) in &limits {
+        let raised = limit.saturating_add(s.memory_of(*owner));
+        s.set_memory_limit_of(*owner, raised)?;
+    }
+    let outcome = catch_unwind(AssertUnwindSafe(|| work(s)));
+    limits.into_iter().try_for_each(|(owner, limit)| s.set_memory_limit_of(owner, limit))?;
+    outcome.unwrap_or_else(|panic| resume_unwind(panic))
+}
+
+/// Gives what the sink is to be told.
+fn run(saves: &Saves, s: &mut Scope<'_>, source: Source<'_>) -> Result<Vec<Failure>> {
+    take_limit_failure(s);
+    let mut restore = saves.enter(s, |s| Restore::build(saves, s, source))?;
+    match source {
+        Source::Save(_) => end_objects(saves, s, "end_old", ())?,
+        Source::Kept(_, owner) => end_objects(saves, s, "end_old", owner)?,
+        Source::Update(_) => {}
+    }
+    saves.enter(s, |s| restore.start(s).and_then(|()| restore.load(s)))?;
+    if matches!(source, Source::Update(_)) {
+        end_objects(saves, s, "end_gone", ())?;
+    }
+    saves.call::<()>(s, ("restoring", "finish"), ())?;
+    Ok(reports(&restore.builder))
+}
+
+pub(super) fn reports(builder: &Builder<'_, '_>) -> Vec<Failure> {
+    let report = |((kind, reason), count): (&(&str, String), &usize)| {
+        Failure::new(format!("the restore, without {count} of its {kind}"), missing(reason.clone()))
     };
-    // The new objects are in place by now, so a `Stop` that runs away does not fail this call.
-    if let Err(error) = saves.call::<()>(s, finish, (record, is_partial)) {
+    builder.left_out.iter().map(report).collect()
+}
+
+/// Runs a step that ends objects, under a budget of its own. A `Stop` that runs away is reported and
+/// switched off, as in play, and the step goes on.
+fn end_objects(
+    saves: &Saves,
+    s: &mut Scope<'_>,
+    step: &str,
+    arguments: impl ToLuaMulti + Copy,
+) -> Result<()> {
+    let s = &mut *s.scope();
+    let switch_offs = |s: &mut Scope<'_>| saves.call::<u64>(s, ("restoring", "switch_offs"), ());
+    for runaways in 0.. {
+        let before = switch_offs(s)?;
+        let Err(error) = saves.call::<()>(s, ("restoring", step), arguments) else { break };
+        let is_runaway = error.kind() == ErrorKind::TimeLimit
+            && switch_offs(s).is_ok_and(|after| after > before);
+        if !is_runaway || runaways == MOST_RUNAWAYS {
+            return Err(error);
+        }
         saves.sink.report(Failure::new("the ending of replaced objects", error));
+    }
+    take_limit_failure(s).filter(|error| error.kind() == ErrorKind::Memory).map_or(Ok(()), Err)
+}
+
+/// A handler that a limit has cut short is only reported in play. Here it would leave half an object.
+fn check_limits(s: &Scope<'_>) -> Result<()> {
+    take_limit_failure(s).map_or(Ok::<(), Error>(()), Err)
+}
+
+/// Adds the storage that its `init.lua` left for each running mod that a save lacks, so that nothing
+/// stays of what was played since.
+fn add_initial_storages(
+    saves: &Saves,
+    s: &mut Scope<'_>,
+    document: &mut Document<'_>,
+    meter: &mut Meter,
+) -> Result<()> {
+    let s = &mut *s.scope();
+    let environments = Environments::list(saves, s)?;
+    let party = |owner: &format::Owner| Some(environments.named(owner.name.as_deref())?.party);
+    let saved: Vec<Party> = document.owners.iter().filter_map(party).collect();
+    for environment in environments.parties().filter(|it| !saved.contains(&it.party)) {
+        let (s, name) = (&mut *s.scope(), environment.name.as_deref().unwrap_or_default());
+        let Some(initial) = Kept::find(saves, s, "initial", name)? else { continue };
+        let allowance = &mut (&mut *meter, s);
+        let (part, owner) = initial.read(allowance)?;
+        format::merge(document, &part, &format::Owner { version: None, ..owner }, &[], allowance)?;
     }
     Ok(())
 }
 
-/// Calls `visit` with each member and its index from 1, in a scope of its own.
-fn for_each<T>(
-    s: &mut Scope<'_>,
-    list: &[T],
-    mut visit: impl FnMut(&mut Scope<'_>, usize, &T) -> Result<()>,
-) -> Result<()> {
-    list.iter().zip(1..).try_for_each(|(member, index)| {
-        s.charge(8)?;
-        visit(&mut s.scope(), index, member)
-    })
-}
-
-fn missing(message: String) -> Error {
-    Error::new(ErrorKind::Conversion, message)
-}
-
-impl Restore<'_, '_> {
-    fn build(&self, s: &mut Scope<'_>) -> Result<()> {
-        let Document { strings, foreign, objects, tables, entries, .. } = self.document;
-        for_each(s, strings, |s, index, string| s.raw_set(self.strings, index, &**string))?;
-        for_each(s, foreign, |s, index, foreign| {
-            let value = self.names.create(s, foreign)?;
-            s.raw_set(self.foreign, index, value)
-        })?;
-        // One that is only mentioned may be the node of one that comes before it.
-        for is_only_mentioned in [true, false] {
-            for_each(s, objects, |s, index, saved| match saved.is_only_mentioned {
-                is if is != is_only_mentioned => Ok(()),
-                true => self.find_object(s, index, saved),
-                false => self.add_object(s, index, saved),
-            })?;
-        }
-        for_each(s, tables, |s, index, range| {
-            let items = array_length(&entries[range.clone()]);
-            let table = s.create_table_with_capacity(items, range.len() - items)?;
-            s.raw_set(self.tables, index, table)
-        })?;
-        for_each(s, tables, |s, index, range| {
-            let table = s.raw_get(self.tables, index)?;
-            self.fill(s, table, &entries[range.clone()])
-        })?;
-        for_each(s, objects, |s, index, saved| {
-            let entries = &entries[saved.attributes.clone()];
-            let is_private = |(key, _): &Entry| matches!(*key, Value::String(at) if !is_attribute_name(&strings[at]));
-            if entries.iter().any(is_private) {
-                return Err(damaged("it sets a field that is no attribute"));
+impl<'d, 's> Restore<'d, 's> {
+    /// Makes all values and objects, and changes nothing that scripts have.
+    fn build(saves: &'d Saves, s: &mut Scope<'s>, source: Source<'d>) -> Result<Self> {
+        let mut meter = Meter::default();
+        let allowance = &mut (&mut meter, &mut *s);
+        let (purpose, mut document) = match source {
+            Source::Save(data) => (Purpose::Save, format::read(Purpose::Save, data, allowance)?),
+            Source::Update(data) => {
+                (Purpose::Update, format::read(Purpose::Update, data, allowance)?)
             }
-            let attributes = s.create_table_with_capacity(0, entries.len())?;
-            self.fill(s, attributes, entries)?;
-            s.raw_set(self.attributes, index, attributes)
+            Source::Kept(kept, _) => (Purpose::Save, kept.read(allowance)?.0),
+        };
+        let is_save = matches!(source, Source::Save(_));
+        match source {
+            // One of version 1 has no owners, and leaves all storages alone.
+            Source::Save(_) if document.owners.is_empty() => {}
+            Source::Save(_) => add_initial_storages(saves, s, &mut document, &mut meter)?,
+            Source::Update(_) => (document.owners, document.clocks) = (Vec::new(), None),
+            Source::Kept(..) => document.clocks = None,
+        }
+        saves.call::<()>(s, ("restoring", "begin"), document.lacks_creators)?;
+        let mut builder = Builder::new(saves, s, document, meter)?;
+        builder.may_skip = builder.names.skips_missing && purpose == Purpose::Save;
+        if let Source::Kept(kept, _) = source {
+            builder.outside = Some(s.read(kept.outside)?);
+        }
+
+        let kept_objects = builder.add_objects(s, purpose, is_save)?;
+        let storages = builder.add_storages(s)?;
+        builder.create_tables(s)?;
+        builder.list_classes(s)?;
+        builder.find_classes(s, false)?;
+        let others = builder.reached.iter().filter(|(_, at)| storages.iter().all(|it| it.1 != *at));
+        builder.fill(s, others.copied(), Fill::New)?;
+        if is_save && !(builder.document.owners.is_empty() && kept_objects.is_empty()) {
+            let kept = builder.set_aside(s, kept_objects)?;
+            saves.call::<()>(s, ("environments", "replace_kept"), kept)?;
+        }
+        let attributes = s.create_table_with_capacity(builder.document.objects.len(), 0)?;
+        let restore = Restore { builder, source, storages, attributes };
+        restore.build_attributes(s)?;
+        check_limits(s).map(|()| restore)
+    }
+
+    fn build_attributes(&self, s: &mut Scope<'_>) -> Result<()> {
+        self.for_each_object(s, |s, _, owner, at| {
+            let range = &self.builder.document.objects[at].attributes;
+            s.charge(8 * range.len())?;
+            let attributes = acting_for(s, owner, |s| self.builder.attributes(s, range))?;
+            s.raw_set(self.attributes, at + 1, attributes)
         })
     }
 
-    fn value<'s>(&self, s: &mut Scope<'s>, value: Value) -> Result<Local<'s>> {
-        match value {
-            Value::Boolean(truth) => s.create(truth),
-            Value::Number(number) => s.create(number),
-            Value::String(position) => s.raw_get(self.strings, position + 1),
-            Value::Table(position) => s.raw_get(self.tables, position + 1),
-            Value::Object(position) => s.raw_get(self.objects, position + 1),
-            Value::Foreign(position) => s.raw_get(self.foreign, position + 1),
+    /// Runs `Start` on the new objects, and then makes all attributes and storages the saved ones.
+    fn start(&mut self, s: &mut Scope<'_>) -> Result<()> {
+        let saves = self.builder.saves;
+        if let Some(clocks) = self.builder.document.clocks {
+            saves.tasks.set_clock(clocks.attoseconds, clocks.frame);
+            saves.frames.set_built_up(clocks.built_up);
         }
-    }
+        self.set_random(s)?;
+        self.set_storages(s, &self.storages)?;
+        saves.call::<()>(s, ("restoring", "start"), ())?;
+        check_limits(s)?;
 
-    fn fill(&self, s: &mut Scope<'_>, table: Local<'_, Table>, entries: &[Entry]) -> Result<()> {
-        for_each(s, entries, |s, _, (key, value)| {
-            let (key, value) = (self.value(s, *key)?, self.value(s, *value)?);
-            if s.type_of(key)? == Type::Nil {
-                // It is an object that has been left out.
-                return Ok(());
-            }
-            let earlier: Local = s.raw_get(table, key)?;
-            match s.type_of(earlier)? {
-                Type::Nil => s.raw_set(table, key, value),
-                _ => Err(damaged("a table has the same key twice")),
-            }
+        if self.builder.find_classes(s, true)? {
+            self.set_storages(s, &self.builder.reached)?;
+            self.build_attributes(s)?;
+        } else if !self.builder.document.objects.is_empty() {
+            let root = |(party, at): &(Party, usize)| (*party, Value::Table(*at));
+            let roots: Vec<Root> = self.storages.iter().map(root).collect();
+            let in_storages = self.builder.reachable(s, &roots)?;
+            self.set_storages(s, &in_storages)?;
+        }
+        self.for_each_object(s, |s, object, owner, at| {
+            s.charge(self.builder.document.objects[at].attributes.len())?;
+            let attributes = s.raw_get(self.attributes, at + 1)?;
+            acting_for(s, owner, |s| replace_attributes(s, object, attributes))
         })
     }
 
-    fn find_object(&self, s: &mut Scope<'_>, index: usize, saved: &Object<'_>) -> Result<()> {
-        let (id, class) = (saved.id, self.document.name(saved.class));
-        let object: Option<Local> = self.saves.call(s, "linked", (id, class))?;
-        let unknown =
-            || missing(format!("it refers to {class} #{id}, which no update has brought"));
-        s.raw_set(self.objects, index, object.ok_or_else(unknown)?)
+    /// Fills these tables anew, and puts each storage into its global.
+    fn set_storages(&self, s: &mut Scope<'_>, tables: &[(Party, usize)]) -> Result<()> {
+        self.builder.fill(s, tables.iter().copied(), Fill::Again)?;
+        self.storages.iter().try_for_each(|(party, at)| {
+            let s = &mut *s.scope();
+            let storage: Local = s.raw_get(self.builder.tables, at + 1)?;
+            s.raw_set(self.builder.environments.0[*party].table, "storage", storage)
+        })
     }
 
-    fn add_object(&self, s: &mut Scope<'_>, index: usize, saved: &Object<'_>) -> Result<()> {
-        let name = |string| self.document.name(string);
-        let (class, file) = (name(saved.class), saved.file.map(name));
-        let node = saved.node.map(|node| self.value(s, node)).transpose()?;
-        let may_skip = self.names.skips_missing && self.purpose == Purpose::Save;
-        let lack = |message: String| {
-            if !may_skip {
-                return Err(missing(message));
+    fn set_random(&self, s: &mut Scope<'_>) -> Result<()> {
+        for saved in &self.builder.document.owners {
+            let environment = self.builder.environments.named(saved.name.as_deref());
+            if let Some((random, environment)) = saved.random.zip(environment)
+                && (environment.owner == Owner::GAME) == saved.name.is_none()
+            {
+                s.set_random_state(environment.owner, random)?;
             }
-            *self.left_out.borrow_mut().entry(message).or_default() += 1;
-            Ok(())
-        };
-        if may_skip && node.is_some_and(|node| matches!(s.type_of(node), Ok(Type::Nil))) {
-            return lack(format!("the node of an object of class {class} is left out"));
         }
-        let environment: Local<Table> = match saved.environment.map(name) {
-            None => s.globals()?,
-            Some(name) => match self.names.environment(name) {
-                Some(environment) => s.read(environment)?,
-                None => {
-                    return lack(format!(
-                        "the class {class} is of the environment '{name}', which is not here"
-                    ));
-                }
-            },
-        };
-        let mut found: Option<Local<Table>> = None;
-        if self.purpose == Purpose::Update {
-            let arguments = (self.record, saved.id, environment, node, file, class);
-            found = self.saves.call(s, "counterpart", arguments)?;
-        }
-        let object = match found {
-            Some(object) => {
-                let fields = copy_fields(s, object)?;
-                s.raw_set(self.former_fields, object, fields).map(|()| object)?
-            }
-            None => {
-                let runs_file =
-                    !self.saves.call::<bool>(s, "has_class", (environment, file, class))?;
-                if runs_file && let Some(file) = file.filter(|file| !self.names.allows(file)) {
-                    return lack(format!(
-                        "no script object class '{class}': run '{file}' first, or see `allow_files`"
-                    ));
-                } else if runs_file && may_skip && !self.declare(s, environment, file, class)? {
-                    return lack(format!("no script object class '{class}'"));
-                }
-                let had = saved.had_delayed_start;
-                let arguments = (self.record, environment, node, file, class, runs_file, had);
-                self.saves.call(s, "add", arguments)?
-            }
-        };
-        if self.purpose == Purpose::Update {
-            let links: Local<Table> = s.raw_get(self.record, "links")?;
-            s.raw_set(links, saved.id, object)?;
-        }
-        s.raw_set(self.objects, index, object)
-    }
-
-    fn declare(
-        &self,
-        s: &mut Scope<'_>,
-        environment: Local<'_, Table>,
-        file: Option<&str>,
-        class: &str,
-    ) -> Result<bool> {
-        file.map_or(Ok(false), |file| self.saves.call(s, "declare", (environment, file, class)))
+        Ok(())
     }
 
     /// Each step is done for all objects before the next, so a method finds the others as far along.
-    fn run(&self, s: &mut Scope<'_>) -> Result<()> {
-        let saves = self.saves;
-        saves.call::<()>(s, "begin_starting", self.record)?;
-        self.for_each_object(s, |s, object, _, _| {
-            let started = saves.objects.start(s, object);
-            started.map_err(|error| saves.blame(s, object, "Start", error))
-        })?;
-        saves.call::<()>(s, "end_starting", self.record)?;
+    fn load(&self, s: &mut Scope<'_>) -> Result<()> {
+        let Builder { saves, document, environments, .. } = &self.builder;
+        let is_update = matches!(self.source, Source::Update(_));
+        for environment in environments.parties() {
+            let is_concerned = match self.source {
+                Source::Save(_) => true,
+                Source::Update(_) => false,
+                Source::Kept(_, owner) => environment.owner == owner,
+            };
+            if is_concerned {
+                let party = |name| environments.named(name).map(|it| it.party);
+                let mut saved = document.owners.iter();
+                let saved = saved.find(|it| party(it.name.as_deref()) == Some(environment.party));
+                let arguments = (environment.table, saved.and_then(|it| it.version.as_deref()));
+                saves.call::<()>(&mut s.scope(), ("environments", "announce"), arguments)?;
+            }
+        }
 
-        self.for_each_object(s, |s, object, index, saved| {
-            s.charge(saved.attributes.len())?;
-            let attributes = s.raw_get(self.attributes, index)?;
-            replace_attributes(s, object, attributes)
-        })?;
-        let reader = match self.purpose {
-            Purpose::Save => "Load",
-            Purpose::Update => "ReadNetworkUpdate",
-        };
-        self.for_each_object(s, |s, object, _, saved| {
+        saves.call::<()>(s, ("restoring", "begin_loading"), ())?;
+        let reader = if is_update { "ReadNetworkUpdate" } else { "Load" };
+        self.for_each_object(s, |s, object, _, at| {
             if s.get::<Option<Local>>(object, reader)?.is_none() {
                 return Ok(());
             }
-            let data = saved.data.as_deref().unwrap_or_default().to_vec();
+            let data = document.objects[at].data.as_deref().unwrap_or_default().to_vec();
             saves.call_method(s, object, reader, VectorBuffer::from(data).read_only())
         })?;
         self.for_each_object(s, |s, object, _, _| {
             saves.call_method(s, object, "ApplyAttributes", ())
-        })
+        })?;
+        match is_update {
+            true => saves.call::<()>(s, ("restoring", "keep_links"), document.is_partial)?,
+            false => saves.call::<()>(s, ("restoring", "end_loading"), ())?,
+        }
+        self.set_random(s)?;
+        check_limits(s)
     }
 
+    /// Gives `visit` each object that has been built, its owner and its position.
     fn for_each_object(
         &self,
         s: &mut Scope<'_>,
-        mut visit: impl FnMut(&mut Scope<'_>, Local<'_, Table>, usize, &Object<'_>) -> Result<()>,
+        mut visit: impl FnMut(&mut Scope<'_>, Local<'_, Table>, Owner, usize) -> Result<()>,
     ) -> Result<()> {
-        for_each(s, &self.document.objects, |s, index, saved| {
-            let object: Option<_> = s.raw_get(self.objects, index)?;
-            let object = object.filter(|_| !saved.is_only_mentioned);
-            object.map_or(Ok(()), |object| visit(s, object, index, saved))
-        })
+        for (party, root) in &self.builder.roots {
+            let Value::Object(at) = *root else { continue };
+            let s = &mut *s.scope();
+            s.charge(8)?;
+            let object = s.raw_get(self.builder.objects, at + 1)?;
+            visit(s, object, self.builder.environments.0[*party].owner, at)?;
+        }
+        Ok(())
     }
 }

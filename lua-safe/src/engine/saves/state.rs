@@ -2,18 +2,20 @@
 
 use super::host_names::HostNames;
 use crate::convert::{FromLuaMulti, ToLuaMulti};
+use crate::engine::frame::Frames;
 use crate::engine::objects::ScriptObjects;
 use crate::engine::sink::ErrorSink;
+use crate::engine::tasks::Tasks;
 use crate::engine::util::lock;
-use crate::{Error, ErrorKind, Local, Result, Scope, Table};
+use crate::{Error, ErrorKind, Local, Owner, Result, Scope, Table};
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 /// Saves, restores and replicates the script objects of an [`Engine`](crate::engine::Engine).
 ///
 /// A save has each object's class, node and [attributes](ScriptObjects#attributes), and what its
-/// `Save` method wrote. It does not have globals, upvalues or waiting tasks. The same objects give
-/// the same bytes, and every later release reads them.
+/// `Save` method wrote. It also has each `storage` table, the random numbers and the clocks. It does
+/// not have other globals, upvalues or waiting tasks. Every later release reads it.
 ///
 /// ```
 /// use lua_safe::engine::{Engine, ErrorSink};
@@ -38,12 +40,14 @@ use std::sync::{Arc, Mutex, MutexGuard};
 /// # Ok::<(), lua_safe::Error>(())
 /// ```
 ///
-/// Each call counts as one against the budget, and what it needs meanwhile counts against the
-/// memory cap. Data that is truncated, damaged, newer, or about something that this state does not
-/// have gives [`ErrorKind::Conversion`], before any method has run.
+/// The work counts against the budget, and what it needs meanwhile against the memory cap. Data that
+/// is truncated, damaged, newer, or about something that this state does not have gives
+/// [`ErrorKind::Conversion`].
 #[derive(Clone)]
 pub struct Saves {
     pub(super) objects: ScriptObjects,
+    pub(super) tasks: Tasks,
+    pub(super) frames: Arc<Frames>,
     pub(super) sink: ErrorSink,
     names: Arc<Mutex<HostNames>>,
 }
@@ -52,12 +56,25 @@ impl Saves {
     pub(in crate::engine) fn new(
         s: &mut Scope<'_>,
         objects: &ScriptObjects,
+        tasks: &Tasks,
+        frames: &Arc<Frames>,
         sink: &ErrorSink,
     ) -> Result<Saves> {
-        objects.0.load(s, "saves", include_str!("saves.lua"))?;
+        let dispatcher = &objects.0;
+        dispatcher.load(s, "environments", include_str!("environments.lua"))?;
+        dispatcher.load(s, "class_paths", include_str!("class_paths.lua"))?;
+        dispatcher.load(s, "saves", include_str!("saves.lua"))?;
+        dispatcher.load(s, "matching", include_str!("matching.lua"))?;
+        dispatcher.load(s, "restoring", include_str!("restoring.lua"))?;
         let names = Arc::default();
         s.add_to_snapshots(&names)?;
-        Ok(Saves { objects: objects.clone(), sink: sink.clone(), names })
+        Ok(Saves {
+            objects: objects.clone(),
+            tasks: tasks.clone(),
+            frames: Arc::clone(frames),
+            sink: sink.clone(),
+            names,
+        })
     }
 
     pub(super) fn lock(&self) -> MutexGuard<'_, HostNames> {
@@ -69,14 +86,31 @@ impl Saves {
         self.lock().clone()
     }
 
-    /// Calls a function of `saves.lua`.
+    /// Calls a function of a Lua module.
     pub(super) fn call<'s, R: FromLuaMulti<'s>>(
         &self,
         s: &mut Scope<'s>,
-        function: &str,
+        function: (&str, &str),
         arguments: impl ToLuaMulti,
     ) -> Result<R> {
-        self.objects.0.call(s, ("saves", function), arguments)
+        self.objects.0.call(s, function, arguments)
+    }
+
+    /// Runs `work` under one budget.
+    pub(super) fn enter<'s, R>(
+        &self,
+        s: &mut Scope<'s>,
+        work: impl FnOnce(&mut Scope<'s>) -> Result<R>,
+    ) -> Result<R> {
+        self.objects.0.enter(s, work)
+    }
+
+    /// Half a restore can be neither saved nor replaced.
+    pub(super) fn check_not_restoring(&self, s: &mut Scope<'_>) -> Result<()> {
+        match self.call(&mut s.scope(), ("restoring", "is_going_on"), ())? {
+            true => Err(Error::new(ErrorKind::Misuse, "a restore is going on")),
+            false => Ok(()),
+        }
     }
 
     /// Calls a method, if the object is alive and has it.
@@ -87,11 +121,11 @@ impl Saves {
         method: &str,
         arguments: impl ToLuaMulti,
     ) -> Result<()> {
-        let called = self.call(s, "call", (object, method, arguments));
+        let called = self.call(s, ("saves", "call"), (object, method, arguments));
         called.map_err(|error| self.blame(s, object, method, error))
     }
 
-    pub(super) fn blame(
+    fn blame(
         &self,
         s: &mut Scope<'_>,
         object: Local<'_, Table>,
@@ -102,11 +136,20 @@ impl Saves {
         if matches!(error.kind(), ErrorKind::TimeLimit | ErrorKind::Interrupted) {
             return error;
         }
-        match self.call::<(u64, String)>(s, "describe", object) {
+        match self.call::<(u64, String)>(s, ("saves", "describe"), object) {
             Ok((serial, class)) => error.context(format_args!("in {method} of {class} #{serial}")),
             Err(_) => error.context(format_args!("in {method}")),
         }
     }
+}
+
+/// Runs `work` for the game or a mod, whose memory it then uses.
+pub(super) fn acting_for<'s, R>(
+    s: &mut Scope<'s>,
+    owner: Owner,
+    work: impl FnOnce(&mut Scope<'s>) -> Result<R>,
+) -> Result<R> {
+    if s.acting_owner() == owner { work(s) } else { s.acting_for(owner, work) }
 }
 
 impl fmt::Debug for Saves {

@@ -1,4 +1,4 @@
-//! Transactions over hooks, subscriptions and script objects, for restoring and reloading. Changes
+//! Transactions over hooks, subscriptions and script objects, for reloading. Changes
 //! are *staged* in a journal, and then either committed or undone. `staging.lua` keeps the journal.
 
 use crate::convert::ToLuaMulti;
@@ -69,19 +69,6 @@ impl Dispatcher {
             let _ = self.enter(s, |_| Ok(()));
         }
         result
-    }
-
-    /// Runs `work`. If it fails, hooks and subscriptions are as they were, and the script objects
-    /// that it has created are destroyed. What it has destroyed stays so.
-    pub(super) fn all_or_nothing<R>(
-        &self,
-        s: &mut Scope<'_>,
-        work: impl FnOnce(&mut Scope<'_>) -> Result<R>,
-    ) -> Result<R> {
-        self.stage(s, ("begin", ()), |s| {
-            let result = work(s)?;
-            self.call(s, ("staging", "commit"), ()).map(|()| result)
-        })
     }
 
     /// From now on, notes what each file's top level makes, which [`reload`](Self::reload) needs.

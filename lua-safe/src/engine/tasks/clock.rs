@@ -18,7 +18,8 @@ pub(super) type Due = u128;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Clock {
-    elapsed: u128,
+    /// In attoseconds.
+    pub(super) elapsed: u128,
     pub(super) frame: u64,
 }
 

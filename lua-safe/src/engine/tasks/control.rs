@@ -1,5 +1,6 @@
 //! How the host wakes, signals and cancels tasks.
 
+use super::clock::Clock;
 use super::scheduler::Tasks;
 use super::signal::{Key, Queued, Values};
 use super::task::{Task, TaskStatus};
@@ -67,6 +68,16 @@ impl Tasks {
         ids.into_iter().try_for_each(|id| self.forget(s, id, TaskStatus::Cancelled))?;
         self.with(|schedule| (schedule.queued, schedule.released) = Default::default());
         Ok(())
+    }
+
+    /// Game time in attoseconds, and the number of the frame.
+    pub(in crate::engine) fn clock(&self) -> (u128, u64) {
+        self.with(|schedule| (schedule.clock.elapsed, schedule.clock.frame))
+    }
+
+    /// Sets both. The tasks that are waiting have as long to go as before.
+    pub(in crate::engine) fn set_clock(&self, elapsed: u128, frame: u64) {
+        self.with(|schedule| schedule.set_clock(Clock { elapsed, frame }));
     }
 
     /// Suspends a task that has run for `turn` without a wait, and continues it in the next frame.

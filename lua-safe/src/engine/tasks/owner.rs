@@ -4,7 +4,7 @@ use super::scheduler::Tasks;
 use super::start::owner;
 use super::task::{Task, TaskStatus};
 use crate::convert::ToLuaMulti;
-use crate::{Function, Handle, Result, Scope};
+use crate::{Function, Handle, Owned, Result, Scope};
 
 /// # Owners
 ///
@@ -34,6 +34,11 @@ impl Tasks {
         let address = s.address(object)?;
         let owned = self.with(|schedule| schedule.owned_by(address));
         owned.into_iter().try_for_each(|id| self.forget(s, id, TaskStatus::Cancelled))
+    }
+
+    /// If a task is running, the object that it belongs to.
+    pub(in crate::engine) fn running_task_object(&self) -> Option<Option<Owned>> {
+        self.with(|schedule| Some(schedule.current()?.owner.as_ref().map(|it| it._object.clone())))
     }
 
     /// Sets the function that says whom a new task belongs to. It is told whether a task is starting

@@ -205,6 +205,28 @@ impl Schedule {
         record.task.set_status(TaskStatus::Waiting);
     }
 
+    /// Sets the clock. Each wait keeps what is left of it.
+    pub(super) fn set_clock(&mut self, clock: Clock) {
+        let old = mem::replace(&mut self.clock, clock);
+        let Schedule { clock, records, timers, frames, .. } = self;
+        (*timers, *frames) = Default::default();
+        for (id, record) in records {
+            match &mut record.wait {
+                Wait::Time(Some(due)) | Wait::Signal(_, Some(due)) => {
+                    *due = due.saturating_add(clock.now()).saturating_sub(old.now());
+                    timers.insert((*due, record.order), *id, clock.after(1.0).unwrap_or(Due::MAX));
+                }
+                Wait::Frame(frame) | Wait::Turn(frame) => {
+                    if *frame != OVERDUE {
+                        *frame = frame.saturating_add(clock.frame).saturating_sub(old.frame);
+                    }
+                    frames.insert((*frame, record.order), *id, clock.frame + FEW_FRAMES);
+                }
+                _ => {}
+            }
+        }
+    }
+
     /// Takes a task out of its lists, and gives what it was waiting for.
     fn remove_from_lists(&mut self, id: Id) -> Option<(&mut Record, Wait)> {
         let record = self.records.get_mut(&id)?;

@@ -51,11 +51,11 @@ impl Parts<'_> {
             _ => s.acting_for(Owner::GAME, |s| call(s, "run"))?,
         }
         self.tasks.cancel_in(s, environment)?;
+        self.saves.remove_environment(s, environment)?;
         s.close_owner(owner)?;
         call(s, "forget")?;
         self.tasks.take_blamed();
         self.sink.reset();
-        self.saves.remove_environment(s, environment);
         self.reloader.get().map_or(Ok(()), |reloader| reloader.forget(s, environment))
     }
 }

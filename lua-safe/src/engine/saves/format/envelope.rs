@@ -5,7 +5,8 @@ use super::cursor::Cursor;
 use super::document::{damaged, newer};
 use crate::{Error, ErrorKind, Result};
 
-const VERSION: u16 = 1;
+const VERSION: u16 = 2;
+const SECTIONS: usize = section::TABLE_KINDS as usize;
 const HEADER: usize = 14;
 const CHECKSUM: usize = 4;
 pub(super) const OVERHEAD: usize = HEADER + CHECKSUM;
@@ -54,8 +55,8 @@ fn truncated(got: usize, expected: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Conversion, message)
 }
 
-/// Checks the envelope, and gives the sections 1 to 6. One that is missing is empty.
-pub(super) fn open(purpose: Purpose, data: &[u8]) -> Result<[Cursor<'_>; 6]> {
+/// Checks the envelope, and gives the version and the sections. One that is missing is empty.
+pub(super) fn open(purpose: Purpose, data: &[u8]) -> Result<(u16, [Cursor<'_>; SECTIONS])> {
     let Some(found) = Purpose::of(data) else {
         let start = data[..data.len().min(8)].escape_ascii();
         let got = format!("data that begins with \"{start}\"");
@@ -68,9 +69,10 @@ pub(super) fn open(purpose: Purpose, data: &[u8]) -> Result<[Cursor<'_>; 6]> {
         return Err(Error::mismatch(purpose.described(), found.described()));
     }
     let mut header = Cursor::new(&data[4..], 4);
-    match u16::from_le_bytes(header.array()?) {
+    let version = u16::from_le_bytes(header.array()?);
+    match version {
         0 => return Err(damaged("its format version is 0")),
-        VERSION => {}
+        1..=VERSION => {}
         later => {
             return Err(newer(format_args!(
                 "its format version is {later}, and this one reads up to {VERSION}"
@@ -87,10 +89,10 @@ pub(super) fn open(purpose: Purpose, data: &[u8]) -> Result<[Cursor<'_>; 6]> {
     if crc32fast::hash(checked).to_le_bytes() != checksum {
         return Err(damaged("its checksum is wrong"));
     }
-    split(Cursor::new(&checked[HEADER..], HEADER))
+    Ok((version, split(Cursor::new(&checked[HEADER..], HEADER))?))
 }
 
-fn split(mut body: Cursor<'_>) -> Result<[Cursor<'_>; 6]> {
+fn split(mut body: Cursor<'_>) -> Result<[Cursor<'_>; SECTIONS]> {
     let mut sections = std::array::from_fn(|_| Cursor::new(&[], HEADER));
     let mut last = 0;
     while !body.rest().is_empty() {
@@ -111,6 +113,11 @@ fn split(mut body: Cursor<'_>) -> Result<[Cursor<'_>; 6]> {
 
 /// The host's own bytes in a save or an update.
 pub(in super::super) fn host_data(data: &[u8]) -> Result<&[u8]> {
-    let [.., host] = open(Purpose::of(data).unwrap_or(Purpose::Save), data)?;
-    Ok(host.rest())
+    let (_, sections) = open(Purpose::of(data).unwrap_or(Purpose::Save), data)?;
+    Ok(sections[usize::from(section::HOST) - 1].rest())
+}
+
+/// Refuses data that is truncated, damaged by accident, or of another kind.
+pub(in super::super) fn check(purpose: Purpose, data: &[u8]) -> Result<()> {
+    open(purpose, data).map(drop)
 }

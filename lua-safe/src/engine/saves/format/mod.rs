@@ -9,14 +9,18 @@ mod cursor;
 mod document;
 mod envelope;
 mod order;
+mod parts;
+mod reach;
 mod read;
 mod write;
 
 pub(super) use document::{
-    Allowance, Content, Document, Entry, Foreign, LONGEST_NAME, Object, Value, array_length,
-    damaged,
+    Allowance, Class, Clocks, Content, Creator, Document, Entry, Foreign, LONGEST_NAME, Object,
+    Owner, ScriptClass, Table, TableKind, Value, array_length, damaged,
 };
-pub(super) use envelope::{Purpose, host_data};
+pub(super) use envelope::{Purpose, check, host_data};
 pub(super) use order::put_in_order;
+pub(super) use parts::{extract, merge};
+pub(super) use reach::{GAME, Party, Root, reachable, trespasses};
 pub(super) use read::read;
 pub(super) use write::write;

@@ -1,14 +1,14 @@
 //! Makes a document independent of the order in which Lua happened to list its entries.
 //!
-//! Entries are sorted by key, and strings, tables and foreign values are numbered as a walk from
-//! the objects meets them. Tables as keys have no order of their own, so they are sorted by a
-//! digest of what they hold and of what holds them.
+//! Entries are sorted by key, and strings, tables, classes and foreign values are numbered as a
+//! walk from the objects and the storages meets them. What it does not meet is dropped.
+//! Tables as keys have no order of their own, so they are sorted by a digest of what they hold
+//! and of what holds them.
 
-use super::document::{Allowance, Content, Document, Entry, Value};
+use super::document::{Allowance, Content, Document, Entry, TableKind, Value};
 use crate::Result;
 use std::cmp::Ordering;
 use std::mem;
-use std::ops::Range;
 
 /// How many steps away a difference between two keys may be, and still tell them apart.
 const ROUNDS: usize = 16;
@@ -42,6 +42,7 @@ impl Numbering {
 struct Walk {
     strings: Numbering,
     foreign: Numbering,
+    classes: Numbering,
     tables: Numbering,
     digests: Digests,
 }
@@ -55,26 +56,42 @@ pub(in super::super) fn put_in_order(
     let mut walk = Walk {
         strings: Numbering::new(document.strings.len()),
         foreign: Numbering::new(document.foreign.len()),
+        classes: Numbering::new(document.classes.len()),
         tables: Numbering::new(document.tables.len()),
         digests: Digests::of(document, allowance)?,
     };
     let mut entries = mem::take(&mut document.entries);
     for position in 0..document.objects.len() {
         let object = &mut document.objects[position];
-        let names = [Some(&mut object.class), object.file.as_mut(), object.environment.as_mut()];
-        names.into_iter().flatten().for_each(|name| walk.strings.renumber(name));
+        let method = object.creator.as_mut().map(|creator| &mut creator.method);
+        let names = object.class.names_mut().chain(&mut object.owner).chain(method);
+        names.for_each(|name| walk.strings.renumber(name));
         object.node.iter_mut().for_each(|node| walk.renumber(node));
         let range = object.attributes.clone();
         walk.visit(&mut entries[range], document, allowance)?;
     }
+    for owner in &mut document.owners {
+        owner.storage.iter_mut().for_each(|table| walk.tables.renumber(table));
+    }
     let mut visited = 0;
     while let Some(&table) = walk.tables.old.get(visited) {
-        walk.visit(&mut entries[document.tables[table].clone()], document, allowance)?;
+        match &mut document.tables[table].kind {
+            TableKind::Instance { metatable, private } => {
+                walk.renumber(metatable);
+                walk.visit(&mut entries[private.clone()], document, allowance)?;
+            }
+            TableKind::Destroyed(Some(class)) => {
+                class.names_mut().for_each(|name| walk.strings.renumber(name));
+            }
+            _ => {}
+        }
+        walk.visit(&mut entries[document.tables[table].entries.clone()], document, allowance)?;
         visited += 1;
     }
     document.entries = entries;
     walk.strings.arrange(&mut document.strings);
     walk.foreign.arrange(&mut document.foreign);
+    walk.classes.arrange(&mut document.classes);
     walk.tables.arrange(&mut document.tables);
     Ok(())
 }
@@ -106,6 +123,7 @@ impl Walk {
             Value::String(position) => self.strings.renumber(position),
             Value::Foreign(position) => self.foreign.renumber(position),
             Value::Table(position) => self.tables.renumber(position),
+            Value::Class(position) => self.classes.renumber(position),
             _ => {}
         }
     }
@@ -123,6 +141,7 @@ impl Walk {
             (Value::Table(a), Value::Table(b)) => {
                 self.tables.new[a].cmp(&self.tables.new[b]).then_with(by_digest)
             }
+            (Value::Class(a), Value::Class(b)) => document.classes[a].cmp(&document.classes[b]),
             _ => Ordering::Equal,
         })
     }
@@ -137,7 +156,8 @@ fn rank(key: Value) -> u8 {
         Value::String(_) => 3,
         Value::Object(_) => 4,
         Value::Foreign(_) => 5,
-        Value::Table(_) => 6,
+        Value::Class(_) => 6,
+        Value::Table(_) => 7,
     }
 }
 
@@ -146,6 +166,7 @@ fn rank(key: Value) -> u8 {
 struct Digests {
     strings: Vec<u64>,
     foreign: Vec<u64>,
+    classes: Vec<u64>,
     tables: Vec<u64>,
 }
 
@@ -167,20 +188,24 @@ impl Digests {
         let foreign = document.foreign.iter().map(|value| {
             let content = match &value.content {
                 Content::Bytes(bytes) => digest_bytes(bytes),
-                Content::HostId(id) => *id,
+                Content::HostId(id) | Content::Outside(id) => *id,
             };
             mix(digest_bytes(value.class.as_bytes()), content)
         });
         let mut digests = Digests {
             strings: document.strings.iter().map(|string| digest_bytes(string)).collect(),
             foreign: foreign.collect(),
+            classes: document.classes.iter().map(|class| digest_bytes(&class.paths[0])).collect(),
             tables: vec![0; document.tables.len()],
         };
+        for (number, owner) in (1..).zip(&document.owners) {
+            owner.storage.iter().for_each(|table| digests.add(Value::Table(*table), number));
+        }
         for _ in 0..ROUNDS {
             allowance.take(0, document.entries.len() + document.tables.len())?;
             let mut next = digests.clone();
-            let mut spread = |holder: Value, range: &Range<usize>| {
-                for &(key, value) in &document.entries[range.clone()] {
+            let mut spread = |holder: Value, entries: &[Entry]| {
+                for &(key, value) in entries {
                     let [h, k, v] = [holder, key, value].map(|part| digests.of_value(part));
                     let entry = mix(mix(h, k), v);
                     for (role, part) in (0..).zip([holder, key, value]) {
@@ -189,10 +214,15 @@ impl Digests {
                 }
             };
             for (position, object) in document.objects.iter().enumerate() {
-                spread(Value::Object(position), &object.attributes);
+                spread(Value::Object(position), &document.entries[object.attributes.clone()]);
             }
             for (position, table) in document.tables.iter().enumerate() {
-                spread(Value::Table(position), table);
+                let holder = Value::Table(position);
+                spread(holder, &document.entries[table.entries.clone()]);
+                if let TableKind::Instance { metatable, private } = &table.kind {
+                    spread(holder, &[(holder, *metatable)]);
+                    spread(holder, &document.entries[private.clone()]);
+                }
             }
             digests = next;
         }
@@ -217,6 +247,7 @@ impl Digests {
             Value::Object(position) => position as u64,
             Value::String(position) => self.strings[position],
             Value::Foreign(position) => self.foreign[position],
+            Value::Class(position) => self.classes[position],
             Value::Table(position) => self.tables[position],
         };
         mix(rank(value).into(), content)

@@ -3,12 +3,17 @@
 use super::codes::{LARGEST_INTEGER, flag, tag};
 use super::cursor::Cursor;
 use super::document::{
-    Allowance, Content, Document, Entry, Foreign, LONGEST_NAME, Object, Value, damaged, newer,
+    Allowance, Class, Clocks, Content, Creator, Document, Entry, Foreign, LONGEST_NAME, Object,
+    Owner, ScriptClass, Table, TableKind, Value, damaged, newer,
 };
 use super::envelope::{self, Purpose};
 use crate::Result;
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::ops::Range;
+
+/// No game gets this far, and the count of frames must have room to go on.
+const LAST_FRAME: u64 = 1 << 62;
 
 struct Reader<'d, 'a, A> {
     document: Document<'d>,
@@ -23,9 +28,11 @@ pub(in super::super) fn read<'d>(
     allowance: &mut impl Allowance,
 ) -> Result<Document<'d>> {
     allowance.take(0, data.len() / 16)?;
-    let [mut counts, mut strings, mut foreign, mut objects, mut tables, host] =
-        envelope::open(purpose, data)?;
-    let flags = known_flags(&mut counts, flag::PARTIAL)?;
+    let (version, sections) = envelope::open(purpose, data)?;
+    let [mut counts, mut strings, mut foreign, mut objects, mut tables, host, later @ ..] =
+        sections;
+    let [classes, owners, clocks, mut kinds] = later;
+    let flags = known_flags(&mut counts, flag::PARTIAL | flag::LACKS_CREATORS)?;
     // Each count is held against the least that one such record takes.
     let string_count = strings.room_for(counts.integer()?, 1)?;
     let foreign_count = foreign.room_for(counts.integer()?, 3)?;
@@ -34,11 +41,15 @@ pub(in super::super) fn read<'d>(
 
     let document = Document {
         is_partial: flags & flag::PARTIAL != 0,
+        lacks_creators: version == 1 || flags & flag::LACKS_CREATORS != 0,
         strings: list(string_count, allowance)?,
         foreign: list(foreign_count, allowance)?,
+        classes: read_all(classes, allowance, read_class)?,
         objects: list(object_count, allowance)?,
         tables: list(table_count, allowance)?,
         entries: Vec::new(),
+        owners: read_all(owners, allowance, |from, _| read_owner(from, table_count))?,
+        clocks: read_clocks(clocks)?,
         host_data: host.rest(),
     };
     let mut reader = Reader { document, objects: object_count, tables: table_count, allowance };
@@ -54,16 +65,36 @@ pub(in super::super) fn read<'d>(
     }
     for _ in 0..table_count {
         let entries = reader.entries(&mut tables)?;
-        reader.document.tables.push(entries);
+        reader.document.tables.push(Table { entries, kind: TableKind::Plain });
+    }
+    while !kinds.rest().is_empty() {
+        let table = position(&mut kinds, "table", table_count)?;
+        reader.document.tables[table].kind = reader.table_kind(&mut kinds)?;
     }
     [counts, strings, foreign, objects, tables].into_iter().try_for_each(Cursor::finish)?;
     check_objects(purpose, &reader.document)?;
+    check_tables(&reader.document)?;
     Ok(reader.document)
 }
 
 fn list<T>(count: usize, allowance: &mut impl Allowance) -> Result<Vec<T>> {
     allowance.take(count.saturating_mul(size_of::<T>()), count)?;
     Ok(Vec::with_capacity(count))
+}
+
+/// Reads records up to the end of a section.
+fn read_all<'d, T, A: Allowance>(
+    mut from: Cursor<'d>,
+    allowance: &mut A,
+    read: impl Fn(&mut Cursor<'d>, &mut A) -> Result<T>,
+) -> Result<Vec<T>> {
+    allowance.take(from.rest().len(), 0)?;
+    let mut all = Vec::new();
+    while !from.rest().is_empty() {
+        allowance.take(2 * size_of::<T>(), 8)?;
+        all.push(read(&mut from, allowance)?);
+    }
+    Ok(all)
 }
 
 fn known_flags(from: &mut Cursor<'_>, known: u64) -> Result<u64> {
@@ -86,9 +117,96 @@ fn read_foreign<'d>(from: &mut Cursor<'d>) -> Result<Foreign<'d>> {
     let content = match from.byte()? {
         tag::BYTES => Content::Bytes(Cow::Borrowed(from.run()?.rest())),
         tag::HOST_ID => Content::HostId(from.integer()?),
+        tag::OUTSIDE => Content::Outside(from.integer()?),
         other => return Err(newer(format_args!("it has a {class} of kind {other}"))),
     };
     Ok(Foreign { class, content })
+}
+
+fn read_text(from: &mut Cursor<'_>, is_there: bool) -> Result<Option<String>> {
+    is_there.then(|| check_name(from.run()?.rest(), from).map(str::to_owned)).transpose()
+}
+
+fn read_class(from: &mut Cursor<'_>, allowance: &mut impl Allowance) -> Result<Class> {
+    let flags = known_flags(from, flag::NAME | flag::INDEXES_ITSELF)?;
+    let (has_name, indexes_itself) = (flags & flag::NAME != 0, flags & flag::INDEXES_ITSELF != 0);
+    let (environment, digest) = (read_text(from, has_name)?, from.integer()?);
+    let count = from.count(1)?;
+    let mut paths = list(count, allowance)?;
+    for _ in 0..count {
+        paths.push(from.run()?.rest().to_vec());
+    }
+    match count {
+        0 => Err(from.damaged("a class has no name")),
+        _ => Ok(Class { environment, paths, digest, indexes_itself }),
+    }
+}
+
+fn read_owner(from: &mut Cursor<'_>, tables: usize) -> Result<Owner> {
+    let flags = known_flags(from, flag::OF_OWNERS)?;
+    let has = |flag: u64| flags & flag != 0;
+    let mut owner = Owner {
+        name: read_text(from, has(flag::NAME))?,
+        version: read_text(from, has(flag::VERSION))?,
+        storage: has(flag::STORAGE).then(|| position(from, "table", tables)).transpose()?,
+        random: has(flag::RANDOM).then_some([0; 5]),
+        was_off: has(flag::WAS_OFF),
+    };
+    for word in owner.random.iter_mut().flatten() {
+        *word = u64::from_le_bytes(from.array()?);
+    }
+    Ok(owner)
+}
+
+fn read_clocks(mut from: Cursor<'_>) -> Result<Option<Clocks>> {
+    if from.rest().is_empty() {
+        return Ok(None);
+    }
+    let clocks = Clocks {
+        attoseconds: u128::from_le_bytes(from.array()?),
+        frame: from.integer()?,
+        built_up: f64::from_le_bytes(from.array()?),
+    };
+    if clocks.frame > LAST_FRAME || !(0.0..f64::INFINITY).contains(&clocks.built_up) {
+        return Err(from.damaged("a clock is out of range"));
+    }
+    from.finish().map(|()| Some(clocks))
+}
+
+fn check_tables(document: &Document<'_>) -> Result<()> {
+    let is_metatable = document.metatables();
+    let is_plain = |at: usize| document.tables[at].kind == TableKind::Plain;
+    let is_simple = |entry: &Entry| match *entry {
+        (Value::String(key), Value::Class(_)) => *document.strings[key] == *b"__index",
+        (Value::String(key), Value::String(_)) => *document.strings[key] == *b"__mode",
+        _ => false,
+    };
+    for table in &document.tables {
+        let is_sound = match table.kind {
+            TableKind::Instance { metatable: Value::Table(at), .. } => {
+                let entries = &document.entries[document.tables[at].entries.clone()];
+                is_plain(at) && (1..=2).contains(&entries.len()) && entries.iter().all(is_simple)
+            }
+            TableKind::Instance { metatable, .. } => matches!(metatable, Value::Class(_)),
+            _ => true,
+        };
+        if !is_sound {
+            return Err(damaged("a metatable is neither a class nor a simple table"));
+        }
+    }
+    let mut values = document.entries.iter().flat_map(|(key, value)| [*key, *value]);
+    if values.any(|value| matches!(value, Value::Table(at) if is_metatable[at])) {
+        return Err(damaged("a metatable is used as a value"));
+    }
+    let mut names = BTreeSet::new();
+    for owner in &document.owners {
+        if !names.insert(&owner.name)
+            || owner.storage.is_some_and(|at| !is_plain(at) || is_metatable[at])
+        {
+            return Err(damaged("a storage comes twice, or is no plain table"));
+        }
+    }
+    Ok(())
 }
 
 fn position(from: &mut Cursor<'_>, what: &str, count: usize) -> Result<usize> {
@@ -108,9 +226,9 @@ fn check_objects(purpose: Purpose, document: &Document<'_>) -> Result<()> {
     for (position, object) in objects.iter().enumerate() {
         let is_sound = match object.node {
             None => true,
-            Some(Value::Foreign(at)) => matches!(document.foreign[at].content, Content::HostId(_)),
+            Some(Value::Foreign(at)) => !matches!(document.foreign[at].content, Content::Bytes(_)),
             Some(Value::Object(at)) => at < position || objects[at].is_only_mentioned,
-            Some(_) => false,
+            Some(other) => document.is_destroyed(other),
         };
         if !is_sound {
             return Err(damaged("a node is neither a host object nor an older script object"));
@@ -134,12 +252,44 @@ impl<'d, A: Allowance> Reader<'d, '_, A> {
             had_delayed_start: has(flag::HAD_DELAYED_START),
             is_only_mentioned: has(flag::ONLY_MENTIONED),
             id: from.integer()?,
-            class: self.name(from)?,
-            file: has(flag::FILE).then(|| self.name(from)).transpose()?,
-            environment: has(flag::ENVIRONMENT).then(|| self.name(from)).transpose()?,
+            class: self.script_class(from, flags)?,
+            owner: has(flag::OWNER).then(|| self.name(from)).transpose()?,
+            creator: has(flag::CREATOR).then(|| self.creator(from)).transpose()?,
             node: has(flag::NODE).then(|| self.value(from)).transpose()?,
             data: has(flag::DATA).then(|| from.run()).transpose()?.map(|run| run.rest().into()),
             attributes: self.entries(from)?,
+        })
+    }
+
+    fn script_class(&self, from: &mut Cursor<'d>, flags: u64) -> Result<ScriptClass> {
+        let has = |flag: u64| flags & flag != 0;
+        Ok(ScriptClass {
+            name: self.name(from)?,
+            file: has(flag::FILE).then(|| self.name(from)).transpose()?,
+            environment: has(flag::ENVIRONMENT).then(|| self.name(from)).transpose()?,
+        })
+    }
+
+    fn creator(&self, from: &mut Cursor<'d>) -> Result<Creator> {
+        Ok(Creator {
+            object: position(from, "object", self.objects)?,
+            method: position(from, "string", self.document.strings.len())?,
+            number: magnitude(from)? as u64,
+            number_on_node: magnitude(from)? as u64,
+        })
+    }
+
+    fn table_kind(&mut self, from: &mut Cursor<'d>) -> Result<TableKind> {
+        Ok(match from.byte()? {
+            tag::INSTANCE => {
+                TableKind::Instance { metatable: self.value(from)?, private: self.entries(from)? }
+            }
+            tag::DESTROYED => TableKind::Destroyed(None),
+            tag::DESTROYED_OF_CLASS => {
+                let flags = known_flags(from, flag::FILE | flag::ENVIRONMENT)?;
+                TableKind::Destroyed(Some(self.script_class(from, flags)?))
+            }
+            other => return Err(newer(format_args!("it has a table of kind {other}"))),
         })
     }
 
@@ -168,7 +318,7 @@ impl<'d, A: Allowance> Reader<'d, '_, A> {
     }
 
     fn value(&self, from: &mut Cursor<'d>) -> Result<Value> {
-        let Document { strings, foreign, .. } = &self.document;
+        let Document { strings, foreign, classes, .. } = &self.document;
         Ok(match from.byte()? {
             tag::FALSE => Value::Boolean(false),
             tag::TRUE => Value::Boolean(true),
@@ -179,6 +329,7 @@ impl<'d, A: Allowance> Reader<'d, '_, A> {
             tag::TABLE => Value::Table(position(from, "table", self.tables)?),
             tag::OBJECT => Value::Object(position(from, "object", self.objects)?),
             tag::FOREIGN => Value::Foreign(position(from, "host value", foreign.len())?),
+            tag::CLASS => Value::Class(position(from, "class", classes.len())?),
             other => return Err(newer(format_args!("it has a value of kind {other}"))),
         })
     }
