@@ -1,5 +1,6 @@
 //! `bench-figures NAME [ARGUMENT]` takes one measurement, and prints its numbers on one line.
 
+mod debugger;
 mod memory;
 mod pauses;
 mod snapshots;
@@ -21,6 +22,9 @@ fn main() -> ExitCode {
         ["rollbacks"] => snapshots::rollbacks(),
         ["threads"] => threads::measure(),
         ["script", path] => run_script(path).map(|()| Vec::new()),
+        [way @ ("attached" | "detached"), path] => {
+            debugger::run(path, way == "attached").map(|()| Vec::new())
+        }
         _ => Err(format!("no measurement is named {arguments:?}").into()),
     };
     match numbers {

@@ -1,5 +1,6 @@
 //! The `lua-safe` command: runs scripts in the sandbox, or at one of the other two levels.
 
+mod dap;
 mod frames;
 mod hints;
 mod mods;
@@ -24,10 +25,20 @@ const DEFAULT_PATH: &str = "./?.lua;./?/init.lua;/usr/local/share/lua/5.1/?.lua;
 
 fn main() -> ExitCode {
     process::end_on_closed_pipe();
-    let options = Options::from_command_line();
+    let mut options = Options::from_command_line();
     let output = Output::new();
     let report = Report::new(&output, &options);
-    match open(&options, &output, &report) {
+    if let Some(port) = options.attach {
+        report.outcome(dap::relay(port));
+        return report.finish().into();
+    }
+    let mut client = None;
+    let opened = open(&options, &output, &report).and_then(|mut lua| {
+        client =
+            options.dap.then(|| dap::Session::start(&mut lua.scope(), &mut options)).transpose()?;
+        Ok(lua)
+    });
+    match opened {
         Ok(mut lua) => {
             report.outcome(run(&mut lua.scope(), &options, &report));
             report.finalizers(lua.scope().take_finalizer_errors());
@@ -39,7 +50,8 @@ fn main() -> ExitCode {
         }
         Err(error) => report.outcome(Err(error)),
     }
-    report.finish()
+    let status = report.finish();
+    client.map_or(status.into(), |client| client.exit(status.into()))
 }
 
 fn open(options: &Options, output: &Output, report: &Report) -> Result<Lua> {
@@ -57,7 +69,9 @@ fn open(options: &Options, output: &Output, report: &Report) -> Result<Lua> {
         let path = path.replace(";;", &format!(";{DEFAULT_PATH};"));
         path.split(';').for_each(|template| report.sources().allow(template));
         s.add_module_source(SearchPath::new(path))?;
-        output.take_over_print(&mut s)?;
+        if !options.dap {
+            output.take_over_print(&mut s)?;
+        }
     } else {
         report.sources().allow_any_file();
     }

@@ -53,6 +53,14 @@ pub struct Options {
     #[arg(long, conflicts_with_all = ["interactive", "frames", "module"])]
     pub check: bool,
 
+    /// Speak the Debug Adapter Protocol on standard input and output; the editor names the script
+    #[arg(long, conflicts_with_all = ["check", "interactive", "script"])]
+    pub dap: bool,
+
+    /// With --dap: connect the editor to the game that listens on PORT
+    #[arg(long, value_name = "PORT", requires = "dap")]
+    pub attach: Option<u16>,
+
     /// Go on with the prompt afterwards; the default on a terminal with no script
     #[arg(short = 'i')]
     interactive: bool,

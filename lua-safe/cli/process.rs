@@ -2,6 +2,8 @@
 #![allow(unsafe_code)]
 
 use lua_safe::Builder;
+use std::fs::File;
+use std::io::{self, PipeReader, PipeWriter};
 
 pub fn allow_everything(builder: Builder) -> Builder {
     // SAFETY: with `--unsafe` the user vouches for the scripts, as with stock `lua`.
@@ -17,3 +19,62 @@ pub fn end_on_closed_pipe() {
 
 #[cfg(not(unix))]
 pub fn end_on_closed_pipe() {}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Stream {
+    Input = 0,
+    Output = 1,
+    Errors = 2,
+}
+
+/// Makes a standard stream lead to `file`, for Rust, for C and for the processes that scripts start.
+#[cfg(unix)]
+fn redirect(stream: Stream, file: impl Into<std::os::fd::OwnedFd>) -> io::Result<()> {
+    use std::os::fd::AsRawFd;
+    // SAFETY: both descriptors are open, and the standard one stays so.
+    let outcome = unsafe { libc::dup2(file.into().as_raw_fd(), stream as i32) };
+    if outcome < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+}
+
+#[cfg(windows)]
+fn redirect(stream: Stream, file: impl Into<std::os::windows::io::OwnedHandle>) -> io::Result<()> {
+    use std::os::windows::io::IntoRawHandle;
+    // SAFETY: the C library takes the handle over. In a console program, its `dup2` also sets the
+    // system's standard handle.
+    let outcome = unsafe {
+        libc::dup2(libc::open_osfhandle(file.into().into_raw_handle() as _, 0), stream as i32)
+    };
+    if outcome < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+}
+
+/// Gives standard input and output as files that no script inherits, and leaves the input empty.
+pub fn take_standard_streams() -> io::Result<(File, File)> {
+    #[cfg(unix)]
+    let taken = {
+        use std::os::fd::AsFd;
+        (io::stdin().as_fd().try_clone_to_owned()?, io::stdout().as_fd().try_clone_to_owned()?)
+    };
+    #[cfg(windows)]
+    let taken = {
+        use std::os::windows::io::AsHandle;
+        (
+            io::stdin().as_handle().try_clone_to_owned()?,
+            io::stdout().as_handle().try_clone_to_owned()?,
+        )
+    };
+    let (empty, _) = io::pipe()?;
+    redirect(Stream::Input, empty)?;
+    Ok((taken.0.into(), taken.1.into()))
+}
+
+/// Makes a standard stream write to a new pipe, and gives both ends.
+pub fn pipe_from(stream: Stream) -> io::Result<(PipeReader, PipeWriter)> {
+    let (reader, writer) = io::pipe()?;
+    redirect(stream, writer.try_clone()?)?;
+    Ok((reader, writer))
+}
+
+pub fn flush_c_streams() {
+    // SAFETY: null stands for all output streams.
+    unsafe { libc::fflush(std::ptr::null_mut()) };
+}

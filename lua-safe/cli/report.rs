@@ -7,7 +7,6 @@ use crate::sources::Sources;
 use lua_safe::engine::Failure;
 use lua_safe::{Error, ErrorKind, Result};
 use std::io::Write;
-use std::process::ExitCode;
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -104,9 +103,10 @@ impl Report {
         }
     }
 
-    pub fn finish(self) -> ExitCode {
+    /// Gives the exit status.
+    pub fn finish(self) -> u8 {
         let flushed = self.output.flush();
         self.outcome(flushed.map_err(|cause| Error::host(format!("cannot print: {cause}"))));
-        ExitCode::from(self.status.load(Ordering::Relaxed))
+        self.status.load(Ordering::Relaxed)
     }
 }

@@ -20,7 +20,7 @@ pub fn run(s: &mut Scope<'_>, options: &Options, report: &Report) -> Result<()> 
             s.run(file("-".as_ref(), report)?)
         };
     };
-    set_arg(s, options.script.len())?;
+    set_arg(s, options)?;
     let function = s.compile(file(script, report)?)?;
     s.call(
         function,
@@ -64,9 +64,10 @@ fn file(path: &OsStr, report: &Report) -> Result<Chunk<'static>> {
 }
 
 /// The script is at index 0 of `arg`, its arguments after it, and all that came before it below.
-fn set_arg(s: &mut Scope<'_>, script_and_arguments: usize) -> Result<()> {
-    let words: Vec<_> = std::env::args_os().collect();
-    let first = script_and_arguments as isize - words.len() as isize;
+fn set_arg(s: &mut Scope<'_>, options: &Options) -> Result<()> {
+    let launched = options.script.iter().filter(|_| options.dap).cloned();
+    let words: Vec<_> = std::env::args_os().chain(launched).collect();
+    let first = options.script.len() as isize - words.len() as isize;
     let arg = s.create_table()?;
     for (word, index) in words.iter().zip(first..) {
         s.set(arg, index, word.as_encoded_bytes())?;

@@ -38,12 +38,15 @@
 //! | bound time, memory and the native stack | [`limits`] |
 //! | keep mods apart | [`Scope::create_environment`] |
 //! | give script authors editor support and a reference | [`api`] |
+//! | let an editor debug scripts | `debugger`, with the feature of that name |
 //! | stop at a line, and read frames and variables | [`debug`] |
 //! | choose the libraries | [`Builder`] |
 //! | use the C API | [`sys`], [`Stack::with_raw`], [`Scope::raw_function`] |
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "debugger")]
+pub mod debugger;
 #[cfg(feature = "engine")]
 pub mod engine;
 #[cfg(doctest)]

@@ -18,7 +18,7 @@ pages! {
     data: "../../docs/data.md",
     #[cfg(feature = "derive")]
     editor_support: "../../docs/editor-support.md",
-    #[cfg(feature = "engine")]
+    #[cfg(feature = "debugger")]
     debugging: "../../docs/debugging.md",
     #[cfg(feature = "derive")]
     objects: "../../docs/objects.md",

@@ -15,6 +15,7 @@ pub const ROWS: [(&str, Measure); 7] = [
     ("snapshots", snapshots),
     ("threads", threads),
     ("budget", budget),
+    ("debugger", debugger),
     ("luacheck", luacheck),
 ];
 
@@ -132,13 +133,13 @@ fn threads(ours: &Path) -> Result<Vec<Line>, String> {
     Ok(vec![(text, 2.0 * best[0] / best[1], 2, Some(Target::AtLeast(1.8)))])
 }
 
-/// The instructions that a script takes, and what it prints.
-fn instructions(executable: &Path, script: &Path) -> Result<(f64, String), String> {
+/// The instructions that a script takes in one way of running it, and what it prints.
+fn instructions(executable: &Path, way: &str, script: &Path) -> Result<(f64, String), String> {
     let file = executable.with_extension("cachegrind");
     let mut command = Command::new("valgrind");
     command.args(["--tool=cachegrind", "--cache-sim=no", "--log-file=/dev/null"]);
     command.arg(format!("--cachegrind-out-file={}", file.display()));
-    let output = process::run(command.arg(executable).arg("script").arg(script))?.output;
+    let output = process::run(command.arg(executable).arg(way).arg(script))?.output;
     let counts = std::fs::read_to_string(&file).map_err(|error| error.to_string())?;
     let total = counts.lines().find_map(|line| line.strip_prefix("summary:")?.trim().parse().ok());
     Ok((total.ok_or("valgrind has left no summary")?, output))
@@ -151,8 +152,11 @@ fn budget(ours: &Path) -> Result<Vec<Line>, String> {
     for name in scripts::names() {
         let script = scripts::folder().join(&name);
         let (with, without) = std::thread::scope(|scope| {
-            let without = scope.spawn(|| instructions(&unmetered, &script));
-            (instructions(ours, &script), without.join().expect("counting does not panic"))
+            let without = scope.spawn(|| instructions(&unmetered, "script", &script));
+            (
+                instructions(ours, "script", &script),
+                without.join().expect("counting does not panic"),
+            )
         });
         let (with, without) = (with?, without?);
         scripts::same_output(&without.1, &with.1)?;
@@ -171,6 +175,20 @@ fn budget(ours: &Path) -> Result<Vec<Line>, String> {
         ),
         (format!("more instructions, at most ({name}), %"), percent(*most), 1, None),
     ])
+}
+
+/// Scripts with a client attached that has breakpoints in code that does not run, against no debugger.
+fn debugger(ours: &Path) -> Result<Vec<Line>, String> {
+    let mut lines = Vec::new();
+    for path in ["scripts/calls.lua", "scripts/coroutines.lua", "figures/cold_branches.lua"] {
+        let script = build::benches().join(path);
+        let (with, without) =
+            (instructions(ours, "attached", &script)?, instructions(ours, "detached", &script)?);
+        scripts::same_output(&without.1, &with.1)?;
+        let more = (with.0 / without.0 - 1.0) * 100.0;
+        lines.push((format!("more instructions, {path}, %"), more, 2, Some(Target::AtMost(3.0))));
+    }
+    Ok(lines)
 }
 
 const FIND_PENLIGHT: &str = r#"

@@ -2,6 +2,7 @@
 
 mod adventure;
 mod command;
+mod debugger;
 mod first_examples;
 mod frames;
 mod mods;

@@ -6,6 +6,8 @@
 
 mod clock;
 mod control;
+#[cfg(feature = "debugger")]
+mod debugging;
 mod definitions;
 mod environment;
 mod handle;

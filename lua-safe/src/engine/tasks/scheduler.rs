@@ -7,7 +7,7 @@ use crate::engine::util::lock;
 use crate::{Error, ErrorKind, Owned, Result, Scope, Table, Thread};
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
 
 /// The scheduler of one state. Clones share it.
 ///
@@ -59,6 +59,10 @@ pub(super) struct Shared {
     blamed: Mutex<Option<Failure>>,
 }
 
+/// Where a debugger finds the scheduler of a state.
+#[derive(Default)]
+pub(super) struct Newest(pub(super) Mutex<Weak<Shared>>);
+
 impl Tasks {
     /// A scheduler with no tasks. Scripts get its functions from [`install`](Self::install).
     pub fn new(s: &mut Scope<'_>, sink: ErrorSink) -> Result<Tasks> {
@@ -73,6 +77,7 @@ impl Tasks {
             runaway: Mutex::default(),
             blamed: Mutex::default(),
         });
+        *lock(&s.singleton::<Newest>().0) = Arc::downgrade(&shared);
         s.add_to_snapshots(&shared).map(|()| Tasks(shared))
     }
 

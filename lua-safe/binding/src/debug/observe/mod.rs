@@ -69,6 +69,13 @@ impl<'s> Scope<'s> {
         Ok(self.frame.positions(self.frame.place(thread)?).collect())
     }
 
+    /// The [name of the chunk](Code::chunk_name) that a function written in Lua is from.
+    #[doc(hidden)]
+    pub fn chunk_name(&self, function: impl Handle<Kind = Function>) -> Result<Vec<u8>> {
+        let source = self.frame.function_source(self.frame.place(function)?);
+        Ok(source.map(|(name, _)| name.to_vec()).unwrap_or_default())
+    }
+
     /// The running thread, the one that has resumed it, and so on to the main one.
     #[doc(hidden)]
     pub fn running_threads(&mut self) -> Result<Vec<Local<'s, Thread>>> {

@@ -62,7 +62,7 @@ pub enum Event<'a> {
     Line {
         /// The call that runs it.
         at: Position<'a>,
-        /// Whether a statement of several lines has only come back to its first, to finish.
+        /// Whether a statement of several lines has only come back to this one, to finish.
         is_rest: bool,
     },
     /// An error is about to unwind the calls, which are all still there.

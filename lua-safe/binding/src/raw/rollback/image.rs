@@ -235,6 +235,8 @@ impl Frame<'_> {
             objects.put_back(self, &kept);
         }
         drop(woken);
+        #[cfg(feature = "observe")]
+        self.update_breakpoints();
         for part in parts {
             if let Err(panic) = catch_unwind(AssertUnwindSafe(|| part.put_back())) {
                 state.keep_panic(panic);
