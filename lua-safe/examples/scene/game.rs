@@ -46,7 +46,9 @@ impl Game {
 
     pub fn save(&mut self) -> Result<Vec<u8>> {
         let tree = self.tree_bytes()?;
-        self.enter(|s, engine| engine.saves().save(s, &tree))
+        let (save, tasks) = self.enter(|s, engine| engine.saves().save_and_list_tasks(s, &tree))?;
+        tasks.iter().for_each(|task| eprintln!("not saved: {task}"));
+        Ok(save)
     }
 
     pub fn restore(&mut self, save: &[u8]) -> Result<()> {

@@ -69,7 +69,7 @@ end
 local function look_through(inner, inner_name, body, object, ...)
   if not body then return nil, nil, inner, inner_name end
   local record = records.items[object]
-  local name = record and name_of(record.class, body)
+  local name = record and name_of(record.class, body) or nil
   if REPEATED[name] then return record, name, inner, inner_name end
   if name and not inner then return look_through(record, name, ...) end
   return look_through(inner, inner_name, ...)

@@ -137,7 +137,7 @@ end
 ---@param name string?
 ---@return ClassRecord
 local function new_class_record(value, mod, file, name)
-  local metatable = { __newindex = phases.on_new_field, [registry.INSTANCE] = false }
+  local metatable = { __newindex = phases.on_new_field, [registry.INSTANCE] = nil }
   local class = {
     key = value, value = value, metatable = metatable, count = 0, newest = false,
     id = mod and mod.id, file = file, name = name, method_names = nil,
