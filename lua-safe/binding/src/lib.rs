@@ -28,6 +28,8 @@ mod modules;
 mod nearest;
 pub mod object;
 mod owners;
+#[cfg(feature = "snapshot")]
+pub mod persist;
 mod print;
 mod raw;
 mod recording;

@@ -144,6 +144,10 @@ impl Builder {
         if self.level == Level::Trusted {
             crate::modules::install_package_path(s)?;
         }
+        #[cfg(feature = "snapshot")]
+        if self.level != Level::Sandbox {
+            s.note_more_than_sandbox()?;
+        }
         if self.records_api {
             s.start_recording();
         }

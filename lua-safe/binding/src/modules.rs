@@ -115,6 +115,8 @@ pub(crate) fn install_package_path(s: &mut Scope<'_>) -> Result<()> {
             Ok(search(templates, &name.replace('.', MAIN_SEPARATOR_STR), tried))
         })
     })?;
+    #[cfg(feature = "snapshot")]
+    s.name_value("package.path", searcher)?;
     s.add_searcher(searcher)
 }
 
@@ -142,6 +144,8 @@ impl<'s> Scope<'s> {
         let searcher = s.create_function(move |s: &mut Scope, name: &[u8]| {
             load(s, name, None, |name, tried| source.find(name, tried))
         })?;
+        #[cfg(feature = "snapshot")]
+        s.name_source(None, searcher)?;
         s.add_searcher(searcher)
     }
 
@@ -157,6 +161,8 @@ impl<'s> Scope<'s> {
             let environment = s.captured(0)?;
             load(s, name, Some(environment), |name, tried| source.find(name, tried))
         })?;
+        #[cfg(feature = "snapshot")]
+        s.name_source(Some(environment), searcher)?;
         let loaders: Local<Table> = s.get_path(environment, "package.loaders")?;
         s.append(loaders, searcher)
     }
@@ -165,7 +171,11 @@ impl<'s> Scope<'s> {
     /// `name`.
     pub fn preload<Sig>(&mut self, name: &str, open: impl Callback<Sig>) -> Result<()> {
         let mut s = self.scope();
-        let (package, open) = (s.package()?, s.create_function(open)?);
+        #[cfg(feature = "snapshot")]
+        let open = s.create_opener(name, open)?;
+        #[cfg(not(feature = "snapshot"))]
+        let open = s.create_function(open)?;
+        let package = s.package()?;
         let preload: Local<Table> = s.raw_get(package, "preload")?;
         s.set(preload, name, open)
     }

@@ -186,6 +186,8 @@ pub(crate) fn install_in(s: &mut Scope<'_>, environment: Local<'_, Table>) -> Re
             let tostring = s.get(environment, "tostring")?;
             output.print(s, tostring, &values)
         })?;
+    #[cfg(feature = "snapshot")]
+    s.name_registered(environment, "print", print)?;
     s.raw_set(environment, "print", print)
 }
 

@@ -14,7 +14,6 @@ fn state() -> Result<(Lua, tempfile::TempDir)> {
 }
 
 #[test]
-#[ignore = "needs the paths of the walk"]
 fn an_open_file_is_refused_with_its_path_unless_it_is_garbage() -> Result<()> {
     let (mut lua, folder) = state()?;
     lua.scope().set_collector_running(false);
@@ -62,7 +61,6 @@ fn an_undo_leaves_files_as_they_are() -> Result<()> {
 }
 
 #[test]
-#[ignore = "needs the paths of the walk"]
 fn a_native_modules_userdata_is_finalized_once() -> Result<()> {
     static FINALIZED: AtomicUsize = AtomicUsize::new(0);
     unsafe extern "C-unwind" fn finalize(_: *mut sys::lua_State) -> c_int {

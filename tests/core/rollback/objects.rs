@@ -127,7 +127,6 @@ fn a_class_that_was_first_used_after_the_snapshot_is_declared_again() -> Result<
 }
 
 #[test]
-#[ignore = "needs the paths of the walk"]
 fn an_object_that_is_not_clone_is_refused_with_its_path_unless_it_is_garbage() -> Result<()> {
     let token = Arc::new(());
     let mut lua = state(&token)?;
@@ -262,7 +261,6 @@ fn an_undo_leaves_what_is_borrowed_alone() -> Result<()> {
 }
 
 #[test]
-#[ignore = "needs the paths of the walk"]
 fn a_pending_future_is_refused_and_an_undo_passes_over_it() -> Result<()> {
     let token = Arc::new(());
     let mut lua = state(&token)?;

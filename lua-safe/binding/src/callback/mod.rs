@@ -147,6 +147,8 @@ impl<'s> Scope<'s> {
         Push::push(callback, &mut s.frame, Some(name), 0)?;
         let function: Local<Function> = s.pin_top();
         s.set_path(table, name, function)?;
+        #[cfg(feature = "snapshot")]
+        s.name_registered(table, name, function)?;
         s.record_function(table, name, signature)
     }
 

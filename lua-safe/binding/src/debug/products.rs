@@ -83,7 +83,7 @@ impl Scope<'_> {
             let mut s = s.scope();
             let closure: Local<Function> = s.raw_get(list, 2 * position - 1)?;
             let is_top_level: &[u8] = s.raw_get(list, 2 * position)?;
-            let kept = s.keep(closure)?;
+            let kept = s.keep(closure).inspect(Owned::set_outside_game)?;
             for (index, upvalue) in s.upvalues(closure)?.iter().enumerate() {
                 if is_top_level[index] != 0 && seen.insert(upvalue.id) {
                     shared_locals.push(SharedLocal { closure: kept.clone(), upvalue: index });

@@ -233,7 +233,7 @@ fn is_gone(s: &mut Scope<'_>, index: u32) -> bool {
 }
 
 fn describe_plainly(s: &mut Scope<'_>) -> Result<Exit> {
-    let (name, address) = (s.frame.kind_name(Place::Slot(0)), s.frame.address(Place::Slot(0)));
+    let name = s.frame.kind_name(Place::Slot(0));
     let text = match s.frame.instance(0).map(|object| (object.class(), object.root().form())) {
         Some((class, _)) if class.behaviour.is_class_value => {
             format!("class {}", class.behaviour.name)
@@ -241,7 +241,7 @@ fn describe_plainly(s: &mut Scope<'_>) -> Result<Exit> {
         Some((_, Form::Deleted)) => format!("{name} (deleted)"),
         Some((_, Form::Taken)) => format!("{name} (taken)"),
         _ if is_gone(s, 0) => format!("{name} (despawned)"),
-        _ => format!("{name}: {address:#x}"),
+        _ => format!("{name}: {:#010x}", s.frame.number_of(Place::Slot(0))),
     };
     s.frame.push(text).map(|()| Exit::Return(1))
 }

@@ -65,6 +65,8 @@ mod live;
 mod members;
 mod operator;
 mod overloads;
+#[cfg(feature = "snapshot")]
+pub(crate) mod persisting;
 #[cfg(feature = "derive")]
 pub(crate) mod probes;
 mod read_only;

@@ -126,6 +126,8 @@ impl<'s> Scope<'s> {
     /// Scripts cannot change it.
     pub fn class<T: UserData>(&mut self) -> Result<Local<'s>> {
         let class = self.frame.declared::<T>()?;
+        #[cfg(feature = "snapshot")]
+        self.name_class(class, None::<Local<Table>>)?;
         self.create(class.value())
     }
 
@@ -138,6 +140,8 @@ impl<'s> Scope<'s> {
     fn put_class<T>(&mut self, table: impl Handle<Kind = Table>, class: &ClassInfo) -> Result<()> {
         let name = &class.behaviour.name;
         self.set_path(table, name, class.value())?;
+        #[cfg(feature = "snapshot")]
+        self.name_class(class, Some(table))?;
         self.record(table, Item::Class(name.clone(), Api::class_mut::<T>))
     }
 

@@ -6,6 +6,7 @@ use super::error::trace::Trace;
 use super::error::{Error, ErrorKind, Result, trace};
 use super::frame::Frame;
 use super::inspect::Calls;
+use super::owned::Value;
 use super::state::State;
 use super::types::{Number, Owner, Peek, Place, Scalar, Status, Type};
 use super::view::Scope;
@@ -110,7 +111,7 @@ pub(crate) fn end_overrun(frame: &mut Frame<'_>) -> Option<Error> {
 }
 
 /// Ends any abort that is unwinding, and gives its error. A panic goes on.
-#[cfg(feature = "observe")]
+#[cfg(any(feature = "observe", feature = "snapshot"))]
 pub(super) fn end_abort(frame: &mut Frame<'_>) -> Option<Error> {
     let error = check_not_aborting(frame).err()?;
     frame.set_aborting(false);
@@ -191,7 +192,7 @@ fn from_value(
     } else {
         let first_throw = failures.rethrown.take().filter(|first| first.0 == address);
         let mut error = Error::new(kind, description(s, value)?);
-        error.0.thrown = Some(s.frame.keep_value(value)?);
+        error.0.thrown = Some(s.frame.keep_value(value)?).inspect(Value::set_outside_game);
         if let Some((_, location, traceback)) = first_throw {
             (error.0.location, error.0.traceback) = (location, traceback);
         }

@@ -209,6 +209,15 @@ impl Frame<'_> {
         }
     }
 
+    #[cfg(feature = "snapshot")]
+    pub(crate) fn is_future(&self, place: Place) -> bool {
+        let function = self.value(place).object::<Header>(sys::LUA_TFUNCTION);
+        // SAFETY: the function is alive, and only callbacks are watched.
+        function.is_some_and(|it| unsafe {
+            (*it).marked & ffi::WATCHED != 0 && (*Head::of(it)).is_future.get()
+        })
+    }
+
     /// `[-0, +1, m]` Pushes a value that the running callback captured, counted from 0, or `nil`.
     pub(crate) fn push_capture(&mut self, index: usize) -> Result<()> {
         if self.is_outermost() {

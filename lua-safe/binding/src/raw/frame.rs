@@ -243,6 +243,13 @@ impl<'s> Frame<'s> {
         if is_pointer { unsafe { value.payload.pointer.addr() } } else { 0 }
     }
 
+    /// What `tostring` shows in the place of an address. It is the same on every run.
+    pub(crate) fn number_of(&mut self, place: Place) -> u32 {
+        let value = self.value(place);
+        // SAFETY: the payload of these types is a live object.
+        if value.tag > LUA_TSTRING { unsafe { ffi::lsafe_number_of(self.l, value.payload.object) } } else { 0 }
+    }
+
     #[inline]
     pub(crate) fn raw_equal(&self, left: Place, right: Place) -> bool {
         self.type_of(left) == self.type_of(right)

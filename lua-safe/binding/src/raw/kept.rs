@@ -43,6 +43,7 @@ impl Frame<'_> {
             let table = Place::Slot(frame.top() - 1);
             // The table is its own key in the registry, so it cannot replace one that a finalizer
             // has created meanwhile.
+            frame.make_private(table)?;
             frame.push_registry()?;
             frame.push_copy(table)?;
             frame.push_copy(table)?;
@@ -124,7 +125,7 @@ impl Frame<'_> {
         lazy: &'a LazyTable,
         place: Place,
     ) -> Result<&'a Owned<Table>> {
-        let made: Owned<Table> = self.keep(place)?;
+        let made: Owned<Table> = self.keep_outside_game(place)?;
         let table = lazy.0.get_or_init(|| made.clone());
         if !table.claim.is_current() {
             assert!(Arc::ptr_eq(&table.claim.mailbox, &made.claim.mailbox));
@@ -142,6 +143,19 @@ impl Frame<'_> {
         let claim = Claim::new(0, &self.state().kept.mailbox, None);
         self.fill_slot(&claim, place)?;
         Ok(Owned { claim, kind: PhantomData })
+    }
+
+    /// [`keep`](Self::keep), for a handle of the binding's own.
+    pub(crate) fn keep_outside_game<K>(&mut self, place: Place) -> Result<Owned<K>> {
+        self.keep(place).inspect(Owned::set_outside_game)
+    }
+
+    /// The handles that are in use.
+    #[cfg(feature = "snapshot")]
+    pub(crate) fn handles(&self) -> Vec<Owned> {
+        let claims = self.state().kept.claims.borrow();
+        let alive = claims.iter().filter_map(|claim| claim.as_ref()?.upgrade());
+        alive.map(|claim| Owned { claim, kind: PhantomData }).collect()
     }
 }
 

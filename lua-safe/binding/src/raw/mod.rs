@@ -13,7 +13,7 @@
 //!
 //! From the bottom up: `layout`, `ffi`, `types` and `slots` describe the C core; `owned`, `error`
 //! and `state` are the host's data; `frame` and `view` give access to a call frame; `object`,
-//! `callback`, `hooks` and `vm` build on those, and `rollback` on all of them.
+//! `callback`, `hooks` and `vm` build on those, and `graph` and `rollback` on all of them.
 //!
 //! A comment such as `[-1, +2, m]` uses the notation of the Lua manual: values popped, values
 //! pushed, and whether it can fail never (`-`), for lack of memory (`m`), or with any error (`e`).
@@ -23,6 +23,8 @@
 //! conversion.
 #![allow(unsafe_code)]
 
+#[cfg(any(feature = "observe", feature = "snapshot"))]
+mod aside;
 mod boundary;
 mod callback;
 mod callee;
@@ -31,6 +33,8 @@ mod error;
 mod ffi;
 mod finish;
 mod frame;
+#[cfg(feature = "snapshot")]
+pub(crate) mod graph;
 mod hints;
 mod hooks;
 mod inspect;
@@ -96,6 +100,8 @@ pub(crate) use object::walk::Reach;
 pub use object::walk::Walk;
 pub use object::wrapper::Object;
 pub(crate) use object::wrapper::{wrapped, wrapped_mut};
+#[cfg(feature = "snapshot")]
+pub(crate) use owned::claim::Label;
 pub(crate) use owned::claim::Mailbox;
 pub(crate) use owned::copying::is_for_snapshot;
 pub(crate) use owned::shares::Shares;

@@ -5,7 +5,7 @@ pub(super) mod copying;
 pub(super) mod shares;
 
 use super::types::{Number, Scalar};
-use claim::Claim;
+use claim::{Claim, Label};
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -39,6 +39,12 @@ impl<K> Owned<K> {
     /// The same value, with its kind forgotten.
     pub fn any(self) -> Owned {
         Owned { claim: self.claim, kind: PhantomData }
+    }
+
+    /// Says that this handle and its clones are no part of the game. A snapshot as bytes leaves
+    /// them out, and they keep their value when one is read.
+    pub fn set_outside_game(&self) {
+        *self.claim.label() = Label::Outside;
     }
 }
 
@@ -118,6 +124,17 @@ impl fmt::Debug for Value {
 }
 
 impl Value {
+    /// [`Owned::set_outside_game`], if the value is kept.
+    pub fn set_outside_game(&self) {
+        match self {
+            Value::Table(kept) => kept.set_outside_game(),
+            Value::Function(kept) => kept.set_outside_game(),
+            Value::UserData(kept) => kept.set_outside_game(),
+            Value::Thread(kept) => kept.set_outside_game(),
+            Value::Nil | Value::Boolean(_) | Value::Number(_) | Value::String(_) => {}
+        }
+    }
+
     #[inline]
     pub(crate) fn from_scalar(scalar: Scalar) -> Value {
         match scalar {

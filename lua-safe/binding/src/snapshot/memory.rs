@@ -27,13 +27,15 @@ impl fmt::Debug for Snapshot {
 }
 
 /// Fails if scripts can reach any of these.
-fn refuse(_: &mut Scope<'_>, obstacles: Vec<Obstacle>) -> Result<()> {
-    match obstacles.first() {
-        Some(Obstacle { what, address }) => {
-            Err(Error::misuse(format!("cannot take a snapshot: {address:#x} is {what}")))
-        }
-        None => Ok(()),
+fn refuse(s: &mut Scope<'_>, obstacles: Vec<Obstacle>) -> Result<()> {
+    if obstacles.is_empty() {
+        return Ok(());
     }
+    let found = s.walk_heap(|graph| {
+        let reached = obstacles.iter().filter_map(|it| Some((graph.find(it.address)?, &it.what)));
+        reached.min().map(|(node, what)| format!("{} is {what}", graph.path(node)))
+    })?;
+    found.map_or(Ok(()), |found| Err(Error::misuse(format!("cannot take a snapshot: {found}"))))
 }
 
 macro_rules! owner {

@@ -83,6 +83,13 @@ impl Link {
         self.places().others.len()
     }
 
+    /// The key that it is read from, and the parents' addresses and the keys of its other places.
+    #[cfg(feature = "snapshot")]
+    pub(super) fn keys(&self) -> (Key, Vec<(usize, Key)>) {
+        let places = self.places();
+        (places.site.spot.key.clone(), places.others.keys().cloned().collect())
+    }
+
     fn is_read_from(&self, part: Instance<'_>, parent: Instance<'_>, key: &Key) -> bool {
         part.is_part_of(parent) && self.places().site.spot.key == *key
     }

@@ -23,6 +23,8 @@ mod heap;
 mod link;
 mod order;
 mod parents;
+#[cfg(feature = "snapshot")]
+mod persisting;
 pub mod probes;
 mod proxy;
 mod records;

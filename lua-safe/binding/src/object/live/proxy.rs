@@ -146,7 +146,7 @@ fn remove(s: &mut Scope<'_>) -> Result<Exit> {
 }
 
 fn describe(s: &mut Scope<'_>) -> Result<Exit> {
-    let text = format!("{NAME}: {:#x}", s.frame.address(Place::Slot(0)));
+    let text = format!("{NAME}: {:#010x}", s.frame.number_of(Place::Slot(0)));
     s.frame.push(text).map(|()| Exit::Return(1))
 }
 

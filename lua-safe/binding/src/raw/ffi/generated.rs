@@ -12,6 +12,9 @@ pub const WATCHED: u8 = 128;
 pub const INERT: u8 = 16;
 pub const LIST: u8 = 64;
 pub const STACK_MARGIN: usize = 98304;
+pub const NO_CAPTURES: c_int = 0;
+pub const CAPTURED_OBJECTS: c_int = 1;
+pub const ALL_CAPTURES: c_int = 2;
 pub const RAISE: c_int = -1;
 pub const RAISE_MEMORY: c_int = -2;
 pub const RAISE_ABORT: c_int = -3;
@@ -46,6 +49,47 @@ pub const SHARED_LIMIT: c_int = 2;
 pub const SANDBOX: c_int = 0;
 pub const TRUSTED: c_int = 1;
 pub const EVERYTHING: c_int = 2;
+pub const WALK_ALL: c_int = 0;
+pub const WALK_SAVED: c_int = 1;
+pub const WALK_OUTLINE: c_int = 2;
+pub const HELD_FIELDS: c_int = 0;
+pub const HELD_ATTACHMENTS: c_int = 1;
+pub const HELD_ORDER: c_int = 2;
+pub const HELD_PARENT: c_int = 3;
+pub const HELD_PARTS: c_int = 4;
+pub const HELD_NOTES: c_int = 5;
+pub const HELD_COUNT: c_int = 6;
+pub const EDGE_ROOT: c_int = 0;
+pub const EDGE_FIELD: c_int = 1;
+pub const EDGE_KEY: c_int = 2;
+pub const EDGE_UPVALUE: c_int = 3;
+pub const EDGE_LOCAL: c_int = 4;
+pub const EDGE_CAPTURE: c_int = 5;
+pub const EDGE_OTHER: c_int = 6;
+pub const EDGE_LATE: c_int = 7;
+pub const EDGE_INSIDE: c_int = 8;
+
+#[repr(C)]
+pub struct Written {
+    pub problem: *const c_char,
+    pub node: u32,
+    pub head: *const c_uchar,
+    pub body: *const c_uchar,
+    pub head_size: usize,
+    pub body_size: usize,
+    pub owners: *const c_uint,
+    pub owner_count: usize,
+}
+
+#[repr(C)]
+pub struct Reading {
+    pub bytes: *const c_uchar,
+    pub size: usize,
+    pub owners: *const c_uint,
+    pub owner_count: usize,
+    pub captures: *const c_uchar,
+    pub external_count: usize,
+}
 
 #[repr(C)]
 pub struct Callback {
@@ -160,7 +204,42 @@ pub struct Operands {
     pub second: c_int,
 }
 
+#[repr(C)]
+pub struct WalkRequest {
+    pub mode: c_int,
+    pub roots: *const lua_TValue,
+    pub root_count: c_int,
+    pub early_count: c_int,
+    pub named: *const lua_TValue,
+    pub captures: *const c_uchar,
+    pub named_count: c_int,
+    pub described: *mut Table,
+    pub held: unsafe extern "C" fn(l: *mut lua_State, payload: *mut c_void, out: *mut lua_TValue),
+}
+
+#[repr(C)]
+pub struct Edge {
+    pub kind: c_int,
+    pub number: c_int,
+    pub name: *const c_char,
+    pub key: *const lua_TValue,
+    pub value: *const lua_TValue,
+}
+
+#[repr(C)]
+pub struct Node {
+    pub object: *mut GCObject,
+    pub parent: u32,
+    pub payer: c_uint,
+    pub size: usize,
+}
+
 unsafe extern "C" {
+    pub fn lsafe_write(walk: *mut c_void, out: *mut Written) -> c_int;
+    pub fn lsafe_op_read(l: *mut lua_State, data: OperationData);
+    pub fn lsafe_hold_finalizers(l: *mut lua_State, hold: c_int);
+    pub fn lsafe_exchange_serial(l: *mut lua_State, serial: u64) -> u64;
+    pub fn lsafe_source_text(function: *const lua_TValue, size: *mut usize) -> *const c_char;
     pub fn lsafe_open_frame(l: *mut lua_State, function: *mut lua_TValue, count: c_int);
     pub fn lsafe_call(l: *mut lua_State, nargs: c_int, nresults: c_int) -> c_int;
     pub fn lsafe_protect(
@@ -315,6 +394,20 @@ unsafe extern "C" {
     ) -> *mut lua_TValue;
     pub fn lsafe_stored(l: *mut lua_State, table: *mut Table, value: *const lua_TValue);
     pub fn lsafe_freeze(table: *mut Table) -> c_int;
+    pub fn lsafe_number_of(l: *mut lua_State, object: *mut GCObject) -> u32;
+    pub fn lsafe_walk(l: *mut lua_State, request: *const WalkRequest) -> *mut c_void;
+    pub fn lsafe_walk_free(walk: *mut c_void);
+    pub fn lsafe_walk_count(walk: *const c_void) -> u32;
+    pub fn lsafe_walk_find(walk: *const c_void, object: *const c_void) -> u32;
+    pub fn lsafe_walk_node(walk: *const c_void, node: u32, out: *mut Node);
+    pub fn lsafe_walk_is_external(walk: *const c_void, node: u32) -> c_int;
+    pub fn lsafe_walk_edges(
+        walk: *mut c_void,
+        node: u32,
+        visit: unsafe extern "C" fn(data: *mut c_void, edge: *const Edge),
+        data: *mut c_void,
+    );
+    pub fn lsafe_walk_push_externals(walk: *mut c_void) -> c_int;
 }
 
 unsafe extern "C-unwind" {

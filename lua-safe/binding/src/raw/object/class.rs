@@ -130,12 +130,25 @@ impl ClassInfo {
         &self.tables[1]
     }
 
+    /// `[-0, +(0|2), m]` Pushes the name and the value of the next method or constant.
+    #[cfg(feature = "snapshot")]
+    pub(crate) fn push_member(&self, frame: &mut Frame<'_>, position: &mut u32) -> Result<bool> {
+        while frame.push_entry(frame.place_of(&self.tables[0])?, position)? {
+            if frame.value(Place::Slot(frame.top() - 1)).tag != lua_sys::LUA_TLIGHTUSERDATA {
+                return Ok(true);
+            }
+            frame.pop(2);
+        }
+        Ok(false)
+    }
+
     pub(crate) fn value(&self) -> Option<&Owned> {
         self.value.get()
     }
 
     /// Only the first call has any effect.
     pub(crate) fn set_value(&self, value: Owned) {
+        value.set_outside_game();
         drop(self.value.set(value));
     }
 
@@ -248,6 +261,13 @@ impl Classes {
         };
     }
 
+    /// Those that objects can be made of, each after the one that it extends.
+    #[cfg(feature = "snapshot")]
+    pub(crate) fn published(&self) -> Vec<&ClassInfo> {
+        let all = (0..self.all.borrow().len()).map(|number| self.numbered(number));
+        all.filter(|it| self.find(it.type_id).is_some_and(|found| std::ptr::eq(found, *it))).collect()
+    }
+
     /// `class` must be of this state.
     pub(crate) fn number_of(&self, class: &ClassInfo) -> usize {
         (0..).find(|number| std::ptr::eq(self.numbered(*number), class)).expect("it is there")
@@ -294,7 +314,7 @@ impl Frame<'_> {
             let place = Place::Slot(frame.top());
             frame.push_table(0, 8)?;
             let table = frame.value(place).object::<Table>(LUA_TTABLE).expect("it is a table");
-            Ok((table, frame.keep(place)?))
+            Ok((table, frame.keep_outside_game(place)?))
         };
         let ((members, kept_members), (metatable, kept_metatable)) = (new_table()?, new_table()?);
         let is_measured =

@@ -20,7 +20,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 #[repr(C, align(8))]
-pub(super) struct Head {
+pub(in crate::raw) struct Head {
     pub(super) class: NonNull<ClassInfo>,
     pub(super) borrows: Borrows,
     pub(super) form: Cell<Form>,
@@ -67,7 +67,7 @@ pub(crate) struct Instance<'s> {
 impl<'s> Instance<'s> {
     /// `payload` must be that of an object which stays alive for `'s`.
     #[inline(always)]
-    pub(super) unsafe fn at(payload: *mut Head) -> Self {
+    pub(in crate::raw) unsafe fn at(payload: *mut Head) -> Self {
         // SAFETY: a payload is not null.
         Instance { head: unsafe { NonNull::new_unchecked(payload) }, alive: PhantomData }
     }

@@ -209,6 +209,14 @@ impl Frame<'_> {
         Ok(())
     }
 
+    /// `[-0, +1, m]` Makes an object that has ended as `gone` says.
+    #[cfg(feature = "snapshot")]
+    pub(crate) fn push_ended(&mut self, class: &ClassInfo, gone: Form) -> Result<()> {
+        assert!(matches!(gone, Form::Deleted | Form::Taken | Form::Despawned));
+        // SAFETY: nothing follows these forms.
+        unsafe { self.push_new(class, gone, 0, || ()) }.map(drop)
+    }
+
     /// Ends an object, and drops its value. `gone` is `Deleted` or `Despawned`.
     pub(crate) fn end<'o>(&mut self, object: Instance<'o>, gone: Form) -> Result<(), Refused<'o>> {
         assert!(matches!(gone, Form::Deleted | Form::Despawned) && object.form() != Form::View);

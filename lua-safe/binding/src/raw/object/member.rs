@@ -44,6 +44,12 @@ impl Member {
         self.projection.as_ref()
     }
 
+    /// Whether it is read with no scope, and so with no effect on the state.
+    #[cfg(feature = "snapshot")]
+    pub(crate) fn is_plain(&self) -> bool {
+        self.get.is_some() || self.projection.is_some()
+    }
+
     /// The class that has declared it.
     pub(crate) fn class(&self) -> &ClassInfo {
         // SAFETY: the class owns this member.

@@ -238,6 +238,21 @@ impl<'s> Frame<'s> {
         }
     }
 
+    /// The Lua values of an object, in the order of `LSAFE_HELD_`.
+    #[cfg(feature = "snapshot")]
+    pub(in crate::raw) fn held_by(&self, object: Instance<'_>) -> [Slot; ffi::HELD_COUNT as usize] {
+        let notes = object.own_notes();
+        // SAFETY: the object keeps its notes alive.
+        let note = |note: Note| notes.map_or(Slot::NIL, |it| unsafe { self.noted(it, note.key()) });
+        let parent = object.holder().or(self.parent(object)).map_or(Slot::NIL, |parent| Slot {
+            payload: Payload { object: parent.slot_pointer().cast() },
+            tag: LUA_TUSERDATA,
+        });
+        let [fields, attachments, order, parts] =
+            [Note::Fields, Note::Attachments, Note::Order, Note::Parts].map(note);
+        [fields, attachments, order, parent, parts, notes.map_or(Slot::NIL, table_slot)]
+    }
+
     /// Releases an object's extra fields and attachments. Never fails.
     pub(crate) fn clear_notes(&mut self, object: Instance<'_>) {
         self.assert_own(object.class());

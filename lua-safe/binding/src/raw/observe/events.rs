@@ -2,20 +2,18 @@
 
 use super::calls::{Position, position};
 use super::code::{Code, Lines};
-use crate::raw::boundary::end_abort;
 use crate::raw::error::{Error, Result};
 use crate::raw::ffi;
 use crate::raw::finish::run;
 use crate::raw::frame::{Frame, state_of};
 use crate::raw::local::Local;
 use crate::raw::state::State;
-use crate::raw::state::budget::Budget;
 use crate::raw::types::Exit;
 use crate::raw::view::Scope;
 use lua_sys::lua_State;
 use std::cell::{Cell, RefCell};
 use std::ffi::c_int;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 
@@ -168,27 +166,6 @@ unsafe extern "C" fn on_event(l: *mut lua_State, kind: c_int) {
     };
     // SAFETY: the core has given this call a frame. After a panic it sees `aborting`.
     unsafe { run(l, &None, tell) };
-}
-
-impl Scope<'_> {
-    /// Runs `work` under `budget`, and charges no other. If that is used up, only `work` fails.
-    pub(crate) fn aside<R>(
-        &mut self,
-        budget: Option<Budget>,
-        refuses_scripts: bool,
-        work: impl FnOnce(&mut Self) -> Result<R>,
-    ) -> Result<R> {
-        let (meter, fuel) = (&self.frame.state().meter, self.frame.fuel());
-        let outcome = meter.set_aside(fuel, budget, refuses_scripts, |start| {
-            self.frame.set_fuel(start);
-            catch_unwind(AssertUnwindSafe(|| {
-                let result = work(self);
-                end_abort(&mut self.frame).map_or(result, Err)
-            }))
-        });
-        self.frame.set_fuel(fuel);
-        outcome.unwrap_or_else(|panic| resume_unwind(panic))
-    }
 }
 
 impl Frame<'_> {

@@ -14,6 +14,18 @@ pub(crate) struct Claim {
     pub(crate) mailbox: Arc<Mailbox>,
     /// Of a [dormant](super::copying) one: the claim that it stands for.
     pub(super) original: Option<Weak<Claim>>,
+    label: Mutex<Label>,
+}
+
+/// What becomes of a handle in a snapshot as bytes.
+#[derive(Clone, Default)]
+pub(crate) enum Label {
+    #[default]
+    Undecided,
+    Outside,
+    /// The layer that writes snapshots knows the type.
+    #[cfg(feature = "snapshot")]
+    Named(Arc<dyn std::any::Any + Send + Sync>),
 }
 
 /// The claim of each id that is not free.
@@ -27,7 +39,12 @@ impl Claim {
         mailbox: &Arc<Mailbox>,
         original: Option<Weak<Claim>>,
     ) -> Arc<Claim> {
-        Arc::new(Claim { id: id.into(), home: 0.into(), mailbox: Arc::clone(mailbox), original })
+        let (mailbox, label) = (Arc::clone(mailbox), Mutex::default());
+        Arc::new(Claim { id: id.into(), home: 0.into(), mailbox, original, label })
+    }
+
+    pub(crate) fn label(&self) -> MutexGuard<'_, Label> {
+        self.label.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     #[inline(always)]

@@ -62,12 +62,17 @@ pub(super) fn clone_claim(claim: &Arc<Claim>) -> Arc<Claim> {
 #[cold]
 fn copy_claim(claim: &Arc<Claim>) -> Arc<Claim> {
     let (id, mailbox) = (claim.id(), &claim.mailbox);
+    let alike = |original| {
+        let copy = Claim::new(id, mailbox, original);
+        *copy.label() = claim.label().clone();
+        copy
+    };
     WAKING.with_borrow_mut(|waking| match (waking, &claim.original) {
-        (None, None) => Claim::new(id, mailbox, Some(Arc::downgrade(claim))),
+        (None, None) => alike(Some(Arc::downgrade(claim))),
         (Some(Waking { claims, woken }), Some(original)) => match original.upgrade() {
             Some(original) => original,
             None if Claim::is_among(claims, id, original) => {
-                Arc::clone(woken.entry(id).or_insert_with(|| Claim::new(id, mailbox, None)))
+                Arc::clone(woken.entry(id).or_insert_with(|| alike(None)))
             }
             None => Arc::clone(claim),
         },

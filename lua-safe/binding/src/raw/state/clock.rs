@@ -20,7 +20,7 @@ impl Clock {
     }
 
     /// Takes back the time that has passed since an earlier reading.
-    #[cfg(feature = "observe")]
+    #[cfg(any(feature = "observe", feature = "snapshot"))]
     pub(crate) fn set_back_to(&self, reading: Instant) {
         self.excused.set(self.excused.get() + (self.now() - reading));
     }

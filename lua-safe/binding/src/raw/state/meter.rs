@@ -3,7 +3,7 @@
 //! The clock is read only when a slice runs out or the acting owner changes, so a short call of the
 //! game's never reads it.
 
-#[cfg(feature = "observe")]
+#[cfg(any(feature = "observe", feature = "snapshot"))]
 pub(in crate::raw) mod aside;
 
 use super::budget::Budget;

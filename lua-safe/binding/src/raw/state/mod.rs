@@ -57,6 +57,8 @@ pub(crate) struct State {
     pub(crate) recorded_tables: LazyTable,
     #[cfg(feature = "snapshot")]
     pub(in crate::raw) snapshots: snapshots::Snapshots,
+    #[cfg(feature = "snapshot")]
+    pub(crate) names: snapshots::Names,
     /// Whether `dead` or `panic` holds something.
     has_pending: Cell<bool>,
     /// Rust values whose Lua objects were collected. Their `Drop` is user code, so it runs outside
@@ -88,6 +90,8 @@ impl State {
             recorded_tables: LazyTable::default(),
             #[cfg(feature = "snapshot")]
             snapshots: snapshots::Snapshots::default(),
+            #[cfg(feature = "snapshot")]
+            names: snapshots::Names::default(),
             has_pending: Cell::new(false),
             dead: RefCell::default(),
             panic: Cell::new(None),

@@ -1,7 +1,9 @@
 //! A state's snapshots, and the Rust state that takes part in them.
 
+use super::kept::LazyTable;
 use crate::raw::error::Result;
 use crate::raw::error::failures::AddressHasher;
+use crate::raw::types::Owner;
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashMap};
@@ -57,4 +59,15 @@ impl Snapshots {
         let mut lockers = self.lockers.borrow_mut();
         if lockers.is_empty() { None } else { lockers.remove(&address)?.upgrade() }
     }
+}
+
+/// The values that a snapshot as bytes has only the names of.
+#[derive(Default)]
+pub(crate) struct Names {
+    /// From names to values, weakly.
+    pub(crate) all: LazyTable,
+    /// The same for those that their names keep alive.
+    pub(crate) held: LazyTable,
+    /// Whose the names are that are given now, if the host has said so.
+    pub(crate) owner: Cell<Option<Owner>>,
 }
