@@ -29,6 +29,7 @@ mod mods;
 mod output;
 mod owners;
 mod patching;
+mod persist;
 mod quick_paths;
 mod rollback;
 mod scripts;

@@ -102,7 +102,14 @@ impl<'s> Scope<'s> {
         level: u32,
     ) -> Result<Option<CallFrame>> {
         let found = CallFrame::at(self.frame.calls_of(self.frame.place(thread)?), level);
-        found.map(|frame| Ok(CallFrame { thread: Some(self.keep(thread).inspect(Owned::set_outside_game)?), ..frame })).transpose()
+        found
+            .map(|frame| {
+                Ok(CallFrame {
+                    thread: Some(self.keep(thread).inspect(Owned::set_outside_game)?),
+                    ..frame
+                })
+            })
+            .transpose()
     }
 
     pub(super) fn thread_of(&self, frame: &CallFrame) -> Result<Option<Place>> {

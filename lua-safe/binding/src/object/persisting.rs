@@ -9,7 +9,10 @@ pub(crate) const NOTES: [Note; 3] = [Note::Fields, Note::Attachments, Note::Orde
 
 impl<'s> Scope<'s> {
     /// The object that a view or a linked copy came from, and the name of the field.
-    pub(crate) fn origin_of(&mut self, object: Instance<'s>) -> Result<Option<(Local<'s>, &'s str)>> {
+    pub(crate) fn origin_of(
+        &mut self,
+        object: Instance<'s>,
+    ) -> Result<Option<(Local<'s>, &'s str)>> {
         let linked = || {
             let parent = self.frame.parent(object).filter(|_| object.is(Mark::Linked))?;
             let mut members = parent.class().lineage().flat_map(|class| class.properties());
@@ -38,7 +41,12 @@ impl<'s> Scope<'s> {
     }
 
     /// Gives an object a table of [`NOTES`], or with `nil` takes it away.
-    pub(crate) fn put_note(&mut self, object: Instance<'_>, note: Note, value: Local<'_>) -> Result<()> {
+    pub(crate) fn put_note(
+        &mut self,
+        object: Instance<'_>,
+        note: Note,
+        value: Local<'_>,
+    ) -> Result<()> {
         let s = &mut *self.scope();
         if s.type_of(value)? != Type::Nil || s.frame.push_note(object, note)? {
             s.frame.set_note(object, note, Place::Slot(value.index))?;

@@ -79,7 +79,9 @@ impl<'s> Catalog<'s> {
             let s = &mut *s.scope();
             let key = s.frame.top();
             let is_member = class.push_member(&mut s.frame, &mut member)?;
-            if !is_member && (kind == Kind::Static || !s.frame.push_entry(metatable, &mut operator)?) {
+            if !is_member
+                && (kind == Kind::Static || !s.frame.push_entry(metatable, &mut operator)?)
+            {
                 return Ok(());
             }
             let value: Local = s.pin_top();

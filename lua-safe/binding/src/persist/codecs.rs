@@ -31,7 +31,10 @@ pub(super) struct Setup {
 /// # Setting up snapshots as bytes
 impl Scope<'_> {
     pub(super) fn setup(&self) -> Arc<Setup> {
-        self.rollback_singleton::<Arc<Setup>>().lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.rollback_singleton::<Arc<Setup>>()
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
     }
 
     fn change_setup(&self, change: impl FnOnce(&mut Setup)) {

@@ -90,7 +90,9 @@ fn show(outline: &Index<'_>, edge: Option<&Edge<'_>>) -> String {
 
 fn is_same(ours: Peek<'_>, theirs: Peek<'_>) -> bool {
     match (ours, theirs) {
-        (Peek::Scalar(Scalar::Number(a)), Peek::Scalar(Scalar::Number(b))) => a.to_bits() == b.to_bits(),
+        (Peek::Scalar(Scalar::Number(a)), Peek::Scalar(Scalar::Number(b))) => {
+            a.to_bits() == b.to_bits()
+        }
         (Peek::Scalar(a), Peek::Scalar(b)) => a == b,
         (Peek::Bytes(a), Peek::Bytes(b)) => a == b,
         (a, b) => matches!((a, b), (Peek::Other, Peek::Other)),
@@ -105,7 +107,10 @@ impl<'a> Search<'a> {
             }
         }
         let (ours, theirs) = (&self.ours.parts, &self.theirs.parts);
-        let part = ours.iter().find(|it| !theirs.contains(it)).or(theirs.iter().find(|it| !ours.contains(it)));
+        let part = ours
+            .iter()
+            .find(|it| !theirs.contains(it))
+            .or(theirs.iter().find(|it| !ours.contains(it)));
         let (path, what) = match (part, self.reordered) {
             (Some((name, _)), _) => (format!("the part '{name}'"), "state"),
             (None, node) => (self.path(node.unwrap_or(0), None), "order of entries"),
@@ -126,7 +131,10 @@ impl<'a> Search<'a> {
     fn compare_edges(&mut self, node: usize, partner: usize) -> Option<Difference> {
         let (ours, theirs) = (self.ours.nodes[node].edges(), self.theirs.nodes[partner].edges());
         if ours.iter().map(|it| it.link_bytes).eq(theirs.iter().map(|it| it.link_bytes)) {
-            return ours.iter().zip(&theirs).find_map(|(a, b)| self.compare(node, Some(a), Some(b)));
+            return ours
+                .iter()
+                .zip(&theirs)
+                .find_map(|(a, b)| self.compare(node, Some(a), Some(b)));
         }
         self.reordered.get_or_insert(node);
         let mut by_link: HashMap<_, Vec<_>> = HashMap::new();
@@ -136,7 +144,12 @@ impl<'a> Search<'a> {
         found.or_else(|| self.compare(node, None, Some(theirs.iter().find_map(take)?)))
     }
 
-    fn compare(&mut self, parent: usize, ours: Option<&Edge<'a>>, theirs: Option<&Edge<'a>>) -> Option<Difference> {
+    fn compare(
+        &mut self,
+        parent: usize,
+        ours: Option<&Edge<'a>>,
+        theirs: Option<&Edge<'a>>,
+    ) -> Option<Difference> {
         let link = ours.or(theirs)?.link;
         let mut theirs_is = None;
         if let Some((ours, theirs)) = ours.zip(theirs).filter(|(a, b)| is_same(a.value, b.value)) {

@@ -67,7 +67,8 @@ fn open(data: &[u8]) -> Result<Reader<'_>> {
     let truncated = |wanted: String| {
         refusal(format_args!("the data is truncated: expected {wanted} bytes, got {length}"))
     };
-    let Some((checked, checksum)) = data.split_last_chunk::<CHECKSUM>().filter(|it| it.0.len() >= HEADER)
+    let Some((checked, checksum)) =
+        data.split_last_chunk::<CHECKSUM>().filter(|it| it.0.len() >= HEADER)
     else {
         return Err(truncated(format!("at least {}", HEADER + CHECKSUM)));
     };

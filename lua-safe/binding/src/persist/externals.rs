@@ -29,9 +29,15 @@ pub(super) enum External<'a> {
     Named(OwnerNumber, Name<'a>),
     /// A function of a closed mod.
     Gone,
-    Ended { class: &'a str, end: Form },
+    Ended {
+        class: &'a str,
+        end: Form,
+    },
     /// A field of an object, or an item of a collection. It is read from the first of its places.
-    Inside { class: &'a str, places: Vec<Position> },
+    Inside {
+        class: &'a str,
+        places: Vec<Position>,
+    },
     Encoded(Encoded<'a>),
 }
 
@@ -97,11 +103,17 @@ impl<'a> External<'a> {
             1 => External::Gone,
             2 => {
                 let class = data.text()?;
-                External::Ended { class, end: *ENDS.get(data.count::<usize>()?).ok_or_else(unknown)? }
+                External::Ended {
+                    class,
+                    end: *ENDS.get(data.count::<usize>()?).ok_or_else(unknown)?,
+                }
             }
             3 => {
                 let class = data.text()?;
-                External::Inside { class, places: data.list(|data| Ok((data.count()?, key(data.value()?))))? }
+                External::Inside {
+                    class,
+                    places: data.list(|data| Ok((data.count()?, key(data.value()?))))?,
+                }
             }
             4 => Encoded::read(Maker::Codec, &mut data)?,
             5 => Encoded::read(Maker::Ids(data.text()?), &mut data)?,
@@ -161,8 +173,8 @@ impl<'a> Describer<'a, '_> {
     ) -> Result<Option<External<'a>>> {
         let object = s.frame.instance(value.index);
         let class = object.map_or("", |object| &object.class().behaviour.name);
-        if let Some(object) = object.filter(|object| object.root().has_ended()) {
-            return Ok(Some(External::Ended { class, end: object.root().form() }));
+        if let Some(end) = object.and_then(Instance::end) {
+            return Ok(Some(External::Ended { class, end }));
         }
         if let Some((owner, name)) = self.survey.catalog.name_of(s.address(value)?) {
             return Ok(Some(match name.kind == Kind::Gone || s.is_owner_closed(*owner) {
@@ -171,7 +183,9 @@ impl<'a> Describer<'a, '_> {
             }));
         }
         let origin = object.map(|object| s.origin_of(object)).transpose()?.flatten();
-        let origin = origin.map(|(parent, name)| self.number_of(s, parent).map(|it| (it, name))).transpose()?;
+        let origin = origin
+            .map(|(parent, name)| self.number_of(s, parent).map(|it| (it, name)))
+            .transpose()?;
         match (object, origin) {
             (Some(view), Some((parent, name))) if view.form() == Form::View => {
                 let places = vec![(parent, Value::String(name.into()))];
@@ -197,7 +211,7 @@ impl<'a> Describer<'a, '_> {
         let is_for_checksum = self.survey.export.is_for_checksum();
         let is_gone = !is_for_checksum && (s.is_part_lost(part) || !s.may_be_alive(part));
         let Some((parent, key)) = s.position_of_part(part)?.filter(|_| !is_gone) else {
-            return Ok(External::Ended { class, end: Form::Deleted });
+            return Ok(External::Ended { class, end: Form::Despawned });
         };
         let mut places = vec![(self.number_of(s, parent)?, s.read(key)?)];
         if !is_for_checksum {
@@ -241,16 +255,23 @@ pub(super) fn obstacle(s: &mut Scope<'_>, value: Local<'_>) -> String {
     let Some(object) = s.frame.instance(value.index) else {
         return match s.frame.is_future(Place::Slot(value.index)) {
             true => "a pending future".into(),
-            false => "a Rust function that has no name, or has lost it to a later one; see `name_value`".into(),
+            false => {
+                "a Rust function that has no name, or has lost it to a later one; see `name_value`"
+                    .into()
+            }
         };
     };
     let behaviour = &object.class().behaviour;
     match &behaviour.name {
-        _ if behaviour.as_table.is_some() => "a collection that has been taken out of its object".into(),
+        _ if behaviour.as_table.is_some() => {
+            "a collection that has been taken out of its object".into()
+        }
         class if behaviour.is_class_value => format!("the second class that is called {class}"),
         class if object.is_script_owned() => {
             format!("an object of the class {class}, which has no codec; see `add_snapshot_class`")
         }
-        class => format!("one of the host's objects of the class {class}, which has no ids; see `add_snapshot_ids`"),
+        class => format!(
+            "one of the host's objects of the class {class}, which has no ids; see `add_snapshot_ids`"
+        ),
     }
 }

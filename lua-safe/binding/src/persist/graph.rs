@@ -75,7 +75,9 @@ impl Graph<'_> {
     /// Shows `visit` each node that this one refers to, even weakly. That must call neither this
     /// nor [`path`](Self::path).
     pub fn references(&self, index: usize, mut visit: impl FnMut(usize)) {
-        self.graph.edges(node(index), |edge| self.find(edge.value.address).into_iter().for_each(&mut visit));
+        self.graph.edges(node(index), |edge| {
+            self.find(edge.value.address).into_iter().for_each(&mut visit)
+        });
     }
 }
 
@@ -92,7 +94,8 @@ impl Scope<'_> {
     pub fn walk_heap<R>(&mut self, look: impl FnOnce(&Graph<'_>) -> R) -> Result<R> {
         self.frame.collect_mail();
         let globals = (String::new(), Place::Globals);
-        let (labels, roots): (Vec<_>, Vec<_>) = [globals].into_iter().chain(self.held_environments()?).unzip();
+        let (labels, roots): (Vec<_>, Vec<_>) =
+            [globals].into_iter().chain(self.held_environments()?).unzip();
         // These weak tables only remember what is elsewhere.
         let (registry, names) = (&self.frame.state().classes.registry, &self.frame.state().names);
         let indexes = [&registry.by_serial, &registry.stale, &registry.holders, &names.all];

@@ -52,7 +52,8 @@ impl Scope<'_> {
     /// ```
     pub fn name_handle<K: Kind>(&mut self, name: &str, handle: &Owned<K>) -> Result<()> {
         self.frame.place(handle)?;
-        *handle.claim.label() = Label::Named(Arc::new(Named { name: name.into(), check: K::check }));
+        *handle.claim.label() =
+            Label::Named(Arc::new(Named { name: name.into(), check: K::check }));
         Ok(())
     }
 

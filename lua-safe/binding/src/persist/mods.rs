@@ -24,7 +24,8 @@ pub fn saved_mods(snapshot: &[u8]) -> Result<Vec<SavedMod>> {
 }
 
 pub(super) fn running(document: &Document<'_>) -> Vec<SavedMod> {
-    let mut mods: Vec<_> = document.mods.iter().filter(|it| it.standing == Standing::Running).collect();
+    let mut mods: Vec<_> =
+        document.mods.iter().filter(|it| it.standing == Standing::Running).collect();
     mods.sort_by_key(|it| (it.name, it.rank));
     mods.iter().map(|it| SavedMod { name: it.name.map(str::to_owned) }).collect()
 }
@@ -61,11 +62,13 @@ impl Numbering {
             Mod { name: name.as_deref(), standing, rank: 0 }
         };
         let mut mods: Vec<_> = self.mods.iter().zip(names).map(describe).collect();
-        let mut open: Vec<_> = (0..mods.len()).filter(|at| mods[*at].standing != Standing::Closed).collect();
+        let mut open: Vec<_> =
+            (0..mods.len()).filter(|at| mods[*at].standing != Standing::Closed).collect();
         open.sort_by_key(|at| (mods[*at].standing == Standing::Bare, self.mods[*at].index()));
         let mut counts = HashMap::new();
         for at in open {
-            mods[at].rank = *counts.entry(mods[at].name).and_modify(|count| *count += 1).or_insert(0);
+            mods[at].rank =
+                *counts.entry(mods[at].name).and_modify(|count| *count += 1).or_insert(0);
         }
         mods
     }

@@ -69,7 +69,12 @@ impl<'a> Name<'a> {
     }
 
     fn read_as(kind: Kind, data: &mut Reader<'a>) -> Result<Name<'a>> {
-        Ok(Name { kind, module: data.text()?.into(), text: data.text()?.into(), ordinal: data.count()? })
+        Ok(Name {
+            kind,
+            module: data.text()?.into(),
+            text: data.text()?.into(),
+            ordinal: data.count()?,
+        })
     }
 
     pub(super) fn read(data: &mut Reader<'a>) -> Result<Name<'a>> {
@@ -222,7 +227,12 @@ impl<'s> Scope<'s> {
     }
 
     /// All mods share the table, so its memory is the game's.
-    pub(super) fn store_name(&mut self, owner: Owner, name: &Name<'_>, value: Local<'_>) -> Result<()> {
+    pub(super) fn store_name(
+        &mut self,
+        owner: Owner,
+        name: &Name<'_>,
+        value: Local<'_>,
+    ) -> Result<()> {
         let store = |s: &mut Scope<'_>| {
             let names = s.names()?;
             s.raw_set(names, name.key(owner).peek(), value)
@@ -303,7 +313,11 @@ impl<'s> Scope<'s> {
         searcher: Local<'_, Function>,
     ) -> Result<()> {
         let owner = environment.map(|it| self.owner_of_environment(it)).transpose()?.flatten();
-        self.store_namesake(owner.unwrap_or_default(), Name::new(Kind::Source, "modules"), searcher.any())
+        self.store_namesake(
+            owner.unwrap_or_default(),
+            Name::new(Kind::Source, "modules"),
+            searcher.any(),
+        )
     }
 
     /// Makes the function for `package.preload`. Its captures tell what it registers whose that is.
@@ -314,6 +328,7 @@ impl<'s> Scope<'s> {
     ) -> Result<Local<'s, Function>> {
         let names = self.names()?;
         let opener = self.create_function_with((module, names), open)?;
-        self.store_given(Owner::GAME, Name::new(Kind::Preload, module), opener.any()).map(|()| opener)
+        self.store_given(Owner::GAME, Name::new(Kind::Preload, module), opener.any())
+            .map(|()| opener)
     }
 }

@@ -56,7 +56,11 @@ impl Path {
 }
 
 /// The path of `count` links, of which `link` gives those that are shown.
-pub(super) fn join<'a>(count: usize, labels: &[String], mut link: impl FnMut(usize) -> Link<'a>) -> String {
+pub(super) fn join<'a>(
+    count: usize,
+    labels: &[String],
+    mut link: impl FnMut(usize) -> Link<'a>,
+) -> String {
     let left_out = count.saturating_sub(MOST_STEPS);
     let mut path = Path::default();
     for at in 0..count - left_out {

@@ -61,11 +61,16 @@ type Parts<'a> = Vec<(&'a dyn Part, &'a [u8])>;
 fn match_parts<'a>(setup: &'a Setup, document: &Document<'a>) -> Result<Parts<'a>> {
     let is_known = |name| setup.parts.iter().any(|(known, _)| known == name);
     if let Some((name, _)) = document.parts.iter().find(|(name, _)| !is_known(name)) {
-        return Err(refusal(format_args!("it has the part '{}', and this state has not", shown(name))));
+        return Err(refusal(format_args!(
+            "it has the part '{}', and this state has not",
+            shown(name)
+        )));
     }
     let find = |(name, part): &'a (String, std::sync::Arc<dyn Part>)| {
         let saved = document.parts.iter().find(|(saved, _)| saved == name);
-        let saved = saved.ok_or_else(|| refusal(format_args!("this state has the part '{name}', and it has not")))?;
+        let saved = saved.ok_or_else(|| {
+            refusal(format_args!("this state has the part '{name}', and it has not"))
+        })?;
         Ok((&**part, saved.1))
     };
     setup.parts.iter().map(find).collect()
@@ -84,16 +89,24 @@ fn load(s: &mut Scope<'_>, document: &Document<'_>, core: &[u8], parts: &Parts<'
     let added = find_added(s, document, &owners)?;
     s.frame.push_list(document.externals.len())?;
     let (externals, modules, setup) = (s.pin_top(), s.create_table()?, s.setup());
-    let reviver = Reviver { setup: &setup, owners: &owners, saved: &document.externals, values: externals, modules };
+    let reviver = Reviver {
+        setup: &setup,
+        owners: &owners,
+        saved: &document.externals,
+        values: externals,
+        modules,
+    };
     let openings = reviver.revive(s)?;
 
     handles.iter().for_each(|(handle, _)| handle.unbind(s));
     let captures: Vec<_> = openings.iter().map(|it| it.captures).collect();
     let first = s.frame.top();
     s.frame.push(externals)?;
-    s.frame.read_graph(core, &owners.0[..document.core_mods], &captures).map_err(|error| match error.kind() {
-        ErrorKind::Runtime => Error::new(ErrorKind::Conversion, error.message_bytes()),
-        _ => error,
+    s.frame.read_graph(core, &owners.0[..document.core_mods], &captures).map_err(|error| {
+        match error.kind() {
+            ErrorKind::Runtime => Error::new(ErrorKind::Conversion, error.message_bytes()),
+            _ => error,
+        }
     })?;
     s.frame.pin(first + 2);
     let roots = s.frame.keep_outside_game(Place::Slot(first))?;
@@ -121,7 +134,8 @@ fn load(s: &mut Scope<'_>, document: &Document<'_>, core: &[u8], parts: &Parts<'
 fn find_handles(s: &mut Scope<'_>, document: &Document<'_>) -> Result<Vec<(NamedHandle, u32)>> {
     let mut named = s.named_handles()?;
     let find = |(name, root): &(&str, u32)| {
-        let missing = || refusal(format_args!("it has the handle '{}', and this state has not", shown(name)));
+        let missing =
+            || refusal(format_args!("it has the handle '{}', and this state has not", shown(name)));
         Ok((named.remove(*name).ok_or_else(missing)?, *root))
     };
     document.handles.iter().map(find).collect()
@@ -137,7 +151,9 @@ fn put_notes(
     for at in (0..openings.len()).filter(|at| openings[*at].has_notes) {
         let s = &mut *s.scope();
         let value: Local = s.raw_get(externals, at + 1)?;
-        let Some(object) = s.frame.instance(value.index).filter(|it| !it.has_ended()) else { continue };
+        let Some(object) = s.frame.instance(value.index).filter(|it| !it.has_ended()) else {
+            continue;
+        };
         for (offset, note) in NOTES.into_iter().enumerate() {
             let table: Local = s.raw_get(links, NOTES.len() * at + offset + 1)?;
             if !matches!(s.type_of(table)?, Type::Table | Type::Nil) {
@@ -168,12 +184,20 @@ struct Added<'s> {
     values: Local<'s, Table>,
 }
 
-fn find_added<'s>(s: &mut Scope<'s>, document: &Document<'_>, owners: &Owners) -> Result<Added<'s>> {
-    let all = s.rollback_singleton::<Given>().lock().unwrap_or_else(PoisonError::into_inner).clone();
-    let (mut added, mut seen) = (Added { names: Vec::new(), values: s.create_table()? }, HashSet::new());
+fn find_added<'s>(
+    s: &mut Scope<'s>,
+    document: &Document<'_>,
+    owners: &Owners,
+) -> Result<Added<'s>> {
+    let all =
+        s.rollback_singleton::<Given>().lock().unwrap_or_else(PoisonError::into_inner).clone();
+    let (mut added, mut seen) =
+        (Added { names: Vec::new(), values: s.create_table()? }, HashSet::new());
     for (owner, known) in document.given.iter().filter(|(owner, _)| seen.insert(*owner)) {
         let (owner, known) = (owners.get(*owner)?, known.iter().collect::<HashSet<_>>());
-        for name in all.0.get(&owner).into_iter().flat_map(|it| it.iter()).filter(|it| !known.contains(it)) {
+        for name in
+            all.0.get(&owner).into_iter().flat_map(|it| it.iter()).filter(|it| !known.contains(it))
+        {
             let s = &mut *s.scope();
             if let Some(value) = s.find_name(owner, name)? {
                 added.names.push((owner, name.clone()));
@@ -201,7 +225,12 @@ impl Added<'_> {
     }
 }
 
-fn put_if_free<'s>(s: &mut Scope<'s>, mut table: Local<'s, Table>, steps: &[&str], value: Local<'s>) -> Result<()> {
+fn put_if_free<'s>(
+    s: &mut Scope<'s>,
+    mut table: Local<'s, Table>,
+    steps: &[&str],
+    value: Local<'s>,
+) -> Result<()> {
     for (at, step) in steps.iter().enumerate() {
         let mut present: Local = s.raw_get(table, *step)?;
         if s.type_of(present)? == Type::Nil {

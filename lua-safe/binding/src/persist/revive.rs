@@ -52,19 +52,26 @@ impl Reviver<'_, '_> {
         self.read_insides(s)?;
         let catalog = Catalog::new(s)?;
         let classes = s.frame.state().classes.published();
-        let classes: HashMap<_, _> = classes.iter().rev().map(|it| (it.behaviour.name.as_str(), *it)).collect();
+        let classes: HashMap<_, _> =
+            classes.iter().rev().map(|it| (it.behaviour.name.as_str(), *it)).collect();
         self.for_missing(s, |s, external| {
             let (class, end) = match external {
                 External::Named(owner, name) => {
                     let owner = self.owners.get(*owner)?;
-                    return catalog.find(s, owner, name)?.ok_or_else(|| missing(s, owner, name)).map(Some);
+                    return catalog
+                        .find(s, owner, name)?
+                        .ok_or_else(|| missing(s, owner, name))
+                        .map(Some);
                 }
                 External::Ended { class, end } => (class, *end),
-                External::Inside { class, .. } => (class, Form::Deleted),
-                External::Encoded(Encoded { class, .. }) => (class, Form::Despawned),
+                External::Inside { class, .. } | External::Encoded(Encoded { class, .. }) => {
+                    (class, Form::Despawned)
+                }
                 External::Gone => return Ok(None),
             };
-            let class = classes.get(class).ok_or_else(|| lacks(format_args!("the class {}", shown(class))))?;
+            let class = classes
+                .get(class)
+                .ok_or_else(|| lacks(format_args!("the class {}", shown(class))))?;
             s.frame.push_ended(class, end)?;
             Ok(Some(s.pin_top()))
         })?;
@@ -105,8 +112,10 @@ impl Reviver<'_, '_> {
             }
         };
         let made = s.switched_to(self.owners.get(it.payer)?, |s| make(s).transpose());
-        let made = made.map_err(|error| error.context(format_args!("an object of the class {class}")))?;
-        let value = made.ok_or_else(|| lacks(format_args!("a codec or ids for the class {class}")))?;
+        let made =
+            made.map_err(|error| error.context(format_args!("an object of the class {class}")))?;
+        let value =
+            made.ok_or_else(|| lacks(format_args!("a codec or ids for the class {class}")))?;
         match (s.frame.instance(value.index), s.type_of(value)?) {
             (Some(object), _) if object.class().behaviour.name == it.class => {
                 if it.is_read_only && object.is_script_owned() {
@@ -124,7 +133,12 @@ impl Reviver<'_, '_> {
     }
 
     /// What a preloaded module registers has a name only once the module has been opened.
-    fn open_module_for<'s>(&self, s: &mut Scope<'s>, owner: Owner, name: &Name<'_>) -> Result<Option<Local<'s>>> {
+    fn open_module_for<'s>(
+        &self,
+        s: &mut Scope<'s>,
+        owner: Owner,
+        name: &Name<'_>,
+    ) -> Result<Option<Local<'s>>> {
         if name.module.is_empty() {
             return Ok(None);
         }
@@ -168,7 +182,11 @@ impl Reviver<'_, '_> {
         Ok(s.frame.instance(parent.index).filter(|it| s.may_be_alive(*it)).map(|_| parent))
     }
 
-    fn read_inside<'s>(&self, s: &mut Scope<'s>, (parent, key): &Position) -> Result<Option<Local<'s>>> {
+    fn read_inside<'s>(
+        &self,
+        s: &mut Scope<'s>,
+        (parent, key): &Position,
+    ) -> Result<Option<Local<'s>>> {
         let Some(parent) = self.parent(s, *parent)? else { return Ok(None) };
         let value: Local = s.get(parent, key)?;
         let object = s.frame.instance(value.index);
@@ -177,7 +195,8 @@ impl Reviver<'_, '_> {
 
     /// Ties a value to the others, once all are there.
     fn finish(&self, s: &mut Scope<'_>, at: usize) -> Result<Openings> {
-        let value = self.value(s, at)?.ok_or_else(|| damaged("one of the host's values is missing"))?;
+        let value =
+            self.value(s, at)?.ok_or_else(|| damaged("one of the host's values is missing"))?;
         let (mut captures, mut has_notes) = (Captures::None, true);
         match External::read(self.saved[at])? {
             External::Named(_, name) if name.kind == Kind::Value => captures = Captures::Objects,
@@ -214,7 +233,12 @@ fn missing(s: &Scope<'_>, owner: Owner, name: &Name<'_>) -> Error {
 }
 
 fn gone_function<'s>(s: &mut Scope<'s>) -> Result<Local<'s>> {
-    let raise = || Err::<(), _>(Error::new(ErrorKind::Runtime, "this function is of a mod that has been closed"));
+    let raise = || {
+        Err::<(), _>(Error::new(
+            ErrorKind::Runtime,
+            "this function is of a mod that has been closed",
+        ))
+    };
     let function = s.create_function(raise)?.any();
     s.store_name(Owner::GAME, &Name::new(Kind::Gone, s.address(function)?.to_string()), function)?;
     Ok(function)

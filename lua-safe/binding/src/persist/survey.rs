@@ -70,7 +70,9 @@ pub(super) fn with_survey<R>(
 impl<'s> Survey<'s> {
     fn new(s: &mut Scope<'s>, is_for_checksum: bool, serial: u64) -> Result<Survey<'s>> {
         let (setup, mut export) = (s.setup(), Export::new(s, is_for_checksum)?);
-        for (label, place) in [(String::new(), Place::Globals)].into_iter().chain(s.held_environments()?) {
+        for (label, place) in
+            [(String::new(), Place::Globals)].into_iter().chain(s.held_environments()?)
+        {
             export.labels.push(label);
             export.add(s, place)?;
         }

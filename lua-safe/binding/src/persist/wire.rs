@@ -120,7 +120,10 @@ impl<'a> Reader<'a> {
     }
 
     /// `read` takes at least one byte.
-    pub(super) fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    pub(super) fn list<T>(
+        &mut self,
+        mut read: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         (0..self.count::<u32>()?).map(|_| read(self)).collect()
     }
 

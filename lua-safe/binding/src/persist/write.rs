@@ -49,10 +49,12 @@ fn write<'s>(s: &mut Scope<'s>, survey: &Survey<'s>, host_data: &[u8]) -> Result
     check_handles(s, survey)?;
 
     let anchors = survey.anchors.iter().map(|owner| owners.number(*owner)).collect();
-    let all = s.rollback_singleton::<Given>().lock().unwrap_or_else(PoisonError::into_inner).clone();
+    let all =
+        s.rollback_singleton::<Given>().lock().unwrap_or_else(PoisonError::into_inner).clone();
     let given = [Owner::GAME].iter().chain(&owners.mods).zip(0..);
     let given = given.filter(|(it, _)| **it == Owner::GAME || written.running.contains(it));
-    let names_of = |owner| all.0.get(owner).map(|it| it.iter().cloned().collect()).unwrap_or_default();
+    let names_of =
+        |owner| all.0.get(owner).map(|it| it.iter().cloned().collect()).unwrap_or_default();
     let names: Vec<_> = owners.mods.iter().map(|owner| s.owner_name(*owner)).collect();
     let parts = survey.setup.parts.iter().zip(&survey.parts);
     let document = Document {
@@ -121,7 +123,8 @@ fn describe_externals(
     written: &Written<'_>,
     owners: &mut Numbering,
 ) -> Result<(Vec<u8>, Vec<usize>)> {
-    let describer = Describer { survey, numbers: written.found.iter().map(|it| it.0).zip(0..).collect() };
+    let describer =
+        Describer { survey, numbers: written.found.iter().map(|it| it.0).zip(0..).collect() };
     let (mut out, mut ends) = (Writer::default(), vec![0]);
     for (at, (address, payer)) in written.found.iter().enumerate() {
         let s = &mut *s.scope();

@@ -247,7 +247,11 @@ impl<'s> Frame<'s> {
     pub(crate) fn number_of(&mut self, place: Place) -> u32 {
         let value = self.value(place);
         // SAFETY: the payload of these types is a live object.
-        if value.tag > LUA_TSTRING { unsafe { ffi::lsafe_number_of(self.l, value.payload.object) } } else { 0 }
+        if value.tag > LUA_TSTRING {
+            unsafe { ffi::lsafe_number_of(self.l, value.payload.object) }
+        } else {
+            0
+        }
     }
 
     #[inline]

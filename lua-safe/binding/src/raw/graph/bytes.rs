@@ -4,9 +4,9 @@ use super::walk::Graph;
 use crate::raw::error::{Error, Result};
 use crate::raw::ffi::{self, Operands};
 use crate::raw::frame::Frame;
+use crate::raw::slots;
 use crate::raw::state::meter::Entry;
 use crate::raw::types::{Owner, Place};
-use crate::raw::slots;
 use crate::raw::view::Scope;
 use lua_sys::LUA_TTABLE;
 use std::collections::HashSet;
@@ -64,8 +64,9 @@ impl Frame<'_> {
     pub(crate) fn push_list(&mut self, count: usize) -> Result<()> {
         let count = c_int::try_from(count).map_err(|_| Error::out_of_memory())?;
         self.push_table(0, 0)?;
+        self.push_copy(Place::Slot(self.top() - 1))?;
         let operands = &mut Operands::numbers(count, 0);
-        // SAFETY: it takes a table, which is made larger.
+        // SAFETY: it takes the copy of the table, which is made larger.
         unsafe { self.protect(Entry::HostOperation, ffi::lsafe_op_resize, operands, (1, 1)) }
     }
 

@@ -245,7 +245,10 @@ impl Graph<'_> {
     fn slot(&self, node: u32) -> Slot {
         let object: *mut Header = self.node(node).object;
         // SAFETY: the object is alive.
-        Slot { payload: crate::raw::layout::Payload { object }, tag: unsafe { (*object).tag }.into() }
+        Slot {
+            payload: crate::raw::layout::Payload { object },
+            tag: unsafe { (*object).tag }.into(),
+        }
     }
 
     pub(crate) fn shape(&self, node: u32) -> Shape {
@@ -289,7 +292,9 @@ impl Graph<'_> {
             }
         };
         // SAFETY: the node is there, no other visit is going on, and no panic gets out of `call`.
-        unsafe { ffi::lsafe_walk_edges(self.walk.as_ptr(), node, call, (&raw mut catching).cast()) };
+        unsafe {
+            ffi::lsafe_walk_edges(self.walk.as_ptr(), node, call, (&raw mut catching).cast())
+        };
         self.is_visiting.set(false);
         panic.into_iter().for_each(|panic| resume_unwind(panic));
     }

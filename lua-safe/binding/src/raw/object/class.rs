@@ -265,7 +265,8 @@ impl Classes {
     #[cfg(feature = "snapshot")]
     pub(crate) fn published(&self) -> Vec<&ClassInfo> {
         let all = (0..self.all.borrow().len()).map(|number| self.numbered(number));
-        all.filter(|it| self.find(it.type_id).is_some_and(|found| std::ptr::eq(found, *it))).collect()
+        all.filter(|it| self.find(it.type_id).is_some_and(|found| std::ptr::eq(found, *it)))
+            .collect()
     }
 
     /// `class` must be of this state.

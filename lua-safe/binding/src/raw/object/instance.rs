@@ -300,6 +300,13 @@ impl<'s> Instance<'s> {
         self.holder().is_some_and(|holder| holder.head == parent.head)
     }
 
+    /// How it has ended, or counts as having ended since what it lies in has.
+    #[cfg(feature = "snapshot")]
+    pub(crate) fn end(self) -> Option<Form> {
+        let depth = self.chain().position(Instance::has_ended)?;
+        Some(if depth == 0 { self.root().form() } else { Form::Despawned })
+    }
+
     /// The root of this object, the root of its parent, and so on.
     pub(super) fn chain(self) -> impl Iterator<Item = Instance<'s>> {
         std::iter::successors(Some(self.root()), |part| Some(part.holder()?.root()))

@@ -241,6 +241,9 @@ impl<'s> Frame<'s> {
     /// The Lua values of an object, in the order of `LSAFE_HELD_`.
     #[cfg(feature = "snapshot")]
     pub(in crate::raw) fn held_by(&self, object: Instance<'_>) -> [Slot; ffi::HELD_COUNT as usize] {
+        if object.end().is_some() {
+            return [Slot::NIL; ffi::HELD_COUNT as usize];
+        }
         let notes = object.own_notes();
         // SAFETY: the object keeps its notes alive.
         let note = |note: Note| notes.map_or(Slot::NIL, |it| unsafe { self.noted(it, note.key()) });

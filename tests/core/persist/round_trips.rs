@@ -1,0 +1,221 @@
+//! A game goes on from its bytes as if it had never stopped.
+
+use super::{GAMES, Host, assert_alike, bytes_of, carried, run, started};
+use crate::assert_fails;
+use lua_safe::convert::Serde;
+use lua_safe::{Budget, Chunk, Class, ErrorKind, Function, Local, Lua, Object, Owned, Result};
+use lua_safe::{Resumed, Scope, Table, Thread, persist};
+
+const ROUNDS: u32 = 9;
+
+/// After each round the game moves to a new state with another seed, and is compared with one that stays.
+fn assert_goes_on(games: &[(&str, &str)]) -> Result<()> {
+    let (mut staying, mut moving) = (started(games)?, started(games)?);
+    for round in 1..=ROUNDS {
+        let bytes = bytes_of(&mut moving.lua)?;
+        moving = Host::new(Lua::builder().hash_seed(round.into()))?;
+        moving.lua.scope().read_snapshot(&bytes)?;
+        assert_alike(&mut staying.lua, &mut moving.lua);
+        let log = staying.step(round);
+        assert!(!log.iter().any(|line| line.starts_with("error")), "{log:#?}");
+        assert_eq!(moving.step(round), log, "in round {round}");
+    }
+    Ok(())
+}
+
+#[test]
+fn tables_closures_and_libraries_go_on() -> Result<()> {
+    assert_goes_on(&GAMES[..1])
+}
+
+#[test]
+fn coroutines_go_on_wherever_they_wait() -> Result<()> {
+    assert_goes_on(&GAMES[1..2])
+}
+
+#[test]
+fn objects_go_on() -> Result<()> {
+    assert_goes_on(&GAMES[2..3])
+}
+
+#[test]
+fn a_mod_goes_on_beside_the_game() -> Result<()> {
+    assert_goes_on(&GAMES)
+}
+
+#[test]
+fn a_running_game_goes_back_to_its_own_bytes_and_writing_changes_nothing() -> Result<()> {
+    let (mut plain, mut saving) = (started(&GAMES)?, started(&GAMES)?);
+    for round in 1..=4 {
+        let (bytes, log) = (bytes_of(&mut saving.lua)?, plain.step(round));
+        assert_eq!(saving.step(round), log);
+        saving.step(round + 1);
+        saving.lua.scope().read_snapshot(&bytes)?;
+        assert_eq!(saving.step(round), log);
+        assert_alike(&mut plain.lua, &mut saving.lua);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_coroutine_goes_on_wherever_it_is_preempted() -> Result<()> {
+    const BODY: &str = "return function()
+        local function spread(n, ...) if n > 0 then return spread(n - 1, n, ...) end return ... end
+        local sum, t = 0, setmetatable({}, { __index = function(_, k) for _ = 1, 3 do end return k end })
+        for i = 1, 12 do
+            local list = { i, spread(i % 4) }
+            for _, n in ipairs(list) do sum = sum + t[n] + select('#', pcall(spread, 2)) end
+            repeat local kept = sum; list.f = function() return kept end until list.f() == sum
+        end
+        return sum .. '' end";
+    let set_up = || -> Result<(Lua, Owned<Thread>)> {
+        let mut lua = Lua::new()?;
+        let mut s = lua.scope();
+        let body: Local<Function> = s.eval(BODY)?;
+        let thread = s.create_thread(body)?;
+        let thread = s.keep(thread)?;
+        s.name_handle("thread", &thread)?;
+        drop(s);
+        Ok((lua, thread))
+    };
+    let (mut lua, mut thread) = set_up()?;
+    let expected: String = lua.scope().eval(format!("return ({})()", &BODY[7..]))?;
+    for turn in 0.. {
+        match lua.scope().resume_for::<String>(Budget::Work(1 + turn % 40), &thread, ())? {
+            Resumed::Returned(sum) => {
+                return Ok(assert!(turn > 30 && sum == expected, "{turn} {sum}"));
+            }
+            other => assert!(matches!(other, Resumed::Preempted)),
+        }
+        let bytes = bytes_of(&mut lua)?;
+        (lua, thread) = set_up()?;
+        lua.scope().read_snapshot(&bytes)?;
+    }
+    unreachable!()
+}
+
+#[test]
+fn there_is_no_limit_on_depth() -> Result<()> {
+    let mut lua = carried(
+        Lua::new,
+        "for i = 1, 30000 do local inner = chain; chain = i % 2 == 0 and { inner } or function() return inner end end",
+    )?;
+    run(
+        &mut lua,
+        "for i = 30000, 1, -1 do if i % 2 == 0 then chain = chain[1] else chain = chain() end end assert(not chain)",
+    );
+    Ok(())
+}
+
+#[test]
+fn finalizers_run_once_and_those_of_the_former_game_never() -> Result<()> {
+    const PROXY: &str = "function proxy(name) local p = newproxy(true)
+        getmetatable(p).__gc = function() ended(name) end return p end";
+    let (sender, names) = std::sync::mpsc::channel();
+    let mut lua = Lua::new()?;
+    lua.scope().register("ended", move |name: String| sender.send(name).is_ok())?;
+    run(&mut lua, &format!("{PROXY} collectgarbage('stop') held = proxy('held') proxy('dropped')"));
+    let bytes = bytes_of(&mut lua)?;
+    run(&mut lua, "later = proxy('later')");
+    lua.scope().read_snapshot(&bytes)?;
+    assert_eq!(names.try_iter().count(), 0);
+    run(&mut lua, "collectgarbage()");
+    assert_eq!(names.try_iter().collect::<Vec<_>>(), ["dropped"]);
+    lua.close()?;
+    assert_eq!(names.try_iter().collect::<Vec<_>>(), ["held"]);
+    Ok(())
+}
+
+#[test]
+fn tables_keep_what_serde_has_made_them_of() -> Result<()> {
+    let value = serde_json::json!({ "list": [], "map": {}, "nulls": [1, null], "none": null });
+    let (mut writer, mut reader) = (Lua::new()?, Lua::new()?);
+    writer.scope().set_global("data", Serde(&value))?;
+    reader.scope().read_snapshot(&bytes_of(&mut writer)?)?;
+    assert_eq!(reader.scope().global::<Serde<serde_json::Value>>("data")?.0, value);
+    Ok(())
+}
+
+#[test]
+fn a_copy_of_a_property_still_writes_back_and_attachments_stay() -> Result<()> {
+    struct Body(super::host::Point);
+    let set_up = || {
+        let mut lua = Host::new(Lua::builder())?.lua;
+        let mut s = lua.scope();
+        s.register_class_with("Body", |class: &mut Class<Body>| {
+            class.constructor(|| Object(Body(super::host::Point { x: 1 })));
+            class.getter("at", |body: &Object<Body>| body.0.0.clone());
+            class.setter("at", |body: &mut Object<Body>, at: super::host::Point| body.0.0 = at);
+        })?;
+        s.register("attached", |s: &mut Scope, body: Local| {
+            let attached = s.attachments(body)?;
+            s.reply(attached)
+        })?;
+        s.add_snapshot_codec(
+            "Body",
+            |s, body| {
+                let body: Local<Object<Body>> = s.read(body)?;
+                Ok(vec![s.borrow(body)?.0.x as u8])
+            },
+            |s, bytes| s.create(Object(Body(super::host::Point { x: bytes[0].into() }))),
+        )?;
+        drop(s);
+        Ok(lua)
+    };
+    let mut lua = carried(set_up, "body = Body() at = body.at attached(body).owner = body")?;
+    run(&mut lua, "at.x = 5 assert(body.at.x == 5 and attached(body).owner == body)");
+    Ok(())
+}
+
+#[test]
+fn the_code_of_a_closed_mod_stays_closed() -> Result<()> {
+    let mut host = started(&[])?;
+    let mut s = host.lua.scope();
+    let held: Local<Table> = s.eval(
+        Chunk::new("return { function() end, print, math.random }").environment(&host.weather),
+    )?;
+    s.set_global("held", held)?;
+    let owner = s.create_owner(&host.weather)?;
+    s.close_owner(owner)?;
+    drop(s);
+    for _ in 0..2 {
+        let (bytes, mut former) = (bytes_of(&mut host.lua)?, host);
+        assert_eq!(persist::saved_mods(&bytes)?, []);
+        host = started(&[])?;
+        let owner = host.lua.scope().create_owner(&host.weather)?;
+        host.lua.scope().close_owner(owner)?;
+        host.lua.scope().read_snapshot(&bytes)?;
+        assert_alike(&mut former.lua, &mut host.lua);
+        assert_fails(host.lua.scope().run("held[1]()"), &["weather"]);
+        assert_fails(host.lua.scope().run("held[2]()"), &["closed"]);
+    }
+    Ok(())
+}
+
+#[test]
+fn limits_are_the_readers_and_memory_stays_with_its_owner() -> Result<()> {
+    let mut writer = started(&[])?;
+    let fill = "cache = {} for i = 1, 5000 do cache[i] = { i } end";
+    writer.lua.scope().run(Chunk::new(fill).environment(&writer.weather))?;
+    let used = writer.lua.scope().memory_used();
+    writer.lua.scope().set_memory_limit(used);
+    writer.lua.scope().set_budget(Budget::Work(1));
+    let bytes = bytes_of(&mut writer.lua)?;
+    assert_eq!(writer.lua.scope().memory_limit(), Some(used));
+
+    let mut reader = Host::new(Lua::builder().budget(Budget::Work(1000)))?;
+    let mut s = reader.lua.scope();
+    let owner = s.create_owner(&reader.weather)?;
+    s.set_global("before", true)?;
+    s.set_memory_limit(used / 2);
+    assert_eq!(crate::kind(s.read_snapshot(&bytes)), ErrorKind::Memory);
+    s.set_memory_limit(2 * used);
+    s.set_memory_limit_of(owner, 100_000)?;
+    assert_eq!(crate::kind(s.read_snapshot(&bytes)), ErrorKind::Memory);
+    s.run("assert(before and print)")?;
+    s.set_memory_limit_of(owner, None)?;
+    s.read_snapshot(&bytes)?;
+    assert!(s.memory_of(owner) > 300_000, "{}", s.memory_of(owner));
+    assert_eq!(crate::kind(s.run("while true do end")), ErrorKind::TimeLimit);
+    Ok(())
+}
