@@ -1,4 +1,4 @@
-//! Runs a script with or without a debugger attached, which has breakpoints on the lines that never run.
+//! Runs a script alone, or with a debugger that has breakpoints on the lines that never run.
 
 use crate::{failure, limited};
 use lua_safe::debugger::Debugger;
