@@ -45,15 +45,25 @@ pub(super) struct Reader {
     /// Whether it is looking for the next header after an error. That cannot be within JSON, whose
     /// strings have no line ends.
     is_lost: bool,
+    unread: Option<Vec<u8>>,
 }
 
 impl Reader {
     pub(super) fn new(input: impl Read + Send + 'static, largest_message: u64) -> Reader {
-        Reader { input: BufReader::new(Box::new(input)), largest_message, is_lost: false }
+        Reader {
+            input: BufReader::new(Box::new(input)),
+            largest_message,
+            is_lost: false,
+            unread: None,
+        }
     }
 
     /// Reads a line or a piece of one. The end of the piece before stays, if it had no line end.
     fn read_line(&mut self, line: &mut Vec<u8>) -> Option<()> {
+        if let Some(unread) = self.unread.take() {
+            *line = unread;
+            return Some(());
+        }
         let kept = if line.ends_with(b"\n") { 0 } else { line.len().min(64) };
         line.drain(..line.len() - kept);
         let count = self.input.by_ref().take(LONGEST_HEADER).read_until(b'\n', line).ok()?;
@@ -67,32 +77,36 @@ impl Reader {
 
     pub(super) fn next(&mut self) -> Incoming {
         const LENGTH: &str = "content-length:";
-        let (mut line, mut length, mut secret) = (Vec::new(), None, None);
+        const NO_LENGTH: &str = "expected the header Content-Length";
+        let (mut line, mut length, mut secret, mut has_header) = (Vec::new(), None, None, false);
         while self.read_line(&mut line).is_some() {
             let text = String::from_utf8_lossy(&line);
+            let (is_blank, found) =
+                (text.trim().is_empty(), text.to_ascii_lowercase().rfind(LENGTH));
             let field = text.split_once(':').filter(|(name, _)| {
                 name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'-')
             });
-            match (text.to_ascii_lowercase().rfind(LENGTH), length) {
-                _ if !line.ends_with(b"\n") && self.is_lost => {}
-                _ if !line.ends_with(b"\n") => return self.lose("a header is too long"),
-                (Some(at), _) => match text[at + LENGTH.len()..].trim().parse::<u64>() {
+            let is_junk =
+                !line.ends_with(b"\n") || (field.is_none() && !is_blank) || found > Some(0);
+            if !self.is_lost && (is_junk || (is_blank && has_header && length.is_none())) {
+                // The next message may start within this line.
+                self.unread = Some(line);
+                return self.lose(NO_LENGTH);
+            }
+            match (found, length, field) {
+                _ if !line.ends_with(b"\n") => {}
+                (Some(at), ..) => match text[at + LENGTH.len()..].trim().parse::<u64>() {
                     Ok(size) if size <= self.largest_message => length = Some(size),
                     _ => {
                         let most = self.largest_message;
                         return self.lose(format!("expected a Content-Length of at most {most}"));
                     }
                 },
-                (None, Some(size)) if text.trim().is_empty() => {
-                    return self.read_body(size, secret);
-                }
-                _ if self.is_lost || text.trim().is_empty() => {}
-                _ => match field {
-                    Some(("Secret", value)) => secret = Some(value.trim().to_owned()),
-                    Some(_) => {}
-                    None => return self.lose("expected a header, such as Content-Length"),
-                },
+                (_, Some(size), _) if is_blank => return self.read_body(size, secret),
+                (.., Some(("Secret", value))) => secret = Some(value.trim().to_owned()),
+                _ => {}
             }
+            has_header |= !is_blank;
         }
         Incoming::End
     }

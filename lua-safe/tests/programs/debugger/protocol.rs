@@ -134,12 +134,17 @@ fn a_bad_or_oversized_message_gets_an_error_and_the_session_goes_on() {
         "Content-Length: -1\r\n\r\n{}".into(),
         "Content-Length: 3\r\n\r\n{\"too\":\"long\"}".into(),
         "GET / HTTP/1.1\r\nHost: localhost\r\n\r\n".into(),
+        "Content-Type: json\r\n\r\n{}".into(),
+        "{\"seq\":1}\n".into(),
         "x".repeat(5000),
     ] {
         client.write(&bytes);
         assert_eq!(client.response()["success"], false, "{bytes:.60}");
         assert_eq!(client.evaluate("a"), "5", "{bytes:.60}");
     }
+    client.write(format!("junk{}", framed(r#"{"seq":99,"type":"request","command":"threads"}"#)));
+    let (first, second) = (client.response(), client.response());
+    assert_eq!((&first["success"], &second["request_seq"]), (&json!(false), &json!(99)));
     client.refused("fly", json!({}), "not supported");
     client.refused("initialize", json!({}), "has come before");
     client.refused("scopes", json!({ "frameId": "top" }), "bad arguments");
