@@ -89,6 +89,7 @@ impl Step {
                 });
             }
         }
+        start.iter().for_each(|start| start.coroutine.set_outside_game());
         Ok(Step { start, ..Step::anywhere(StoppedEventReason::Step) })
     }
 

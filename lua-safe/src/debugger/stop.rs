@@ -241,7 +241,7 @@ impl<'a> Inspector<'a> {
         match on_disk {
             Some(source) => Ok(self.sources.entry(name).or_insert(source).clone()),
             // Chunks of one name can differ in their texts.
-            None => Ok(session.sources.as_text(&name, None, &self.client)),
+            None => Ok(session.sources.as_text(&name, s.source_text(function)?, &self.client)),
         }
     }
 

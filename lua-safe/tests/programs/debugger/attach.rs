@@ -173,6 +173,26 @@ fn breakpoints_follow_a_reload_and_a_restored_snapshot() {
 }
 
 #[test]
+fn a_game_is_saved_and_loaded_in_the_middle_of_a_step() {
+    let game = Game::start();
+    let (mut client, _) = game.attach();
+    client.break_at("/walk.lua", json!([2, 4]));
+    game.run(|lua| {
+        let s = &mut lua.scope();
+        let text = "walk = coroutine.wrap(function(place)\n  coroutine.yield()\n  local a = 1\n  return place\nend)\nwalk('door')";
+        s.run(Chunk::new(text).name("walk.lua"))?;
+        let saved = s.write_snapshot(&[])?;
+        s.read_snapshot(&saved)?;
+        s.run_global("walk", ())
+    });
+    client.stop("breakpoint");
+    assert_eq!(client.go("next").stop("breakpoint"), 4);
+    assert_eq!(client.evaluate("place"), "\"door\"");
+    client.leave();
+    game.end();
+}
+
+#[test]
 fn a_turn_of_a_task_does_not_end_at_a_breakpoint() {
     let game = Game::start();
     let (mut client, _) = game.attach();

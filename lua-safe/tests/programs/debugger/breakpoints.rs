@@ -134,6 +134,10 @@ fn a_zipped_mod_shows_its_text_and_its_own_globals() {
     assert_eq!(client.stop("breakpoint"), 3);
 
     let source = client.frames[0]["source"].clone();
+    assert_eq!(
+        client.ask("source", json!({ "sourceReference": source["sourceReference"] }))["content"],
+        init
+    );
     let globals = client.scope(0, 2);
     assert!(client.list(&globals, json!({})).contains("rain=3"));
     assert_eq!(client.evaluate("('y'):shout()"), "\"y!\"");
