@@ -8,7 +8,7 @@ use std::process::Command;
 type Line = (String, f64, usize, Option<Target>);
 type Measure = fn(&Path) -> Result<Vec<Line>, String>;
 
-pub const ROWS: [(&str, Measure); 7] = [
+pub const ROWS: [(&str, Measure); 8] = [
     ("pauses", pauses),
     ("peak", peak),
     ("bytes", bytes),
@@ -106,8 +106,9 @@ fn snapshots(ours: &Path) -> Result<Vec<Line>, String> {
     for kind in ["tables", "game"] {
         for megabytes in ["1", "10", "100"] {
             let found = numbers(Command::new(ours).args(["snapshots", kind, megabytes]))?;
-            let [copy, take, restore, size] =
-                found.try_into().map_err(|found| format!("expected four numbers, got {found:?}"))?;
+            let [copy, take, restore, size] = found
+                .try_into()
+                .map_err(|found| format!("expected four numbers, got {found:?}"))?;
             let text = |what| format!("{megabytes} MB of {kind}, {what}");
             lines.extend([
                 (text("memcpy, ms"), copy * 1e3, 3, None),

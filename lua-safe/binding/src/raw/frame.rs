@@ -246,8 +246,8 @@ impl<'s> Frame<'s> {
     /// What `tostring` shows in the place of an address. It is the same on every run.
     pub(crate) fn number_of(&mut self, place: Place) -> u32 {
         let value = self.value(place);
-        // SAFETY: the payload of these types is a live object.
         if value.tag > LUA_TSTRING {
+            // SAFETY: the payload of these types is a live object.
             unsafe { ffi::lsafe_number_of(self.l, value.payload.object) }
         } else {
             0
