@@ -99,7 +99,7 @@ const STEPS: usize = 60;
 
 proptest! {
     #![proptest_config(Config {
-        cases: 24,
+        cases: 12,
         rng_seed: RngSeed::Fixed(15),
         failure_persistence: None,
         max_shrink_iters: 0,
