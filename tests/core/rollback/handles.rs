@@ -199,3 +199,24 @@ fn reservations_count_what_they_hold_now() -> Result<()> {
     assert_eq!(lua.scope().memory_used(), used - 2100);
     Ok(())
 }
+
+#[test]
+fn the_line_hook_stays_as_the_host_has_set_it() -> Result<()> {
+    let (mut lua, lines) = (Lua::new()?, Arc::new(Mutex::new(0)));
+    run(&mut lua, "go = coroutine.wrap(function() while true do\ncoroutine.yield() end end)");
+    let without = lua.snapshot()?;
+    let counter = lines.clone();
+    lua.scope().set_line_hook(move |_, _| {
+        *counter.lock().unwrap() += 1;
+        Ok(())
+    })?;
+    let with = lua.snapshot()?;
+    lua.restore(&without)?;
+    run(&mut lua, "go()");
+    assert_eq!(*lines.lock().unwrap(), 3);
+    lua.scope().clear_line_hook()?;
+    lua.restore(&with)?;
+    run(&mut lua, "go()");
+    assert_eq!(*lines.lock().unwrap(), 3);
+    Ok(())
+}

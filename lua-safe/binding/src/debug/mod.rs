@@ -38,11 +38,35 @@ pub use frames::{CallFrame, CallKind, Variable};
 pub use products::{NamedGlobal, Products, SharedLocal};
 pub use upvalues::Upvalue;
 
-use crate::{Nil, Result, Scope};
-use std::cell::RefCell;
+use crate::{Local, Result, Scope};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, TryLockError};
 
 /// Where in the registry `vendor/src/host/inspect.c` looks for the hook.
 const HOOK: &str = "lua-safe.line-hook";
+
+type Hook = Arc<Mutex<dyn FnMut(&mut Scope<'_>, &CallFrame) -> Result<()> + Send>>;
+
+/// The host's hook, which lies outside the heap so that no snapshot covers it.
+#[derive(Default)]
+struct LineHook {
+    current: Mutex<Option<Hook>>,
+    was_set: AtomicBool,
+}
+
+impl LineHook {
+    fn get(&self) -> Option<Hook> {
+        self.current.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    fn replace(&self, mut hook: Option<Hook>) {
+        self.was_set.store(true, Ordering::Relaxed);
+        std::mem::swap(
+            &mut *self.current.lock().unwrap_or_else(PoisonError::into_inner),
+            &mut hook,
+        );
+    }
+}
 
 /// # The line hook
 impl Scope<'_> {
@@ -56,26 +80,50 @@ impl Scope<'_> {
         &mut self,
         hook: impl FnMut(&mut Scope<'_>, &CallFrame) -> Result<()> + Send + 'static,
     ) -> Result<()> {
-        let hook = RefCell::new(hook);
-        let mut s = self.scope();
-        let function = s.create_function(move |s: &mut Scope| -> Result<()> {
-            // It is busy if it has resumed a coroutine, which has a hook of its own.
-            match (hook.try_borrow_mut(), s.frame_at(0)) {
-                (Ok(mut hook), Some(frame)) => hook(s, &frame),
-                _ => Ok(()),
-            }
-        })?;
-        let registry = s.registry()?;
-        s.raw_set(registry, HOOK, function)?;
-        s.frame.hook_lines(true);
+        self.put_line_hook(true)?;
+        self.singleton::<LineHook>().replace(Some(Arc::new(Mutex::new(hook))));
         Ok(())
     }
 
     /// Takes the line hook away, so that scripts run at full speed again.
     pub fn clear_line_hook(&mut self) -> Result<()> {
+        self.singleton::<LineHook>().replace(None);
+        self.put_line_hook(false)
+    }
+
+    /// Makes the threads call the host's hook, or no longer. Does nothing if that is so already.
+    fn put_line_hook(&mut self, on: bool) -> Result<()> {
         let mut s = self.scope();
-        s.frame.hook_lines(false);
         let registry = s.registry()?;
-        s.raw_set(registry, HOOK, Nil)
+        if s.raw_get::<Option<Local>>(registry, HOOK)?.is_some() == on {
+            return Ok(());
+        }
+        let current = s.singleton::<LineHook>();
+        let call = move |s: &mut Scope| -> Result<()> {
+            let Some((hook, frame)) = current.get().zip(s.frame_at(0)) else { return Ok(()) };
+            match hook.try_lock() {
+                Ok(mut hook) => hook(s, &frame),
+                Err(TryLockError::Poisoned(hook)) => hook.into_inner()(s, &frame),
+                // It has resumed a coroutine, which has a hook of its own.
+                Err(TryLockError::WouldBlock) => Ok(()),
+            }
+        };
+        let function = on.then(|| s.create_function(call)).transpose()?;
+        s.raw_set(registry, HOOK, function)?;
+        s.frame.hook_lines(on);
+        Ok(())
+    }
+
+    /// The hook is the host's, so a restore must neither bring one back nor take one away.
+    #[cfg(feature = "snapshot")]
+    pub(crate) fn keep_line_hook(&mut self) {
+        let hook = self.singleton::<LineHook>();
+        if hook.was_set.load(Ordering::Relaxed) {
+            let limit = self.memory_limit();
+            self.set_memory_limit(None);
+            // It can fail only if the system has no memory, and then the next restore tries again.
+            self.put_line_hook(hook.get().is_some()).ok();
+            self.set_memory_limit(limit);
+        }
     }
 }

@@ -56,7 +56,9 @@ macro_rules! owner {
             ///
             /// Fails only for a snapshot of another state, and then changes nothing.
             pub fn restore(&mut self, snapshot: &Snapshot) -> Result<()> {
-                self.0.vm().restore(&snapshot.0)
+                self.0.vm().restore(&snapshot.0)?;
+                self.scope().keep_line_hook();
+                Ok(())
             }
 
             /// Runs `look` on the state as it was at the snapshot, and then returns to the present.
@@ -94,6 +96,6 @@ impl Scope<'_> {
     /// # Ok::<(), lua_safe::Error>(())
     /// ```
     pub fn atomically<R>(&mut self, work: impl FnOnce(&mut Scope<'_>) -> Result<R>) -> Result<R> {
-        self.frame.atomically(work)
+        self.frame.atomically(work).inspect_err(|_| self.keep_line_hook())
     }
 }
