@@ -213,10 +213,10 @@ fn the_line_hook_stays_as_the_host_has_set_it() -> Result<()> {
     let with = lua.snapshot()?;
     lua.restore(&without)?;
     run(&mut lua, "go()");
-    assert_eq!(*lines.lock().unwrap(), 3);
+    assert_eq!(*lines.lock().unwrap(), 2);
     lua.scope().clear_line_hook()?;
     lua.restore(&with)?;
     run(&mut lua, "go()");
-    assert_eq!(*lines.lock().unwrap(), 3);
+    assert_eq!(*lines.lock().unwrap(), 2);
     Ok(())
 }

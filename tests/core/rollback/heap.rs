@@ -177,3 +177,18 @@ fn an_allocator_can_be_wrapped_between_snapshots() -> Result<()> {
     drop(unsafe { Box::from_raw(plain) });
     Ok(())
 }
+
+#[test]
+fn two_snapshots_are_told_apart_by_their_first_difference() -> Result<()> {
+    let mut lua = Lua::new()?;
+    run(&mut lua, "units = { { hp = 10 }, { hp = 7 } }");
+    let checksum = lua.scope().checksum()?;
+    let (before, same) = (lua.snapshot()?, lua.snapshot()?);
+    run(&mut lua, "units[2].hp = 6");
+    let after = lua.snapshot()?;
+    assert_eq!(lua.checksum_of(&before)?, checksum);
+    assert_ne!(lua.checksum_of(&after)?, checksum);
+    assert_eq!(lua.first_difference(&before, &same)?, None);
+    assert_eq!(lua.first_difference(&before, &after)?.unwrap().path, "units[2].hp");
+    Ok(())
+}

@@ -1,5 +1,6 @@
 //! Snapshots in memory, and the undo that is made of one.
 
+use crate::persist::Difference;
 use crate::raw::{Obstacle, Ticket};
 use crate::{Error, LocalLua, Lua, Result, Scope};
 use std::fmt;
@@ -69,6 +70,22 @@ macro_rules! owner {
                 look: impl FnOnce(&mut Scope<'_>) -> Result<R>,
             ) -> Result<R> {
                 self.0.vm().visit(&snapshot.0, look)
+            }
+
+            /// The [checksum](Scope::checksum) that the state had at the snapshot.
+            pub fn checksum_of(&mut self, snapshot: &Snapshot) -> Result<u64> {
+                self.inspect(snapshot, |s| s.checksum())
+            }
+
+            /// The first path at which two of this state's snapshots differ. For those of two
+            /// states, [`inspect`](Self::inspect) each for its [`outline`](Scope::outline).
+            pub fn first_difference(
+                &mut self,
+                ours: &Snapshot,
+                theirs: &Snapshot,
+            ) -> Result<Option<Difference>> {
+                let ours = self.inspect(ours, |s| s.outline())?;
+                Ok(ours.first_difference(&self.inspect(theirs, |s| s.outline())?))
             }
         }
     )*};
