@@ -19,6 +19,7 @@ fn main() -> ExitCode {
         ["kept"] => memory::per_kept_value(),
         ["object"] => memory::per_object(),
         ["snapshots", kind, megabytes] => snapshots::measure(kind, megabytes),
+        ["persist", kind] => snapshots::persist(kind),
         ["rollbacks"] => snapshots::rollbacks(),
         ["threads"] => threads::measure(),
         ["script", path] => run_script(path).map(|()| Vec::new()),

@@ -1,4 +1,4 @@
-//! What snapshots in memory cost, against a `memcpy` of as many bytes as the heap has.
+//! What snapshots cost, against a `memcpy` of as many bytes as the heap has.
 
 use crate::{failure, limited};
 use lua_safe::engine::{Engine, ErrorSink};
@@ -73,4 +73,19 @@ pub fn rollbacks() -> Result<Vec<f64>> {
         })?;
     }
     Ok(vec![all, frames])
+}
+
+/// For 100 MB, the seconds for writing, for reading into a new state, and for the checksum. Then
+/// the size over that of the heap.
+pub fn persist(kind: &str) -> Result<Vec<f64>> {
+    let (mut lua, _engine) = world(kind, 100_000_000)?;
+    let [mut write, mut read, mut checksum] = [f64::INFINITY; 3];
+    let mut bytes = Vec::new();
+    for _ in 0..2 {
+        bytes = keep_best(&mut write, || lua.scope().write_snapshot(b""))?;
+        keep_best(&mut checksum, || lua.scope().checksum())?;
+        let (mut other, _engine) = world(kind, 0)?;
+        keep_best(&mut read, || other.scope().read_snapshot(&bytes))?;
+    }
+    Ok(vec![write, read, checksum, bytes.len() as f64 / lua.scope().memory_used() as f64])
 }

@@ -13,6 +13,7 @@ pub const ROWS: [(&str, Measure); 8] = [
     ("peak", peak),
     ("bytes", bytes),
     ("snapshots", snapshots),
+    ("persist", persist),
     ("threads", threads),
     ("budget", budget),
     ("debugger", debugger),
@@ -121,6 +122,19 @@ fn snapshots(ours: &Path) -> Result<Vec<Line>, String> {
     let [all, frames] = pair(ours, "rollbacks")?;
     lines.push(("eight rollbacks of 2 MB, ms".into(), all * 1e3, 2, Some(Target::AtMost(16.0))));
     lines.push(("their eight frames alone, ms".into(), frames * 1e3, 2, None));
+    Ok(lines)
+}
+
+fn persist(ours: &Path) -> Result<Vec<Line>, String> {
+    let mut lines = Vec::new();
+    for kind in ["tables", "game"] {
+        let found = numbers(Command::new(ours).args(["persist", kind]))?;
+        let labels = ["write, s", "read, s", "checksum, s", "size, × heap"];
+        for (at, (label, figure)) in labels.into_iter().zip(found).enumerate() {
+            let target = (at < 2).then_some(Target::AtMost(1.5));
+            lines.push((format!("100 MB of {kind} as bytes, {label}"), figure, 2, target));
+        }
+    }
     Ok(lines)
 }
 

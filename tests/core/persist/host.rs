@@ -35,7 +35,7 @@ impl Point {
 #[derive(Clone, Serialize, Deserialize, UserData)]
 pub struct Bag {
     at: Point,
-    points: Vec<Point>,
+    pub points: Vec<Point>,
     counts: BTreeMap<String, i32>,
 }
 
@@ -61,9 +61,9 @@ impl Resident for Unit {
 pub struct Host {
     pub lua: Lua,
     /// The functions of the games.
-    steps: Owned<Table>,
+    pub steps: Owned<Table>,
     /// The coroutines that the host resumes, a turn at a time.
-    threads: Owned<Table>,
+    pub threads: Owned<Table>,
     pub weather: Owned<Table>,
 }
 

@@ -1,10 +1,14 @@
 //! A game goes on from its bytes as if it had never stopped.
 
+use super::host::{Bag, Unit};
 use super::{GAMES, Host, assert_alike, bytes_of, carried, run, started};
 use crate::assert_fails;
 use lua_safe::convert::Serde;
-use lua_safe::{Budget, Chunk, Class, ErrorKind, Function, Local, Lua, Object, Owned, Result};
+use lua_safe::{
+    Budget, Chunk, Class, Error, ErrorKind, Function, Local, Lua, Object, Owned, Result,
+};
 use lua_safe::{Resumed, Scope, Table, Thread, persist};
+use std::collections::HashMap;
 
 const ROUNDS: u32 = 9;
 
@@ -138,14 +142,14 @@ fn tables_keep_what_serde_has_made_them_of() -> Result<()> {
 
 #[test]
 fn a_copy_of_a_property_still_writes_back_and_attachments_stay() -> Result<()> {
-    struct Body(super::host::Point);
+    struct Body(Bag);
     let set_up = || {
         let mut lua = Host::new(Lua::builder())?.lua;
         let mut s = lua.scope();
         s.register_class_with("Body", |class: &mut Class<Body>| {
-            class.constructor(|| Object(Body(super::host::Point { x: 1 })));
-            class.getter("at", |body: &Object<Body>| body.0.0.clone());
-            class.setter("at", |body: &mut Object<Body>, at: super::host::Point| body.0.0 = at);
+            class.constructor(|bag: Bag| Object(Body(bag)));
+            class.getter("bag", |body: &Object<Body>| body.0.0.clone());
+            class.setter("bag", |body: &mut Object<Body>, bag: Bag| body.0.0 = bag);
         })?;
         s.register("attached", |s: &mut Scope, body: Local| {
             let attached = s.attachments(body)?;
@@ -155,15 +159,41 @@ fn a_copy_of_a_property_still_writes_back_and_attachments_stay() -> Result<()> {
             "Body",
             |s, body| {
                 let body: Local<Object<Body>> = s.read(body)?;
-                Ok(vec![s.borrow(body)?.0.x as u8])
+                serde_json::to_vec(&s.borrow(body)?.0).map_err(Error::external)
             },
-            |s, bytes| s.create(Object(Body(super::host::Point { x: bytes[0].into() }))),
+            |s, bytes| {
+                s.create(Object(Body(serde_json::from_slice(bytes).map_err(Error::external)?)))
+            },
         )?;
         drop(s);
         Ok(lua)
     };
-    let mut lua = carried(set_up, "body = Body() at = body.at attached(body).owner = body")?;
-    run(&mut lua, "at.x = 5 assert(body.at.x == 5 and attached(body).owner == body)");
+    let mut lua =
+        carried(set_up, "body = Body(bag()) at = body.bag.at attached(body).owner = body")?;
+    run(&mut lua, "at.x = 5 assert(body.bag.at.x == 5 and attached(body).owner == body)");
+    Ok(())
+}
+
+#[test]
+fn the_hosts_objects_get_their_fields_back_and_items_follow_its_changes() -> Result<()> {
+    let (mut host, mut world) =
+        (started(&[])?, HashMap::from([1_u32, 2].map(|key| (key, Unit { hp: 9 }))));
+    let mut s = host.lua.scope();
+    s.lend(&mut world, |s| s.run("unit(1).note = 'saved' b = bag() last = b.points[3]"))?;
+    let bag: Local<Object<Bag>> = s.global("b")?;
+    s.borrow_mut(bag)?.points.remove(0);
+    let bytes = s.write_snapshot(b"")?;
+    s.lend(&mut world, |s| s.run("unit(1).note, unit(2).note = 'later', 'later'"))?;
+    s.read_snapshot(&bytes)?;
+    s.collect_garbage()?;
+    s.lend(&mut world, |s| {
+        s.run("assert(unit(1).note == 'saved' and not unit(2).note and unit(1).hp == 9)")
+    })?;
+    s.run("assert(last == b.points[2] and last.x == 3) old = b.counts b.counts = {}")?;
+    assert_fails(
+        s.write_snapshot(b""),
+        &["old is a collection that has been taken out of its object"],
+    );
     Ok(())
 }
 
@@ -217,5 +247,17 @@ fn limits_are_the_readers_and_memory_stays_with_its_owner() -> Result<()> {
     s.read_snapshot(&bytes)?;
     assert!(s.memory_of(owner) > 300_000, "{}", s.memory_of(owner));
     assert_eq!(crate::kind(s.run("while true do end")), ErrorKind::TimeLimit);
+    Ok(())
+}
+
+/// The snapshot is never written again. Only the log may follow the wording of a message.
+#[test]
+fn the_first_version_of_the_format_still_opens() -> Result<()> {
+    let (bytes, log) = (include_bytes!("version_1.snapshot"), include_str!("version_1.log"));
+    assert_eq!(persist::host_data(bytes)?, b"after round 3");
+    let mut host = started(&[])?;
+    host.lua.scope().read_snapshot(bytes)?;
+    let lines: Vec<_> = (4..=ROUNDS).flat_map(|round| host.step(round)).collect();
+    assert_eq!(lines.join("\n"), log.replace("\r\n", "\n"));
     Ok(())
 }

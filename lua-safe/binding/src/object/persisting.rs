@@ -24,17 +24,13 @@ impl<'s> Scope<'s> {
     }
 
     /// Makes writes to `copy` go back to a property of `parent`, if it has one that can be set.
+    /// Nothing may have been read from the copy yet.
     pub(crate) fn link_to(&mut self, copy: Local<'_>, parent: Local<'_>, name: &str) -> Result<()> {
         let s = &mut *self.scope();
         let (copy, parent, name) = (s.instance(copy)?, s.instance(parent)?, s.create(name)?);
         match s.frame.member_kind(parent.class(), Place::Slot(name.index))? {
             MemberKind::Property(member) if member.property.setter.is_some() => {
-                // Writing back goes from parent to parent, and has to come to an end.
-                let mut ancestors = std::iter::successors(Some(parent), |it| s.frame.parent(*it));
-                match ancestors.any(|it| it == copy) {
-                    true => Ok(()),
-                    false => s.frame.link(copy, parent, member.property.index),
-                }
+                s.frame.link(copy, parent, member.property.index)
             }
             _ => Ok(()),
         }

@@ -70,6 +70,15 @@ fn key(peek: Peek<'_>) -> Value {
 }
 
 impl<'a> External<'a> {
+    /// The number of the object that it lies in, or is a copy of a property of.
+    pub(super) fn parent(&self) -> Option<u32> {
+        match self {
+            External::Inside { places, .. } => places.first().map(|(parent, _)| *parent),
+            External::Encoded(it) => it.origin.map(|(parent, _)| parent),
+            _ => None,
+        }
+    }
+
     pub(super) fn write(&self, out: &mut Writer) {
         match self {
             External::Named(owner, name) => {

@@ -49,7 +49,7 @@ impl Reviver<'_, '_> {
             External::Named(owner, name) => catalog.find(s, self.owners.get(*owner)?, name),
             _ => Ok(None),
         })?;
-        self.read_insides(s)?;
+        self.follow_parents(s)?;
         let catalog = Catalog::new(s)?;
         let classes = s.frame.state().classes.published();
         let classes: HashMap<_, _> =
@@ -155,25 +155,36 @@ impl Reviver<'_, '_> {
         s.find_name(owner, name)
     }
 
-    /// Reads each field and item from its parent, as a script would. One that is not there stays missing.
-    fn read_insides(&self, s: &mut Scope<'_>) -> Result<()> {
+    /// Links each copy to its parent, and reads each field and item from its parent as a script
+    /// would. Parents come first. What is not there stays missing.
+    fn follow_parents(&self, s: &mut Scope<'_>) -> Result<()> {
         let (mut is_visited, mut waiting) = (vec![false; self.saved.len()], Vec::new());
         for first in 0..self.saved.len() {
             let mut at = first;
             while is_visited.get_mut(at).is_some_and(|is| !std::mem::replace(is, true))
-                && let External::Inside { places, .. } = External::read(self.saved[at])?
-                && let Some(place) = places.into_iter().next()
+                && let Some(parent) = External::read(self.saved[at])?.parent()
             {
-                let parent = place.0 as usize;
-                waiting.push((std::mem::replace(&mut at, parent), place));
+                waiting.push(std::mem::replace(&mut at, parent as usize));
             }
-            while let Some((at, place)) = waiting.pop() {
-                let s = &mut *s.scope();
-                let value = self.read_inside(s, &place)?;
-                s.raw_set(self.values, at + 1, value)?;
+            while let Some(at) = waiting.pop() {
+                self.follow_parent(&mut s.scope(), at)?;
             }
         }
         Ok(())
+    }
+
+    fn follow_parent(&self, s: &mut Scope<'_>, at: usize) -> Result<()> {
+        match External::read(self.saved[at])? {
+            External::Inside { places, .. } => {
+                let value = self.read_inside(s, &places[0])?;
+                s.raw_set(self.values, at + 1, value)
+            }
+            External::Encoded(Encoded { origin: Some((parent, property)), .. }) => {
+                let both = self.value(s, at)?.zip(self.parent(s, parent)?);
+                both.map_or(Ok(()), |(copy, parent)| s.link_to(copy, parent, property))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The parent, if it is an object that has not ended.
@@ -193,7 +204,7 @@ impl Reviver<'_, '_> {
         Ok(object.filter(|it| it.form() == Form::View || it.is_inside()).map(|_| value))
     }
 
-    /// Ties a value to the others, once all are there.
+    /// Puts an item into its further places, once all values are there.
     fn finish(&self, s: &mut Scope<'_>, at: usize) -> Result<Openings> {
         let value =
             self.value(s, at)?.ok_or_else(|| damaged("one of the host's values is missing"))?;
@@ -202,11 +213,6 @@ impl Reviver<'_, '_> {
             External::Named(_, name) if name.kind == Kind::Value => captures = Captures::Objects,
             External::Named(..) => has_notes = false,
             External::Encoded(Encoded { class: "", .. }) => captures = Captures::All,
-            External::Encoded(Encoded { origin: Some((parent, property)), .. }) => {
-                if let Some(parent) = self.parent(s, parent)? {
-                    s.link_to(value, parent, property)?;
-                }
-            }
             External::Inside { places, .. } if places.len() > 1 && s.is_alive(value)? => {
                 for (parent, key) in &places[1..] {
                     let s = &mut *s.scope();

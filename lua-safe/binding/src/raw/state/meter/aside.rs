@@ -27,6 +27,7 @@ impl Meter {
     }
 
     /// `None` unless work is being done aside.
+    #[cfg(feature = "observe")]
     pub(crate) fn refuses_scripts(&self) -> Option<bool> {
         self.aside.get().map(|aside| aside.refuses_scripts)
     }
