@@ -58,6 +58,9 @@ impl Game {
         log.extend(
             self.engine.tasks().list(&mut self.lua.scope())?.iter().map(|it| it.to_string()),
         );
+        if host_action.is_multiple_of(4) {
+            log.push(self.lua.scope().checksum()?.to_string());
+        }
         Ok(log)
     }
 }

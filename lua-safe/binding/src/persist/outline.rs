@@ -90,7 +90,9 @@ impl Scope<'_> {
     /// # Ok::<(), lua_safe::Error>(())
     /// ```
     pub fn outline(&mut self) -> Result<Outline> {
-        with_survey(self, true, outline).map_err(|error| error.context("cannot make a checksum"))
+        // Its garbage would move the collector's cycles, and with them what weak tables hold.
+        let made = self.frame.without_trace(|s| with_survey(s, true, outline));
+        made.map_err(|error| error.context("cannot make a checksum"))
     }
 }
 

@@ -36,6 +36,14 @@ impl Frame<'_> {
     ) -> Result<R> {
         self.then_restoring(|frame| work(frame.view()), Result::is_ok, Purpose::Undo)
     }
+
+    /// Runs `work`, and then undoes all that it has done, whatever its result.
+    pub(crate) fn without_trace<R>(
+        &mut self,
+        work: impl FnOnce(&mut Scope<'_>) -> Result<R>,
+    ) -> Result<R> {
+        self.then_restoring(|frame| work(frame.view()), |_| false, Purpose::Undo)
+    }
 }
 
 impl Error {
