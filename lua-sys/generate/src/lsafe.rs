@@ -13,8 +13,10 @@ use syn::{FnArg, ForeignItem, GenericArgument, Item, PathArguments, Type, parse_
 /// The constants that Rust uses as another type than `c_int`.
 const CONSTANT_TYPES: &[(&str, &str)] = &[
     ("INERT", "u8"),
+    ("IS_WATCHED", "u8"),
     ("LIST", "u8"),
     ("MAX_SLOTS", "u32"),
+    ("PATIENCE_SLOTS", "usize"),
     ("STACK_MARGIN", "usize"),
     ("STARTS_LINE", "u8"), ("WATCHED", "u8"),
 ];

@@ -30,6 +30,9 @@ mod frames;
 #[doc(hidden)]
 pub mod observe;
 mod products;
+#[cfg(feature = "tools")]
+#[doc(hidden)]
+pub mod sampling;
 mod upvalues;
 
 pub use crate::raw::Location;

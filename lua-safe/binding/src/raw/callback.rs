@@ -47,6 +47,13 @@ unsafe fn unbox<F: 'static>(head: *mut Head) -> Box<dyn Any> {
     unsafe { Box::from_raw(head.cast::<Boxed<F>>()) }
 }
 
+/// The name of a callback whose box is alive during `'a`.
+#[cfg(feature = "tools")]
+pub(super) unsafe fn name_of<'a>(head: *const Head) -> Option<&'a str> {
+    // SAFETY: the name lies at the same place whatever the body is.
+    unsafe { (*head.cast::<Boxed<()>>()).name.as_deref() }
+}
+
 impl Head {
     /// `function` must be a callback.
     pub(super) unsafe fn of(function: *mut Header) -> *mut Head {

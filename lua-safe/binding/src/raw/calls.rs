@@ -30,6 +30,7 @@ impl Frame<'_> {
     /// Turns the status of a protected call into a result.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn leave(&mut self, status: c_int) -> Result<()> {
+        self.end_script();
         if status != 0 {
             return Err(self.on_copy(|frame| frame.failure(status)));
         }
@@ -62,6 +63,7 @@ impl Frame<'_> {
         // The compiler catches a time limit or an interrupt, and in the host's own frame no
         // callback trampoline would raise it again.
         if status == 0 && self.is_outermost() && self.is_aborting() {
+            self.end_script();
             return self.on_copy(check_not_aborting);
         }
         self.leave(status)
@@ -78,7 +80,7 @@ impl Frame<'_> {
             }
             None => sys::LUA_MULTRET,
         };
-        self.enter(Entry::Script);
+        self.begin_script();
         // SAFETY: the function and its arguments are not pinned, and the call is protected.
         let status = unsafe { ffi::lsafe_call(self.l, arguments as c_int, results) };
         self.leave(status)

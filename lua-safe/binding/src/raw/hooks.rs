@@ -6,6 +6,7 @@ use super::finish::run;
 use super::frame::{Frame, state_of};
 use super::inspect::Calls;
 use super::layout::Header;
+use super::limits::ask_meter;
 use super::limits::memory::refund_guests;
 use super::object::lifecycle::free;
 use super::state::meter::Verdict;
@@ -41,17 +42,11 @@ pub(super) fn host<L: FileLoader>() -> &'static Host {
 unsafe extern "C" fn poll(l: *mut lua_State, can_preempt: c_int) -> c_int {
     // SAFETY: the core gives a live thread, and waits. Only the shared fields are written.
     unsafe {
-        let shared = slots::shared(l);
-        let in_script = || Calls::new(l).exists(0);
-        let find = |lasting| Calls::new(l).long_running(lasting);
-        let (verdict, fuel) =
-            state_of(l).meter.poll((*shared).fuel, can_preempt != 0, in_script, find);
-        (*shared).fuel = fuel;
-        match verdict {
+        match ask_meter(l, can_preempt != 0, || Calls::new(l).exists(0)) {
             Verdict::GoOn => ffi::GO_ON,
             Verdict::Preempt => ffi::PREEMPT,
             Verdict::Stop => {
-                (*shared).aborting = true;
+                (*slots::shared(l)).aborting = true;
                 ffi::STOP
             }
         }
@@ -100,13 +95,21 @@ unsafe extern "C" fn on_free(l: *mut lua_State, object: *mut Header) -> usize {
 }
 
 unsafe extern "C" fn pause_clock(l: *mut lua_State) -> u32 {
-    // SAFETY: the core gives a live thread.
-    unsafe { state_of(l) }.meter.pause()
+    // SAFETY: the core gives a live thread whose frames are whole, and waits.
+    unsafe {
+        #[cfg(feature = "tools")]
+        super::sampling::around_collector(l, false);
+        state_of(l).meter.pause()
+    }
 }
 
 unsafe extern "C" fn resume_clock(l: *mut lua_State, excused: c_int) {
-    // SAFETY: the core gives a live thread.
-    unsafe { state_of(l) }.meter.clock.resume(excused != 0);
+    // SAFETY: the core gives a live thread whose frames are whole, and waits.
+    unsafe {
+        state_of(l).meter.clock.resume(excused != 0);
+        #[cfg(feature = "tools")]
+        super::sampling::around_collector(l, true);
+    }
 }
 
 unsafe extern "C" fn load_file<L: FileLoader>(l: *mut lua_State, path: *const c_char) -> c_int {

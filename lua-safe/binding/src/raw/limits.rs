@@ -4,10 +4,12 @@ pub(super) mod memory;
 
 use super::boundary::check_not_aborting;
 use super::error::{Error, ErrorKind, Result};
-use super::frame::Frame;
+use super::frame::{Frame, state_of};
+use super::inspect::Calls;
 use super::slots;
 use super::state::meter::{Entry, Meter, Reading, Verdict};
 use super::types::Owner;
+use lua_sys::lua_State;
 
 #[inline(always)]
 fn stack_position() -> usize {
@@ -15,7 +17,47 @@ fn stack_position() -> usize {
     here.as_ptr().addr()
 }
 
+/// The fuel is below zero. Refills it, unless the call is to stop. The frames of `l` must be whole,
+/// and its state must wait.
+pub(super) unsafe fn ask_meter(l: *mut lua_State, can_preempt: bool, in_script: impl Fn() -> bool) -> Verdict {
+    // SAFETY: as the caller says. Only the shared fields are written.
+    unsafe {
+        let poll = || {
+            let (shared, find) = (slots::shared(l), |lasting| Calls::new(l).long_running(lasting));
+            let (verdict, fuel) = state_of(l).meter.poll((*shared).fuel, can_preempt, in_script, find);
+            (*shared).fuel = fuel;
+            verdict
+        };
+        #[cfg(feature = "tools")]
+        let poll = || super::sampling::around_poll(l, poll);
+        poll()
+    }
+}
+
 impl Frame<'_> {
+    /// As [`enter`](Self::enter), just before a script is called or resumed.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn begin_script(&mut self) {
+        self.enter(Entry::Script);
+        #[cfg(feature = "tools")]
+        if self.is_outermost() {
+            let calls_left = &self.state().timing.calls_left;
+            calls_left.set(calls_left.get().wrapping_sub(1));
+            if calls_left.get() == 0 {
+                self.on_copy(|frame| frame.start_clock());
+            }
+        }
+    }
+
+    /// Follows whatever may have run a script.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn end_script(&mut self) {
+        #[cfg(feature = "tools")]
+        if self.is_outermost() && self.state().timing.is_running.get() {
+            self.on_copy(|frame| frame.stop_clock());
+        }
+    }
+
     /// Starts the budget and sets the native stack limit, if this is the host's outermost frame.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn enter(&mut self, entry: Entry) {
@@ -116,10 +158,8 @@ impl<'s> Frame<'s> {
         } else if is_own_work && reading == Reading::Entered {
             // Only scripts are stopped, so the next script that runs pays for this work.
         } else if !self.is_aborting() {
-            let find = |lasting| self.calls().long_running(lasting);
-            let (verdict, fuel) = state.meter.poll(self.fuel(), false, || true, find);
-            self.set_fuel(fuel);
-            if let Verdict::Stop = verdict {
+            // SAFETY: the state waits for this frame.
+            if let Verdict::Stop = unsafe { ask_meter(self.l, false, || true) } {
                 self.set_aborting(true);
                 state.failures.note(self.calls(), true);
             }

@@ -53,6 +53,8 @@ mod platform;
 mod reference_impl;
 #[cfg(feature = "snapshot")]
 mod rollback;
+#[cfg(feature = "tools")]
+pub(crate) mod sampling;
 mod scalar_calls;
 mod shortcut;
 mod slots;

@@ -4,7 +4,6 @@
 use super::error::Result;
 use super::frame::Frame;
 use super::layout::{Slot, Thread};
-use super::state::meter::Entry;
 use super::threads::Outcome;
 use super::types::{Place, Scalar};
 use super::{ffi, slots};
@@ -87,7 +86,7 @@ impl Frame<'_> {
         read: impl FnOnce(Results<'_>) -> Option<R>,
     ) -> Option<Result<Option<R>>> {
         self.push_batch(self.value(function), arguments, results, write)?;
-        self.enter(Entry::Script);
+        self.begin_script();
         // SAFETY: the function and its arguments were just pushed, and the call is protected.
         let status =
             unsafe { ffi::lsafe_call(self.l, c_int::from(arguments), c_int::from(results)) };

@@ -59,12 +59,13 @@ impl Frame<'_> {
     /// The thread must be anchored, the arguments must not be pinned, and one slot must be free.
     #[inline(always)]
     pub(super) unsafe fn run_thread(&mut self, thread: *mut lua_State, arguments: u32) -> c_int {
-        self.enter(Entry::Script);
+        self.begin_script();
         let resuming = &self.state().resuming.0;
         let outer = resuming.replace(NonNull::new(thread));
         // SAFETY: the core checks the thread's status, and never raises.
         let status = unsafe { ffi::lsafe_resume(self.l, thread, arguments as c_int) };
         resuming.set(outer);
+        self.end_script();
         status
     }
 

@@ -120,7 +120,8 @@ impl Frame<'_> {
         assert!(self.is_outermost() && self.floor() == self.top(), "the state is in use");
         self.enter(Entry::Script);
         // SAFETY: no script is running, and it never raises.
-        unsafe { ffi::lsafe_finalize_all(self.l) }
+        unsafe { ffi::lsafe_finalize_all(self.l) };
+        self.end_script();
     }
 }
 

@@ -8,6 +8,8 @@ use crate::{Budget, Error, Function, Handle, Local, Result, Scope, Thread, ToLua
 use std::sync::Arc;
 
 pub use crate::raw::observe::{Attention, Code, Errors, Event, Lines, Observer, Position};
+#[cfg(feature = "tools")]
+pub use crate::raw::observe::{CountedLine, Counters};
 
 impl<'s> Scope<'s> {
     /// Adds an observer for as long as the state lives, and refreshes all.
@@ -22,6 +24,13 @@ impl<'s> Scope<'s> {
     #[doc(hidden)]
     pub fn refresh_observers(&mut self) {
         self.frame.refresh_observers();
+    }
+
+    /// Has chunks compiled from now on so that [`Counters`] are exact.
+    #[cfg(feature = "tools")]
+    #[doc(hidden)]
+    pub fn prepare_counting(&mut self) {
+        self.frame.prepare_counting();
     }
 
     /// A handle that gets this state's observers called.

@@ -19,7 +19,7 @@ pub enum Lines {
 /// The compiled code of one function that has lines, without the functions that are written in it.
 #[derive(Clone, Copy)]
 pub struct Code<'a> {
-    proto: *mut ffi::Proto,
+    pub(super) proto: *mut ffi::Proto,
     alive: PhantomData<&'a ()>,
 }
 
@@ -56,7 +56,7 @@ impl<'a> Code<'a> {
     }
 
     /// The line of each instruction, and the core's notes on it.
-    fn instructions(self) -> (&'a [u32], Vec<u8>) {
+    pub(super) fn instructions(self) -> (&'a [u32], Vec<u8>) {
         let facts = self.facts();
         let mut notes = vec![0; facts.size as usize];
         // SAFETY: it has lines, and so a line and a byte of notes for each instruction.
@@ -88,8 +88,8 @@ impl<'a> Code<'a> {
         all
     }
 
-    /// Replaces its breakpoints by those that anyone wants.
-    pub(super) fn set_breakpoints(self, wishes: impl Iterator<Item = Lines>) {
+    /// Replaces its breakpoints by those that anyone wants, and patches the `watched` instructions too.
+    pub(super) fn set_breakpoints(self, wishes: impl Iterator<Item = Lines>, watched: &[usize]) {
         let (mut wants_all, mut wanted) = (false, Vec::new());
         for wish in wishes {
             match wish {
@@ -98,7 +98,7 @@ impl<'a> Code<'a> {
                 Lines::All => wants_all = true,
             }
         }
-        if !wants_all && wanted.is_empty() && self.facts().has_breakpoints == 0 {
+        if !wants_all && wanted.is_empty() && watched.is_empty() && self.facts().has_breakpoints == 0 {
             return;
         }
         wanted.sort_unstable();
@@ -108,6 +108,7 @@ impl<'a> Code<'a> {
                 *note &= !ffi::STARTS_LINE;
             }
         }
+        watched.iter().for_each(|at| notes[*at] |= ffi::IS_WATCHED);
         // SAFETY: these are the code's own notes. The interpreter holds no code of an operation
         // across a call of the host.
         unsafe { ffi::lsafe_set_breakpoints(self.proto, notes.as_mut_ptr()) }

@@ -2,6 +2,8 @@
 
 use super::calls::{Position, position};
 use super::code::{Code, Lines};
+#[cfg(feature = "tools")]
+use super::counting::{Counters, Counting};
 use crate::raw::error::{Error, Result};
 use crate::raw::ffi;
 use crate::raw::finish::run;
@@ -25,6 +27,14 @@ pub trait Observer: Send + Sync + 'static {
     /// Where it wants events. It is asked for each function that is loaded, and for all of them by
     /// [`Scope::refresh_observers`], which has to follow any change of mind.
     fn lines(&self, code: Code<'_>) -> Lines;
+
+    /// Where the runs of a function's lines are to be counted. It is asked whenever `lines` is, and
+    /// only the first observer that answers is heard.
+    #[cfg(feature = "tools")]
+    fn counters(&self, code: Code<'_>) -> Option<Arc<Counters>> {
+        let _ = code;
+        None
+    }
 
     /// Which errors it wants to hear of. It is asked by [`Scope::refresh_observers`].
     fn errors(&self) -> Errors {
@@ -94,6 +104,8 @@ struct Observers {
     all: RefCell<Arc<[Arc<dyn Observer>]>>,
     /// Counts the changes of breakpoints. The heap has the number of those that it is patched for.
     version: Cell<u64>,
+    #[cfg(feature = "tools")]
+    counting: Counting,
 }
 
 fn observers(state: &State) -> &Observers {
@@ -101,8 +113,20 @@ fn observers(state: &State) -> &Observers {
     observers.downcast_ref().expect("only this module sets it")
 }
 
-fn patch(code: Code<'_>, all: &[Arc<dyn Observer>]) {
-    code.set_breakpoints(all.iter().map(|observer| observer.lines(code)));
+impl Observers {
+    /// `code` must be of the state of `l`, which must be alive.
+    #[cfg_attr(not(feature = "tools"), expect(unused_variables))]
+    unsafe fn patch(&self, l: *mut lua_State, code: Code<'_>) {
+        let all = self.all.borrow().clone();
+        #[cfg(not(feature = "tools"))]
+        let counted = Vec::new();
+        #[cfg(feature = "tools")]
+        // SAFETY: as the caller says.
+        let counted = unsafe {
+            self.counting.attach(l, code, all.iter().find_map(|observer| observer.counters(code)))
+        };
+        code.set_breakpoints(all.iter().map(|observer| observer.lines(code)), &counted);
+    }
 }
 
 static CALLS: ffi::Observer = ffi::Observer { on_event, on_load, on_refuel };
@@ -117,7 +141,8 @@ unsafe extern "C" fn on_load(l: *mut lua_State, proto: *mut ffi::Proto) {
             let functions = unsafe { top_level.with_inner() };
             let all = observers(state).all.borrow().clone();
             all.iter().for_each(|observer| observer.loaded(&functions));
-            functions.iter().for_each(|code| patch(*code, &all));
+            // SAFETY: as above.
+            functions.iter().for_each(|code| unsafe { observers(state).patch(l, *code) });
         }))
     });
     told.unwrap_or_else(|panic| state.keep_panic(panic));
@@ -209,11 +234,11 @@ impl Frame<'_> {
         if self.state().observers.get().is_none() {
             return;
         }
-        let Observers { all, version } = observers(self.state());
+        let observers @ Observers { version, .. } = observers(self.state());
         // SAFETY: it only exchanges a number.
         if unsafe { ffi::lsafe_swap_breakpoint_version(self.l, version.get()) } != version.get() {
-            let all = all.borrow().clone();
-            self.visit_code(|code| patch(code, &all));
+            // SAFETY: the code is this state's.
+            self.visit_code(|code| unsafe { observers.patch(self.l, code) });
         }
     }
 }

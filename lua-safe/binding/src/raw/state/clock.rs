@@ -10,6 +10,9 @@ pub(crate) struct Clock {
     is_used: Cell<bool>,
     paused_at: Cell<Option<Instant>>,
     excused: Cell<Duration>,
+    /// The part of that which has gone to observers' events.
+    #[cfg(feature = "observe")]
+    aside: Cell<Duration>,
 }
 
 impl Clock {
@@ -22,7 +25,15 @@ impl Clock {
     /// Takes back the time that has passed since an earlier reading.
     #[cfg(any(feature = "observe", feature = "snapshot"))]
     pub(crate) fn set_back_to(&self, reading: Instant) {
-        self.excused.set(self.excused.get() + (self.now() - reading));
+        let time = self.now() - reading;
+        self.excused.set(self.excused.get() + time);
+        self.aside.set(self.aside.get() + time);
+    }
+
+    /// All the time that has been taken back.
+    #[cfg(feature = "tools")]
+    pub(crate) fn time_aside(&self) -> Duration {
+        self.aside.get()
     }
 
     pub(crate) fn pause(&self) {

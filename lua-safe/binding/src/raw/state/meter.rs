@@ -5,6 +5,8 @@
 
 #[cfg(any(feature = "observe", feature = "snapshot"))]
 pub(in crate::raw) mod aside;
+#[cfg(feature = "tools")]
+mod held;
 
 use super::budget::Budget;
 use super::clock::Clock;
@@ -108,6 +110,8 @@ pub(crate) struct Meter {
     /// All the fuel that this call has been given. Subtracting the remaining fuel gives the work
     /// done.
     granted: Cell<i64>,
+    /// The part of the slice that the profiler has not given to the core yet.
+    held_back: Cell<i64>,
     /// Whether the call has asked for fuel yet. Until then `call` and `pace` are stale.
     has_polled: Cell<bool>,
     entry: Cell<Entry>,
@@ -136,6 +140,7 @@ impl Default for Meter {
             budget: Cell::new(None),
             first_slice: Cell::new(LARGEST_SLICE),
             granted: Cell::new(0),
+            held_back: Cell::new(0),
             has_polled: Cell::new(false),
             entry: Cell::default(),
             is_grouped: Cell::new(false),
@@ -222,9 +227,16 @@ impl Meter {
         self.ledger.acting.set(owner);
         let account = self.ledger.account(owner);
         let most = account.left().map_or(-1, |left| left.min(first_slice(account.budget)));
-        let kept = if account.budget.is_some() { fuel.min(most) } else { fuel };
+        let kept = if account.budget.is_some() { self.at_most(fuel, most) } else { fuel };
         self.granted.set(self.granted.get().saturating_sub(fuel - kept));
         (kept, self.ledger.stamp())
+    }
+
+    /// Cuts what is left of the slice down to `most`, and gives the fuel that the core keeps.
+    fn at_most(&self, fuel: i64, most: i64) -> i64 {
+        let kept = fuel.min(most);
+        self.held_back.set(self.held_back.get().min(most.saturating_sub(kept)));
+        kept
     }
 
     /// The collector starts to work by itself. Gives a number for the host's call that is going on.
@@ -284,7 +296,7 @@ impl Meter {
     /// fuel to go on with.
     pub(crate) fn begin_turn(&self, budget: Option<Budget>, fuel: i64) -> (Option<Allowance>, i64) {
         let done = self.work_done(fuel);
-        let fuel = fuel.min(first_slice(budget));
+        let fuel = self.at_most(fuel, first_slice(budget));
         self.granted.set(done.saturating_add(fuel));
         (
             self.turn.replace(budget.map(|budget| Allowance { budget, from: done, started: None })),

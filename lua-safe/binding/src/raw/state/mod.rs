@@ -10,6 +10,8 @@ pub(super) mod loans;
 pub(super) mod meter;
 #[cfg(feature = "snapshot")]
 pub(super) mod snapshots;
+#[cfg(feature = "tools")]
+mod timing;
 
 use super::error::failures::{AddressHasher, Failures};
 use super::error::{Error, Result};
@@ -49,6 +51,8 @@ pub(crate) struct State {
     /// What `raw/observe` keeps, which knows the type. It is no part of a snapshot.
     #[cfg(feature = "observe")]
     pub(in crate::raw) observers: OnceCell<Box<dyn Any + Send>>,
+    #[cfg(feature = "tools")]
+    pub(in crate::raw) timing: timing::Timing,
     /// At most one of each type.
     pub(crate) singletons: RefCell<Vec<Arc<dyn Any + Send + Sync>>>,
     /// Set if the state records its API. The layer that records knows the type.
@@ -85,6 +89,8 @@ impl State {
             classes: Classes::default(),
             #[cfg(feature = "observe")]
             observers: OnceCell::new(),
+            #[cfg(feature = "tools")]
+            timing: timing::Timing::default(),
             singletons: RefCell::default(),
             recording: OnceCell::new(),
             recorded_tables: LazyTable::default(),

@@ -1,0 +1,114 @@
+//! When samples are due, and how much fuel may be used before the clock is read again.
+//!
+//! Times are nanoseconds of the scripts' time. That is cut into *periods*, and each period has one
+//! sample at a random point, which stands for all of it.
+
+use super::random::Random;
+
+/// A slice is at least this long, since reading the clock more often would change what is measured.
+const SHORTEST_SLICE: f64 = 128.0;
+/// Far from a sample, slices are this long on average. The handlers' times rest on those readings.
+const USUAL_SLICE: f64 = 16_384.0;
+/// The bounds of [`Pacer::caution`].
+const CAUTION: (f64, f64) = (2.0, 24.0);
+/// A period is this long for each unit of caution, which keeps the cost of closing in the same.
+const PERIOD_PER_CAUTION: f64 = 60_000.0;
+const USUAL_PERIOD: f64 = 250_000.0;
+/// The first periods are short, so that a short run has samples too.
+const FIRST_PERIOD: f64 = 10_000.0;
+/// A period is at least this many times as long as it took to record the last sample.
+const PERIOD_PER_RECORDING: f64 = 150.0;
+const LONGEST_PERIOD: f64 = 4_000_000.0;
+
+pub(super) struct Pacer {
+    pub(super) total: f64,
+    /// The time until the next sample.
+    pub(super) due: f64,
+    /// The period of that sample, and how much of it comes after the sample.
+    period: (f64, f64),
+    /// Recent time and work, whose ratio is the pace of the running code.
+    recent: (f64, f64),
+    /// A slice ends before the sample is due unless its code is this many times slower than that.
+    caution: f64,
+    /// Whether the sample is to be taken where the present slice ends.
+    pub(super) is_last_slice: bool,
+    pub(super) recording_time: f64,
+    pub(super) random: Random,
+}
+
+impl Default for Pacer {
+    fn default() -> Pacer {
+        Pacer {
+            total: 0.0,
+            due: FIRST_PERIOD / 2.0,
+            period: (FIRST_PERIOD, FIRST_PERIOD / 2.0),
+            recent: (2_000.0, 1_000.0),
+            caution: 6.0,
+            is_last_slice: false,
+            recording_time: 0.0,
+            random: Random::default(),
+        }
+    }
+}
+
+impl Pacer {
+    pub(super) fn pass(&mut self, time: f64) {
+        self.total += time;
+        self.due -= time;
+    }
+
+    pub(super) fn note_pace(&mut self, time: f64, work: i64) {
+        let (times, works) = (self.recent.0 + time, self.recent.1 + work.max(0) as f64);
+        let kept = if works > 8.0 * USUAL_SLICE { 0.5 } else { 1.0 };
+        self.recent = (times * kept, works * kept);
+    }
+
+    /// How much work is likely to be done until the sample is due, if time counts `weight` times.
+    pub(super) fn work_until_due(&self, weight: f64) -> f64 {
+        self.due * self.recent.1 / (self.recent.0 * weight).max(1.0)
+    }
+
+    /// Whether `work` could last until the sample is due.
+    pub(super) fn could_reach_sample(&self, work: i64, weight: f64) -> bool {
+        work as f64 * CAUTION.1 >= self.work_until_due(weight)
+    }
+
+    /// A slice has run past the sample, so its code was slower than it was taken to be.
+    pub(super) fn note_overshoot(&mut self, weight: f64) {
+        if !self.is_last_slice && self.work_until_due(weight) < -SHORTEST_SLICE {
+            self.caution = (self.caution * 1.3).min(CAUTION.1);
+        }
+    }
+
+    /// Goes on to the next sample that is not due yet. Gives the time that those before stand for.
+    pub(super) fn take_samples(&mut self) -> f64 {
+        self.is_last_slice = false;
+        self.caution = (self.caution * 0.995).max(CAUTION.0);
+        let length = (self.caution * PERIOD_PER_CAUTION)
+            .max(self.recording_time * PERIOD_PER_RECORDING)
+            .clamp(USUAL_PERIOD, LONGEST_PERIOD)
+            .min(FIRST_PERIOD + self.total / 16.0);
+        let mut time = 0.0;
+        loop {
+            time += self.period.0;
+            let point = self.random.below(length);
+            self.due += self.period.1 + point;
+            self.period = (length, length - point);
+            if self.due > 0.0 {
+                return time;
+            }
+        }
+    }
+
+    /// The work until the next reading. Code pays before it runs, so `paid` of it has been charged
+    /// already. If the result is below zero, the sample falls within that.
+    pub(super) fn next_slice(&mut self, weight: f64, paid: i64) -> i64 {
+        let work = self.work_until_due(weight).max(0.0);
+        self.is_last_slice = work <= 1.5 * SHORTEST_SLICE;
+        if self.is_last_slice {
+            return work as i64 - paid;
+        }
+        let usual = USUAL_SLICE / 2.0 + self.random.below(USUAL_SLICE);
+        (work / self.caution).clamp(SHORTEST_SLICE, usual) as i64
+    }
+}
