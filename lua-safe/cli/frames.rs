@@ -1,12 +1,13 @@
 //! `--frames`: installs the engine layer, and steps it through frames.
 
 use crate::options::Options;
+use crate::process::CtrlC;
 use crate::report::Report;
 use lua_safe::engine::{Engine, ErrorSink, Failure, Folder};
 use lua_safe::{Result, Scope};
 use std::path::Path;
 
-const FRAME: f64 = 1.0 / 60.0;
+pub const FRAME: f64 = 1.0 / 60.0;
 
 /// Installs the engine, with the script's folder as its source of resources.
 pub fn install(s: &mut Scope<'_>, options: &Options, report: &Report) -> Result<Engine> {
@@ -30,7 +31,7 @@ pub fn install(s: &mut Scope<'_>, options: &Options, report: &Report) -> Result<
 
 /// Each frame gets the time limit anew, and one that hits it does not keep the next from running.
 pub fn run(s: &mut Scope<'_>, engine: &Engine, frames: u64, report: &Report) {
-    for _ in 0..frames {
+    for _ in (0..frames).take_while(|_| !CtrlC::was_pressed()) {
         if let Err(error) = engine.step(s, FRAME) {
             engine.sink().report(Failure::new("a frame", error));
         }

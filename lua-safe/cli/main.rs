@@ -11,6 +11,7 @@ mod prompt;
 mod report;
 mod script;
 mod sources;
+mod tools;
 
 use lua_safe::{Budget, Builder, Lua, Result, Scope, SearchPath};
 use options::{Level, Options};
@@ -18,6 +19,7 @@ use output::Output;
 use report::Report;
 use std::cell::RefCell;
 use std::process::ExitCode;
+use tools::Tools;
 
 /// Where the sandbox looks for modules if `LUA_PATH` does not say, and what `;;` in it stands for.
 const DEFAULT_PATH: &str = "./?.lua;./?/init.lua;/usr/local/share/lua/5.1/?.lua;\
@@ -39,15 +41,7 @@ fn main() -> ExitCode {
         Ok(lua)
     });
     match opened {
-        Ok(mut lua) => {
-            report.outcome(run(&mut lua.scope(), &options, &report));
-            report.finalizers(lua.scope().take_finalizer_errors());
-            let lua = RefCell::new(lua);
-            if options.wants_prompt() {
-                report.outcome(prompt::run(&lua, &output, &report));
-            }
-            report.finalizers(lua.into_inner().close().err());
-        }
+        Ok(lua) => report.outcome(run_and_close(lua, &options, &output, &report)),
         Err(error) => report.outcome(Err(error)),
     }
     let status = report.finish();
@@ -78,6 +72,21 @@ fn open(options: &Options, output: &Output, report: &Report) -> Result<Lua> {
     s.set_memory_limit(options.memory_limit);
     drop(s);
     Ok(lua)
+}
+
+fn run_and_close(mut lua: Lua, options: &Options, output: &Output, report: &Report) -> Result<()> {
+    let tools = Tools::start(&mut lua.scope(), options, report)?;
+    report.outcome(run(&mut lua.scope(), options, report));
+    report.finalizers(lua.scope().take_finalizer_errors());
+    let lua = RefCell::new(lua);
+    if options.wants_prompt() {
+        report.outcome(prompt::run(&lua, output, report));
+    } else if process::CtrlC::was_pressed() {
+        report.interrupted();
+    }
+    report.finalizers(lua.into_inner().close().err());
+    tools.write(report);
+    Ok(())
 }
 
 fn run(s: &mut Scope<'_>, options: &Options, report: &Report) -> Result<()> {

@@ -1,9 +1,10 @@
 //! The command line.
 
 use clap::{CommandFactory, FromArgMatches, Parser};
+use lua_safe::profiler::Format;
 use std::ffi::OsString;
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 const EXIT_STATUS: &str = "Exit status:
@@ -48,6 +49,14 @@ pub struct Options {
     /// Most time that each mod may take in a frame [default: 1s, or half of --time-limit if less]
     #[arg(long, value_name = "DURATION", value_parser = duration, requires = "mods")]
     pub mod_time_limit: Option<Duration>,
+
+    /// Write where the time went to FILE: folded stacks if it ends in .folded, a flame graph if in .svg
+    #[arg(long, value_name = "FILE", value_parser = profile_file)]
+    pub profile: Option<PathBuf>,
+
+    /// Write how often each line ran to FILE, as LCOV
+    #[arg(long, value_name = "FILE", value_parser = output_file)]
+    pub coverage: Option<PathBuf>,
 
     /// Only compile SCRIPT, and each of ARGS as a further file
     #[arg(long, conflicts_with_all = ["interactive", "frames", "module"])]
@@ -106,7 +115,30 @@ impl Options {
         let mut steps: Vec<_> = code.chain(modules).collect();
         steps.sort_by_key(|(position, _)| *position);
         options.prelude = steps.into_iter().map(|(_, step)| step).collect();
+        if let Err(problem) = options.check_tool_files() {
+            Options::command().error(clap::error::ErrorKind::Io, problem).exit();
+        }
         options
+    }
+
+    /// The files that are written when the run ends.
+    pub fn tool_files(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.profile, &self.coverage].into_iter().flatten()
+    }
+
+    /// Makes sure that each can be written, and is nothing else's. It keeps what it has until the end.
+    fn check_tool_files(&self) -> Result<(), String> {
+        let real = |path: &Path| path.canonicalize().ok().filter(|path| path.is_file());
+        let mut taken = vec![self.script.first().and_then(|script| real(script.as_ref()))];
+        for path in self.tool_files() {
+            let opened = std::fs::OpenOptions::new().append(true).create(true).open(path);
+            opened.map_err(|cause| format!("cannot write {}: {cause}", path.display()))?;
+            if real(path).is_some() && taken.contains(&real(path)) {
+                return Err(format!("{} is named twice, and would be overwritten", path.display()));
+            }
+            taken.push(real(path));
+        }
+        Ok(())
     }
 
     pub fn has_code(&self) -> bool {
@@ -126,6 +158,18 @@ impl Options {
             _ => Level::Sandbox,
         }
     }
+}
+
+/// With its file left out, an option would take the script for that.
+fn output_file(name: &str) -> Result<PathBuf, String> {
+    match name.to_ascii_lowercase().ends_with(".lua") {
+        true => Err("that would overwrite a script; name the file to write first".to_owned()),
+        false => Ok(name.into()),
+    }
+}
+
+fn profile_file(name: &str) -> Result<PathBuf, String> {
+    Format::of(name).map(|_| name.into()).map_err(|error| error.to_string())
 }
 
 fn size(text: &str) -> Result<usize, String> {

@@ -1,9 +1,10 @@
 //! Settings that affect the whole process, and so belong in the command and not in the library.
 #![allow(unsafe_code)]
 
-use lua_safe::Builder;
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter};
+use lua_safe::{Builder, Error, Result, Scope};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub fn allow_everything(builder: Builder) -> Builder {
     // SAFETY: with `--unsafe` the user vouches for the scripts, as with stock `lua`.
@@ -77,4 +78,38 @@ pub fn pipe_from(stream: Stream) -> io::Result<(PipeReader, PipeWriter)> {
 pub fn flush_c_streams() {
     // SAFETY: null stands for all output streams.
     unsafe { libc::fflush(std::ptr::null_mut()) };
+}
+
+/// Ctrl-C, for a run that has something left to do after it.
+pub struct CtrlC;
+
+static IS_CAUGHT: AtomicBool = AtomicBool::new(false);
+static WAS_PRESSED: AtomicBool = AtomicBool::new(false);
+
+impl CtrlC {
+    /// The status that shells give a process which Ctrl-C has ended.
+    pub const STATUS: u8 = 130;
+
+    /// From now on it interrupts the script. If that does not help, as while it reads, a second
+    /// one ends the process.
+    pub fn catch(s: &Scope<'_>) -> Result<()> {
+        let interrupter = s.interrupter();
+        let interrupt = move || match WAS_PRESSED.swap(true, Ordering::Relaxed) {
+            false => interrupter.interrupt(),
+            true => std::process::exit(CtrlC::STATUS.into()),
+        };
+        match IS_CAUGHT.swap(true, Ordering::Relaxed) {
+            false => ctrlc::set_handler(interrupt).map_err(Error::external),
+            true => Ok(()),
+        }
+    }
+
+    pub fn was_pressed() -> bool {
+        WAS_PRESSED.load(Ordering::Relaxed)
+    }
+
+    pub fn forget(s: &Scope<'_>) {
+        WAS_PRESSED.store(false, Ordering::Relaxed);
+        s.interrupter().clear();
+    }
 }

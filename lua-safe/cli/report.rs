@@ -3,6 +3,7 @@
 use crate::hints::hint;
 use crate::options::{Level, Options};
 use crate::output::Output;
+use crate::process::CtrlC;
 use crate::sources::Sources;
 use lua_safe::engine::Failure;
 use lua_safe::{Error, ErrorKind, Result};
@@ -86,6 +87,10 @@ impl Report {
             self.show("", &error);
             self.raise_status(limit_status(&error).unwrap_or(SCRIPT_FAILED));
         }
+    }
+
+    pub fn interrupted(&self) {
+        self.status.store(CtrlC::STATUS, Ordering::Relaxed);
     }
 
     pub fn failure(&self, failure: &Failure) {

@@ -6,6 +6,8 @@ use lua_safe::{Chunk, Result, Scope, Variadic};
 use std::ffi::OsStr;
 use std::io::Read;
 
+pub const COMMAND_LINE: &str = "(command line)";
+
 pub fn run(s: &mut Scope<'_>, options: &Options, report: &Report) -> Result<()> {
     for step in &options.prelude {
         match step {
@@ -50,7 +52,7 @@ fn named(name: &'static str, text: Vec<u8>, report: &Report) -> Chunk<'static> {
 }
 
 fn command_line(code: &OsStr, report: &Report) -> Chunk<'static> {
-    named("(command line)", code.as_encoded_bytes().to_vec(), report)
+    named(COMMAND_LINE, code.as_encoded_bytes().to_vec(), report)
 }
 
 fn file(path: &OsStr, report: &Report) -> Result<Chunk<'static>> {

@@ -45,12 +45,18 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "console")]
+pub mod console;
+#[cfg(feature = "coverage")]
+pub mod coverage;
 #[cfg(feature = "debugger")]
 pub mod debugger;
 #[cfg(feature = "engine")]
 pub mod engine;
 #[cfg(doctest)]
 mod manual;
+#[cfg(feature = "profiler")]
+pub mod profiler;
 
 #[doc(inline)]
 pub use lua_safe_binding::*;

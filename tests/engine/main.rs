@@ -28,5 +28,6 @@ mod scripts;
 mod sink;
 mod support;
 mod tasks;
+mod tools;
 mod tracebacks;
 mod values;

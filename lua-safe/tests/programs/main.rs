@@ -8,6 +8,7 @@ mod frames;
 mod mods;
 mod objects;
 mod scene;
+mod tools;
 
 use std::ffi::OsStr;
 use std::io::Write;

@@ -64,7 +64,7 @@ impl Frames {
     ) -> Result<()> {
         check_time(dt)?;
         self.check_not_in_phase()?;
-        self.dispatcher.enter(s, |s| {
+        let outcome = self.dispatcher.enter(s, |s| {
             self.tasks.wake(s, dt)?;
             self.update(s, dt)?;
             for _ in 0..self.take_fixed_steps(dt)? {
@@ -72,8 +72,11 @@ impl Frames {
                 physics(&mut s.scope(), self.fixed_step())?;
                 self.fixed_post_update(s)?;
             }
-            self.post_update(s, dt)
-        })
+            self.phase(s, "post_update", dt)
+        });
+        #[cfg(feature = "profiler")]
+        crate::profiler::end_frame(s);
+        outcome
     }
 
     pub(super) fn update(&self, s: &mut Scope<'_>, dt: f64) -> Result<()> {
@@ -89,7 +92,10 @@ impl Frames {
     }
 
     pub(super) fn post_update(&self, s: &mut Scope<'_>, dt: f64) -> Result<()> {
-        self.phase(s, "post_update", dt)
+        let outcome = self.phase(s, "post_update", dt);
+        #[cfg(feature = "profiler")]
+        crate::profiler::end_frame(s);
+        outcome
     }
 
     pub(super) fn take_fixed_steps(&self, dt: f64) -> Result<u32> {

@@ -13,6 +13,7 @@ mod environment;
 mod handle;
 mod list;
 mod owner;
+mod resume;
 mod rollback;
 mod run;
 mod schedule;

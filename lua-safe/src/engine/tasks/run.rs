@@ -7,11 +7,11 @@
 //! suspended.
 
 use super::clock::{self, Stopwatch};
+use super::resume::{resume, resume_watched};
 use super::schedule::{Id, Input, Record, Request, Running, Schedule, Wait, Waiter};
 use super::scheduler::Tasks;
 use super::signal::{Key, Queued, Values};
-use super::task::TaskStatus;
-use crate::convert::ToLuaMulti;
+use super::task::{Task, TaskStatus};
 use crate::engine::sink::Failure;
 use crate::{Budget, Error, ErrorKind, Owned, Owner, Result, Resumed, Scope, Thread};
 use std::collections::VecDeque;
@@ -29,6 +29,9 @@ const RESERVE: f64 = 1.0 / 16.0;
 /// A task that has used this share of the budget without waiting is blamed when the budget runs
 /// out.
 const RUNAWAY: f64 = 0.5;
+
+/// A task's thread, what it is resumed with, its turn, and the task if that has a watcher.
+type Entered = (Owned<Thread>, Input, Option<Budget>, Option<Task>);
 
 pub(super) struct Dispatch<'a> {
     tasks: &'a Tasks,
@@ -226,12 +229,16 @@ impl Dispatch<'_> {
 
     /// Runs a task until it suspends or ends. Fails only if the whole call has to end.
     fn run_one(&mut self, s: &mut Scope<'_>, id: Id) -> Result<()> {
-        let Some((thread, input, turn)) = self.tasks.with(|schedule| self.enter(s, schedule, id))
+        let Some((thread, input, turn, watched)) = self.tasks.with(|schedule| self.enter(s, schedule, id))
         else {
             return Ok(());
         };
         self.current = Some(id);
-        let resumed = resume(&mut s.scope(), &thread, input, turn);
+        let watcher = watched.as_ref().and_then(|task| task.watcher().get());
+        let resumed = match watcher {
+            None => resume(&mut s.scope(), &thread, input, turn),
+            Some(watcher) => resume_watched(&mut s.scope(), &thread, input, turn, watcher),
+        };
         let resumed = match resumed {
             Err(error) if ends_call(s, &error) => return Err(error),
             resumed => resumed,
@@ -251,15 +258,16 @@ impl Dispatch<'_> {
         match resumed {
             Ok(Resumed::Returned(())) => return self.tasks.forget(s, id, TaskStatus::Done),
             Ok(_) => {}
-            Err(error) => match self.tasks.end(s, id, TaskStatus::Failed) {
-                Some(record) => {
+            Err(error) => match (self.tasks.end(s, id, TaskStatus::Failed), watcher) {
+                (_, Some(watcher)) => watcher(s, Err(error)),
+                (Some(record), None) => {
                     let failure = record.failure(s, error);
                     if failure.error().kind() == ErrorKind::TimeLimit {
                         self.tasks.set_blamed(failure.clone());
                     }
                     self.tasks.0.sink.report(failure);
                 }
-                None => self
+                (None, None) => self
                     .tasks
                     .0
                     .sink
@@ -275,7 +283,7 @@ impl Dispatch<'_> {
         s: &Scope<'_>,
         schedule: &mut Schedule,
         id: Id,
-    ) -> Option<(Owned<Thread>, Input, Option<Budget>)> {
+    ) -> Option<Entered> {
         let record = schedule.records.get_mut(&id)?;
         let turn = match (self.turn, record.stopwatch) {
             (Some(turn), Some(stopwatch)) => stopwatch.rest_of(s, turn),
@@ -288,7 +296,8 @@ impl Dispatch<'_> {
         record.stopwatch.get_or_insert_with(|| Stopwatch::start(s, turn));
         record.task.set_status(TaskStatus::Running);
         schedule.running.push(Running { id, thread: record.thread.clone(), request: None });
-        Some((record.thread.clone(), mem::take(&mut record.input), turn))
+        let watched = record.task.watcher().get().map(|_| record.task.clone());
+        Some((record.thread.clone(), mem::take(&mut record.input), turn, watched))
     }
 
     /// Does what a task that has suspended asks for.
@@ -392,34 +401,4 @@ fn pop(list: &mut VecDeque<Queued>) -> Option<Queued> {
         list.shrink_to(2 * list.len());
     }
     list.pop_front()
-}
-
-fn resume(
-    s: &mut Scope<'_>,
-    thread: &Owned<Thread>,
-    input: Input,
-    turn: Option<Budget>,
-) -> Result<Resumed<()>> {
-    fn with(
-        s: &mut Scope<'_>,
-        thread: &Owned<Thread>,
-        values: impl ToLuaMulti,
-        turn: Option<Budget>,
-    ) -> Result<Resumed<()>> {
-        match turn {
-            Some(turn) => s.resume_for(turn, thread, values),
-            None => s.resume(thread, values),
-        }
-    }
-    let (lead, values) = match input {
-        Input::Nothing => return with(s, thread, (), turn),
-        Input::TimedOut => return with(s, thread, false, turn),
-        Input::Values(values) => (None, values),
-        Input::Signal(values) => (Some(true), values),
-    };
-    let values = values.unpack(s)?;
-    match lead {
-        Some(lead) => with(s, thread, (lead, values), turn),
-        None => with(s, thread, values, turn),
-    }
 }

@@ -87,6 +87,23 @@ impl Tasks {
         task.map(Some)
     }
 
+    /// Starts a task that belongs to no object, and tells `watcher` how it ends, unless it is
+    /// cancelled or the host's whole call is stopped.
+    #[cfg(feature = "console")]
+    pub(crate) fn start_watched(
+        &self,
+        s: &mut Scope<'_>,
+        function: Local<'_, Function>,
+        name: &str,
+        watcher: impl Fn(&mut Scope<'_>, Result<&[Local<'_>]>) + Send + Sync + 'static,
+    ) -> Result<Task> {
+        self.check_state(s)?;
+        let task = self.create(s, function, &[], Some(name), (None, None))?;
+        task.watcher().get_or_init(|| Box::new(watcher));
+        self.dispatch(s, |dispatch, s| dispatch.run(s, task.id()))?;
+        Ok(task)
+    }
+
     pub(super) fn launch(
         &self,
         s: &mut Scope<'_>,

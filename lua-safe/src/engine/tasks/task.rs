@@ -1,8 +1,9 @@
 //! The host's handle to a task.
 
+use crate::{Local, Result, Scope};
 use std::fmt;
 use std::sync::atomic::{AtomicU8, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 /// Where a task stands. It displays as a script's `task:status()` gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,7 +45,11 @@ pub struct Task(Arc<TaskState>);
 struct TaskState {
     id: u64,
     status: AtomicU8,
+    watcher: OnceLock<Box<Watcher>>,
 }
+
+/// Is told of a task's results, or of its error in the place of the sink.
+pub(super) type Watcher = dyn Fn(&mut Scope<'_>, Result<&[Local<'_>]>) + Send + Sync;
 
 /// A task, for as long as someone has a handle to it.
 #[derive(Clone, Debug)]
@@ -66,7 +71,12 @@ impl Task {
     }
 
     pub(super) fn new(id: u64) -> Task {
-        Task(Arc::new(TaskState { id, status: AtomicU8::new(TaskStatus::Running as u8) }))
+        let status = AtomicU8::new(TaskStatus::Running as u8);
+        Task(Arc::new(TaskState { id, status, watcher: OnceLock::new() }))
+    }
+
+    pub(super) fn watcher(&self) -> &OnceLock<Box<Watcher>> {
+        &self.0.watcher
     }
 
     /// Where the task stands.

@@ -103,6 +103,18 @@ impl<'a> Call<'a> {
         }
     }
 
+    /// Whether it is a callback that has a name of its own.
+    pub fn is_registered(&self) -> bool {
+        // SAFETY: the frame keeps its callback alive.
+        self.kind() == CallKind::Callback && unsafe { name_of(self.facts.identity.cast()) }.is_some()
+    }
+
+    /// Whose a script's function is.
+    pub fn owner(&self) -> Owner {
+        // SAFETY: the state has a host.
+        unsafe { state_of(self.thread) }.meter.ledger.owner(self.facts.owner)
+    }
+
     /// Whether its first parameter is `self`.
     pub fn is_method(&self) -> bool {
         self.facts.is_method
@@ -187,6 +199,16 @@ impl<'a> Stack<'a> {
         })
     }
 
+    /// The outermost call of a script's function.
+    pub fn outermost_script(&self) -> Option<Call<'a>> {
+        let first_script = |(thread, depth)| {
+            // SAFETY: the thread has these frames.
+            let mut calls = (1..=depth).map(|depth| unsafe { Call::new(thread, depth) });
+            calls.find(|call| call.kind() == CallKind::Script)
+        };
+        self.threads().filter_map(first_script).last()
+    }
+
     /// Whether the time went to the collector, which these calls have set off.
     pub fn is_collecting(&self) -> bool {
         self.is_collecting
@@ -198,11 +220,12 @@ impl<'a> Stack<'a> {
         unsafe { state_of(self.thread) }.meter.ledger.acting()
     }
 
-    /// That owner's name, if it has one.
-    pub fn owner_name(&self) -> Option<String> {
+    /// An owner's name, if it has one.
+    pub fn owner_name(&self, owner: Owner) -> Option<String> {
         // SAFETY: the state has a host.
         let ledger = &unsafe { state_of(self.thread) }.meter.ledger;
-        Some(ledger.account(self.owner()).name.as_ref()?.to_string_lossy().into_owned())
+        let account = ledger.knows(owner).then(|| ledger.account(owner))?;
+        Some(account.name.as_ref()?.to_string_lossy().into_owned())
     }
 }
 

@@ -1,35 +1,21 @@
 //! Completion of globals and fields. It reads tables raw, so it runs no script.
 
-use lua_safe::{Local, Lua, Result, Scope, Table, Type};
-use std::cell::RefCell;
+use crate::{Local, Result, Scope, Table, Type};
 
 /// How many `__index` tables are followed, since they may form a ring.
 const LONGEST_CHAIN: usize = 16;
 
-pub struct Names<'a>(pub &'a RefCell<Lua>);
-
-impl rustyline::Helper for Names<'_> {}
-impl rustyline::highlight::Highlighter for Names<'_> {}
-impl rustyline::validate::Validator for Names<'_> {}
-
-impl rustyline::hint::Hinter for Names<'_> {
-    type Hint = String;
+/// What the last name of a text could become.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Completion {
+    /// The byte at which that name starts.
+    pub start: usize,
+    /// What could take its place, in order.
+    pub names: Vec<String>,
 }
 
-impl rustyline::completion::Completer for Names<'_> {
-    type Candidate = String;
-
-    fn complete(
-        &self,
-        line: &str,
-        cursor: usize,
-        _: &rustyline::Context<'_>,
-    ) -> rustyline::Result<(usize, Vec<String>)> {
-        Ok(complete(&mut self.0.borrow_mut().scope(), &line[..cursor]).unwrap_or_default())
-    }
-}
-
-pub fn is_name(text: &str) -> bool {
+pub(super) fn is_name(text: &str) -> bool {
     text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(is_name_part)
 }
 
@@ -37,19 +23,18 @@ fn is_name_part(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 
-/// Where the last name of `text` starts, and what it could become.
-fn complete(s: &mut Scope<'_>, text: &str) -> Result<(usize, Vec<String>)> {
+pub(super) fn complete<'s>(s: &mut Scope<'s>, globals: Local<'s, Table>, text: &str) -> Result<Completion> {
     let before = text.trim_end_matches(|c| is_name_part(c) || c == '.' || c == ':');
     let path = text[before.len()..].rsplit("..").next().unwrap_or_default();
     let mut names: Vec<&str> = path.split(['.', ':']).collect();
     let start = names.pop().unwrap_or_default();
 
-    let mut value = s.globals()?.any();
+    let mut value = globals.any();
     for name in names {
         let found = tables(s, value)?
             .into_iter()
             .find_map(|table| s.raw_get::<Option<Local>>(table, name).ok()?);
-        let Some(found) = found else { return Ok((0, Vec::new())) };
+        let Some(found) = found else { return Ok(Completion { start: text.len() - start.len(), names: Vec::new() }) };
         value = found;
     }
     let mut candidates = Vec::new();
@@ -65,7 +50,7 @@ fn complete(s: &mut Scope<'_>, text: &str) -> Result<(usize, Vec<String>)> {
     }
     candidates.sort();
     candidates.dedup();
-    Ok((text.len() - start.len(), candidates))
+    Ok(Completion { start: text.len() - start.len(), names: candidates })
 }
 
 /// The tables in which indexing `value` looks.
@@ -79,18 +64,4 @@ fn tables<'s>(s: &mut Scope<'s>, mut value: Local<'s>) -> Result<Vec<Local<'s, T
         value = s.raw_get(metatable, "__index")?;
     }
     Ok(tables)
-}
-
-#[test]
-fn globals_fields_and_inherited_methods_are_completed() -> Result<()> {
-    let mut lua = Lua::new()?;
-    let mut s = lua.scope();
-    s.run("word = 'a' npc = setmetatable({ hp = 1, [1] = 2, ['h p'] = 3 }, { __index = { heal = print } })")?;
-    assert_eq!(complete(&mut s, "é = setm")?, (5, vec!["setmetatable".to_owned()]));
-    assert_eq!(complete(&mut s, "x..npc:h")?, (7, vec!["heal".to_owned(), "hp".to_owned()]));
-    assert_eq!(complete(&mut s, "f(word:up")?.1, ["upper"]);
-    assert!(
-        complete(&mut s, "nothing.a")?.1.is_empty() && complete(&mut s, "npc.hp.")?.1.is_empty()
-    );
-    Ok(())
 }

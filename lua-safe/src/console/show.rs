@@ -1,17 +1,31 @@
-//! Values as the prompt shows them: as `print` does, but a table with its contents.
+//! Values as a console shows them: as `print` does, but a table with its contents.
 
 use super::complete::is_name;
-use lua_safe::{Local, Result, Scope, Table, Type};
+use crate::{Local, Result, Scope, Table, Type};
 
 const DEEPEST: usize = 6;
 const MOST_ENTRIES: usize = 500;
+/// The copies are outside the memory limit, and a table can hold one long string many times.
+const LONGEST_STRING: usize = 10_000;
 const WIDTH: usize = 80;
 
-pub fn value(s: &mut Scope<'_>, value: Local<'_>) -> Result<String> {
+pub(super) fn values(s: &mut Scope<'_>, values: &[Local<'_>]) -> Result<Vec<String>> {
+    values.iter().map(|it| value(s, *it)).collect()
+}
+
+fn value(s: &mut Scope<'_>, value: Local<'_>) -> Result<String> {
     match s.type_of(value)? {
         Type::Table => Writer { open: Vec::new(), entries_left: MOST_ENTRIES }.item(s, value),
         _ => s.to_string(value),
     }
+}
+
+fn quoted(bytes: &[u8]) -> String {
+    let is_start = |at: &usize| bytes.get(*at).is_none_or(|byte| byte & 0xC0 != 0x80);
+    let longest = bytes.len().min(LONGEST_STRING);
+    let (shown, rest) = bytes.split_at((0..=longest).rev().take(4).find(is_start).unwrap_or(longest));
+    let text = str::from_utf8(shown).map_or_else(|_| format!("\"{}\"", shown.escape_ascii()), |text| format!("{text:?}"));
+    if rest.is_empty() { text } else { format!("{text}... ({} bytes)", bytes.len()) }
 }
 
 struct Writer {
@@ -24,10 +38,7 @@ impl Writer {
     fn item(&mut self, s: &mut Scope<'_>, value: Local<'_>) -> Result<String> {
         let mut s = s.scope();
         if let Ok(bytes) = s.read::<&[u8]>(value) {
-            return Ok(str::from_utf8(bytes).map_or_else(
-                |_| format!("\"{}\"", bytes.escape_ascii()),
-                |text| format!("{text:?}"),
-            ));
+            return Ok(quoted(bytes));
         }
         let Ok(table) = s.read::<Local<Table>>(value) else { return s.to_string(value) };
         if let Some(metatable) = s.metatable(table)?
@@ -74,7 +85,7 @@ impl Writer {
                 break;
             }
             let key = match s.read::<&str>(key) {
-                Ok(name) if is_name(name) => name.to_owned(),
+                Ok(name) if name.len() <= LONGEST_STRING && is_name(name) => name.to_owned(),
                 _ => format!("[{}]", self.item(s, key)?),
             };
             fields.push(format!("{key} = {}", self.item(s, value)?));

@@ -1,0 +1,5 @@
+//! The profiler, coverage, heap reports and the console.
+
+mod console;
+mod coverage;
+mod profiler;
