@@ -1,9 +1,9 @@
 //! Settings that affect the whole process, and so belong in the command and not in the library.
 #![allow(unsafe_code)]
 
+use lua_safe::{Builder, Error, Result, Scope};
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter};
-use lua_safe::{Builder, Error, Result, Scope};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub fn allow_everything(builder: Builder) -> Builder {

@@ -88,7 +88,9 @@ fn wait_for(s: &mut Scope<'_>, task: &Task, report: &Report) -> Result<()> {
             return Ok(());
         }
     }
-    Err(Error::host(format!("the entry still waits after {MOST_FRAMES} frames, and is answered when it ends")))
+    Err(Error::host(format!(
+        "the entry still waits after {MOST_FRAMES} frames, and is answered when it ends"
+    )))
 }
 
 struct Names<'a>(&'a RefCell<Lua>);

@@ -20,7 +20,8 @@ impl Tools {
         if options.tool_files().next().is_none() {
             return Ok(Tools::default());
         }
-        let profile = options.profile.clone().map(|path| Ok::<_, Error>((Profiler::start(s)?, path)));
+        let profile =
+            options.profile.clone().map(|path| Ok::<_, Error>((Profiler::start(s)?, path)));
         let tools = Tools {
             profile: profile.transpose()?,
             coverage: options.coverage.clone().map(|path| (Coverage::start(s), path)),
@@ -51,10 +52,14 @@ impl Tools {
         }
         if let Some((coverage, path)) = &self.coverage {
             let mut counts = coverage.report();
-            counts.files.retain(|file| ![script::COMMAND_LINE, prompt::NAME].contains(&&*file.name));
+            counts
+                .files
+                .retain(|file| ![script::COMMAND_LINE, prompt::NAME].contains(&&*file.name));
             report.outcome(counts.save(path));
             if !counts.is_complete {
-                report.outcome(Err(Error::host("the scripts compiled too much code for all of it to be counted")));
+                report.outcome(Err(Error::host(
+                    "the scripts compiled too much code for all of it to be counted",
+                )));
             }
         }
     }

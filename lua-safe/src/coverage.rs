@@ -193,7 +193,9 @@ pub struct FileCoverage {
 impl CoverageReport {
     /// Writes an LCOV file.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let failed = |cause| Error::from(cause).context(format_args!("cannot write {}", path.as_ref().display()));
+        let failed = |cause| {
+            Error::from(cause).context(format_args!("cannot write {}", path.as_ref().display()))
+        };
         std::fs::write(&path, self.to_string()).map_err(failed)
     }
 }

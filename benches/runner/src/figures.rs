@@ -8,7 +8,7 @@ use std::process::Command;
 type Line = (String, f64, usize, Option<Target>);
 type Measure = fn(&Path) -> Result<Vec<Line>, String>;
 
-pub const ROWS: [(&str, Measure); 8] = [
+pub const ROWS: &[(&str, Measure)] = &[
     ("pauses", pauses),
     ("peak", peak),
     ("bytes", bytes),
@@ -17,6 +17,8 @@ pub const ROWS: [(&str, Measure); 8] = [
     ("threads", threads),
     ("budget", budget),
     ("debugger", debugger),
+    ("profiler", profiler),
+    ("coverage", coverage),
     ("luacheck", luacheck),
 ];
 
@@ -204,6 +206,33 @@ fn debugger(ours: &Path) -> Result<Vec<Line>, String> {
         lines.push((format!("more instructions, {path}, %"), more, 2, Some(Target::AtMost(3.0))));
     }
     Ok(lines)
+}
+
+/// What the profiler costs, and how far its shares are from the truth.
+fn profiler(_: &Path) -> Result<Vec<Line>, String> {
+    let (tools, mut lines) = (build::contestant("bench-tools")?, Vec::new());
+    let programs = scripts::names().into_iter().map(|name| format!("../scripts/{name}"));
+    for program in programs.chain(["callbacks", "host_calls", "frames"].map(str::to_owned)) {
+        let found = numbers(Command::new(&tools).args(["profiler", &program]))?;
+        let text = format!("more time, {}, %", program.trim_start_matches("../scripts/"));
+        lines.push((text, (found[0] - 1.0) * 100.0, 1, Some(Target::AtMost(3.0))));
+    }
+    for line in process::run(Command::new(&tools).arg("shares"))?.output.lines() {
+        let (error, name) = line.split_once(' ').ok_or("expected a number and a name")?;
+        let error = error.parse().map_err(|_| format!("expected a number, got {error:?}"))?;
+        lines.push((format!("error of a share, {name}, points"), error, 1, Some(Target::AtMost(5.0))));
+    }
+    Ok(lines)
+}
+
+fn coverage(_: &Path) -> Result<Vec<Line>, String> {
+    let (tools, mut ratios) = (build::contestant("bench-tools")?, Vec::new());
+    for name in scripts::names() {
+        let script = scripts::folder().join(name);
+        ratios.push(numbers(Command::new(&tools).arg("coverage").arg(script))?.first().copied());
+    }
+    let mean = geometric_mean(&ratios).ok_or("there is no script")?;
+    Ok(vec![("time, mean of the scripts, ×".into(), mean, 1, None)])
 }
 
 const FIND_PENLIGHT: &str = r#"

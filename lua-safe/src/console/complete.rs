@@ -23,7 +23,11 @@ fn is_name_part(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 
-pub(super) fn complete<'s>(s: &mut Scope<'s>, globals: Local<'s, Table>, text: &str) -> Result<Completion> {
+pub(super) fn complete<'s>(
+    s: &mut Scope<'s>,
+    globals: Local<'s, Table>,
+    text: &str,
+) -> Result<Completion> {
     let before = text.trim_end_matches(|c| is_name_part(c) || c == '.' || c == ':');
     let path = text[before.len()..].rsplit("..").next().unwrap_or_default();
     let mut names: Vec<&str> = path.split(['.', ':']).collect();
@@ -34,7 +38,9 @@ pub(super) fn complete<'s>(s: &mut Scope<'s>, globals: Local<'s, Table>, text: &
         let found = tables(s, value)?
             .into_iter()
             .find_map(|table| s.raw_get::<Option<Local>>(table, name).ok()?);
-        let Some(found) = found else { return Ok(Completion { start: text.len() - start.len(), names: Vec::new() }) };
+        let Some(found) = found else {
+            return Ok(Completion { start: text.len() - start.len(), names: Vec::new() });
+        };
         value = found;
     }
     let mut candidates = Vec::new();

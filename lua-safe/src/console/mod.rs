@@ -110,7 +110,8 @@ impl Console {
             return Ok(Answer::Unfinished);
         }
         let function = function?;
-        let Some(tasks) = self.tasks.clone().or_else(|| Some(Engine::of(s).ok()?.tasks().clone())) else {
+        let Some(tasks) = self.tasks.clone().or_else(|| Some(Engine::of(s).ok()?.tasks().clone()))
+        else {
             return s.as_one_call(|s| {
                 let values: Variadic<Local> = s.call(function, ())?;
                 show::values(s, &values).map(Answer::Values)
@@ -130,7 +131,8 @@ impl Console {
     /// The values or the error of an entry that was waiting and has ended. Ask in each frame, until
     /// there is none.
     pub fn poll(&mut self) -> Option<Result<Vec<String>>> {
-        let ended = |(at, (task, outcome)): (usize, &(Task, _))| Some((at, outcome_of(task, outcome)?));
+        let ended =
+            |(at, (task, outcome)): (usize, &(Task, _))| Some((at, outcome_of(task, outcome)?));
         let (at, outcome) = self.waiting.iter().enumerate().find_map(ended)?;
         self.waiting.remove(at);
         Some(outcome)
@@ -180,7 +182,8 @@ impl Console {
     }
 
     fn compile<'s>(&self, s: &mut Scope<'s>) -> Result<Local<'s, Function>> {
-        let (globals, entry) = (self.globals(s)?, self.entry.strip_prefix('=').unwrap_or(&self.entry));
+        let (globals, entry) =
+            (self.globals(s)?, self.entry.strip_prefix('=').unwrap_or(&self.entry));
         // With the space, `#list` is not taken for a `#!` line.
         let mut attempt = |start: &str| {
             s.compile(Chunk::new([start, entry].concat()).name(&self.name).environment(globals))

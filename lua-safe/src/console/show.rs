@@ -23,8 +23,10 @@ fn value(s: &mut Scope<'_>, value: Local<'_>) -> Result<String> {
 fn quoted(bytes: &[u8]) -> String {
     let is_start = |at: &usize| bytes.get(*at).is_none_or(|byte| byte & 0xC0 != 0x80);
     let longest = bytes.len().min(LONGEST_STRING);
-    let (shown, rest) = bytes.split_at((0..=longest).rev().take(4).find(is_start).unwrap_or(longest));
-    let text = str::from_utf8(shown).map_or_else(|_| format!("\"{}\"", shown.escape_ascii()), |text| format!("{text:?}"));
+    let (shown, rest) =
+        bytes.split_at((0..=longest).rev().take(4).find(is_start).unwrap_or(longest));
+    let text = str::from_utf8(shown)
+        .map_or_else(|_| format!("\"{}\"", shown.escape_ascii()), |text| format!("{text:?}"));
     if rest.is_empty() { text } else { format!("{text}... ({} bytes)", bytes.len()) }
 }
 

@@ -32,7 +32,8 @@ impl Profile {
     pub fn flame_graph(&self) -> Result<String> {
         let mut options = Options::default();
         (options.title, options.count_name) = ("Time in scripts".to_owned(), "µs".to_owned());
-        (options.deterministic, options.text_truncate_direction) = (true, TextTruncateDirection::Right);
+        (options.deterministic, options.text_truncate_direction) =
+            (true, TextTruncateDirection::Right);
         let (folded, mut picture) = (self.folded(), Vec::new());
         // inferno refuses a graph of nothing.
         let stacks = if folded.is_empty() { "[too short to be sampled] 1" } else { &folded };
@@ -47,6 +48,7 @@ impl Profile {
             Format::Folded => Ok(std::fs::write(path, self.folded())?),
             Format::FlameGraph => Ok(std::fs::write(path, self.flame_graph()?)?),
         };
-        write().map_err(|error: Error| error.context(format_args!("cannot write {}", path.display())))
+        write()
+            .map_err(|error: Error| error.context(format_args!("cannot write {}", path.display())))
     }
 }

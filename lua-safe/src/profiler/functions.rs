@@ -80,14 +80,24 @@ impl Functions {
         Ok(functions)
     }
 
-    fn add_library(&mut self, s: &mut Scope<'_>, library: &str, table: Local<'_, Table>) -> Result<()> {
+    fn add_library(
+        &mut self,
+        s: &mut Scope<'_>,
+        library: &str,
+        table: Local<'_, Table>,
+    ) -> Result<()> {
         let mut entries = s.entries(table);
         loop {
             let s = &mut *s.scope();
             let Some((name, value)) = s.next::<Local, Local>(&mut entries)? else { return Ok(()) };
             if let (Ok(name), Ok(function)) = (s.read(name), s.read::<Local<LuaFunction>>(value)) {
                 let texts: [&[u8]; 3] = [b"", library.as_bytes(), start(name, LONGEST_NAME)];
-                let number = self.look_up(Key { kind: CallKind::Native, first_line: 0, is_method: false, texts });
+                let number = self.look_up(Key {
+                    kind: CallKind::Native,
+                    first_line: 0,
+                    is_method: false,
+                    texts,
+                });
                 let known = self.library.entry(s.native_identity(function)?).or_insert(number);
                 // Of `gfind` and `gmatch`, or `fmod` and `mod`, the newer name is the longer.
                 if self.all[number as usize].name.len() > self.all[*known as usize].name.len() {
@@ -99,10 +109,16 @@ impl Functions {
 
     pub(super) fn number(&mut self, call: &Call<'_>) -> u32 {
         let (kind, identity) = (call.kind(), call.identity());
-        if kind == CallKind::Native && let Some(number) = self.library.get(&identity) {
+        if kind == CallKind::Native
+            && let Some(number) = self.library.get(&identity)
+        {
             return *number;
         }
-        let texts = [start(call.chunk_name(), 4 * LONGEST_FILE), start(call.holder(), LONGEST_NAME), start(call.name(), LONGEST_NAME)];
+        let texts = [
+            start(call.chunk_name(), 4 * LONGEST_FILE),
+            start(call.holder(), LONGEST_NAME),
+            start(call.name(), LONGEST_NAME),
+        ];
         let key = Key { kind, first_line: call.first_line(), is_method: call.is_method(), texts };
         let slot = identity % RECENT_SLOTS;
         match &self.recent[slot] {
@@ -131,7 +147,9 @@ fn start(text: &[u8], most: usize) -> &[u8] {
     &text[..text.len().min(most)]
 }
 
-fn describe(Key { kind, first_line, is_method, texts: [chunk, holder, name] }: Key<&[u8]>) -> Function {
+fn describe(
+    Key { kind, first_line, is_method, texts: [chunk, holder, name] }: Key<&[u8]>,
+) -> Function {
     let name = match (holder, name) {
         (_, b"") if kind == CallKind::Script && first_line == 0 => "main chunk".to_owned(),
         (_, b"") => "function".to_owned(),
@@ -162,7 +180,9 @@ pub(super) fn escaped(text: &[u8]) -> String {
             // Writing to a string cannot fail.
             let _ = match c {
                 ';' => write!(shown, "\\x3b"),
-                '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}' => write!(shown, "{}", c.escape_unicode()),
+                '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}' => {
+                    write!(shown, "{}", c.escape_unicode())
+                }
                 _ if c.is_control() => write!(shown, "{}", c.escape_default()),
                 _ => shown.write_char(c),
             };

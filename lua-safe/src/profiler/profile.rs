@@ -77,7 +77,10 @@ impl Profile {
     pub fn lines(&self) -> Vec<Cost> {
         self.add_up(|place| {
             let name = |(at, line)| {
-                (format!("{}:{line}", self.function(place, at).file), at + 1 == place.functions.len())
+                (
+                    format!("{}:{line}", self.function(place, at).file),
+                    at + 1 == place.functions.len(),
+                )
             };
             place.line.map(name)
         })
@@ -94,7 +97,8 @@ impl Profile {
     pub fn folded(&self) -> String {
         let mut stacks = BTreeMap::<String, Duration>::new();
         for (place, time) in &self.places {
-            let mut stack = self.mod_name(place).map_or("[game]".to_owned(), |name| format!("[mod {name}]"));
+            let mut stack =
+                self.mod_name(place).map_or("[game]".to_owned(), |name| format!("[mod {name}]"));
             for at in 0..place.functions.len() {
                 let Function { label, name, file, .. } = self.function(place, at);
                 stack.extend([";", label]);
@@ -119,7 +123,8 @@ impl Profile {
         self.add_up(|place| {
             let numbers: BTreeSet<_> = place.functions.iter().collect();
             let named = numbers.into_iter().filter_map(|number| {
-                let function = Some(&self.functions[*number as usize]).filter(|it| is_wanted(it))?;
+                let function =
+                    Some(&self.functions[*number as usize]).filter(|it| is_wanted(it))?;
                 Some((function.label.clone(), place.functions.last() == Some(number)))
             });
             named.collect::<Vec<_>>()

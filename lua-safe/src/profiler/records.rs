@@ -100,7 +100,8 @@ impl Inner {
         let mut is_under_engine = false;
         for call in calls {
             let is_private = call.kind() == CallKind::Private;
-            let is_engines = is_private || (is_under_engine && call.kind() != CallKind::Script && !call.is_registered());
+            let is_engines = is_private
+                || (is_under_engine && call.kind() != CallKind::Script && !call.is_registered());
             let number = if is_engines { ENGINE } else { self.functions.number(&call) };
             is_under_engine = is_private;
             let functions = &mut self.draft.functions;
@@ -108,7 +109,8 @@ impl Inner {
             functions.pop_if(|last| *last == number);
             functions.push(number);
             if call.kind() == CallKind::Script && number != LEFT_OUT {
-                self.draft.line = Some((functions.len() - 1, call.line())).filter(|(_, line)| *line > 0);
+                self.draft.line =
+                    Some((functions.len() - 1, call.line())).filter(|(_, line)| *line > 0);
             }
         }
     }

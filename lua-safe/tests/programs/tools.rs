@@ -16,8 +16,15 @@ fn the_files_are_written_however_the_script_ends() {
     for (options, ending, status) in endings {
         let text = format!("local function spin()\nfor i = 1, 1e5 do end\nend\nspin() {ending}");
         let main = script("tools/endings.lua", text);
-        let (profile, lcov) = (script("tools/endings.folded", "old"), script("tools/endings.info", "old"));
-        let ran = run(command().args(options).arg("--profile").arg(&profile).arg("--coverage").arg(&lcov).arg(&main));
+        let (profile, lcov) =
+            (script("tools/endings.folded", "old"), script("tools/endings.info", "old"));
+        let ran = run(command()
+            .args(options)
+            .arg("--profile")
+            .arg(&profile)
+            .arg("--coverage")
+            .arg(&lcov)
+            .arg(&main));
         assert_eq!(ran.status, status, "{}", ran.err);
         assert!(read_to_string(profile).unwrap().contains(";spin ("), "{ending}");
         let start = format!("TN:\nSF:{}\nDA:1,1\nDA:2,100001\nDA:3,1\nDA:4,", main.display());
@@ -31,20 +38,26 @@ fn the_files_are_written_after_ctrl_c() {
     use std::io::Read;
     let profile = script("tools/stopped.svg", "");
     let code = "Hooks:Add('Update', 1, function() for i = 1, 1e6 do end print() io.flush() end)";
-    let mut child = (command().args(["--frames", "99999999", "-e", code, "--profile"]).arg(&profile))
-        .stdout(std::process::Stdio::piped())
-        .stderr(std::process::Stdio::null())
-        .spawn()
-        .unwrap();
+    let mut child =
+        (command().args(["--frames", "99999999", "-e", code, "--profile"]).arg(&profile))
+            .stdout(std::process::Stdio::piped())
+            .stderr(std::process::Stdio::null())
+            .spawn()
+            .unwrap();
     child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
-    std::process::Command::new("sh").arg("-c").arg(format!("kill -INT {}", child.id())).status().unwrap();
+    std::process::Command::new("sh")
+        .arg("-c")
+        .arg(format!("kill -INT {}", child.id()))
+        .status()
+        .unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert!(read_to_string(profile).unwrap().contains("<title>function ((command line):1) ("));
 }
 
 #[test]
 fn a_file_that_cannot_be_written_is_refused_before_the_script_runs() {
-    let (main, plain) = (script("tools/refused.lua", "print('ran')"), script("tools/refused", "print('ran')"));
+    let (main, plain) =
+        (script("tools/refused.lua", "print('ran')"), script("tools/refused", "print('ran')"));
     let missing = main.with_file_name("missing").join("out.svg");
     for (option, file, script, problem) in [
         ("--profile", &main.with_extension("txt"), &main, ".folded or .svg"),
@@ -76,7 +89,10 @@ fn zipped_mods_are_measured_in_their_frames() {
     let ran = run(command.arg("--profile").arg(&profile).arg("--coverage").arg(&lcov));
     assert_eq!((ran.status, ran.err.as_str()), (0, ""));
     let (profile, lcov) = (read_to_string(profile).unwrap(), read_to_string(lcov).unwrap());
-    assert!(profile.contains("[mod weather];function (") && profile.contains("init.lua:3 "), "{profile}");
+    assert!(
+        profile.contains("[mod weather];function (") && profile.contains("init.lua:3 "),
+        "{profile}"
+    );
     assert!(lcov.contains("init.lua\nDA:1,1\nDA:2,1\nDA:3,500005\nDA:4,5\nDA:5,5\n"), "{lcov}");
 }
 
@@ -89,5 +105,9 @@ fn the_prompt_steps_frames_for_an_entry_that_waits() {
                    waitFrames(1) error('no')\n";
     let ran = run_with_input(command().args(["--frames", "0", "-i"]), entries.as_bytes());
     assert_eq!((ran.status, ran.out.as_str()), (0, "2\ntrue\tlate\n"), "{}", ran.err);
-    assert!(ran.err.contains("still waits after 3600 frames") && ran.err.contains("stdin:1: no"), "{}", ran.err);
+    assert!(
+        ran.err.contains("still waits after 3600 frames") && ran.err.contains("stdin:1: no"),
+        "{}",
+        ran.err
+    );
 }

@@ -35,7 +35,8 @@ fn globals_fields_and_inherited_methods_are_completed() -> Result<()> {
     let mut lua = Lua::new()?;
     let s = &mut *lua.scope();
     s.run("word = 'a' npc = setmetatable({ hp = 1, [1] = 2, ['h p'] = 3 }, { __index = { heal = print } })")?;
-    let mut complete = |text| Console::new().complete(s, text).map(|it| (it.start, it.names.join(" ")));
+    let mut complete =
+        |text| Console::new().complete(s, text).map(|it| (it.start, it.names.join(" ")));
     assert_eq!(complete("é = setm")?, (5, "setmetatable".to_owned()));
     assert_eq!(complete("x..npc:h")?, (7, "heal hp".to_owned()));
     assert_eq!(complete("f(word:up")?.1, "upper");
@@ -85,7 +86,10 @@ fn entries_and_their_printing_are_under_the_limits() {
     with_engine("", |s, engine, _| {
         s.set_budget(Budget::Work(100_000));
         let console = &mut Console::new();
-        for entry in ["while true do end", "setmetatable({}, { __tostring = function() while true do end end })"] {
+        for entry in [
+            "while true do end",
+            "setmetatable({}, { __tostring = function() while true do end end })",
+        ] {
             assert_eq!(console.enter(s, entry).unwrap_err().kind(), ErrorKind::TimeLimit);
         }
         assert_eq!(shown(console, s, "waitFrames(1) while true do end"), "waiting");

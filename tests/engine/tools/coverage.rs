@@ -10,11 +10,13 @@ fn counts(coverage: &Coverage, name: &str) -> Vec<(u32, u64)> {
 /// Each line that is to be listed ends in `--` and its count.
 #[track_caller]
 fn check(script: &str) {
-    let count = |(line, number): (&str, u32)| Some((number, line.rsplit_once("-- ")?.1.parse().unwrap()));
+    let count =
+        |(line, number): (&str, u32)| Some((number, line.rsplit_once("-- ")?.1.parse().unwrap()));
     let expected: Vec<_> = script.lines().zip(1..).filter_map(count).collect();
     for notes_locals in [false, true] {
         let mut lua = Lua::new().unwrap();
-        let (coverage, chunk) = (Coverage::start(&mut lua.scope()), Chunk::new(script).name("a.lua"));
+        let (coverage, chunk) =
+            (Coverage::start(&mut lua.scope()), Chunk::new(script).name("a.lua"));
         lua.scope().run(if notes_locals { chunk.noting_locals() } else { chunk }).unwrap();
         drop(lua);
         assert_eq!(counts(&coverage, "a.lua"), expected);
@@ -174,6 +176,9 @@ fn a_name_cannot_break_the_file() -> Result<()> {
     let mut lua = Lua::new()?;
     let coverage = Coverage::start(&mut lua.scope());
     lua.scope().run("loadstring('x = 1', '@a\\nDA:9,9')() loadstring('y = 1', '=label')()")?;
-    assert_eq!(coverage.report().to_string(), "TN:\nSF:a?DA:9,9\nDA:1,1\nLF:1\nLH:1\nend_of_record\n");
+    assert_eq!(
+        coverage.report().to_string(),
+        "TN:\nSF:a?DA:9,9\nDA:1,1\nLF:1\nLH:1\nend_of_record\n"
+    );
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use crate::support::{FRAME, with_engine};
 use lua_safe::profiler::{Cost, Profiler};
-use lua_safe::{Budget, Chunk, ErrorKind, Lua, Result, Scope};
+use lua_safe::{Budget, Chunk, ErrorKind, Lua, Owner, Result, Scope};
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
@@ -36,7 +36,11 @@ fn check_shares(script: &str, costs: impl Fn(&Profiler) -> Vec<Cost>) -> Result<
     let all: f64 = times.values().sum();
     for (name, time) in &times {
         let error = (seconds(&costs, name) - time) / all;
-        assert!(error.abs() < 0.05, "{name} is off by {error}: {times:?}\n{}", profiler.profile().folded());
+        assert!(
+            error.abs() < 0.05,
+            "{name} is off by {error}: {times:?}\n{}",
+            profiler.profile().folded()
+        );
     }
     Ok(profiler)
 }
@@ -111,7 +115,10 @@ fn time_between_the_hosts_calls_counts_for_nothing() -> Result<()> {
         Ok(())
     })?;
     let total = profiler.profile().total();
-    assert!(!total.is_zero() && total < inside + Duration::from_millis(4), "{total:?} of {inside:?}");
+    assert!(
+        !total.is_zero() && total < inside + Duration::from_millis(4),
+        "{total:?} of {inside:?}"
+    );
 
     profiler.stop(s);
     s.call_global::<()>("think", ())?;
@@ -132,6 +139,7 @@ fn a_budget_of_work_stops_a_script_at_the_same_place_as_without() -> Result<()> 
         s.register("add", |a: f64, b: f64| a + b)?;
         s.register("shout", |text: &str| text.to_uppercase())?;
         let _profiler = is_profiled.then(|| Profiler::start(s)).transpose()?;
+        let before = s.work_of(Owner::GAME);
         s.run(
             "n = 0
              function work()
@@ -145,7 +153,11 @@ fn a_budget_of_work_stops_a_script_at_the_same_place_as_without() -> Result<()> 
         (0..100).try_for_each(|_| engine.step(s, FRAME))?;
         let after_turns: u64 = s.global("n")?;
         assert_eq!(s.run("work()").unwrap_err().kind(), ErrorKind::TimeLimit);
-        Ok::<_, lua_safe::Error>((after_turns, s.global::<u64>("n")?, s.work_of(lua_safe::Owner::GAME)))
+        Ok::<_, lua_safe::Error>((
+            after_turns,
+            s.global::<u64>("n")?,
+            s.work_of(Owner::GAME) - before,
+        ))
     };
     assert_eq!(stop(true)?, stop(false)?);
     Ok(())
@@ -162,7 +174,9 @@ fn names_stay_text() -> Result<()> {
     )?;
     let (profile, file) = (profiler.profile(), r"c\x3b d\r\u{1}]]> 8");
     let label = format!(r"# a\x3bb\n<i>&\xff 7 ({file}:1)");
-    let is_whole = |line: &str| line.starts_with("[game];") && line.rsplit(' ').next().unwrap().parse::<u64>().is_ok();
+    let is_whole = |line: &str| {
+        line.starts_with("[game];") && line.rsplit(' ').next().unwrap().parse::<u64>().is_ok()
+    };
     assert!(profile.folded().lines().all(is_whole));
     assert!(profile.folded().split(';').any(|frame| frame == label), "{}", profile.folded());
     let escaped = label.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
@@ -201,9 +215,15 @@ fn the_last_frame_names_its_handlers_and_their_mods() {
         engine.step(s, FRAME)?;
         assert!(seconds(&profiler.last_frame(), "Guard") < 0.029);
         let profile = profiler.profile();
-        assert!(seconds(&profile.mods(), "weather") > 0.0 && seconds(&profile.mods(), "game") > 0.03);
+        assert!(
+            seconds(&profile.mods(), "weather") > 0.0 && seconds(&profile.mods(), "game") > 0.03
+        );
         assert!(profile.folded().contains("[mod weather];rain (rain.lua:1);rain at rain.lua:1 "));
-        assert!(profile.folded().contains("[game];patrol (game.lua:4);patrol at game.lua:4;sleep [host] "));
+        assert!(
+            profile
+                .folded()
+                .contains("[game];patrol (game.lua:4);patrol at game.lua:4;sleep [host] ")
+        );
         Ok(())
     });
 }
@@ -218,7 +238,10 @@ fn sampling_goes_on_after_a_restore_and_can_start_and_stop_in_a_callback() -> Re
     lua.restore(&snapshot)?;
     let s = &mut *lua.scope();
     s.run("collectgarbage() think()")?;
-    assert!(seconds(&functions(&profiler), "undone") > 0.0 && seconds(&functions(&profiler), "think") > 0.0);
+    assert!(
+        seconds(&functions(&profiler), "undone") > 0.0
+            && seconds(&functions(&profiler), "think") > 0.0
+    );
 
     let inner = std::sync::Arc::new(std::sync::OnceLock::new());
     let (started, stopped) = (inner.clone(), inner.clone());

@@ -19,12 +19,17 @@ fn stack_position() -> usize {
 
 /// The fuel is below zero. Refills it, unless the call is to stop. The frames of `l` must be whole,
 /// and its state must wait.
-pub(super) unsafe fn ask_meter(l: *mut lua_State, can_preempt: bool, in_script: impl Fn() -> bool) -> Verdict {
+pub(super) unsafe fn ask_meter(
+    l: *mut lua_State,
+    can_preempt: bool,
+    in_script: impl Fn() -> bool,
+) -> Verdict {
     // SAFETY: as the caller says. Only the shared fields are written.
     unsafe {
         let poll = || {
             let (shared, find) = (slots::shared(l), |lasting| Calls::new(l).long_running(lasting));
-            let (verdict, fuel) = state_of(l).meter.poll((*shared).fuel, can_preempt, in_script, find);
+            let (verdict, fuel) =
+                state_of(l).meter.poll((*shared).fuel, can_preempt, in_script, find);
             (*shared).fuel = fuel;
             verdict
         };

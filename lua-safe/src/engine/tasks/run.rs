@@ -229,7 +229,8 @@ impl Dispatch<'_> {
 
     /// Runs a task until it suspends or ends. Fails only if the whole call has to end.
     fn run_one(&mut self, s: &mut Scope<'_>, id: Id) -> Result<()> {
-        let Some((thread, input, turn, watched)) = self.tasks.with(|schedule| self.enter(s, schedule, id))
+        let Some((thread, input, turn, watched)) =
+            self.tasks.with(|schedule| self.enter(s, schedule, id))
         else {
             return Ok(());
         };
@@ -278,12 +279,7 @@ impl Dispatch<'_> {
     }
 
     /// Makes a task the running one, unless it is gone, or its turn or its mod's time is over.
-    fn enter(
-        &self,
-        s: &Scope<'_>,
-        schedule: &mut Schedule,
-        id: Id,
-    ) -> Option<Entered> {
+    fn enter(&self, s: &Scope<'_>, schedule: &mut Schedule, id: Id) -> Option<Entered> {
         let record = schedule.records.get_mut(&id)?;
         let turn = match (self.turn, record.stopwatch) {
             (Some(turn), Some(stopwatch)) => stopwatch.rest_of(s, turn),

@@ -98,7 +98,11 @@ impl<'a> Code<'a> {
                 Lines::All => wants_all = true,
             }
         }
-        if !wants_all && wanted.is_empty() && watched.is_empty() && self.facts().has_breakpoints == 0 {
+        if !wants_all
+            && wanted.is_empty()
+            && watched.is_empty()
+            && self.facts().has_breakpoints == 0
+        {
             return;
         }
         wanted.sort_unstable();

@@ -54,7 +54,9 @@ impl Code<'_> {
             line > 0 || (line < 0 && notes[at] != 0 && sure.binary_search(&-line).is_err())
         };
         let counted = lines.into_iter().enumerate().filter(counts);
-        counted.map(|(instruction, line)| CountedLine { instruction, line: line.unsigned_abs() }).collect()
+        counted
+            .map(|(instruction, line)| CountedLine { instruction, line: line.unsigned_abs() })
+            .collect()
     }
 }
 

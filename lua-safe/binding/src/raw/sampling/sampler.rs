@@ -9,7 +9,7 @@ use crate::raw::state::meter::Verdict;
 use crate::raw::{ffi, slots};
 use lua_sys::lua_State;
 use std::cell::{Cell, RefCell};
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::sync::Arc;
 use std::time::Duration;
 use web_time::Instant;
@@ -93,7 +93,8 @@ impl Progress {
 
     fn now(&self, state: &State) -> f64 {
         let time = self.epoch.elapsed();
-        let nanoseconds = |time: Duration| time.as_secs() as f64 * 1e9 + f64::from(time.subsec_nanos());
+        let nanoseconds =
+            |time: Duration| time.as_secs() as f64 * 1e9 + f64::from(time.subsec_nanos());
         nanoseconds(time) - nanoseconds(state.meter.clock.time_aside())
     }
 
@@ -125,18 +126,28 @@ impl Progress {
         let place = place.unwrap_or_else(|| self.recorder.locate(stack));
         self.recorder.add(place, Duration::from_nanos(self.pacer.take_samples() as u64));
         self.last.0 = self.now(state);
-        self.pacer.recording_time = (self.last.0 - begun).min(2.0 * self.pacer.recording_time + 100.0);
+        self.pacer.recording_time =
+            (self.last.0 - begun).min(2.0 * self.pacer.recording_time + 100.0);
     }
 
     /// Reads the clock, takes what is due, and plans the next slice.
-    fn read(&mut self, state: &State, patience: &Patience, mut stack: Stack<'_>, work: i64, stop: Stop) {
+    fn read(
+        &mut self,
+        state: &State,
+        patience: &Patience,
+        mut stack: Stack<'_>,
+        work: i64,
+        stop: Stop,
+    ) {
         let paid = if stop == Stop::Slice { work.wrapping_sub(self.slice_end).max(0) } else { 0 };
         self.pass(state, work, stop);
         let (weight, paid_at) = (self.weight(), self.paid_at.take());
         match stop {
             Stop::BeforeNative => stack = stack.without_top(),
             Stop::AfterCollector => stack = stack.collecting(),
-            Stop::Slice if paid > LARGEST_CHECK && stack.is_starting() => stack = stack.without_top(),
+            Stop::Slice if paid > LARGEST_CHECK && stack.is_starting() => {
+                stack = stack.without_top()
+            }
             _ => {}
         }
         let mut has_taken_long = self.pacer.due < NEAR;
@@ -186,7 +197,8 @@ unsafe fn with_progress<R>(
     // SAFETY: as the caller says. Only the shared fields are written.
     unsafe {
         let (state, shared) = (state_of(l), slots::shared(l));
-        if state.meter.refuses_scripts().is_some() {
+        // Whoever gives fuel without end may put the old amount back.
+        if state.meter.refuses_scripts().is_some() || (*shared).fuel > i64::from(u32::MAX) {
             return None;
         }
         let (sampler, work) = (sampler(state), state.meter.work((*shared).fuel));
@@ -205,7 +217,10 @@ unsafe fn with_progress<R>(
 /// The fuel has run out. Calls `poll` unless it was only the profiler's slice that has.
 /// The frames of `l` must be whole, and its state must wait.
 #[inline]
-pub(in crate::raw) unsafe fn around_poll(l: *mut lua_State, poll: impl FnOnce() -> Verdict) -> Verdict {
+pub(in crate::raw) unsafe fn around_poll(
+    l: *mut lua_State,
+    poll: impl FnOnce() -> Verdict,
+) -> Verdict {
     // SAFETY: as the caller says. Only the shared fields are written.
     unsafe {
         let (state, shared) = (state_of(l), slots::shared(l));
@@ -237,7 +252,13 @@ pub(in crate::raw) unsafe fn around_poll(l: *mut lua_State, poll: impl FnOnce() 
     }
 }
 
-unsafe extern "C" fn on_native(l: *mut lua_State, event: c_int, slot: c_int, begun: u64) -> u64 {
+unsafe extern "C" fn on_native(
+    l: *mut lua_State,
+    event: c_int,
+    frameless: *const c_void,
+    slot: c_int,
+    begun: u64,
+) -> u64 {
     let slot = slot as usize;
     // SAFETY: the core gives a live thread whose frames are whole, and waits.
     unsafe {
@@ -245,11 +266,14 @@ unsafe extern "C" fn on_native(l: *mut lua_State, event: c_int, slot: c_int, beg
             sampler(state_of(l)).patience[slot].set(0);
         }
         let act = |progress: &mut Progress, state: &State, patience: &Patience, work: i64| {
-            let (stack, is_running) = (Stack::new(l), state.timing.is_running.get());
+            let (stack, is_running) =
+                (Stack::new(l).with_frameless(frameless), state.timing.is_running.get());
             match event {
                 ffi::NATIVE_BEGINS if !is_running => progress.start(state, work, Some(0.0)),
                 _ if !is_running => {}
-                ffi::NATIVE_BEGINS => progress.read(state, patience, stack, work, Stop::BeforeNative),
+                ffi::NATIVE_BEGINS => {
+                    progress.read(state, patience, stack, work, Stop::BeforeNative)
+                }
                 ffi::NATIVE_ENDS => {
                     let (before, total) = (progress.last.0, progress.pacer.total);
                     progress.read(state, patience, stack, work, Stop::AfterNative);
@@ -311,7 +335,8 @@ impl Frame<'_> {
             with_progress(self.l, |progress, state, _, work| {
                 let (former, count) = progress.last_call;
                 progress.start(state, work, Some(count.into()));
-                let spacing = ((progress.last.0 - former) / f64::from(count)).min(16.0 * CALL_SPACING);
+                let spacing =
+                    ((progress.last.0 - former) / f64::from(count)).min(16.0 * CALL_SPACING);
                 progress.call_spacing += (spacing - progress.call_spacing) / 16.0;
                 let mean = (CALL_SPACING / progress.call_spacing).min(MOST_CALLS_PER_TIMED);
                 let next = (mean * (0.5 + progress.pacer.random.below(1.0))).max(1.0) as u32;
@@ -319,7 +344,8 @@ impl Frame<'_> {
                 state.timing.calls_left.set(next);
                 if count > 1 {
                     let slice = progress.pacer.next_slice(count.into(), 0);
-                    progress.slice_end = work.wrapping_add(slice.min(progress.slice_end.wrapping_sub(work)));
+                    progress.slice_end =
+                        work.wrapping_add(slice.min(progress.slice_end.wrapping_sub(work)));
                 }
             });
         }

@@ -6,7 +6,7 @@ use crate::raw::frame::{Frame, state_of};
 use crate::raw::inspect::name_at;
 use crate::raw::types::{Owner, Place};
 use lua_sys::lua_State;
-use std::ffi::c_char;
+use std::ffi::{c_char, c_void};
 use std::fmt;
 use std::iter::successors;
 use std::marker::PhantomData;
@@ -106,7 +106,8 @@ impl<'a> Call<'a> {
     /// Whether it is a callback that has a name of its own.
     pub fn is_registered(&self) -> bool {
         // SAFETY: the frame keeps its callback alive.
-        self.kind() == CallKind::Callback && unsafe { name_of(self.facts.identity.cast()) }.is_some()
+        self.kind() == CallKind::Callback
+            && unsafe { name_of(self.facts.identity.cast()) }.is_some()
     }
 
     /// Whose a script's function is.
@@ -136,6 +137,8 @@ pub struct Stack<'a> {
     thread: *mut lua_State,
     /// How many of its frames count.
     depth: i32,
+    /// Null, or a callback on top of them that has no frame.
+    frameless: *const c_void,
     is_collecting: bool,
     still: PhantomData<&'a ()>,
 }
@@ -148,11 +151,32 @@ impl<'a> Stack<'a> {
             let thread = ffi::lsafe_running_thread(l);
             (thread, ffi::lsafe_depth(thread))
         };
-        Stack { thread, depth, is_collecting: false, still: PhantomData }
+        Stack {
+            thread,
+            depth,
+            frameless: std::ptr::null(),
+            is_collecting: false,
+            still: PhantomData,
+        }
+    }
+
+    /// `frameless` must be null, or a callback that the top frame calls and that is alive during `'a`.
+    pub(super) unsafe fn with_frameless(self, frameless: *const c_void) -> Self {
+        Stack { frameless, ..self }
     }
 
     pub(super) fn without_top(self) -> Self {
-        Stack { depth: (self.depth - 1).max(0), ..self }
+        let depth = (self.depth - i32::from(self.frameless.is_null())).max(0);
+        Stack { depth, frameless: std::ptr::null(), ..self }
+    }
+
+    fn frameless_call(&self) -> Option<Call<'a>> {
+        // SAFETY: all zeros is a valid record.
+        let nothing = unsafe { std::mem::zeroed() };
+        let facts =
+            ffi::Sampled { kind: ffi::SAMPLED_CALLBACK, identity: self.frameless, ..nothing };
+        let call = Call { facts, thread: self.thread, depth: self.depth + 1, still: PhantomData };
+        (!self.frameless.is_null()).then_some(call)
     }
 
     pub(super) fn collecting(self) -> Self {
@@ -179,24 +203,27 @@ impl<'a> Stack<'a> {
 
     /// How many calls there are.
     pub fn count(&self) -> usize {
-        self.threads().map(|(_, depth)| depth as usize).sum()
+        self.threads().map(|(_, depth)| depth as usize).sum::<usize>()
+            + usize::from(!self.frameless.is_null())
     }
 
     /// The calls, from the one that is running.
     pub fn innermost_first(&self) -> impl Iterator<Item = Call<'a>> + use<'a> {
-        self.threads().flat_map(|(thread, depth)| {
+        let framed = self.threads().flat_map(|(thread, depth)| {
             // SAFETY: the thread has these frames.
             (1..=depth).rev().map(move |depth| unsafe { Call::new(thread, depth) })
-        })
+        });
+        self.frameless_call().into_iter().chain(framed)
     }
 
     /// The calls, from the host's.
     pub fn outermost_first(&self) -> impl Iterator<Item = Call<'a>> + use<'a> {
         let threads: Vec<_> = self.threads().filter(|(_, depth)| *depth > 0).collect();
-        threads.into_iter().rev().flat_map(|(thread, depth)| {
+        let framed = threads.into_iter().rev().flat_map(|(thread, depth)| {
             // SAFETY: the thread has these frames.
             (1..=depth).map(move |depth| unsafe { Call::new(thread, depth) })
-        })
+        });
+        framed.chain(self.frameless_call())
     }
 
     /// The outermost call of a script's function.
