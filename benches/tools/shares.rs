@@ -1,6 +1,6 @@
-//! Two functions take turns. Each is timed alone with no profiler, which gives its true share.
+//! Two functions take turns. A run with no profiler reads the clock between them, which gives the true share.
 
-use crate::{limited, processor_time};
+use crate::limited;
 use lua_safe::profiler::Profiler;
 use lua_safe::{Chunk, Function, Local, Result, Scope};
 use std::time::{Duration, Instant};
@@ -22,20 +22,26 @@ const FUNCTIONS: &str = "
     local resume = coroutine.wrap(function() while true do coroutine.yield() end end)
     local function first() BODY end
     local function second(n) local y = 0 for i = 1, n do y = y + i end end
-    return function(rounds, has_first, n)
+    return function(rounds, n, lap)
       for i = 1, rounds do
-        if has_first then first() end
+        first()
+        if lap then lap() end
         second(n)
+        if lap then lap() end
       end
     end";
 
-/// The least of a few runs.
-fn time(s: &mut Scope<'_>, run: Local<'_, Function>, arguments: (u32, bool, u32)) -> Result<f64> {
-    (0..3).try_fold(f64::INFINITY, |best, _| {
-        let start = processor_time();
-        s.call::<()>(run, arguments)?;
-        Ok(best.min(processor_time() - start))
-    })
+/// The mean seconds of the two functions, without the turns in which another process has run.
+fn times(s: &mut Scope<'_>, run: Local<'_, Function>, rounds: u32, additions: u32) -> Result<[f64; 2]> {
+    let (sender, laps) = std::sync::mpsc::sync_channel(2 * rounds as usize);
+    let lap = s.create_function(move || sender.send(Instant::now()).is_ok())?;
+    s.call::<()>(run, (rounds, additions, lap))?;
+    let laps: Vec<_> = laps.try_iter().collect();
+    Ok([1, 0].map(|skipped| {
+        let turns = laps[skipped..].chunks_exact(2).map(|pair| (pair[1] - pair[0]).as_secs_f64());
+        let usual: Vec<_> = turns.filter(|time| *time < 1e-3).collect();
+        usual.iter().sum::<f64>() / usual.len() as f64
+    }))
 }
 
 pub fn measure() -> Result<()> {
@@ -47,16 +53,16 @@ pub fn measure() -> Result<()> {
             while start.elapsed() < Duration::from_micros(microseconds) {}
         })?;
         let run = s.eval(Chunk::new(FUNCTIONS.replace("BODY", body)).name("shares.lua"))?;
-        let once = time(s, run, (50, true, 0))? / 50.0;
-        let additions = (once / time(s, run, (1, false, 1_000_000))? * 1e6) as u32;
-        let rounds = (0.02 / once) as u32;
-        let (first, second) = (time(s, run, (rounds, true, 0))?, time(s, run, (rounds, false, additions))?);
+        let [first, second] = times(s, run, 50, 10_000)?;
+        let (rounds, additions) = ((0.05 / first) as u32, (first / second * 1e4) as u32);
+        let [first, second] = times(s, run, rounds, additions)?;
 
         let profiler = Profiler::start(s)?;
-        s.call::<()>(run, (15 * rounds, true, additions))?;
+        s.call::<()>(run, (6 * rounds, additions))?;
         let profile = profiler.profile();
         let found = profile.functions().into_iter().find(|it| it.name.starts_with("first"));
         let share = found.map_or(0.0, |it| it.time.div_duration_f64(profile.total()));
+        eprintln!("  {name} {share:.3} true {:.3} total {:?} expected {:.3}", first/(first+second), profile.total(), (first+second)*6.0*rounds as f64);
         println!("{} {name}", (share - first / (first + second)).abs() * 100.0);
     }
     Ok(())

@@ -13,6 +13,7 @@ mod script;
 mod sources;
 mod tools;
 
+use lua_safe::engine::Engine;
 use lua_safe::{Budget, Builder, Lua, Result, Scope, SearchPath};
 use options::{Level, Options};
 use output::Output;
@@ -76,33 +77,49 @@ fn open(options: &Options, output: &Output, report: &Report) -> Result<Lua> {
 
 fn run_and_close(mut lua: Lua, options: &Options, output: &Output, report: &Report) -> Result<()> {
     let tools = Tools::start(&mut lua.scope(), options, report)?;
-    report.outcome(run(&mut lua.scope(), options, report));
+    let engine = run(&mut lua.scope(), options, report, &tools).unwrap_or_else(|error| {
+        report.outcome(Err(error));
+        None
+    });
     report.finalizers(lua.scope().take_finalizer_errors());
     let lua = RefCell::new(lua);
     if options.wants_prompt() {
         report.outcome(prompt::run(&lua, output, report));
-    } else if process::CtrlC::was_pressed() {
+    }
+    let mut lua = lua.into_inner();
+    tools.write_heap(&mut lua.scope(), report);
+    if let Some(engine) = engine.filter(|_| !options.wants_prompt()) {
+        report.outcome(engine.shut_down(&mut lua.scope()));
+        report.finalizers(lua.scope().take_finalizer_errors());
+    }
+    report.finalizers(lua.close().err());
+    if process::CtrlC::was_pressed() {
         report.interrupted();
     }
-    report.finalizers(lua.into_inner().close().err());
     tools.write(report);
     Ok(())
 }
 
-fn run(s: &mut Scope<'_>, options: &Options, report: &Report) -> Result<()> {
+/// Gives the engine, if there is one.
+fn run(
+    s: &mut Scope<'_>,
+    options: &Options,
+    report: &Report,
+    tools: &Tools,
+) -> Result<Option<Engine>> {
     if options.check {
         script::check(s, options, report);
-        return Ok(());
+        return Ok(None);
     }
     let Some(count) = options.frames else {
-        return s.as_one_call(|s| script::run(s, options, report));
+        return s.as_one_call(|s| script::run(s, options, report)).map(|()| None);
     };
     let engine = frames::install(s, options, report)?;
     if let Some(folder) = &options.mods {
         mods::load(s, &engine, folder, options, report)?;
     }
     s.as_one_call(|s| script::run(s, options, report))?;
+    tools.before_frames(s)?;
     frames::run(s, &engine, count, report);
-    // The prompt may still want the script's objects.
-    if options.wants_prompt() { Ok(()) } else { engine.shut_down(s) }
+    Ok(Some(engine))
 }

@@ -54,6 +54,10 @@ pub struct Options {
     #[arg(long, value_name = "FILE", value_parser = profile_file)]
     pub profile: Option<PathBuf>,
 
+    /// Write what holds the memory at the end to FILE, and what has grown during the frames
+    #[arg(long, value_name = "FILE", value_parser = output_file)]
+    pub heap_report: Option<PathBuf>,
+
     /// Write how often each line ran to FILE, as LCOV
     #[arg(long, value_name = "FILE", value_parser = output_file)]
     pub coverage: Option<PathBuf>,
@@ -123,7 +127,7 @@ impl Options {
 
     /// The files that are written when the run ends.
     pub fn tool_files(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.profile, &self.coverage].into_iter().flatten()
+        [&self.profile, &self.heap_report, &self.coverage].into_iter().flatten()
     }
 
     /// Makes sure that each can be written, and is nothing else's. It keeps what it has until the end.

@@ -1,18 +1,22 @@
-//! `--profile` and `--coverage`: turns them on, and writes their files however the run ends.
+//! `--profile`, `--heap-report` and `--coverage`: turns them on, and writes their files at the end.
 
 use crate::options::{Level, Options};
 use crate::process::CtrlC;
 use crate::report::Report;
 use crate::{prompt, script};
 use lua_safe::coverage::Coverage;
+use lua_safe::heap::HeapReport;
 use lua_safe::profiler::Profiler;
 use lua_safe::{Chunk, Error, Function, Local, Result, Scope, Table};
 use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
 #[derive(Clone, Default)]
 pub struct Tools {
     profile: Option<(Profiler, PathBuf)>,
     coverage: Option<(Coverage, PathBuf)>,
+    heap: Option<PathBuf>,
+    heap_before_frames: Arc<OnceLock<HeapReport>>,
 }
 
 impl Tools {
@@ -25,6 +29,8 @@ impl Tools {
         let tools = Tools {
             profile: profile.transpose()?,
             coverage: options.coverage.clone().map(|path| (Coverage::start(s), path)),
+            heap: options.heap_report.clone(),
+            heap_before_frames: Arc::default(),
         };
         CtrlC::catch(s)?;
         if options.level() != Level::Sandbox {
@@ -36,13 +42,38 @@ impl Tools {
     /// `os.exit` ends the process at once.
     fn write_before_exit(&self, s: &mut Scope<'_>, report: &Report) -> Result<()> {
         let (tools, report) = (self.clone(), report.clone());
-        let write = s.create_function(move || tools.write(&report))?;
+        let write = s.create_function(move |s: &mut Scope| {
+            tools.write_heap(s, &report);
+            tools.write(&report);
+        })?;
         let os: Local<Table> = s.global("os")?;
         let exit: Local<Function> = s.get(os, "exit")?;
         let text = "local write, exit = ... return function(...) write() return exit(...) end";
         let wrap = s.compile(Chunk::new(text).name("[os.exit]").without_lines())?;
         let exit: Local<Function> = s.call(wrap, (write, exit))?;
         s.set(os, "exit", exit)
+    }
+
+    pub fn before_frames(&self, s: &mut Scope<'_>) -> Result<()> {
+        if self.heap.is_some() {
+            self.heap_before_frames.set(HeapReport::take(s)?).ok();
+        }
+        Ok(())
+    }
+
+    /// Comes before the scripts' objects are ended.
+    pub fn write_heap(&self, s: &mut Scope<'_>, report: &Report) {
+        let Some(path) = &self.heap else { return };
+        let written = HeapReport::take(s).and_then(|heap| {
+            let growth = self
+                .heap_before_frames
+                .get()
+                .map(|before| format!("\nSince the first frame began:\n{}", heap.since(before)));
+            Ok(std::fs::write(path, heap.to_string() + &growth.unwrap_or_default())?)
+        });
+        report.outcome(
+            written.map_err(|error| error.context(format_args!("cannot write {}", path.display()))),
+        );
     }
 
     /// Writes the profile and the coverage, for which the state may be closed.

@@ -53,6 +53,8 @@ pub mod coverage;
 pub mod debugger;
 #[cfg(feature = "engine")]
 pub mod engine;
+#[cfg(feature = "heap")]
+pub mod heap;
 #[cfg(doctest)]
 mod manual;
 #[cfg(feature = "profiler")]

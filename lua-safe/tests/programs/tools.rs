@@ -18,8 +18,11 @@ fn the_files_are_written_however_the_script_ends() {
         let main = script("tools/endings.lua", text);
         let (profile, lcov) =
             (script("tools/endings.folded", "old"), script("tools/endings.info", "old"));
+        let heap = script("tools/endings.txt", "old");
         let ran = run(command()
             .args(options)
+            .arg("--heap-report")
+            .arg(&heap)
             .arg("--profile")
             .arg(&profile)
             .arg("--coverage")
@@ -27,6 +30,7 @@ fn the_files_are_written_however_the_script_ends() {
             .arg(&main));
         assert_eq!(ran.status, status, "{}", ran.err);
         assert!(read_to_string(profile).unwrap().contains(";spin ("), "{ending}");
+        assert!(read_to_string(heap).unwrap().contains("  (game)\nBy holder:\n"), "{ending}");
         let start = format!("TN:\nSF:{}\nDA:1,1\nDA:2,100001\nDA:3,1\nDA:4,", main.display());
         assert!(read_to_string(lcov).unwrap().starts_with(&start), "{ending}");
     }
@@ -84,8 +88,12 @@ fn zipped_mods_are_measured_in_their_frames() {
     }
     zip.finish().unwrap();
     let (profile, lcov) = (script("tools/mods.folded", ""), script("tools/mods.info", ""));
-    let mut command = command();
-    command.args(["--frames", "5", "--mods"]).arg(path.parent().unwrap());
+    let (mut command, heap) = (command(), script("tools/mods.txt", ""));
+    command
+        .args(["--frames", "5", "--mods"])
+        .arg(path.parent().unwrap())
+        .arg("--heap-report")
+        .arg(&heap);
     let ran = run(command.arg("--profile").arg(&profile).arg("--coverage").arg(&lcov));
     assert_eq!((ran.status, ran.err.as_str()), (0, ""));
     let (profile, lcov) = (read_to_string(profile).unwrap(), read_to_string(lcov).unwrap());
@@ -93,6 +101,8 @@ fn zipped_mods_are_measured_in_their_frames() {
         profile.contains("[mod weather];function (") && profile.contains("init.lua:3 "),
         "{profile}"
     );
+    let heap = read_to_string(heap).unwrap();
+    assert_eq!(heap.matches("  mods.weather.cache\n").count(), 2, "{heap}");
     assert!(lcov.contains("init.lua\nDA:1,1\nDA:2,1\nDA:3,500005\nDA:4,5\nDA:5,5\n"), "{lcov}");
 }
 

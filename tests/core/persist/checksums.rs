@@ -106,7 +106,7 @@ fn the_walk_finds_what_the_collector_keeps() -> Result<()> {
         (s.memory_used(), s.address(entry)?, s.create_owner(&host.weather)?);
     s.walk_heap(|graph| {
         let (entry, mut held) = (graph.find(address).unwrap(), Vec::new());
-        graph.references(entry, |node| held.push(node));
+        graph.references(entry, |node, _| held.push(node));
         let [text] = held[..] else { panic!("{held:?}") };
         assert_eq!(
             (graph.kind(text), graph.payer(text), graph.parent(text)),

@@ -2,4 +2,5 @@
 
 mod console;
 mod coverage;
+mod heap;
 mod profiler;

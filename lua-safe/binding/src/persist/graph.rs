@@ -1,8 +1,8 @@
 //! All that the collector keeps, with a path to each.
 
-use super::paths::path_to;
-use crate::raw::Place;
-use crate::raw::graph::{self, Mode, Request, Shape, Values};
+use super::paths::{Path, path_to};
+use crate::raw::graph::{self, Link, Mode, Request, Shape, Values};
+use crate::raw::{Location, MAX_FILE, Peek, Place, Scalar, clipped};
 use crate::{Function, Handle, Owner, Result, Scope, Type};
 use std::fmt;
 
@@ -11,6 +11,64 @@ use std::fmt;
 pub struct Graph<'g> {
     graph: graph::Graph<'g>,
     labels: Vec<String>,
+}
+
+/// How a node refers to another.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Via<'a> {
+    /// It is the game's globals or a mod's.
+    Globals,
+    /// It is the game's `package.loaded`.
+    Modules,
+    /// Under a key that is a string.
+    Field(&'a [u8]),
+    /// Under a key that is a number.
+    Item,
+    /// As an upvalue.
+    Upvalue,
+    /// As a local.
+    Local,
+    /// As its metatable.
+    Metatable,
+    /// As a part of itself, such as a function's code.
+    Inside,
+    /// In any other way.
+    Other,
+}
+
+/// One step of a path.
+#[derive(Clone, Copy)]
+pub struct Reference<'a> {
+    link: Link<'a>,
+    labels: &'a [String],
+}
+
+impl<'a> Reference<'a> {
+    /// What kind of step it is.
+    pub fn kind(&self) -> Via<'a> {
+        match self.link {
+            Link::Root(root) if (root as usize) < self.labels.len() => Via::Globals,
+            Link::Core(b"package.loaded") => Via::Modules,
+            Link::Field(Peek::Bytes(name)) => Via::Field(name),
+            Link::Field(Peek::Scalar(Scalar::Number(_))) => Via::Item,
+            Link::Upvalue(_) => Via::Upvalue,
+            Link::Local(_) => Via::Local,
+            Link::Other(b"the metatable") => Via::Metatable,
+            Link::Inside => Via::Inside,
+            _ => Via::Other,
+        }
+    }
+
+    /// A path that goes on with this step.
+    pub fn after(&self, path: Path) -> Path {
+        path.then(self.link, self.labels)
+    }
+}
+
+impl fmt::Debug for Reference<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.kind().fmt(f)
+    }
 }
 
 fn node(index: usize) -> u32 {
@@ -74,10 +132,26 @@ impl Graph<'_> {
 
     /// Shows `visit` each node that this one refers to, even weakly. That must call neither this
     /// nor [`path`](Self::path).
-    pub fn references(&self, index: usize, mut visit: impl FnMut(usize)) {
+    pub fn references<'a>(&'a self, index: usize, mut visit: impl FnMut(usize, Reference<'a>)) {
         self.graph.edges(node(index), |edge| {
-            self.find(edge.value.address).into_iter().for_each(&mut visit)
+            if let Some(found) = self.find(edge.value.address) {
+                visit(found, Reference { link: edge.link, labels: &self.labels });
+            }
         });
+    }
+
+    /// Where a script's function begins. It looks through the node, as `references` does.
+    pub fn location(&self, index: usize) -> Option<Location> {
+        let mut place = None;
+        if index != 0 && self.graph.shape(node(index)) == Shape::Value(Type::Function) {
+            self.references(index, |it, _| {
+                place = place.or_else(|| self.graph.code_place(node(it)))
+            });
+        }
+        place.map(|(chunk, line)| match chunk {
+            [b'@' | b'=', file @ ..] => Location { file: clipped(file, MAX_FILE), line },
+            _ => Location { file: "[string]".to_owned(), line },
+        })
     }
 }
 
@@ -110,6 +184,17 @@ impl Scope<'_> {
             described: None,
         })?;
         Ok(look(&Graph { graph, labels }))
+    }
+
+    /// Frees all garbage, and runs no finalizer. No limit applies.
+    pub fn collect_quietly(&mut self) {
+        self.frame.collect_quietly();
+    }
+
+    /// The game, and every mod that has been made.
+    pub fn owners(&self) -> Vec<Owner> {
+        let ledger = &self.frame.state().meter.ledger;
+        (0..).map(|index| ledger.owner(index)).take_while(|owner| ledger.knows(*owner)).collect()
     }
 
     /// The shortest path to a table, function, object, coroutine or string.

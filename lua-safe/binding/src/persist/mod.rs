@@ -52,8 +52,10 @@ mod write;
 pub use compare::Difference;
 pub use document::host_data;
 #[doc(hidden)]
-pub use graph::Graph;
+pub use graph::{Graph, Reference, Via};
 pub use mods::{SavedMod, saved_mods};
 pub use outline::Outline;
 #[doc(hidden)]
 pub use parts::{Export, Import, Part};
+#[doc(hidden)]
+pub use paths::Path;

@@ -14,22 +14,25 @@ pub(super) fn label(labels: &[String], root: u32) -> &str {
 }
 
 /// An expression, or words if `is_phrase`. It is empty for the globals.
-#[derive(Default)]
-struct Path {
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Path {
     text: String,
     is_phrase: bool,
 }
 
 impl Path {
-    fn start(text: &str) -> Path {
+    /// A path that starts at what `text` describes.
+    pub fn start(text: &str) -> Path {
         Path { text: text.to_owned(), is_phrase: text.contains(' ') && !text.ends_with(']') }
     }
 
-    fn whole(&self) -> &str {
+    /// Its text.
+    pub fn whole(&self) -> &str {
         if self.text.is_empty() { "_G" } else { &self.text }
     }
 
-    fn suffixed(&self, suffix: &str) -> Path {
+    /// The path with `.name` or `[key]` after it.
+    pub fn suffixed(&self, suffix: &str) -> Path {
         let text = match suffix.strip_prefix('.') {
             Some(name) if self.text.is_empty() => name.to_owned(),
             _ if self.is_phrase => format!("({}){suffix}", self.text),
@@ -38,7 +41,7 @@ impl Path {
         Path { text, is_phrase: false }
     }
 
-    fn then(self, link: Link<'_>, labels: &[String]) -> Path {
+    pub(super) fn then(self, link: Link<'_>, labels: &[String]) -> Path {
         let text = String::from_utf8_lossy;
         let part = match link {
             Link::Root(root) => return Path::start(label(labels, root)),

@@ -191,6 +191,12 @@ impl Frame<'_> {
         })
     }
 
+    pub(crate) fn collect_quietly(&mut self) {
+        self.collect_mail();
+        // SAFETY: it never raises, and is as any allocation's collection.
+        unsafe { ffi::lsafe_collect_quietly(self.l) }
+    }
+
     /// The text of the chunk that a function is from.
     pub(crate) fn source_text(&self, function: Place) -> Option<&[u8]> {
         let mut size = 0;
@@ -257,6 +263,18 @@ impl Graph<'_> {
             tag if tag > LUA_TTHREAD => Shape::Code,
             tag => Shape::Value(Type::from_tag(tag)),
         }
+    }
+
+    /// The chunk's name and the first line, if it is code that has lines.
+    pub(crate) fn code_place(&self, node: u32) -> Option<(&[u8], u32)> {
+        let mut code = MaybeUninit::uninit();
+        // SAFETY: the node is code, which keeps its name alive, and the core fills in every field.
+        (self.shape(node) == Shape::Code).then(|| unsafe {
+            ffi::lsafe_describe_code(self.node(node).object.cast(), code.as_mut_ptr());
+            let ffi::Code { name, name_size, size, first_line, .. } = code.assume_init();
+            (size > 0)
+                .then(|| (std::slice::from_raw_parts(name.cast(), name_size), first_line as u32))
+        })?
     }
 
     /// The name of its class, if it is an object.

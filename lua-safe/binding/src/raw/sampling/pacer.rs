@@ -5,19 +5,21 @@
 
 use super::random::Random;
 
-/// A slice is at least this long, since reading the clock more often would change what is measured.
-const SHORTEST_SLICE: f64 = 128.0;
+/// The shortest slice is this divided by the caution, since reading the clock changes what is measured.
+const FINEST: f64 = 400.0;
+/// A slice that ends less than this after its sample has been misled only by the clock.
+const JITTER: f64 = 150.0;
 /// Far from a sample, slices are this long on average. The handlers' times rest on those readings.
-const USUAL_SLICE: f64 = 16_384.0;
+const USUAL_SLICE: f64 = 32_768.0;
 /// The bounds of [`Pacer::caution`].
 const CAUTION: (f64, f64) = (2.0, 24.0);
 /// A period is this long for each unit of caution, which keeps the cost of closing in the same.
-const PERIOD_PER_CAUTION: f64 = 60_000.0;
-const USUAL_PERIOD: f64 = 250_000.0;
+const PERIOD_PER_CAUTION: f64 = 80_000.0;
+const USUAL_PERIOD: f64 = 400_000.0;
 /// The first periods are short, so that a short run has samples too.
 const FIRST_PERIOD: f64 = 10_000.0;
 /// A period is at least this many times as long as it took to record the last sample.
-const PERIOD_PER_RECORDING: f64 = 150.0;
+const PERIOD_PER_RECORDING: f64 = 250.0;
 const LONGEST_PERIOD: f64 = 4_000_000.0;
 
 pub(super) struct Pacer {
@@ -75,7 +77,8 @@ impl Pacer {
 
     /// A slice has run past the sample, so its code was slower than it was taken to be.
     pub(super) fn note_overshoot(&mut self, weight: f64) {
-        if !self.is_last_slice && self.work_until_due(weight) < -SHORTEST_SLICE {
+        let is_far = self.due < -JITTER && self.work_until_due(weight) < -FINEST / self.caution;
+        if is_far && !self.is_last_slice {
             self.caution = (self.caution * 1.3).min(CAUTION.1);
         }
     }
@@ -87,7 +90,7 @@ impl Pacer {
         let length = (self.caution * PERIOD_PER_CAUTION)
             .max(self.recording_time * PERIOD_PER_RECORDING)
             .clamp(USUAL_PERIOD, LONGEST_PERIOD)
-            .min(FIRST_PERIOD + self.total / 16.0);
+            .min(FIRST_PERIOD + self.total / 8.0);
         let mut time = 0.0;
         loop {
             time += self.period.0;
@@ -104,11 +107,12 @@ impl Pacer {
     /// already. If the result is below zero, the sample falls within that.
     pub(super) fn next_slice(&mut self, weight: f64, paid: i64) -> i64 {
         let work = self.work_until_due(weight).max(0.0);
-        self.is_last_slice = work <= 1.5 * SHORTEST_SLICE;
+        let shortest = FINEST / self.caution;
+        self.is_last_slice = work <= 1.5 * shortest;
         if self.is_last_slice {
             return work as i64 - paid;
         }
         let usual = USUAL_SLICE / 2.0 + self.random.below(USUAL_SLICE);
-        (work / self.caution).clamp(SHORTEST_SLICE, usual) as i64
+        (work / self.caution).clamp(shortest, usual) as i64
     }
 }

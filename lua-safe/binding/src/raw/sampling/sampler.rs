@@ -24,7 +24,7 @@ const LARGEST_CHECK: i64 = 160;
 /// An operation that pays this much at once is about to take long.
 const LARGE_CHARGE: i64 = 2_048;
 /// The time that builds up before it is given to a handler, in nanoseconds.
-const HANDLER_STEP: f64 = 10_000.0;
+const HANDLER_STEP: f64 = 20_000.0;
 /// Within this many nanoseconds of a sample, readings are so dense that their own time matters.
 const NEAR: f64 = 8_000.0;
 
