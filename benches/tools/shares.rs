@@ -62,7 +62,6 @@ pub fn measure() -> Result<()> {
         let profile = profiler.profile();
         let found = profile.functions().into_iter().find(|it| it.name.starts_with("first"));
         let share = found.map_or(0.0, |it| it.time.div_duration_f64(profile.total()));
-        eprintln!("  {name} {share:.3} true {:.3} total {:?} expected {:.3}", first/(first+second), profile.total(), (first+second)*6.0*rounds as f64);
         println!("{} {name}", (share - first / (first + second)).abs() * 100.0);
     }
     Ok(())

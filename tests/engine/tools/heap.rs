@@ -74,23 +74,28 @@ fn a_comparison_shows_leaks_in_hooks_objects_tasks_and_linked_lists() {
 fn a_report_runs_no_script_and_is_stopped_by_no_limit() -> Result<()> {
     let mut lua = Lua::builder().trusted().build()?;
     let s = &mut *lua.scope();
+    let (spy, spied) = std::sync::mpsc::channel();
+    s.register("spy", move || spy.send(()).is_ok())?;
     s.register("largest", |s: &mut Scope| {
         HeapReport::take(s).map(|it| it.holders()[0].name.clone())
     })?;
     s.run(
-        "local function spy() was_run = true end
-         odd = setmetatable({ [{}] = io.stdout, ['a\\nb'] = {} }, { __index = spy, __tostring = spy, __len = spy })
+        "odd = setmetatable({ [{}] = io.stdout, ['a\\nb'] = {} }, { __index = spy, __tostring = spy, __len = spy })
          for i = 1, 1e4 do odd['a\\nb'][i] = {} end
-         proxy = newproxy(true) getmetatable(proxy).__gc = spy proxy = nil",
+         proxy = newproxy(true) getmetatable(proxy).__gc = spy",
     )?;
     let ask = s.compile("return largest()")?;
     let _kept = s.create_function(|| ()).and_then(|it| s.keep(it))?;
     s.set_budget(Budget::Work(500));
     assert_eq!(s.call::<String>(ask, ())?, r#"odd["a\nb"]"#);
+    s.set_global("proxy", false)?;
     s.set_memory_limit(1000);
     assert!(HeapReport::take(s)?.total() > 500_000);
+    assert!(spied.try_recv().is_err());
     s.set_memory_limit(None);
-    assert_eq!(s.global::<Option<bool>>("was_run")?, None);
+    s.set_budget(None);
+    s.collect_garbage()?;
+    assert_eq!(spied.try_iter().count(), 1);
     Ok(())
 }
 

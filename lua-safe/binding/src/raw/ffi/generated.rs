@@ -12,6 +12,8 @@ pub const WATCHED: u8 = 128;
 pub const INERT: u8 = 16;
 pub const LIST: u8 = 64;
 pub const STACK_MARGIN: usize = 98304;
+pub const PATIENCE_SLOTS: usize = 1024;
+pub const IS_WATCHED: u8 = 4;
 pub const NO_CAPTURES: c_int = 0;
 pub const CAPTURED_OBJECTS: c_int = 1;
 pub const ALL_CAPTURES: c_int = 2;
@@ -49,6 +51,14 @@ pub const SHARED_LIMIT: c_int = 2;
 pub const SANDBOX: c_int = 0;
 pub const TRUSTED: c_int = 1;
 pub const EVERYTHING: c_int = 2;
+pub const NATIVE_BEGINS: c_int = 0;
+pub const NATIVE_ENDS: c_int = 1;
+pub const NATIVE_FAILS: c_int = 2;
+pub const NATIVE_RAN_DRY: c_int = 3;
+pub const SAMPLED_SCRIPT: c_int = 0;
+pub const SAMPLED_PRIVATE: c_int = 1;
+pub const SAMPLED_CALLBACK: c_int = 2;
+pub const SAMPLED_NATIVE: c_int = 3;
 pub const WALK_ALL: c_int = 0;
 pub const WALK_SAVED: c_int = 1;
 pub const WALK_OUTLINE: c_int = 2;
@@ -202,6 +212,28 @@ pub struct Operands {
     pub size: usize,
     pub first: c_int,
     pub second: c_int,
+}
+
+pub type OnNative = unsafe extern "C" fn(
+    l: *mut lua_State,
+    event: c_int,
+    frameless: *const c_void,
+    slot: c_int,
+    begun: u64,
+) -> u64;
+
+#[repr(C)]
+pub struct Sampled {
+    pub kind: c_int,
+    pub identity: *const c_void,
+    pub chunk: *const c_char,
+    pub holder: *const c_char,
+    pub name: *const c_char,
+    pub first_line: c_int,
+    pub line: c_int,
+    pub owner: c_uint,
+    pub is_method: Flag,
+    pub is_starting: Flag,
 }
 
 #[repr(C)]
@@ -395,6 +427,18 @@ unsafe extern "C" {
     pub fn lsafe_stored(l: *mut lua_State, table: *mut Table, value: *const lua_TValue);
     pub fn lsafe_freeze(table: *mut Table) -> c_int;
     pub fn lsafe_number_of(l: *mut lua_State, object: *mut GCObject) -> u32;
+    pub fn lsafe_time_natives(l: *mut lua_State, patience: *mut c_int, on_native: OnNative);
+    pub fn lsafe_describe_sample(thread: *mut lua_State, depth: c_int, out: *mut Sampled);
+    pub fn lsafe_called_as(thread: *mut lua_State, depth: c_int) -> *const c_char;
+    pub fn lsafe_running_thread(l: *mut lua_State) -> *mut lua_State;
+    pub fn lsafe_native_identity(function: *const lua_TValue) -> *const c_void;
+    pub fn lsafe_count_lines(
+        l: *mut lua_State,
+        count: unsafe extern "C" fn(counters: *const c_void, pc: c_int),
+    );
+    pub fn lsafe_set_counters(code: *mut Proto, counters: *const c_void);
+    pub fn lsafe_find_counted(code: *const Proto, lines: *mut c_int);
+    pub fn lsafe_collect_quietly(l: *mut lua_State);
     pub fn lsafe_walk(l: *mut lua_State, request: *const WalkRequest) -> *mut c_void;
     pub fn lsafe_walk_free(walk: *mut c_void);
     pub fn lsafe_walk_count(walk: *const c_void) -> u32;
