@@ -18,6 +18,7 @@ mod collector;
 mod conversions;
 mod coroutines;
 mod errors;
+mod fast_paths;
 mod guard_model;
 mod guards;
 mod language;
