@@ -19,7 +19,7 @@ local forms = {
     "<simple> <operator> (<number>)", "<call>", "<rare>",
   },
   rare = { "- <simple>", "<simple> ^ <simple>", "(<test> and <simple> or <simple>)", "#(<simple> .. name)" },
-  argument = { "a", "b", "i", "<constant>", "<simple>", "<simple> <operator> <constant>" },
+  argument = { "a", "b", "i", "<constant>", "<simple>", "list[1]", "<simple> <operator> <constant>" },
   arguments = { "", "<argument>", "<argument>", "<argument>, <argument>", "<argument>, <argument>, <argument>" },
   call = {
     "sum(<arguments>)", "global_sum(<arguments>)", "<object>:get(<arguments>)", "<object>:get(<arguments>)",
@@ -28,11 +28,12 @@ local forms = {
   },
   builtin = { "math.floor", "math.abs", "math.min", "math.max", "bit.band", "bit.bxor", "bit.rshift", "assert" },
   relation = { "<", "<=", ">", ">=", "==", "~=" },
-  any = { "<simple>", "<simple>", "<object>", "o.flag", "o.name", "name", "grid[9]", "flags[i]", "flags[2]" },
+  any = { "<simple>", "<simple>", "<object>", "o.flag", "o.name", "name", "grid[9]", "flags[i]", "flags[2]", "o.list[i]" },
   literal = { "nil", "nil", "true", "false", "'x'", "'x'", "<constant>", "<any>", "<any>" },
   test = {
     "<number> <relation> <simple>", "<simple> <relation> <number>", "<any>", "not <any>", "<any> == <literal>",
     "<any> ~= <literal>", "name <relation> 'x'", "'xy' <relation> name", "name <relation> o.name", "<test> and <test>",
+    "<object>.<field> <relation> <simple>", "o.x <relation> p.y", "a <relation> list[i + 1]", "a * 2 <relation> b",
   },
   assignment = {
     "<place> = <number>", "<place> = <number>", "<place> = <simple>", "<place> = <constant>", "a = <number>",
@@ -50,7 +51,8 @@ local forms = {
     "if <test> then <statement> end", "if <test> then <statement> else <statement> end",
     "if <test> then <exit> end", "for i = 1, 3 do <statement> end", "for i = 1, 2 do <assignment> <statement> end",
     "for i = 3, 1, -1 do <assignment> end", "for i = 1, #flags do <assignment> end",
-    "do local k = 0 while k < 2 do k = k + 1 <assignment> end end", "for _, b in ipairs(flags) do <assignment> end",
+    "do local k = 0 while k < 2 do k = k + 1 <assignment> end end",
+    "do local k = 0 while k < 2 do <statement> k = k + 1 end end", "for _, b in ipairs(flags) do <assignment> end",
   },
   exit = { "return", "return <number>", "return <number>", "return <call>", "return <any>, <simple>" },
   body = { "<statement>\n<exit>", "<statement>\n<statement>\n<exit>", "<statement>\n<statement>\n<assignment>" },

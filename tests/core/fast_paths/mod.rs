@@ -25,8 +25,8 @@ fn generated_programs_give_the_same_on_the_fast_paths_as_on_the_plain_ones() -> 
         assert_eq!(fast.len(), plain.len());
         for (fast, plain) in fast.iter().zip(&plain) {
             assert!(fast == plain, "with seed {seed}, fast:\n{fast}\nplain:\n{plain}");
-            returned += fast.matches("\ntrue").count();
-            raised += fast.matches("\nfalse").count();
+            returned += fast.matches("called true").count();
+            raised += fast.matches("called false").count();
         }
     }
     assert!(returned > raised && raised > 1000, "{returned} calls returned, and {raised} raised");
@@ -46,7 +46,8 @@ fn exact_powers_have_the_bits_that_pow_gives() -> Result<()> {
         // A square is one multiplication.
         for y in exponents.filter(|&y| y != 2.0) {
             let (ours, expected): (f64, f64) = (s.call(power, (x, y))?, libm::pow(x, y));
-            let is_same = ours.to_bits() == expected.to_bits() || ours.is_nan() && expected.is_nan();
+            let is_same =
+                ours.to_bits() == expected.to_bits() || ours.is_nan() && expected.is_nan();
             assert!(is_same, "{x} ^ {y} gives {ours}, not {expected}");
         }
     }

@@ -86,10 +86,8 @@ local function outcome_of(source)
     local run = make(note, sum, pair, setmetatable({}, spy), number(), shared, items, classes)
     local grid, flags = { new_list(), odd_or(new_list()), new_list() }, { 1, random(2) == 1 and 2, 3 }
     for _ = 1, 2 do
-      log[#log + 1] = "\n" .. (function(is_ok, ...)
-        note(...)
-        return tostring(is_ok)
-      end)(pcall(run, o, odd_or(shared), list, grid, flags, odd_or("x"), number(), number(), number()))
+      log[#log + 1] = "\n"
+      note("called", pcall(run, o, odd_or(shared), list, grid, flags, odd_or("x"), number(), number(), number()))
     end
     for _, changed in ipairs { o, shared, world, list, items, grid[1], { count } } do
       for key, value in pairs(changed) do note(key, value) end
