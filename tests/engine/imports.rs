@@ -23,6 +23,7 @@ const PARTS: &[&str] = &[
     "reload",
     "uninstall",
     "mods",
+    "snapshots",
     "facade",
 ];
 

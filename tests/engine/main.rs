@@ -26,6 +26,7 @@ mod rollback;
 mod saves;
 mod scripts;
 mod sink;
+mod snapshots;
 mod support;
 mod tasks;
 mod tools;

@@ -37,7 +37,7 @@
 
 // A part imports only those before it in this list, in Rust and in Lua (`tests/engine/imports.rs`):
 // util, sink, values, resources, tasks, handlers, hooks, draw, events, objects, frame, staging,
-// saves, reload, uninstall, mods, facade.
+// saves, reload, uninstall, mods, snapshots, facade.
 
 mod draw;
 mod events;
@@ -51,6 +51,7 @@ mod reload;
 mod resources;
 mod saves;
 mod sink;
+mod snapshots;
 mod staging;
 mod tasks;
 mod uninstall;

@@ -3,7 +3,7 @@
 mod host;
 mod limits;
 mod modules;
-mod transparency;
+pub mod transparency;
 
 use crate::support::Failures;
 use lua_safe::engine::Tasks;

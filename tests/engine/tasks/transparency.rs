@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 /// Each runs `BODY` with the number `n`, in some way that stock Lua cannot yield across.
-const WRAPPERS: &[&str] = &[
+pub const WRAPPERS: &[&str] = &[
     "local ok, v = pcall(BODY, n) note(ok) n = ok and v or #v",
     "local ok, v = xpcall(function() return (BODY)(n) end, function(e) return debug.traceback(e) end) note(v) n = ok and v or 1",
     "for i, v in function(_, i) if i < 2 then return i + 1, (BODY)(n) end end, nil, 0 do n = v + i end",

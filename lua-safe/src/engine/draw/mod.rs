@@ -2,7 +2,7 @@
 
 use crate::engine::handlers::Dispatcher;
 use crate::engine::hooks::Hooks;
-use crate::engine::util::lock;
+use crate::engine::util::{keep_unnamed, lock, numbered};
 use crate::limits::Reservation;
 use crate::{Error, ErrorKind, FromLua, Function, Local, Owned, Result, Scope, Type};
 use std::fmt;
@@ -134,8 +134,11 @@ impl<C: DrawCommand> DrawBuffer<C> {
                 list.ends.push(list.commands.len());
             }
         })?;
-        let (proxy, end_layer) =
-            (hooks.0.call(s, ("draw", "new_buffer"), add)?, s.keep(end_layer)?);
+        let proxy: Owned = hooks.0.call(s, ("draw", "new_buffer"), add)?;
+        let (globals, name) = (s.globals()?, numbered(s, "draw buffer"));
+        s.name_value_in(globals, &name, &proxy)?;
+        s.name_value_in(globals, &format!("{name}.Add"), add)?;
+        let end_layer = keep_unnamed(s, end_layer)?;
         Ok(DrawBuffer {
             dispatcher: hooks.0.clone(),
             proxy,

@@ -7,6 +7,7 @@ local lists, calls, owners, registry = modules.lists, modules.calls, modules.own
 local jobs, named_handler = modules.jobs, modules.handler_names.handler
 
 local next, rawequal, running, setmetatable, type = next, rawequal, coroutine.running, setmetatable, type
+local error = error
 local bad_argument, protected, switched_off = calls.bad_argument, calls.protected, calls.switched_off
 local budget_used, budgets_used, hash_of, records = host.budget_used, host.budgets_used, host.hash_of, registry.records
 
@@ -16,6 +17,9 @@ local budget_used, budgets_used, hash_of, records = host.budget_used, host.budge
 ---@field id integer
 ---@field value table? the script object
 ---@field record Record? a guest's object
+---@field group Group? and its group
+---@field is_host boolean?
+---@field is_vacant boolean? whether it only keeps the place of a subscription that the host had in a snapshot
 ---@field [string] any
 
 local NAME = "an event's name"
@@ -88,7 +92,7 @@ local function next_subscription(job)
   while entry.serial <= job.newest do
     local receiver = entry.key
     if not (done and done[receiver]) and jobs.may_call(job, entry, receiver.id) then
-      if done then done[receiver] = true end
+      if done then done[receiver] = entry.serial end
       if receiver.value then return entry, entry.handler, receiver.value, job.event_type, job.data end
       return entry, entry.handler, job.event_type, job.data
     end
@@ -161,7 +165,7 @@ end
 ---@param group Group
 ---@return Receiver
 local function add_guest(record, group)
-  local guests, guest = record.guests or setmetatable({}, { __mode = "v" }), { id = group.id }
+  local guests, guest = record.guests or setmetatable({}, { __mode = "v" }), { id = group.id, group = group }
   guest.value, guest.record = record.value, record
   record.guests = record.guests or guests
   guest = record.guests[group] or guest
@@ -213,8 +217,9 @@ end
 ---@param sender any
 ---@param name any
 ---@param hash integer
----@param handler function
+---@param handler function|false
 ---@param origin Origin?
+---@return Entry?
 local function add(receiver, sender, name, hash, handler, origin)
   local root = general
   host.make_private(receiver)
@@ -231,6 +236,7 @@ local function add(receiver, sender, name, hash, handler, origin)
   if not entry then return end
   if type(name) == "string" then entry.bucket.name = name end
   if sender then index(entry, hash) end
+  return entry
 end
 
 ---@param record Record|false|nil
@@ -345,12 +351,12 @@ end
 function events.install(environment)
   local is_mod = owners.of_environment(environment) ~= owners.game
   for name, action in next, actions do
-    environment[name] = function(...) return action(false, ...) end
+    owners.give(environment, name, function(...) return action(false, ...) end)
   end
-  environment.SubscribeToEvent = host.with_callers_globals(function(globals, own, ...)
+  owners.give(environment, "SubscribeToEvent", host.with_callers_globals(function(globals, own, ...)
     if is_mod and not rawequal(globals, environment) then globals, own = environment, nil end
     subscribe(false, globals, own, ...)
-  end)
+  end))
   environment.SendEvent = events.send
 end
 
@@ -371,14 +377,49 @@ function events.add_methods(methods, record_of)
   end
 end
 
+local function report_vacancy()
+  error("the host has not subscribed again, as it had when the snapshot was written", 0)
+end
+
+--- Notes that an entry keeps a place for the host. Those of one ring are noted in their order.
+---@param entry Entry
+local function note_vacancy(entry)
+  local vacancies = entry.bucket.vacancies or { first = 1 }
+  entry.bucket.vacancies, vacancies[#vacancies + 1] = vacancies, entry
+end
+
+---@param receiver Receiver
+---@param sender any
+---@param name any
+---@param hash integer
+---@param handler function
+local function subscribe_host(receiver, sender, name, hash, handler)
+  local entry = add(receiver, sender, name, hash, handler)
+  local vacancies = entry and entry.bucket.vacancies
+  local place = vacancies and vacancies[vacancies.first]
+  if not (entry and vacancies and place) then return end
+  vacancies.first = vacancies.first + 1
+  lists.move(entry, place)
+  registry.discard(place)
+end
+
 --- Subscribes for the host, and gives the receiver.
 ---@return Receiver
 function events.subscribe(...)
   local sender, name, hash, handler = read_arguments("SubscribeToEvent", ...)
-  local receiver = { id = owners.acting().id, owned = false }
-  add(receiver, sender, name, hash, handler)
+  local receiver = { id = owners.acting().id, owned = false, is_host = true }
+  subscribe_host(receiver, sender, name, hash, handler)
   return receiver
 end
 events.unsubscribe = unsubscribe_all
+
+host.name(_G, "SendEvent", events.send)
+
+--- For `events_snapshot.lua`.
+events.internals = {
+  EVENT = EVENT, general = general, add = add, add_guest = add_guest, find_receiver = find_receiver,
+  next_subscription = next_subscription, note_vacancy = note_vacancy, report_vacancy = report_vacancy,
+  subscribe_host = subscribe_host,
+}
 
 return events

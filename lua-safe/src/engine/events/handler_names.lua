@@ -6,7 +6,7 @@ local host, modules = ...
 local calls, records = modules.calls, modules.registry.records
 
 local match, search, rawequal, setmetatable, type = string.match, string.find, rawequal, setmetatable, type
-local look_up = calls.look_up
+local look_up, next = calls.look_up, next
 
 local handler_names = {}
 
@@ -43,11 +43,24 @@ local function resolve(environment, own, name, is_for_object, ...)
   return found, ...
 end
 
+host.name(_G, "resolve", resolve)
+
 local WEAK_KEYS, WEAK_VALUES = { __mode = "k" }, { __mode = "v" }
 
 --- The handlers in use, by whether they are for objects, then by both tables of globals, and by name.
 ---@type table<boolean, table<table, table<table, table<string, function>>>>
 local known = { [true] = setmetatable({}, WEAK_KEYS), [false] = setmetatable({}, WEAK_KEYS) }
+
+---@param environment table
+---@param own table
+---@param is_for_object boolean
+---@return table<string, function>
+local function known_in(environment, own, is_for_object)
+  local by_own = known[is_for_object][environment] or setmetatable({}, WEAK_KEYS)
+  local by_name = by_own[own] or setmetatable({}, WEAK_VALUES)
+  known[is_for_object][environment], by_own[own] = by_own, by_name
+  return by_name
+end
 
 --- The function that looks a name up and calls it. Subscriptions with the same name share one, so that they are
 --- switched off together if it runs away.
@@ -57,11 +70,35 @@ local known = { [true] = setmetatable({}, WEAK_KEYS), [false] = setmetatable({},
 ---@param is_for_object boolean
 ---@return function
 function handler_names.handler(environment, own, name, is_for_object)
-  local by_own = known[is_for_object][environment] or setmetatable({}, WEAK_KEYS)
-  local by_name = by_own[own] or setmetatable({}, WEAK_VALUES)
+  local by_name = known_in(environment, own, is_for_object)
   local handler = by_name[name] or modules.waitable.named(resolve, environment, own, name, is_for_object)
-  known[is_for_object][environment], by_own[own], by_name[name] = by_own, by_name, handler
+  by_name[name] = handler
   return handler
+end
+
+--- Makes `handler` what `handler_names.handler` gives for the other arguments.
+---@param handler function
+---@param environment table
+---@param own table
+---@param name string
+---@param is_for_object boolean
+function handler_names.keep(handler, environment, own, name, is_for_object)
+  known_in(environment, own, is_for_object)[name] = handler
+end
+
+function handler_names.forget_all()
+  known[true], known[false] = setmetatable({}, WEAK_KEYS), setmetatable({}, WEAK_KEYS)
+end
+
+---@param visit fun(handler: function, environment: table, own: table, name: string, is_for_object: boolean)
+function handler_names.for_each(visit)
+  for is_for_object, by_environment in next, known do
+    for environment, by_own in next, by_environment do
+      for own, by_name in next, by_own do
+        for name, handler in next, by_name do visit(handler, environment, own, name, is_for_object) end
+      end
+    end
+  end
 end
 
 return handler_names

@@ -30,8 +30,18 @@ pub struct Events(Dispatcher);
 
 /// A subscription that the host has made. Each is a separate receiver. It lasts until it is
 /// [ended](Events::unsubscribe) or its sender is destroyed; dropping this does not end it.
+///
+/// A snapshot as bytes has only its place in the order. The loading host subscribes again, before or
+/// after it reads the snapshot.
 #[derive(Clone, Debug)]
 pub struct Subscription(Owned<Table>);
+
+impl Subscription {
+    fn new(receiver: Owned<Table>) -> Subscription {
+        receiver.set_outside_game();
+        Subscription(receiver)
+    }
+}
 
 fn event_data<'s>(s: &mut Scope<'s>, data: impl ToLua) -> Result<Local<'s>> {
     let data = s.create(data)?;
@@ -49,6 +59,7 @@ impl Events {
         add_host_functions(s, dispatcher)?;
         dispatcher.load(s, "handler_names", include_str!("handler_names.lua"))?;
         dispatcher.load(s, "events", include_str!("events.lua"))?;
+        dispatcher.load(s, "events_snapshot", include_str!("events_snapshot.lua"))?;
         Ok(Events(dispatcher.clone()))
     }
 
@@ -92,7 +103,7 @@ impl Events {
     ) -> Result<Subscription> {
         let s = &mut *s.scope();
         let handler = s.create_function(handler)?;
-        self.0.call(s, ("events", "subscribe"), (name, handler)).map(Subscription)
+        self.0.call(s, ("events", "subscribe"), (name, handler)).map(Subscription::new)
     }
 
     /// Subscribes a callback to the events of one sender.
@@ -105,7 +116,7 @@ impl Events {
     ) -> Result<Subscription> {
         let s = &mut *s.scope();
         let (sender, handler) = (object(s, sender)?, s.create_function(handler)?);
-        self.0.call(s, ("events", "subscribe"), (sender, name, handler)).map(Subscription)
+        self.0.call(s, ("events", "subscribe"), (sender, name, handler)).map(Subscription::new)
     }
 
     /// Ends a subscription. Does nothing if it has ended already.

@@ -11,9 +11,9 @@ use crate::engine::resources::Resources;
 use crate::engine::saves::Saves;
 use crate::engine::sink::ErrorSink;
 use crate::engine::tasks::Tasks;
-use crate::engine::util::{lock, mod_environment};
+use crate::engine::util::{lock, mod_environment, numbered};
 use crate::engine::values::value_classes;
-use crate::engine::{draw, staging, uninstall};
+use crate::engine::{draw, snapshots, staging, uninstall};
 use crate::{Error, ErrorKind, Handle, Result, Scope, Table, ToLua};
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
@@ -57,9 +57,10 @@ impl Engine {
 
     /// Makes the engine, and gives scripts nothing yet. Each part has an `install` of its own.
     pub fn without_globals(s: &mut Scope<'_>, sink: ErrorSink) -> Result<Engine> {
-        let (tasks, resources) = (Tasks::new(s, sink.clone())?, Resources::new());
+        let (tasks, resources) = (Tasks::without_snapshot_part(s, sink.clone())?, Resources::new());
+        let name = numbered(s, "engine");
         // Each part loads its Lua modules, which can use those that were loaded before.
-        let dispatcher = &Dispatcher::new(s, &sink, &tasks)?;
+        let dispatcher = &Dispatcher::new(s, &sink, &tasks, &name)?;
         let hooks = Hooks::new(s, dispatcher)?;
         draw::load(s, dispatcher)?;
         let events = Events::new(s, dispatcher)?;
@@ -69,12 +70,28 @@ impl Engine {
         Saves::add_host_functions(s, dispatcher)?;
         let saves = Saves::new(s, &objects, &tasks, &frames, &sink)?;
         uninstall::load(s, dispatcher)?;
+        snapshots::load(s, dispatcher)?;
         let (reloader, mods) = (OnceLock::new(), ModList::new(s)?);
         let parts =
             Parts { sink, tasks, resources, hooks, events, objects, saves, reloader, frames, mods };
         let engine = Engine(Arc::new(parts));
+        engine.add_snapshot_parts(s, &name)?;
         *s.singleton::<Newest>().lock() = Some(engine.clone());
         Ok(engine)
+    }
+
+    /// The tasks come last, since ending the former game's objects cancels the tasks of their nodes.
+    fn add_snapshot_parts(&self, s: &mut Scope<'_>, name: &str) -> Result<()> {
+        let parts = snapshots::Parts {
+            dispatcher: self.dispatcher().clone(),
+            sink: self.sink().clone(),
+            frames: Arc::clone(&self.0.frames),
+            saves: self.saves().clone(),
+            mods: self.mods(),
+            grants: Mutex::default(),
+        };
+        s.add_snapshot_part(name, Arc::new(parts));
+        self.tasks().add_snapshot_part(s)
     }
 
     /// The engine that was made for this state, for a callback that has captured none, such as a

@@ -12,12 +12,26 @@ local frame = {}
 local postponed, first_postponed, last_postponed = {}, 1, 0
 
 ---@param record Record
+function frame.postpone(record)
+  postponed[last_postponed + 1] = record
+  last_postponed = last_postponed + 1
+end
+
+---@return Record[]
+function frame.postponed()
+  local list = {}
+  for at = first_postponed, last_postponed do list[#list + 1] = postponed[at] end
+  return list
+end
+
+function frame.forget_postponed() postponed, first_postponed, last_postponed = {}, 1, 0 end
+
+---@param record Record
 local function delayed_start(record)
   if not phases.method_of(record, "DelayedStart") then return end
   local _, has_time = host.budgets_used(record.id)
   if has_time then return objects.notify(record, "DelayedStart") end
-  postponed[last_postponed + 1] = record
-  last_postponed = last_postponed + 1
+  frame.postpone(record)
 end
 
 local function start_postponed()

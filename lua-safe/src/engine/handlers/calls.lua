@@ -42,7 +42,7 @@ local warned = setmetatable({}, { __mode = "k" })
 
 ---@class Calls
 ---@field on_abort fun() set by `objects/phases.lua`, which has state of its own to reset after an aborted call
-local calls = { main = main, protected = protected, switch_offs = 0 }
+local calls = { main = main, protected = protected, switch_offs = 0, stacks = stacks, warned = warned }
 
 --- For the id of a mod, the functions that have run away as its handlers, each with the value that
 --- `calls.switch_offs` got then. They do not run as any of its handlers that are older than that.
@@ -57,6 +57,7 @@ local function note_runaway(id, handler)
   calls.switch_offs = calls.switch_offs + 1
   switched_off[id], off[handler] = off, calls.switch_offs
 end
+calls.note_runaway = note_runaway
 
 --- Switches a function off for all of a mod's handlers that share it. Returns `false` if there is no memory.
 ---@param id integer
@@ -174,6 +175,7 @@ local function unwind(stack, is_overrun, culprit, was_in_task)
     if share and share >= RUNAWAY_SHARE then
       local is_innocent = was_in_task or (culprit and culprit ~= kind.id(subject))
       if is_innocent and not warned[subject] then
+        host.make_private(subject)
         pcall(rawset, warned, subject, true)
         if not was_in_task then found_kind, found, is_off = kind, subject, false end
       elseif kind.switch_off(subject, share) then

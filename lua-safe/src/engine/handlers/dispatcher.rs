@@ -6,7 +6,7 @@ use super::host_functions;
 use crate::convert::{FromLuaMulti, ToLuaMulti};
 use crate::engine::sink::{ErrorSink, Failure};
 use crate::engine::tasks::Tasks;
-use crate::engine::util::lock;
+use crate::engine::util::{keep_unnamed, lock};
 use crate::{
     Budget, Callback, Chunk, Error, ErrorKind, Function, Local, Owned, Owner, Result, Scope, Table,
 };
@@ -48,17 +48,19 @@ pub(in crate::engine) struct Progress {
 }
 
 impl Dispatcher {
-    /// Loads the modules of this folder.
+    /// Loads the modules of this folder. Snapshots know the engine's functions by names that begin
+    /// with `name`.
     pub(in crate::engine) fn new(
         s: &mut Scope<'_>,
         sink: &ErrorSink,
         tasks: &Tasks,
+        name: &str,
     ) -> Result<Dispatcher> {
         let s = &mut *s.scope();
-        let (host, modules) = (host_functions::create(s, sink, tasks)?, s.create_table()?);
+        let (host, modules) = (host_functions::create(s, sink, tasks, name)?, s.create_table()?);
         let dispatcher = Dispatcher(Arc::new(Shared {
-            host: s.keep(host)?,
-            modules: s.keep(modules)?,
+            host: keep_unnamed(s, host)?,
+            modules: keep_unnamed(s, modules)?,
             sink: sink.clone(),
             tasks: tasks.clone(),
             progress: Arc::default(),
@@ -70,6 +72,7 @@ impl Dispatcher {
         dispatcher.load(s, "jobs", include_str!("jobs.lua"))?;
         dispatcher.load(s, "owners", include_str!("owners.lua"))?;
         dispatcher.load(s, "registry", include_str!("registry.lua"))?;
+        dispatcher.load(s, "descriptions", include_str!("descriptions.lua"))?;
         Ok(dispatcher)
     }
 

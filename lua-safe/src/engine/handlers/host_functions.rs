@@ -11,13 +11,20 @@ pub(super) fn create<'s>(
     s: &mut Scope<'s>,
     sink: &ErrorSink,
     tasks: &Tasks,
+    engine: &str,
 ) -> Result<Local<'s, Table>> {
     let host = s.create_table()?;
     errors::add_host_functions(s, host, sink, tasks)?;
     owners::add_host_functions(s, host)?;
     // A keyed object can be checked only while its world is lent. Otherwise it counts as alive.
     let is_alive = |s: &mut Scope, object: Local| s.is_alive(object).unwrap_or(true);
+    let engine = engine.to_owned();
+    let name = move |s: &mut Scope, environment: Local<Table>, name: &str, function: Local| {
+        s.name_value_in(environment, &format!("{engine}.{name}"), function)
+    };
     let functions = [
+        ("name", s.create_function(name)?),
+        ("address", s.create_function(|s: &mut Scope, value: Local| s.address(value))?),
         ("hidden", s.create_function(hidden)?),
         ("is_alive", s.create_function(is_alive)?),
         ("make_private", s.create_function(|s: &mut Scope, table: Local| s.make_private(table))?),

@@ -83,6 +83,8 @@ end
 
 local loop = modules.waitable.loop(advance, calls.protected)
 calls.callers[loop] = true
+host.name(_G, "advance", advance)
+host.name(_G, "protected", calls.protected)
 
 --- Gives a job the next level of a thread.
 ---@param stack Stack

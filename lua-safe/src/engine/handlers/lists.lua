@@ -14,6 +14,9 @@
 -- that becomes a key later than when it is made, or that is made again once it has been collected, is first given
 -- to `host.make_private`.
 
+---@type Host
+local host = ...
+
 local next, pcall, setmetatable = next, pcall, setmetatable
 
 --- A map that shrinks as it empties. It is also the head of a ring of entries.
@@ -28,6 +31,7 @@ local next, pcall, setmetatable = next, pcall, setmetatable
 ---@field serial number
 ---@field weakness table? the metatable of `items`
 ---@field name string? of the event whose subscriptions it holds
+---@field vacancies { first: integer, [integer]: Entry }? those that keep places for the host's
 
 --- One handler. A removed entry keeps its `next`, so that a loop which is at this entry can continue.
 ---@class Entry
@@ -175,6 +179,45 @@ function lists.move(entry, place)
   entry.previous.next, entry.next.previous = entry.next, entry.previous
   entry.previous, entry.next, entry.serial = place, place.next, place.serial
   entry.next.previous, place.next = entry, entry
+end
+
+--- Lists values without keeping them alive. One weak table would never shrink, so it has small *pages*, each of
+--- which goes with the last of its values.
+---@class WeakList
+---@field pages table<table, true>
+---@field last table|false
+---@field count integer how many values the last page has been given
+
+local PAGE_SIZE, WEAK_VALUES = 64, { __mode = "v" }
+
+---@return WeakList
+function lists.weak_list() return { pages = setmetatable({}, { __mode = "k" }), last = false, count = PAGE_SIZE } end
+
+--- Gives the page, which the value has to keep alive.
+---@param list WeakList
+---@param value table
+---@return table
+function lists.add_weakly(list, value)
+  if list.count >= PAGE_SIZE then
+    local new = setmetatable({}, WEAK_VALUES)
+    host.make_private(new)
+    list.pages[new] = true
+    list.last, list.count = new, 0
+  end
+  local page, count = list.last --[[@as table]], list.count + 1
+  page[count] = value
+  list.count = count
+  return page
+end
+
+---@param list WeakList
+---@return table[]
+function lists.weak_values(list)
+  local values = {}
+  for page in next, list.pages do
+    for _, value in next, page do values[#values + 1] = value end
+  end
+  return values
 end
 
 return lists

@@ -5,7 +5,7 @@
 local host, modules = ...
 local lists = modules.lists
 
-local next, setmetatable = next, setmetatable
+local next, rawequal, setmetatable = next, rawequal, setmetatable
 local WEAK_KEYS, WEAK = { __mode = "k" }, { __mode = "kv" }
 
 --- The game, a mod, or a *borrower*: a plain table that the game has given code with `setfenv`. A borrower keeps
@@ -19,6 +19,7 @@ local WEAK_KEYS, WEAK = { __mode = "k" }, { __mode = "kv" }
 ---@field entries table<Entry, true>|false its hooks and subscriptions, unless it counts as the game
 ---@field objects Bucket|false the ring of its script objects, likewise
 ---@field hooks table? its `Hooks`
+---@field methods table? what its classes of script objects inherit from
 ---@field is_closed boolean? whether it is being uninstalled, or has been
 
 --- A space of keys for hooks and subscriptions. Each mod is one. What someone else registers for a mod is in a
@@ -48,7 +49,7 @@ game.environment = _G
 local by_id = { [0] = game }
 ---@type table<table, Mod>
 local borrowers = setmetatable({}, WEAK_KEYS)
-owners.game, owners.by_id = game, by_id
+owners.game, owners.by_id, owners.borrowers = game, by_id, borrowers
 
 ---@param id integer
 ---@param plain table? a borrower's environment
@@ -73,11 +74,33 @@ function owners.acting() return find(host.acting()) end
 
 ---@param environment table
 ---@return Mod
-function owners.of_environment(environment)
+function owners.find_environment(environment)
   local id = host.owner_of_environment(environment)
-  local mod = find(id or 0, not id and environment or nil)
+  return find(id or 0, not id and environment or nil)
+end
+
+---@param environment table
+---@return Mod
+function owners.of_environment(environment)
+  local mod = owners.find_environment(environment)
   mod.environment = environment
   return mod
+end
+
+--- Keeps the game's functions for a snapshot to find, also once scripts have replaced them. A mod's are found only
+--- if the host has left them in its globals.
+---@type table<string, function>
+local given_to_game = {}
+owners.given_to_game = given_to_game
+
+--- Gives an environment a global function that was made for it.
+---@param environment table
+---@param name string
+---@param value function
+function owners.give(environment, name, value)
+  host.name(environment, name, value)
+  if rawequal(environment, game.environment) then given_to_game[name] = value end
+  environment[name] = value
 end
 
 --- The group for what `caller` registers for another.
@@ -98,6 +121,7 @@ local function lend(mod, caller)
   end
   return group
 end
+owners.lend = lend
 
 --- The group for a handler that `caller` registers: one of the handler's mod, or else the caller.
 ---@param handler function

@@ -9,12 +9,26 @@ pub(super) fn add_host_functions(s: &mut Scope<'_>, host: Local<'_, Table>) -> R
         ("acting", s.create_function(acting)?),
         ("owner_of", s.create_function(owner_of)?),
         ("owner_of_environment", s.create_function(owner_of_environment)?),
+        ("environment_of", s.create_function(environment_of)?),
+        ("new_closed_owner", s.create_function(new_closed_owner)?),
         ("is_closed", s.create_function(|s: &mut Scope, owner: Owner| s.is_owner_closed(owner))?),
         ("budget_used", s.create_function(|s: &mut Scope| s.budget_used())?),
         ("budgets_used", s.create_function(budgets_used)?),
         ("own_budgets_used", s.create_function(own_budgets_used)?),
     ];
     functions.into_iter().try_for_each(|(name, function)| s.raw_set(host, name, function))
+}
+
+fn environment_of(s: &mut Scope<'_>, owner: Owner) -> Result<Reply> {
+    let environment = s.environment_of(owner)?;
+    s.reply(environment)
+}
+
+/// Stands for the mods that had been uninstalled when a snapshot was written.
+fn new_closed_owner(s: &mut Scope<'_>) -> Result<Owner> {
+    let environment = s.create_table()?;
+    let owner = s.create_owner(environment)?;
+    s.close_owner(owner).map(|()| owner)
 }
 
 /// The acting owner, and the plain table that the running code has as its environment, if any.

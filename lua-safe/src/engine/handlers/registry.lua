@@ -64,6 +64,7 @@ local registry = {
   journal = false,
   origin = false,
 }
+host.make_private(registry.INSTANCE)
 
 --- For a value that has no record: whether it is an object that has been destroyed.
 ---@param value any
@@ -74,16 +75,22 @@ local function has_ended(value)
 end
 registry.has_ended = has_ended
 
+--- Makes the record of a host object, unless it has one.
+---@param value table|userdata
+---@return Record
+function registry.add_record(value)
+  return put(records, value, {
+    value = value, state = LIVE, owned = false, children = false, sent = false, hooks = false, next_ending = false,
+  })
+end
+
 --- The record of a table or a userdata, made if it is missing. An object that has ended gets none.
 ---@param value table|userdata
 ---@return Record?
 function registry.record(value)
   local record = records.items[value]
   if record or has_ended(value) then return record end
-  record = {
-    value = value, state = LIVE, owned = false, children = false, sent = false, hooks = false, next_ending = false,
-  }
-  return put(records, value, record)
+  return registry.add_record(value)
 end
 
 --- Drops the record of a host object that no longer owns anything.
@@ -137,7 +144,7 @@ registry.discard = discard
 ---@param group Group|false keeps one mod's hooks apart from another's; a subscription's key does that itself
 ---@param key any
 ---@param owner Record|Group|nil whose chain it joins
----@param handler function
+---@param handler function|false
 ---@param origin Origin?
 ---@return Entry?
 function registry.add(root, event, group, key, owner, handler, origin)
@@ -179,6 +186,13 @@ function registry.close(root)
   for _, ring in next, root.items do
     while ring.next ~= ring do discard(ring.next) end
   end
+end
+
+--- Removes every entry under a root bucket, which stays open.
+---@param root Bucket
+function registry.clear(root)
+  registry.close(root)
+  root.peak = 0
 end
 
 --- Returns the class name and the serial number of a script object, for an error report.

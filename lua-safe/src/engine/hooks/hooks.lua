@@ -18,9 +18,13 @@ local CONTENTS = {}
 
 ---@class Contents
 ---@field root Bucket|false
+---@field page table|false|nil of `filled`
 
 --- Most objects never use their hooks, so all sets share this metatable until their first hook is added.
 local UNUSED = { __index = methods, __metatable = false, [CONTENTS] = { root = false } }
+
+--- The metatables of the other sets, for a snapshot to describe.
+local filled = lists.weak_list()
 
 --- The global hooks. Each environment's `Hooks` refers to these.
 local shared = lists.bucket(false, false)
@@ -128,7 +132,8 @@ end
 ---@param root Bucket
 ---@return Contents
 local function fill(set, root)
-  local metatable = { __index = methods, __metatable = false, [CONTENTS] = { root = root } }
+  local metatable = { __index = methods, __metatable = false, [CONTENTS] = { root = root, page = false } }
+  metatable[CONTENTS].page = lists.add_weakly(filled, metatable)
   return host.replace_metatable(set, UNUSED, metatable)[CONTENTS]
 end
 
@@ -273,5 +278,13 @@ end
 function hooks.announce(event, objects, count)
   for at = 1, count do dispatch(shared, event, objects[at]) end
 end
+
+for name, method in next, methods do host.name(_G, "Hooks." .. name, method) end
+
+--- For `hooks_snapshot.lua`.
+hooks.internals = {
+  CONTENTS = CONTENTS, HOOK = HOOK, UNUSED = UNUSED, shared = shared, filled = filled,
+  fill = fill, next_hook = next_hook,
+}
 
 return hooks

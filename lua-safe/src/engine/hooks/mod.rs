@@ -27,6 +27,7 @@ impl Hooks {
     pub(super) fn new(s: &mut Scope<'_>, dispatcher: &Dispatcher) -> Result<Hooks> {
         dispatcher.add_host_function(s, "replace_metatable", replace_metatable)?;
         dispatcher.load(s, "hooks", include_str!("hooks.lua"))?;
+        dispatcher.load(s, "hooks_snapshot", include_str!("hooks_snapshot.lua"))?;
         Ok(Hooks(dispatcher.clone()))
     }
 

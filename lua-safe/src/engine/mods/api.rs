@@ -53,6 +53,8 @@ impl Mods {
     fn add(&self, s: &mut Scope<'_>, paths: &[PathBuf]) {
         let known = self.all();
         let choices: BTreeMap<_, _> = known.iter().map(|it| (it.name(), it.choices())).collect();
+        let (known, mut without_files): (Vec<_>, Vec<_>) =
+            known.into_iter().partition(Mod::has_files);
         let mut all: BTreeMap<_, _> =
             known.into_iter().map(|it| (it.path().to_owned(), it)).collect();
         for path in paths {
@@ -64,15 +66,18 @@ impl Mods {
                     // A new version often has a new file name.
                     let earlier = choices.get(&new.name()).copied();
                     new.record().choices = earlier.unwrap_or_default();
-                    all.insert(path.clone(), new);
+                    let saved = without_files.iter().position(|it| it.name() == new.name());
+                    let saved = saved.map(|at| without_files.remove(at)).filter(Mod::is_running);
+                    saved.iter().for_each(|saved| saved.take_files_of(&new));
+                    all.insert(path.clone(), saved.unwrap_or(new));
                 }
             }
         }
-        self.state().all = all.into_values().collect();
+        self.state().all = all.into_values().chain(without_files).collect();
     }
 
     fn remove(&self, s: &mut Scope<'_>, gone: &Mod) -> Result<()> {
-        self.state().all.retain(|it| it.path() != gone.path());
+        self.state().all.retain(|it| !it.is(gone));
         gone.record().reason = Some("its files are gone".to_owned());
         self.stop(s, gone)
     }

@@ -7,7 +7,7 @@ use crate::engine::util::lock;
 use crate::{Budget, Owned, Owner, Table};
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 /// Whether a mod runs.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,7 +40,8 @@ impl fmt::Display for ModStatus {
 pub struct Mod(Arc<Shared>);
 
 struct Shared {
-    path: PathBuf,
+    /// One that has come from a snapshot has none until its files are found.
+    path: OnceLock<PathBuf>,
     record: Mutex<Record>,
 }
 
@@ -77,23 +78,53 @@ pub(super) struct Run {
     pub(super) exports: Option<Owned>,
     /// The runs whose exports it was given.
     pub(super) links: Vec<Owner>,
+    /// The names in its globals before its `init.lua` ran, in order.
+    pub(super) granted: Arc<[String]>,
+}
+
+impl Run {
+    pub(super) fn set_exports(&mut self, exports: Owned) {
+        exports.set_outside_game();
+        self.exports = Some(exports);
+    }
 }
 
 impl Mod {
     pub(super) fn new(path: PathBuf, package: Result<Package, Invalid>) -> Mod {
         let name = if path.is_dir() { path.file_name() } else { path.file_stem() };
+        let new = Mod::without_files(&name.unwrap_or_default().to_string_lossy());
+        new.0.path.get_or_init(|| path);
+        new.set_package(package);
+        new
+    }
+
+    pub(super) fn without_files(name: &str) -> Mod {
         let record = Record {
-            name: name.unwrap_or_default().to_string_lossy().into_owned(),
-            package: Err(String::new()),
+            name: name.to_owned(),
+            package: Err("its files are gone".to_owned()),
             is_only_scanned: true,
             choices: Choices::default(),
             run: None,
             reason: None,
             failed_with: None,
         };
-        let new = Mod(Arc::new(Shared { path, record: Mutex::new(record) }));
-        new.set_package(package);
-        new
+        Mod(Arc::new(Shared { path: OnceLock::new(), record: Mutex::new(record) }))
+    }
+
+    pub(super) fn has_files(&self) -> bool {
+        self.0.path.get().is_some()
+    }
+
+    /// Gives a mod that has come from a snapshot the files of one that has been found since.
+    pub(super) fn take_files_of(&self, found: &Mod) {
+        self.0.path.get_or_init(|| found.path().to_owned());
+        if let Some((own, found)) = self.files().zip(found.files()) {
+            own.add_sources_of(&found);
+        }
+    }
+
+    pub(super) fn is(&self, other: &Mod) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
     }
 
     /// Takes what has been read from disk, and forgets what went wrong before.
@@ -137,9 +168,9 @@ impl Mod {
         manifest.iter().flat_map(|it| &it.dependencies).map(|it| it.name.clone()).collect()
     }
 
-    /// Its folder or zip file.
+    /// Its folder or zip file. It is empty for a mod of a snapshot whose files have not been found.
     pub fn path(&self) -> &Path {
-        &self.0.path
+        self.0.path.get().map_or(Path::new(""), PathBuf::as_path)
     }
 
     /// Whether it runs, and if not, why.

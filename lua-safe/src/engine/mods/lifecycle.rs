@@ -10,8 +10,10 @@ use super::order::load_order;
 use super::state::Mods;
 use crate::engine::resources::shown;
 use crate::engine::sink::Failure;
-use crate::{Error, ErrorKind, Owned, Owner, Result, Scope};
+use crate::engine::util::for_each_entry;
+use crate::{Error, ErrorKind, Local, Owned, Owner, Result, Scope, Table, Type};
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 const ENTRY_POINT: &str = "init.lua";
 /// How often a mod's `Stop` methods may use up the state's budget in one change of the list.
@@ -134,31 +136,12 @@ impl Mods {
     }
 
     fn start(&self, s: &mut Scope<'_>, it: &Mod, package: &Package, links: &[Link]) -> Result<()> {
-        let name = &package.manifest.name;
-        let globals = s.create_environment()?;
-        let environment = s.keep(globals)?;
-        let owner = s.create_owner(globals)?;
-        let run = Run {
-            owner,
-            environment: environment.clone(),
-            exports: None,
-            links: links.iter().map(|link| link.owner).collect(),
-        };
-        it.record().run = Some(run.clone());
-        self.state().started.push(it.clone());
-
-        s.set_owner_name(owner, name)?;
-        self.engine.install(s, &environment)?;
-        package.files.install(s, globals)?;
-        self.engine.saves().begin_mod(s, (name, &package.manifest.version.to_string()), globals)?;
-        let exports = s.create_table()?;
-        for link in links {
-            s.raw_set(exports, link.name.as_str(), &link.exports)?;
-        }
-        s.raw_set(globals, "mods", exports)?;
-        let api = self.state().api.clone();
-        api.map_or(Ok(()), |api| api(s, it, globals))?;
-        self.apply_limits(s, it)?;
+        let (Manifest { name, version, .. }, saves) = (&*package.manifest, self.engine.saves());
+        let owners = links.iter().map(|link| link.owner).collect();
+        let (owner, globals) = self.open_run(s, it, package, owners, |s, globals, exports| {
+            saves.begin_mod(s, (name, &version.to_string()), globals)?;
+            links.iter().try_for_each(|link| s.raw_set(exports, link.name.as_str(), &link.exports))
+        })?;
 
         let result: Option<Owned> =
             s.acting_for(owner, |s| package.files.eval_in(s, globals, ENTRY_POINT))?;
@@ -166,9 +149,45 @@ impl Mods {
             Some(exports) => exports,
             None => s.create(true).and_then(|nothing| s.keep(nothing))?,
         };
-        self.engine.saves().finish_mod(s, globals, &exports)?;
-        it.record().run = Some(Run { exports: Some(exports), ..run });
+        saves.finish_mod(s, globals, &exports)?;
+        if let Some(run) = &mut it.record().run {
+            run.set_exports(exports);
+        }
         Ok(())
+    }
+
+    /// Makes a mod's globals, with all that it is granted, and runs none of its code. `fill` gets
+    /// those and their table `mods`, before the host's API does.
+    pub(super) fn open_run<'s>(
+        &self,
+        s: &mut Scope<'s>,
+        it: &Mod,
+        package: &Package,
+        links: Vec<Owner>,
+        fill: impl FnOnce(&mut Scope<'s>, Local<'s, Table>, Local<'s, Table>) -> Result<()>,
+    ) -> Result<(Owner, Local<'s, Table>)> {
+        let globals = s.create_environment()?;
+        let (environment, owner) = (s.keep(globals)?, s.create_owner(globals)?);
+        let mut run = Run { owner, environment, exports: None, links, granted: Arc::default() };
+        it.record().run = Some(run.clone());
+        self.state().started.push(it.clone());
+
+        s.set_owner_name(owner, &package.manifest.name)?;
+        self.engine.install(s, &run.environment)?;
+        package.files.install(s, globals)?;
+        let exports = s.create_table()?;
+        fill(s, globals, exports)?;
+        s.raw_set(globals, "mods", exports)?;
+        let api = self.state().api.clone();
+        api.map_or(Ok(()), |api| api(s, it, globals))?;
+        run.granted = names_in(s, globals)?;
+        it.record().run = Some(run);
+        self.apply_limits(s, it).map(|()| (owner, globals))
+    }
+
+    pub(super) fn stop_all(&self, s: &mut Scope<'_>) -> Result<()> {
+        self.end_runs(|_| true);
+        self.clean_up(s)
     }
 
     /// Ends the mod's run, after the runs that were given its exports, directly or not: they hold
@@ -217,6 +236,18 @@ impl Mods {
             }
         }
     }
+}
+
+/// The names in a mod's globals, in order.
+fn names_in(s: &mut Scope<'_>, globals: Local<'_, Table>) -> Result<Arc<[String]>> {
+    let mut names = BTreeSet::new();
+    for_each_entry(s, globals, |s, name, _| {
+        if s.type_of(name)? == Type::String {
+            names.extend(s.read::<String>(name));
+        }
+        Ok(())
+    })?;
+    Ok(names.into_iter().collect())
 }
 
 /// The running dependencies of a mod, or why it cannot run. `earlier` has the mods that come before

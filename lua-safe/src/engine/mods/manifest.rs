@@ -16,6 +16,8 @@ pub(super) struct Manifest {
     pub(super) version: Version,
     /// In the order of their names.
     pub(super) dependencies: Vec<Dependency>,
+    /// The whole file, for snapshots.
+    pub(super) text: String,
 }
 
 #[derive(Debug)]
@@ -56,7 +58,9 @@ impl Manifest {
         let table = table.get_ref();
         let name = file.name(table).map_err(Invalid::new)?;
         match file.version(table).and_then(|version| Ok((version, file.dependencies(table)?))) {
-            Ok((version, dependencies)) => Ok(Manifest { name, version, dependencies }),
+            Ok((version, dependencies)) => {
+                Ok(Manifest { name, version, dependencies, text: text.to_owned() })
+            }
             Err(reason) => Err(Invalid { name: Some(name), reason }),
         }
     }

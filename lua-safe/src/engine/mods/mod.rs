@@ -8,8 +8,10 @@ mod limits;
 mod manifest;
 mod order;
 mod rollback;
+mod snapshot;
 mod state;
 
 pub use handle::{Mod, ModStatus};
+pub(super) use snapshot::{Grants, SavedMods};
 pub use state::Mods;
 pub(super) use state::{Installer, ModList};

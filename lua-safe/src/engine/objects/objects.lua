@@ -37,6 +37,9 @@ local objects = {
 ---@type table<table, integer>
 local class_owners = setmetatable({}, { __mode = "k" })
 
+--- The metatables of objects, for a snapshot to describe.
+local metatables = lists.weak_list()
+
 --- The queue of the records that are partly destroyed. A time limit, or a `Stop` that waits, can leave some.
 ---@type Record|false, Record|false
 local first_ending, last_ending = false, false
@@ -140,11 +143,11 @@ local function new_class_record(value, mod, file, name)
   local metatable = { __newindex = phases.on_new_field, [registry.INSTANCE] = nil }
   local class = {
     key = value, value = value, metatable = metatable, count = 0, newest = false,
-    id = mod and mod.id, file = file, name = name, method_names = nil,
+    id = mod and mod.id, file = file, name = name, method_names = nil, page = nil,
     -- Reserves the fields that `phases.lua` sets, so that a frame does not have to allocate them.
     Update = nil, PostUpdate = nil, FixedUpdate = nil, FixedPostUpdate = nil,
   }
-  metatable[registry.INSTANCE] = class
+  metatable[registry.INSTANCE], class.page = class, lists.add_weakly(metatables, metatable)
   objects.bind_class(class, value)
   return class
 end
@@ -296,6 +299,34 @@ local function owner_of_new(mod, class)
   return owners.find(id ~= 0 and id or class_owners[class] or 0)
 end
 
+--- Gives an object its record.
+---@param object table
+---@param class ClassRecord
+---@param mod Mod
+---@param owner Mod
+---@param parent Record|false
+---@param set table its hooks
+---@param file string?
+---@param name string
+---@return Record
+local function enter(object, class, mod, owner, parent, set, file, name)
+  local chain = parent and (parent.children or lists.chain())
+  local record = {
+    next = all, previous = false, serial = 0, later = false, earlier = false, value = object, state = GONE,
+    owned = false, children = false, sent = false, hooks = set, next_ending = false,
+    class = class, name = name, file = file or false, mod = mod, id = owner.id, node = parent,
+  }
+  local journal = registry.journal
+  local change = journal and { record = record }
+  if journal then journal[#journal + 1] = change --[[@as table]] end
+  if owner.objects then lists.entry(owner.objects, owner.objects, record, false) end
+  lists.put(classes, class.key, class)
+  lists.put(records, object, record)
+  link_record(record, chain)
+  class.newest = object
+  return record
+end
+
 --- Makes an object, and runs none of its methods.
 ---@param mod Mod
 ---@param owner Mod
@@ -310,26 +341,12 @@ local function add(mod, owner, node, file, name, value)
   if node ~= nil and not (parent and parent.state <= LIVE) then
     calls.raise("cannot create a '" .. name .. "' on a node that has been destroyed")
   end
-  local chain = parent and (parent.children or lists.chain())
   local class = classes.items[value] or new_class_record(value, mod, file, name)
   local object, set = pool.take(class.newest, phases.count), hooks.new()
   object.hooks = set
   if node ~= nil then object.node = node end
   setmetatable(object, class.metatable)
-  local record = {
-    next = all, previous = false, serial = 0, later = false, earlier = false, value = object, state = GONE,
-    owned = false, children = false, sent = false, hooks = set, next_ending = false,
-    class = class, name = name, file = file or false, mod = mod, id = owner.id, node = parent,
-  }
-  local journal = registry.journal
-  local change = journal and { record = record }
-  if journal then journal[#journal + 1] = change --[[@as table]] end
-  if owner.objects then lists.entry(owner.objects, owner.objects, record, false) end
-  lists.put(classes, value, class)
-  lists.put(records, object, record)
-  link_record(record, chain)
-  class.newest = object
-  return record
+  return enter(object, class, mod, owner, parent, set, file, name)
 end
 
 --- Calls the `Start` of `job.record`, and gives the object.
@@ -442,22 +459,23 @@ end
 
 ---@param environment table
 function objects.install(environment)
-  local mod, own_methods = owners.of_environment(environment), {}
+  local mod = owners.of_environment(environment)
   -- A mod's `getmetatable` shows only the metatables that its own `setmetatable` has been given.
   local own_setmetatable = mod.id ~= 0 and rawget(environment, "setmetatable") or setmetatable
-  for name, method in next, methods do own_methods[name] = method end
+  mod.methods = {}
+  for name, method in next, methods do mod.methods[name] = method end
 
-  function environment.ScriptObject()
-    local class = own_setmetatable({}, { __index = own_methods })
+  owners.give(environment, "ScriptObject", function()
+    local class = own_setmetatable({}, { __index = mod.methods })
     if mod.id ~= 0 then
       own_setmetatable({}, class)
       class_owners[class] = mod.id
     end
     objects.class_origins[class] = registry.origin and registry.origin() or nil
     return class
-  end
+  end)
 
-  function environment.CreateScriptObject(...)
+  owners.give(environment, "CreateScriptObject", function(...)
     local node, file, name = ...
     local position = 3
     if type(node) == "string" then
@@ -472,7 +490,7 @@ function objects.install(environment)
       calls.bad_argument(position, "CreateScriptObject", "a class's name", name)
     end
     return create(mod, node, file, name --[[@as string]])
-  end
+  end)
 end
 
 --- The script objects that are alive, oldest first: all of them, or those of one node.
@@ -565,5 +583,16 @@ function objects.shut_down()
   end
   is_last_generation = false
 end
+
+for name, method in next, methods do
+  host.name(_G, "ScriptObject." .. (method == nothing and "Start" or name), method)
+end
+
+--- For `objects_snapshot.lua`.
+objects.internals = {
+  METAMETHODS = METAMETHODS, class_owners = class_owners, kinds = kinds, metatables = metatables, enter = enter,
+  new_class_record = new_class_record, next_start = next_start, next_stop = next_stop,
+  first_ending = function() return first_ending end,
+}
 
 return objects

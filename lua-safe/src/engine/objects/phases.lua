@@ -38,6 +38,7 @@ local LIVE, GONE = registry.LIVE, registry.GONE
 ---@field value table
 ---@field metatable table the metatable of its objects
 ---@field count integer
+---@field page table? keeps the metatable listed: see `lists.add_weakly`
 ---@field newest table|false its last object, unless that has ended
 ---@field id integer? with `file` and `name`, the mod in whose environment its first object's class was found
 ---@field file string?
@@ -88,6 +89,7 @@ local LOOPS = {
 
 ---@type table<string, Phase>
 local by_name = {}
+phases.by_name = by_name
 for name, run in next, LOOPS do
   by_name[name] = {
     name = name, run = run, objects = {}, slots = {}, size = 0, holes = 0, seen = all, is_stale = false,
@@ -413,6 +415,21 @@ end
 ---@return boolean
 function phases.had_delayed_start(record)
   return started_earlier[record.value] or (started ~= all and record.serial <= started.serial)
+end
+
+--- Notes that an object has had its `DelayedStart`. Older objects come first.
+---@param record Record
+function phases.note_delayed_start(record)
+  if record.previous == started then started = record else started_earlier[record.value] = true end
+end
+
+--- Lists the objects of a snapshot, so that the work does not fall on the budget of its first frame.
+function phases.list_anew()
+  current, suspect = false, false
+  for _, phase in next, by_name do
+    phase.is_stale = true
+    update_array(phase, started ~= all and started.serial or 0)
+  end
 end
 
 --- Runs after the host's call was aborted.

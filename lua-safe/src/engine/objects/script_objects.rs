@@ -58,6 +58,9 @@ impl<'a> From<&'a str> for ScriptClass<'a> {
 }
 
 /// A script object that is alive, and what it was created from.
+///
+/// Its handles are [outside the game](Owned::set_outside_game): once a snapshot has been read, list
+/// the objects again.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ObjectInfo {
@@ -92,6 +95,7 @@ impl ScriptObjects {
         dispatcher.load(s, "class_files", include_str!("class_files.lua"))?;
         dispatcher.load(s, "creators", include_str!("creators.lua"))?;
         dispatcher.load(s, "objects", include_str!("objects.lua"))?;
+        dispatcher.load(s, "objects_snapshot", include_str!("objects_snapshot.lua"))?;
         let task_owner = dispatcher.function(s, ("objects", "task_owner"))?;
         tasks.set_owner_source(s, task_owner)?;
         Ok(ScriptObjects(dispatcher.clone()))
@@ -191,13 +195,17 @@ impl ScriptObjects {
                 let has_file = s.type_of(file)? == Type::String;
                 let has_node = s.type_of(node)? == Type::Table;
                 let plain: Option<Owned<Table>> = s.raw_get(record, "plain")?;
-                Ok(ObjectInfo {
+                let info = ObjectInfo {
                     object: s.raw_get(record, "value")?,
                     class: s.raw_get(record, "name")?,
                     file: has_file.then(|| s.read(file)).transpose()?,
                     node: has_node.then(|| s.get(node, "value")).transpose()?,
                     environment: plain.map_or_else(|| s.get_path(record, "mod.environment"), Ok)?,
-                })
+                };
+                info.object.set_outside_game();
+                info.node.iter().for_each(Owned::set_outside_game);
+                info.environment.set_outside_game();
+                Ok(info)
             })
             .collect()
     }

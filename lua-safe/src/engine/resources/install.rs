@@ -2,6 +2,7 @@
 
 use super::list::{Installed, Resources};
 use super::{get_file, require};
+use crate::engine::values::add_codecs;
 use crate::{Handle, Result, Scope, Table};
 
 impl Resources {
@@ -14,6 +15,7 @@ impl Resources {
     pub fn install(&self, s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
         let s = &mut *s.scope();
         let environment = s.read(environment)?;
+        add_codecs(s)?;
         let installed = Installed::find(s, environment)?;
         let installed = installed.map_or_else(|| Installed::add(s, environment), Ok)?;
         if !installed.lists().all.iter().any(|it| it.is_same_list(self)) {

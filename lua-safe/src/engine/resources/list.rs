@@ -67,6 +67,11 @@ impl Resources {
         self.search.settings().sources.push(Arc::new(source));
     }
 
+    pub(in crate::engine) fn add_sources_of(&self, other: &Resources) {
+        let sources = other.search.settings().sources.clone();
+        self.search.settings().sources.extend(sources);
+    }
+
     /// Lets a file on disk win over a packaged or embedded one, whatever the order of their sources.
     /// It is off by default.
     pub fn set_raw_files_first(&self, first: bool) {

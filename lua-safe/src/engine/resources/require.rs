@@ -2,8 +2,8 @@
 
 use super::list::{Installed, Resources};
 use super::name;
-use crate::engine::util::weak_table;
-use crate::{Chunk, Error, ErrorKind, Function, Local, Reply, Result, Scope, Table};
+use crate::engine::util::{lock, numbered, weak_table};
+use crate::{Chunk, Error, ErrorKind, Function, Local, Owned, Reply, Result, Scope, Table};
 use std::sync::Arc;
 
 /// Adds an entry to `package.loaders` of `environment`.
@@ -20,17 +20,20 @@ pub(super) fn install(
             "the environment has no 'package.loaders' to add resources to",
         )
     })?;
-    let script = Chunk::new(include_str!("require.lua")).name("[engine require]").without_lines();
-    let (script, runs) = (s.compile(script)?, weak_table(s, "k")?);
-    let alias: Local<Function> = s.call(script, &runs)?;
-    let held = (resources.clone(), Arc::clone(installed));
+    let (alias, runs) = (alias(s)?, weak_table(s, "k")?);
+    let held = (resources.clone(), alias, Arc::clone(installed));
     let searcher = s.create_function_with(
-        (environment, alias),
+        (environment, &runs),
         move |s: &mut Scope, asked: &[u8], requirer: Option<Local<Table>>| {
-            let (resources, _installed) = &held;
-            search(resources, s, asked, requirer)
+            let (resources, alias, _installed) = &held;
+            search(resources, alias, s, asked, requirer)
         },
     )?;
+    let name = format!("resources {}", installed.lists().all.len() + 1);
+    match s.owner_of_environment(environment)? {
+        Some(owner) => s.naming_for(owner, |s| s.name_value(&name, searcher))?,
+        None => s.name_value_in(environment, &numbered(s, "resources of a table"), searcher)?,
+    }
     // Among the globals it comes right after `package.preload`. If `package.path` found the file
     // first, that would have no real path and could not be reloaded.
     let (globals, count) = (s.globals()?, s.len(loaders)?);
@@ -43,10 +46,25 @@ pub(super) fn install(
     s.raw_set(loaders, position, searcher)
 }
 
+/// The function of `require.lua`, which all searchers of a state share.
+fn alias(s: &mut Scope<'_>) -> Result<Owned<Function>> {
+    #[derive(Clone, Default)]
+    struct Alias(Option<Owned<Function>>);
+    let shared = s.rollback_singleton::<Alias>();
+    if let Some(alias) = lock(&shared).0.clone() {
+        return Ok(alias);
+    }
+    let script = Chunk::new(include_str!("require.lua")).name("[engine require]").without_lines();
+    let alias: Owned<Function> = s.eval(script)?;
+    alias.set_outside_game();
+    Ok(lock(&shared).0.insert(alias).clone())
+}
+
 /// Answers with a loader, or with where it has looked. `requirer` is the environment of a mod whose
 /// `require` is asking the host's searcher.
 fn search(
     resources: &Resources,
+    alias: &Owned<Function>,
     s: &mut Scope<'_>,
     asked: &[u8],
     requirer: Option<Local<'_, Table>>,
@@ -56,11 +74,11 @@ fn search(
         Ok(names) => names,
         Err(reason) => return s.reply(format!("\n\tno resource can have this name: {reason}")),
     };
-    let (environment, alias): (Local<Table>, Local<Function>) = (s.captured(0)?, s.captured(1)?);
+    let (environment, runs): (Local<Table>, Local) = (s.captured(0)?, s.captured(1)?);
     let candidates = [format!("{stem}.lua"), format!("{}/init.lua", stem.trim_end_matches('/'))];
     for candidate in &candidates {
         let Some(found) = resources.search.find(s, candidate)? else { continue };
-        let arguments = (requirer.unwrap_or(environment), stem.as_str(), module);
+        let arguments = (runs, requirer.unwrap_or(environment), stem.as_str(), module);
         if let Some(loader) = s.call::<Option<Local<Function>>>(alias, arguments)? {
             s.set_environment(loader, environment)?;
             return s.reply(loader);

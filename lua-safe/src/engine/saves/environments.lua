@@ -66,11 +66,11 @@ function environments.install(environment)
   add_storage(environment)
   if record ~= game then record.setmetatable = record.setmetatable or rawget(environment, "setmetatable") end
 
-  function environment.NameClass(name, class)
+  modules.owners.give(environment, "NameClass", function(name, class)
     if type(name) ~= "string" or find(name, "%z") then calls.bad_argument(1, "NameClass", "a name", name) end
     if type(class) ~= "table" then calls.bad_argument(2, "NameClass", "a table", class) end
     record.named[name], record.is_named[class], record.known[class] = class, true, nil
-  end
+  end)
 end
 
 --- The keys of a table, in order.

@@ -1,8 +1,8 @@
 //! The host's classes and files, which a save refers to only by name or id, and its other choices.
 
 use super::format::{Content, Foreign, damaged};
-use crate::engine::values::value_classes;
-use crate::{Error, ErrorKind, FromLua, Local, Result, Scope, ToLua};
+use crate::engine::values::{VectorBuffer, value_classes};
+use crate::{Error, ErrorKind, FromLua, Local, Nil, Result, Scope, ToLua};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -50,17 +50,41 @@ impl HostNames {
         Ok(s.class_lineage(value)?.into_iter().any(|name| self.host_classes.contains_key(name)))
     }
 
+    /// The class by which the host has ids for a value, if any, and its id.
+    fn id_of(&self, s: &mut Scope<'_>, value: Local<'_>) -> Result<Option<(&String, u64)>> {
+        let lineage = s.class_lineage(value)?;
+        let known = lineage.into_iter().find_map(|name| self.host_classes.get_key_value(name));
+        known.map(|(name, class)| Ok((name, (class.id_of)(s, value)?))).transpose()
+    }
+
+    /// One of the host's objects as a snapshot has it: its class, its id, and whether the host has
+    /// lost it already, as that of a script's old reference.
+    pub(super) fn write_id(&self, s: &mut Scope<'_>, value: Local<'_>) -> Result<Option<Vec<u8>>> {
+        let Some((class, id)) = self.id_of(s, value)? else { return Ok(None) };
+        let saved = Foreign { class: class.into(), content: Content::HostId(id) };
+        let mut data = VectorBuffer::new();
+        data.write_string(class)?;
+        data.write(&id)?;
+        data.write(&self.lacks(s, &saved).unwrap_or(false))?;
+        Ok(Some(data.into_bytes()))
+    }
+
+    /// Gives `nil` for an object that was lost already.
+    pub(super) fn read_id<'s>(&self, s: &mut Scope<'s>, data: &[u8]) -> Result<Local<'s>> {
+        let mut data = VectorBuffer::from(data.to_vec());
+        let saved =
+            Foreign { class: data.read_text()?.into(), content: Content::HostId(data.read()?) };
+        if data.read()? && self.lacks(s, &saved)? { s.create(Nil) } else { self.create(s, &saved) }
+    }
+
     /// An object of a Rust class as a save has it, if it can.
     pub(super) fn describe(
         &self,
         s: &mut Scope<'_>,
         value: Local<'_>,
     ) -> Result<Option<Foreign<'static>>> {
-        let lineage = s.class_lineage(value)?;
-        let names = lineage.into_iter().find_map(|name| self.host_classes.get_key_value(name));
-        if let Some((name, class)) = names {
-            let content = Content::HostId((class.id_of)(s, value)?);
-            return Ok(Some(Foreign { class: name.clone().into(), content }));
+        if let Some((name, id)) = self.id_of(s, value)? {
+            return Ok(Some(Foreign { class: name.clone().into(), content: Content::HostId(id) }));
         }
         Ok(value_classes::encode(s, value)?.map(|(name, bytes)| Foreign {
             class: name.into(),

@@ -66,6 +66,7 @@ impl Saves {
         dispatcher.load(s, "saves", include_str!("saves.lua"))?;
         dispatcher.load(s, "matching", include_str!("matching.lua"))?;
         dispatcher.load(s, "restoring", include_str!("restoring.lua"))?;
+        dispatcher.load(s, "saves_snapshot", include_str!("saves_snapshot.lua"))?;
         let names = Arc::default();
         s.add_to_snapshots(&names)?;
         Ok(Saves {
@@ -84,6 +85,23 @@ impl Saves {
     /// A copy, so that no lock is held while the host's functions run.
     pub(super) fn names(&self) -> HostNames {
         self.lock().clone()
+    }
+
+    /// For a snapshot: one of the host's objects by its id, if the host has ids for its class.
+    pub(in crate::engine) fn write_id(
+        &self,
+        s: &mut Scope<'_>,
+        object: Local<'_>,
+    ) -> Result<Option<Vec<u8>>> {
+        self.names().write_id(s, object)
+    }
+
+    pub(in crate::engine) fn read_id<'s>(
+        &self,
+        s: &mut Scope<'s>,
+        data: &[u8],
+    ) -> Result<Local<'s>> {
+        self.names().read_id(s, data)
     }
 
     /// Calls a function of a Lua module.

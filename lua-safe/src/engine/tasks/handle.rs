@@ -7,8 +7,8 @@ use crate::{Class, Local, Result, Scope, UserData};
 /// A task as scripts hold it.
 #[derive(Clone)]
 pub(super) struct ScriptHandle {
-    tasks: Tasks,
-    task: Task,
+    pub(super) tasks: Tasks,
+    pub(super) task: Task,
 }
 
 impl UserData for ScriptHandle {

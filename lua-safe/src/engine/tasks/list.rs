@@ -134,6 +134,12 @@ impl Tasks {
         drafts.into_iter().map(complete).collect()
     }
 
+    /// The task with this [id](Task::id), unless it has ended. Reading a snapshot cancels all tasks,
+    /// so this is how the host gets handles to the saved ones.
+    pub fn get(&self, id: u64) -> Option<Task> {
+        self.with(|schedule| Some(schedule.records.get(&id)?.task.clone()))
+    }
+
     /// How many tasks have not ended.
     pub fn count(&self) -> usize {
         self.with(|schedule| schedule.records.len())

@@ -20,6 +20,7 @@ mod schedule;
 mod scheduler;
 mod script;
 mod signal;
+mod snapshot;
 mod start;
 mod suspend;
 mod task;

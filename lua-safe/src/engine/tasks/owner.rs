@@ -4,6 +4,7 @@ use super::scheduler::Tasks;
 use super::start::owner;
 use super::task::{Task, TaskStatus};
 use crate::convert::ToLuaMulti;
+use crate::engine::util::keep_unnamed;
 use crate::{Function, Handle, Owned, Result, Scope};
 
 /// # Owners
@@ -38,7 +39,7 @@ impl Tasks {
 
     /// If a task is running, the object that it belongs to.
     pub(in crate::engine) fn running_task_object(&self) -> Option<Option<Owned>> {
-        self.with(|schedule| Some(schedule.current()?.owner.as_ref().map(|it| it._object.clone())))
+        self.with(|schedule| Some(schedule.current()?.owner.as_ref().map(|it| it.object.clone())))
     }
 
     /// Sets the function that says whom a new task belongs to. It is told whether a task is starting
@@ -51,7 +52,7 @@ impl Tasks {
         s: &mut Scope<'_>,
         source: impl Handle<Kind = Function>,
     ) -> Result<()> {
-        let source = s.keep(source)?;
+        let source = keep_unnamed(s, source)?;
         self.with(|schedule| schedule.owner_source = Some(source));
         Ok(())
     }

@@ -117,7 +117,7 @@ impl Record {
         }
     }
 
-    fn label(&self) -> String {
+    pub(super) fn label(&self) -> String {
         if self.name.starts_with('<') { self.name.to_string() } else { format!("'{}'", self.name) }
     }
 }

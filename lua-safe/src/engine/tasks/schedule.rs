@@ -33,7 +33,7 @@ pub(super) struct OwningObject {
     pub(super) address: usize,
     pub(super) name: Option<String>,
     /// Keeps the object alive, so that no other object gets its address.
-    pub(super) _object: Owned,
+    pub(super) object: Owned,
 }
 
 /// What a task is waiting for, which is also which lists it is in.
@@ -130,7 +130,8 @@ pub(super) struct Schedule {
     pub(super) released: VecDeque<Queued>,
     /// Signals for the next frame.
     pub(super) queued: VecDeque<Queued>,
-    serial: u64,
+    /// The last number that a task or a wait has been given.
+    pub(super) serial: u64,
     timers: WaitQueue<Due, Id>,
     frames: WaitQueue<u64, Id>,
     signals: BTreeMap<(Key, u64), Id>,

@@ -64,8 +64,11 @@ pub(super) struct Shared {
 pub(super) struct Newest(pub(super) Mutex<Weak<Shared>>);
 
 impl Tasks {
-    /// A scheduler with no tasks. Scripts get its functions from [`install`](Self::install).
-    pub fn new(s: &mut Scope<'_>, sink: ErrorSink) -> Result<Tasks> {
+    /// Leaves [`add_snapshot_part`](Self::add_snapshot_part) to the caller.
+    pub(in crate::engine) fn without_snapshot_part(
+        s: &mut Scope<'_>,
+        sink: ErrorSink,
+    ) -> Result<Tasks> {
         let s = &mut *s.scope();
         let globals = s.globals()?;
         let shared = Arc::new(Shared {

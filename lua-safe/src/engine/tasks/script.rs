@@ -6,7 +6,7 @@ use super::scheduler::Tasks;
 use super::signal::{Key, Name, Values};
 use super::task::TaskStatus;
 use super::tracker::StartTracker;
-use crate::engine::util::mod_environment;
+use crate::engine::util::{keep_unnamed, mod_environment};
 use crate::{
     Error, ErrorKind, Function, Handle, Local, Reply, Result, Scope, Suspend, Table, Variadic,
 };
@@ -102,7 +102,8 @@ impl Tasks {
         }
         let owner = self.current_owner(s, can_suspend)?;
         let task = self.create(s, function, arguments, None, (owner, None))?;
-        let handle = self.script_handle(s, &task).and_then(|handle| Ok((handle, s.keep(handle)?)));
+        let handle =
+            self.script_handle(s, &task).and_then(|handle| Ok((handle, keep_unnamed(s, handle)?)));
         let (handle, kept) = match handle {
             Ok(both) => both,
             Err(error) => return self.forget(s, task.id(), TaskStatus::Failed).and(Err(error)),

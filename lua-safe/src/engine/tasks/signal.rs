@@ -1,5 +1,6 @@
 //! The names and the values of signals.
 
+use crate::engine::util::keep_unnamed;
 use crate::limits::Reservation;
 use crate::{Error, Local, Owned, Result, Scope, Table, Type, Variadic};
 
@@ -39,7 +40,7 @@ pub(super) struct Name {
 
 impl Name {
     pub(super) fn keep(s: &mut Scope<'_>, name: Local<'_>) -> Result<Name> {
-        Ok(Name { key: Key::of(s, name)?, value: s.keep(name)? })
+        Ok(Name { key: Key::of(s, name)?, value: keep_unnamed(s, name)? })
     }
 }
 
@@ -56,14 +57,14 @@ impl Values {
     pub(super) fn keep(s: &mut Scope<'_>, values: &[Local<'_>]) -> Result<Values> {
         match values {
             [] => Ok(Values::None),
-            [value] => s.keep(*value).map(Values::One),
+            [value] => keep_unnamed(s, *value).map(Values::One),
             _ => {
                 let mut s = s.scope();
                 let table = s.create_table_with_capacity(values.len(), 0)?;
                 for (index, value) in (1..).zip(values) {
                     s.raw_set(table, index, *value)?;
                 }
-                Ok(Values::Several(s.keep(table)?, values.len()))
+                Ok(Values::Several(keep_unnamed(&mut s, table)?, values.len()))
             }
         }
     }

@@ -6,7 +6,7 @@ use super::scheduler::Tasks;
 use super::signal::Values;
 use super::task::Task;
 use crate::convert::ToLuaMulti;
-use crate::engine::util::truncated;
+use crate::engine::util::{keep_unnamed, truncated};
 use crate::limits::Reservation;
 use crate::{Error, ErrorKind, Function, Handle, Local, Owner, Result, Scope, Table};
 use std::sync::Arc;
@@ -30,8 +30,21 @@ pub(super) fn owner(
     let name = name.map(|name| truncated(name, MAX_NAME));
     match s.address(object)? {
         0 => Err(Error::mismatch("an object to own the task", s.type_of(object)?)),
-        address => Ok(Arc::new(OwningObject { address, name, _object: s.keep(object)? })),
+        address => Ok(Arc::new(OwningObject { address, name, object: keep_unnamed(s, object)? })),
     }
+}
+
+/// Counts a task's Rust memory against the acting owner.
+pub(super) fn reserve(
+    s: &mut Scope<'_>,
+    name: &str,
+    owner: Option<&OwningObject>,
+) -> Result<Reservation> {
+    let owner_bytes = owner.map_or(0, |owner| {
+        2 * size_of::<OwningObject>() + owner.name.as_ref().map_or(0, String::len)
+    });
+    let mut held = Reservation::default();
+    held.resize(s, TASK_BYTES + name.len() + owner_bytes).map(|()| held)
 }
 
 /// # Starting
@@ -139,20 +152,16 @@ impl Tasks {
         let location = s.defined_at(function)?;
         let acting = s.acting_owner();
         let acts_for = mod_of_task(s, function, caller.unwrap_or(acting))?;
-        let name = match (name, location) {
+        let name: Box<str> = match (name, location) {
             (Some(name), _) => name.into(),
             (None, Some(location)) => format!("<{location}>").into_boxed_str(),
             (None, None) => "<native>".into(),
         };
-        let owner_bytes = owner.as_ref().map_or(0, |owner| {
-            2 * size_of::<OwningObject>() + owner.name.as_ref().map_or(0, String::len)
-        });
         let make = |s: &mut Scope<'_>| {
-            let mut held = Reservation::default();
-            held.resize(s, TASK_BYTES + name.len() + owner_bytes)?;
+            let held = reserve(s, &name, owner.as_deref())?;
             let thread = s.create_thread(function)?;
             s.claim_thread(thread)?;
-            Ok((held, s.keep(thread)?, Input::Values(Values::keep(s, arguments)?)))
+            Ok((held, keep_unnamed(s, thread)?, Input::Values(Values::keep(s, arguments)?)))
         };
         // A coroutine acts for whoever was acting when it was created.
         let (held, thread, input) =

@@ -84,7 +84,9 @@ impl Task {
         TaskStatus::ALL[usize::from(self.0.status.load(Ordering::Relaxed))]
     }
 
-    pub(super) fn id(&self) -> u64 {
+    /// Its number, which no other task of the scheduler has. A snapshot keeps it: see
+    /// [`Tasks::get`](crate::engine::Tasks::get).
+    pub fn id(&self) -> u64 {
         self.0.id
     }
 

@@ -234,7 +234,7 @@ impl VectorBuffer {
         )))
     }
 
-    fn check_writable(&self) -> Result<()> {
+    pub(super) fn check_writable(&self) -> Result<()> {
         match self.is_read_only {
             true => Err(Error::new(ErrorKind::Misuse, "cannot write: the buffer is read-only")),
             false => Ok(()),

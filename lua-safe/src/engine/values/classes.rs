@@ -38,7 +38,7 @@ impl ValueClass {
     }
 }
 
-static READY: [&ValueClass; 4] = [
+pub(super) static READY: [&ValueClass; 4] = [
     ValueClass::of::<Vec3>(),
     ValueClass::of::<Vec2>(),
     ValueClass::of::<Quat>(),

@@ -10,7 +10,7 @@ use crate::convert::{FromSlot, Truthy};
 use crate::engine::util::for_each_entry;
 use crate::object::{Class, Object, Operator, UserData};
 use crate::{
-    Error, ErrorKind, FromLua, Handle, Local, Nil, Owned, Result, Scope, Table, ToLua, Type,
+    Error, ErrorKind, FromLua, Handle, Kind, Local, Nil, Owned, Result, Scope, Table, ToLua, Type,
 };
 
 type This<'s> = Local<'s, Object<Entries>>;
@@ -121,6 +121,11 @@ impl VariantMap {
         let s = &mut *s.scope();
         let map = VariantMap::create(s)?;
         s.read(map)
+    }
+
+    /// The handle inside, to [name](Scope::name_handle) for snapshots or to put outside the game.
+    pub fn handle(&self) -> &Owned<impl Kind + use<>> {
+        &self.0
     }
 
     /// An empty map that is not kept. [`Scope::set`] fills it as a script would.

@@ -21,12 +21,13 @@ use super::common::BYTES_PER_UNIT;
 use super::content::{Entries, Form};
 use super::hash::StringHash;
 use super::math::{Quaternion, Vector2, Vector3};
-use super::{buffer_class, decode, variant_class};
+use super::{buffer_class, decode, snapshot, variant_class};
 use crate::{Handle, Local, Result, Scope, Table, UserData};
 
 /// Puts the seven classes into the globals or into a mod's environment. No script can change a
 /// class, so any number of environments can have them.
 pub fn install(s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
+    snapshot::add_codecs(s)?;
     s.register_class_in::<StringHash>(environment)?;
     s.register_class_in::<Vector2>(environment)?;
     s.register_class_in::<Vector3>(environment)?;
@@ -38,7 +39,7 @@ pub fn install(s: &mut Scope<'_>, environment: impl Handle<Kind = Table>) -> Res
 
 /// Makes `T` a value class. A variant then holds a copy of such an object, under the name of
 /// its class, and has `Get<Class>`; a buffer has `Write<Class>` and `Read<Class>`; and it is
-/// saved as an attribute. Fails if another type has the name.
+/// saved as an attribute and in snapshots. Fails if another type has the name.
 ///
 /// This does not [register](Scope::register_class) the class, and adding it again does nothing.
 pub fn add<T: UserData + Binary + Clone + Send>(s: &mut Scope<'_>) -> Result<()> {
@@ -49,6 +50,7 @@ pub fn add<T: UserData + Binary + Clone + Send>(s: &mut Scope<'_>) -> Result<()>
         s.add_method::<Form, _>(&format!("Get{name}"), variant_class::get_value::<T>)?;
         s.add_method::<VectorBuffer, _>(&format!("Write{name}"), buffer_class::write_value::<T>)?;
         s.add_method::<VectorBuffer, _>(&format!("Read{name}"), buffer_class::read_value::<T>)?;
+        snapshot::add_codec(s, class)?;
         ValueClasses::add(s, class);
     }
     Ok(())

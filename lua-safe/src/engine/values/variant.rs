@@ -40,6 +40,11 @@ impl Variant {
         s.keep(variant).map(Variant)
     }
 
+    /// The handle inside, to [name](Scope::name_handle) for snapshots or to put outside the game.
+    pub fn handle(&self) -> &Owned {
+        &self.0
+    }
+
     /// What scripts see as `typeName`.
     pub fn type_name(&self, s: &mut Scope<'_>) -> Result<&'static str> {
         Form::of(&mut s.scope(), &self.0).map(Form::type_name)

@@ -1,0 +1,87 @@
+-- What object saves and network updates keep between calls, in a snapshot.
+
+---@type Host, Modules
+local _, modules = ...
+local descriptions, environments, restoring = modules.descriptions, modules.environments, modules.restoring
+local objects = modules.objects
+
+local next, rawget, setmetatable = next, rawget, setmetatable
+local get, optional, entries, copy = descriptions.get, descriptions.optional, descriptions.entries, descriptions.copy
+local WEAK_KEYS = { __mode = "k" }
+
+local saves_snapshot = {}
+
+---@param list table<string, Kept>
+---@return table<string, table>
+local function describe_kept(list)
+  local described = {}
+  for name, kept in next, list do described[name] = { bytes = kept.bytes, outside = copy(kept.outside) } end
+  return described
+end
+
+---@return table
+function saves_snapshot.export()
+  local records = {}
+  for environment, record in next, environments.by_table do
+    records[environment] = {
+      storage = record.storage, version = record.version, exports = record.exports, classes = copy(record.named),
+      named_classes = copy(record.is_named, WEAK_KEYS), returning = record.returning and copy(record.returning),
+      kept_as = record.returning and record.kept_as,
+    }
+  end
+  return {
+    environments = records, names = copy(environments.by_name), kept = describe_kept(environments.kept),
+    initial = describe_kept(environments.initial), copies = copy(restoring.links),
+    is_copy = copy(restoring.is_linked, WEAK_KEYS), destroyed = copy(objects.destroyed_hosts, WEAK_KEYS),
+  }
+end
+
+--- Keeps the storage of the mods that are about to end from being captured, since their game is being replaced.
+function saves_snapshot.abandon()
+  for _, record in next, environments.by_table do record.is_starting = true end
+end
+
+---@param description table
+---@param field string
+---@return table<string, Kept>
+local function import_kept(description, field)
+  local list = {}
+  for name, kept in entries(description, field, "string", "table") do
+    list[name] = { bytes = get(kept, "bytes", "string"), outside = copy(get(kept, "outside", "table")) }
+  end
+  return list
+end
+
+--- Replaces the entries of one of the engine's tables.
+---@param target table
+---@param description table
+---@param field string
+---@param key_kind string
+---@param value_kind string
+local function refill(target, description, field, key_kind, value_kind)
+  for key in next, target do target[key] = nil end
+  for key, value in entries(description, field, key_kind, value_kind) do target[key] = value end
+end
+
+---@param description table
+function saves_snapshot.import(description)
+  for _, record in next, environments.by_table do record.is_starting, record.returning = nil, nil end
+  for environment, saved in entries(description, "environments", "table", "table") do
+    local record, returning = environments.record_of(environment), optional(saved, "returning", "table")
+    record.storage, record.version = optional(saved, "storage", "table"), optional(saved, "version", "string")
+    record.exports, record.known = rawget(saved, "exports"), setmetatable({}, WEAK_KEYS)
+    record.returning, record.kept_as = returning and copy(returning), returning and get(saved, "kept_as", "string")
+    refill(record.named, saved, "classes", "string", "table")
+    refill(record.is_named, saved, "named_classes", "table", "boolean")
+  end
+  -- The names that only the loading host has given stay.
+  for name, environment in entries(description, "names", "string", "table") do
+    environments.by_name[name] = environments.record_of(environment).table
+  end
+  environments.kept, environments.initial = import_kept(description, "kept"), import_kept(description, "initial")
+  refill(restoring.links, description, "copies", "integer", "table")
+  refill(restoring.is_linked, description, "is_copy", "table", "boolean")
+  refill(objects.destroyed_hosts, description, "destroyed", "userdata", "boolean")
+end
+
+return saves_snapshot
