@@ -5,26 +5,36 @@ use crate::process::CtrlC;
 use crate::report::Report;
 use lua_safe::engine::{Engine, ErrorSink, Failure, Folder};
 use lua_safe::{Result, Scope};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub const FRAME: f64 = 1.0 / 60.0;
 
-/// Installs the engine, with the script's folder as its source of resources.
-pub fn install(s: &mut Scope<'_>, options: &Options, report: &Report) -> Result<Engine> {
+/// The folder of the game's files, which is the script's.
+pub fn folder(options: &Options) -> Option<PathBuf> {
+    match options.script.first() {
+        Some(script) => Some(Path::new(script).parent().unwrap_or(Path::new("")).to_owned()),
+        // Mods can read the game's files, and with no script there is no game.
+        None if options.mods.is_some() || options.from_snapshot.is_some() => None,
+        None => Some(PathBuf::new()),
+    }
+}
+
+/// Installs the engine, with these folders as its sources of resources.
+pub fn install<'a>(
+    s: &mut Scope<'_>,
+    folders: impl IntoIterator<Item = &'a PathBuf>,
+    report: &Report,
+) -> Result<Engine> {
     let sink = report.clone();
     let engine = Engine::new(s, ErrorSink::new(move |failure| sink.failure(failure)))?;
-    let script = options.script.first();
-    // Mods can read the game's files, and with no script there is no game.
-    if script.is_none() && options.mods.is_some() {
-        return Ok(engine);
-    }
-    let folder = script.and_then(|script| Path::new(script).parent()).unwrap_or(Path::new(""));
-    // If the folder is missing, so is the script, and that makes the better message.
-    if let Ok(real) = folder.join(".").canonicalize() {
-        report.sources().allow(&real.join("?.lua").to_string_lossy());
-    }
-    if let Ok(folder) = Folder::new(folder) {
-        engine.resources().add(folder);
+    for folder in folders {
+        // If the folder is missing, so is the script, and that makes the better message.
+        if let Ok(real) = folder.join(".").canonicalize() {
+            report.sources().allow(&real.join("?.lua").to_string_lossy());
+        }
+        if let Ok(folder) = Folder::new(folder) {
+            engine.resources().add(folder);
+        }
     }
     Ok(engine)
 }

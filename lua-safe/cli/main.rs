@@ -10,6 +10,7 @@ mod process;
 mod prompt;
 mod report;
 mod script;
+mod snapshot;
 mod sources;
 mod tools;
 
@@ -18,6 +19,7 @@ use lua_safe::{Budget, Builder, Lua, Result, Scope, SearchPath};
 use options::{Level, Options};
 use output::Output;
 use report::Report;
+use snapshot::{Folders, Saved};
 use std::cell::RefCell;
 use std::process::ExitCode;
 use tools::Tools;
@@ -92,7 +94,11 @@ fn run_and_close(mut lua: Lua, options: &Options, output: &Output, report: &Repo
         report.outcome(engine.shut_down(&mut lua.scope()));
         report.finalizers(lua.scope().take_finalizer_errors());
     }
-    report.finalizers(lua.close().err());
+    match options.write_snapshot {
+        // The game is not over, so its finalizers are left to the run that continues it.
+        Some(_) => std::mem::forget(lua),
+        None => report.finalizers(lua.close().err()),
+    }
     if process::CtrlC::was_pressed() {
         report.interrupted();
     }
@@ -100,7 +106,7 @@ fn run_and_close(mut lua: Lua, options: &Options, output: &Output, report: &Repo
     Ok(())
 }
 
-/// Gives the engine, if there is one.
+/// Gives the engine, if there is one to shut down.
 fn run(
     s: &mut Scope<'_>,
     options: &Options,
@@ -111,15 +117,37 @@ fn run(
         script::check(s, options, report);
         return Ok(None);
     }
-    let Some(count) = options.frames else {
+    if !options.has_engine() {
         return s.as_one_call(|s| script::run(s, options, report)).map(|()| None);
-    };
-    let engine = frames::install(s, options, report)?;
-    if let Some(folder) = &options.mods {
-        mods::load(s, &engine, folder, options, report)?;
     }
+    let (engine, folders) = start_game(s, options, report)?;
     s.as_one_call(|s| script::run(s, options, report))?;
     tools.before_frames(s)?;
-    frames::run(s, &engine, count, report);
-    Ok(Some(engine))
+    frames::run(s, &engine, options.frames.unwrap_or(0), report);
+    match &options.write_snapshot {
+        Some(path) => snapshot::write(s, path, &folders, options).map(|()| None),
+        None => Ok(Some(engine)),
+    }
+}
+
+/// Makes the engine, and loads the mods or else the snapshot.
+fn start_game(s: &mut Scope<'_>, options: &Options, report: &Report) -> Result<(Engine, Folders)> {
+    let saved = options.from_snapshot.as_deref().map(Saved::open).transpose()?;
+    let earlier = saved.as_ref().map(|saved| saved.folders.clone()).unwrap_or_default();
+    let game = frames::folder(options);
+    let engine = frames::install(s, earlier.game.iter().chain(&game), report)?;
+    let folders =
+        Folders { game: earlier.game.or(game), mods: options.mods.clone().or(earlier.mods) };
+    mods::set_up(s, &engine, options, report)?;
+    match saved {
+        None => folders.mods.iter().try_for_each(|folder| mods::load(s, &engine, folder))?,
+        Some(saved) => {
+            report.sources().show_no_lines();
+            let scanned = folders.mods.iter().try_for_each(|it| engine.mods().scan(s, it));
+            // The mods go on without the folder that they came from.
+            scanned.or_else(|error| if options.mods.is_some() { Err(error) } else { Ok(()) })?;
+            saved.continue_in(s, options)?;
+        }
+    }
+    Ok((engine, folders))
 }

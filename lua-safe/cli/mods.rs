@@ -10,11 +10,10 @@ use std::time::Duration;
 /// The library's default, which a short `--time-limit` lowers.
 const TIME_LIMIT: Duration = Duration::from_secs(1);
 
-/// Gives the script what each mod's `init.lua` has returned, as `mods.NAME`.
-pub fn load(
+/// Sets what each mod gets, and may use.
+pub fn set_up(
     s: &mut Scope<'_>,
     engine: &Engine,
-    folder: &Path,
     options: &Options,
     report: &Report,
 ) -> Result<()> {
@@ -26,9 +25,12 @@ pub fn load(
     // One mod must not be able to use up the frame of all.
     let share = options.time_limit.map_or(TIME_LIMIT, |frame| TIME_LIMIT.min(frame / 2));
     mods.set_budget(s, Budget::Time(options.mod_time_limit.unwrap_or(share)))?;
-    if let Some(bytes) = options.mod_memory_limit {
-        mods.set_memory_limit(s, bytes)?;
-    }
+    options.mod_memory_limit.map_or(Ok(()), |bytes| mods.set_memory_limit(s, bytes))
+}
+
+/// Gives the script what each mod's `init.lua` has returned, as `mods.NAME`.
+pub fn load(s: &mut Scope<'_>, engine: &Engine, folder: &Path) -> Result<()> {
+    let mods = engine.mods();
     mods.load(s, folder)?;
 
     let exports = s.create_table()?;

@@ -1,6 +1,6 @@
 //! The command line.
 
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::{ArgGroup, CommandFactory, FromArgMatches, Parser};
 use lua_safe::profiler::Format;
 use std::ffi::OsString;
 use std::io::IsTerminal;
@@ -9,7 +9,7 @@ use std::time::Duration;
 
 const EXIT_STATUS: &str = "Exit status:
   0  success
-  1  a script, a task or a handler failed, or a mod was left out
+  1  a script, a task or a handler failed, a mod was left out, or a snapshot was refused
   2  wrong usage
   3  the time limit was hit
   4  the memory limit was hit";
@@ -17,6 +17,8 @@ const EXIT_STATUS: &str = "Exit status:
 /// Runs Lua 5.1 scripts, by default in a sandbox with no files, processes or native code.
 #[derive(Debug, Parser)]
 #[command(name = "lua-safe", version, after_help = EXIT_STATUS)]
+#[command(group(ArgGroup::new("engine").args(["frames", "from_snapshot"]).multiple(true)))]
+#[command(group(ArgGroup::new("any_mods").args(["mods", "from_snapshot"]).multiple(true)))]
 pub struct Options {
     /// Also give scripts the rest of io and os, dofile and loadfile
     #[arg(long, conflicts_with = "everything")]
@@ -39,16 +41,25 @@ pub struct Options {
     pub frames: Option<u64>,
 
     /// Load the mods in FOLDER before the script, which may then be left out
-    #[arg(long, value_name = "FOLDER", requires = "frames")]
+    #[arg(long, value_name = "FOLDER", requires = "engine")]
     pub mods: Option<PathBuf>,
 
     /// Most memory that each mod may use [default: 256M]
-    #[arg(long, value_name = "SIZE", value_parser = size, requires = "mods")]
+    #[arg(long, value_name = "SIZE", value_parser = size, requires = "any_mods")]
     pub mod_memory_limit: Option<usize>,
 
     /// Most time that each mod may take in a frame [default: 1s, or half of --time-limit if less]
-    #[arg(long, value_name = "DURATION", value_parser = duration, requires = "mods")]
+    #[arg(long, value_name = "DURATION", value_parser = duration, requires = "any_mods")]
     pub mod_time_limit: Option<Duration>,
+
+    /// Write the whole game to FILE after the last frame, and end without running Stop
+    #[arg(long, value_name = "FILE", value_parser = output_file)]
+    #[arg(requires = "engine", conflicts_with = "interactive")]
+    pub write_snapshot: Option<PathBuf>,
+
+    /// Continue the game in FILE; a script may be left out, and otherwise runs in that game
+    #[arg(long, value_name = "FILE")]
+    pub from_snapshot: Option<PathBuf>,
 
     /// Write where the time went to FILE: folded stacks if it ends in .folded, a flame graph if in .svg
     #[arg(long, value_name = "FILE", value_parser = profile_file)]
@@ -63,7 +74,7 @@ pub struct Options {
     pub coverage: Option<PathBuf>,
 
     /// Only compile SCRIPT, and each of ARGS as a further file
-    #[arg(long, conflicts_with_all = ["interactive", "frames", "module"])]
+    #[arg(long, conflicts_with_all = ["interactive", "engine", "module"])]
     pub check: bool,
 
     /// Speak the Debug Adapter Protocol on standard input and output; the editor names the script
@@ -149,9 +160,20 @@ impl Options {
         self.prelude.iter().any(|step| matches!(step, Prelude::Code(_)))
     }
 
+    pub fn has_engine(&self) -> bool {
+        self.frames.is_some() || self.from_snapshot.is_some()
+    }
+
+    /// Whether there is something to run even without a script.
+    pub fn has_other_code(&self) -> bool {
+        self.has_code() || self.mods.is_some() || self.from_snapshot.is_some()
+    }
+
     pub fn wants_prompt(&self) -> bool {
-        let has_work =
-            self.check || self.has_code() || self.mods.is_some() || !self.script.is_empty();
+        let has_work = self.check
+            || self.has_other_code()
+            || self.write_snapshot.is_some()
+            || !self.script.is_empty();
         self.interactive || (!has_work && std::io::stdin().is_terminal())
     }
 

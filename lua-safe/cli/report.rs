@@ -39,7 +39,7 @@ impl Report {
             status: Arc::default(),
             sources: Arc::default(),
             level: options.level(),
-            has_engine: options.frames.is_some(),
+            has_engine: options.has_engine(),
         }
     }
 

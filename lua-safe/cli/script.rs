@@ -16,7 +16,7 @@ pub fn run(s: &mut Scope<'_>, options: &Options, report: &Report) -> Result<()> 
         }
     }
     let Some((script, arguments)) = options.script.split_first() else {
-        return if options.has_code() || options.mods.is_some() || options.wants_prompt() {
+        return if options.has_other_code() || options.wants_prompt() {
             Ok(())
         } else {
             s.run(file("-".as_ref(), report)?)

@@ -17,6 +17,7 @@ pub struct Sources {
     /// Paths, in which `?` stands for a module's name.
     templates: Vec<String>,
     any_file: bool,
+    is_off: bool,
 }
 
 impl Sources {
@@ -30,6 +31,11 @@ impl Sources {
 
     pub fn allow_any_file(&mut self) {
         self.any_file = true;
+    }
+
+    /// For code from a snapshot, whose files may have changed since.
+    pub fn show_no_lines(&mut self) {
+        self.is_off = true;
     }
 
     fn is_allowed(&self, path: &str) -> bool {
@@ -58,7 +64,7 @@ impl Sources {
 
     /// Line `number` of the chunk `name`, fit to be shown on a terminal.
     pub fn line(&self, name: &str, number: u32) -> Option<String> {
-        let bytes = self.read(name)?;
+        let bytes = (!self.is_off).then(|| self.read(name))??;
         if bytes.first() == Some(&BYTECODE_MARK) {
             return None;
         }

@@ -46,6 +46,7 @@ impl Tools {
             tools.write_heap(s, &report);
             tools.write(&report);
         })?;
+        s.name_value("the writing of reports before os.exit", write)?;
         let os: Local<Table> = s.global("os")?;
         let exit: Local<Function> = s.get(os, "exit")?;
         let text = "local write, exit = ... return function(...) write() return exit(...) end";
