@@ -78,6 +78,9 @@ fn place(s: &mut Scope<'_>, target: &[Local<'_>]) -> Result<String> {
 /// States are any Lua values, so they stay in Lua tables. One that was never set is `nil`.
 fn register_state(s: &mut Scope<'_>) -> Result<()> {
     let (game, actors): (Owned<Table>, Owned<Table>) = s.eval("return {}, {}")?;
+    // The callbacks hold these, and by these names they get the saved tables back.
+    s.name_handle("game states", &game)?;
+    s.name_handle("actor states", &actors)?;
     let table = game.clone();
     s.register("getGameState", move |s: &mut Scope, key: Local| s.get::<Owned>(&table, key))?;
     s.register("setGameState", move |s: &mut Scope, key: Local, value: Local| {

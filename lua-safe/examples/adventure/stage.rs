@@ -1,5 +1,6 @@
 //! The game's world: what the actors are doing, and what the player carries.
 
+use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 use std::fmt::Display;
 
@@ -8,7 +9,7 @@ const FRAMES_PER_LINE: u32 = 10;
 const FRAMES_PER_ANIMATION: u32 = 5;
 
 /// An actor does one thing of each kind at a time.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
 enum Kind {
     Walk,
     Speech,
@@ -16,6 +17,7 @@ enum Kind {
 }
 
 /// A stretch of frames, which begins by printing its text.
+#[derive(Deserialize, Serialize)]
 struct Beat {
     text: Option<String>,
     frames: u32,
@@ -26,13 +28,14 @@ struct Beat {
     serial: u64,
 }
 
+#[derive(Deserialize, Serialize)]
 struct Activity {
     actor: String,
     kind: Kind,
     beats: VecDeque<Beat>,
 }
 
-#[derive(Default)]
+#[derive(Default, Deserialize, Serialize)]
 pub struct Stage {
     pub frame: u64,
     pub inventory: Vec<String>,
@@ -139,6 +142,13 @@ impl Stage {
     /// Whether all that was asked for up to beat `serial` is over.
     pub fn has_played(&self, serial: u64) -> bool {
         self.activities.iter().all(|it| it.beats[0].serial > serial)
+    }
+
+    /// Whether it can be played. One from a save may have been edited.
+    pub fn is_whole(&self) -> bool {
+        let is_playable =
+            |it: &Activity| !it.beats.is_empty() && it.beats.iter().all(|beat| beat.frames > 0);
+        self.activities.iter().all(is_playable) && self.frame.max(self.serial) < u64::MAX / 2
     }
 
     pub fn is_still(&self) -> bool {

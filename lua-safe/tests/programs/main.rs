@@ -8,6 +8,7 @@ mod frames;
 mod mods;
 mod objects;
 mod scene;
+mod snapshots;
 mod tools;
 
 use std::ffi::OsStr;
