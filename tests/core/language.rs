@@ -92,24 +92,6 @@ fn a_loop_of_gotos_is_preempted_and_goes_on() -> Result<()> {
 }
 
 #[test]
-fn locals_that_a_goto_skips_are_not_noted() -> Result<()> {
-    let mut lua = Lua::new()?;
-    let mut s = lua.scope();
-    let code = "local a = ...
-                do local p, q = {}, {} if a == 1 then goto done end end
-                local b = {}
-                do local p = {} if a == 2 then goto done end end
-                local c = {}
-                ::done::";
-    for count in 1..=3 {
-        let chunk = s.compile(Chunk::new(code).noting_locals())?;
-        s.run_function(chunk, count)?;
-        assert_eq!(s.products(chunk)?.last_locals.len(), count);
-    }
-    Ok(())
-}
-
-#[test]
 fn nan_reaches_the_host_without_a_sign() -> Result<()> {
     let mut lua = Lua::new()?;
     let mut s = lua.scope();

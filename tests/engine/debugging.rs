@@ -160,25 +160,10 @@ fn upvalues_are_joined_between_lua_functions_and_never_shown_of_others() -> Resu
         assert_eq!(s.parameter_names(method)?, ["self", "a"]);
         assert!(s.parameter_names(native)?.is_empty());
         assert!(s.upvalues(native)?.is_empty() && s.defined_at(native)?.is_none());
-        assert!(s.set_upvalue(native, 0, 0).is_err() && s.products(native).is_err());
+        assert!(s.set_upvalue(native, 0, 0).is_err());
         assert!(
             s.join_upvalue(native, 0, a, 0).is_err() && s.join_upvalue(a, 0, native, 0).is_err()
         );
     }
-    Ok(())
-}
-
-#[test]
-fn a_chunk_that_notes_its_locals_runs_as_any_other() -> Result<()> {
-    let mut lua = Lua::new()?;
-    let mut s = lua.scope();
-    let many: String = (0..190).map(|n| format!("local v{n} = {n}.5 ")).collect();
-    let text = format!("{many} for i = 1, 3 do if i == ... then return v189, i end end");
-    let chunk = s.compile(Chunk::new(&text).noting_locals())?;
-    assert_eq!(s.call::<(f64, i32)>(chunk, 2)?, (189.5, 2));
-    assert_eq!(s.products(chunk)?.last_locals.len(), 191);
-    let plain = s.compile(&text)?;
-    s.run_function(plain, ())?;
-    assert!(s.products(plain)?.last_locals.is_empty());
     Ok(())
 }

@@ -257,8 +257,14 @@ fn futures_that_wait_count_against_the_memory_limit() {
     };
     lua.scope().register("big", big).unwrap();
     let mut calls = Vec::new();
+    let function: lua_safe::Owned<lua_safe::Function> =
+        lua.scope().eval("return function() big() end").unwrap();
     let error = loop {
-        let mut call = start(&mut lua, "big()");
+        // The last of the room may go to any of the steps.
+        let mut call = match lua.scope().start_async_call(&function, ()) {
+            Ok(call) => call,
+            Err(error) => break Poll::Ready(error.kind()),
+        };
         match call.poll::<()>(&mut lua.scope(), &mut Context::from_waker(Waker::noop())) {
             Poll::Pending if calls.len() < 64 => calls.push(call),
             outcome => break outcome.map(|result| result.unwrap_err().kind()),

@@ -18,7 +18,6 @@ const PARTS: &[&str] = &[
     "events",
     "objects",
     "frame",
-    "staging",
     "saves",
     "reload",
     "uninstall",

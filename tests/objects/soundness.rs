@@ -286,8 +286,7 @@ fn panics_aborts_and_a_debugger_in_the_middle_of_it_all_leave_objects_whole() ->
                     s.resume_for::<()>(Budget::Work(10 * round), thread, ())?;
                     let threads: Local<Table> = s.global("threads")?;
                     s.set(threads, 1 + round % 3, thread)?;
-                    s.run_function(work, ())?;
-                    s.products(chunk).map(drop)
+                    s.run_function(work, ())
                 })
             }));
             if let Err(panic) = attempt {

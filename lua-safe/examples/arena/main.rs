@@ -112,6 +112,9 @@ fn play(s: &mut Scope<'_>, options: &Options) -> Result<()> {
         std::thread::sleep(Duration::from_secs_f64(FRAME));
         let outcome = watcher.poll(s).and_then(|reloaded| {
             reloaded.iter().for_each(|file| println!("reloaded {file}"));
+            if !reloaded.is_empty() {
+                print!("{}", engine.enable_reload(s)?.report());
+            }
             step(s, &engine)?;
             let is_due = !reloaded.is_empty() || frame % 60 == 0;
             if is_due { draw(s, &mut buffer, &options.out) } else { Ok(()) }

@@ -36,7 +36,7 @@
 #![forbid(unsafe_code)]
 
 // A part imports only those before it in this list, in Rust and in Lua (`tests/engine/imports.rs`):
-// util, sink, values, resources, tasks, handlers, hooks, draw, events, objects, frame, staging,
+// util, sink, values, resources, tasks, handlers, hooks, draw, events, objects, frame,
 // saves, reload, uninstall, mods, snapshots, facade.
 
 mod draw;
@@ -52,7 +52,6 @@ mod resources;
 mod saves;
 mod sink;
 mod snapshots;
-mod staging;
 mod tasks;
 mod uninstall;
 mod util;
@@ -64,9 +63,9 @@ pub use facade::Engine;
 pub use hooks::Hooks;
 pub use mods::{Mod, ModStatus, Mods};
 pub use objects::{ObjectInfo, ScriptClass, ScriptObjects};
-pub use reload::Reloader;
 #[cfg(feature = "watch")]
 pub use reload::Watcher;
+pub use reload::{ReloadNote, ReloadReport, Reloader};
 #[cfg(feature = "zip")]
 pub use resources::ZipPackage;
 pub use resources::{Embedded, Folder, PendingCall, Resource, Resources, ScriptFunction, Source};

@@ -1,10 +1,9 @@
 //! Reloading as files are really saved: by rename, by halves, with mistakes, and in mods.
 
 use crate::support::GameFolder;
-use lua_safe::engine::{Embedded, Watcher};
+use lua_safe::engine::Embedded;
 use lua_safe::{Chunk, Owned, Table};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Duration;
 
 const AI: &str = "local M, calls = {}, 0
 function M.think() calls = calls + 1 return 'wander', calls end
@@ -98,7 +97,7 @@ fn text_that_fails_while_it_runs_leaves_none_of_its_definitions() {
         ("local t = {} for i = 1, 1e9 do t[i] = ('x'):rep(1e5) .. i end", "not enough memory"),
     ] {
         let text = format!(
-            "tick() function tick() end  function ai.think() end  added, old_tick = 1, nil
+            "ai = require 'npc.ai' ai.think() function tick() end  function ai.think() end  added, old_tick = 1, nil
              setmetatable(ai, {{}})  string.shout = print  {end}"
         );
         let report = game.save_broken("main.lua", &text);
@@ -191,35 +190,4 @@ fn a_raw_file_that_appears_takes_over_from_the_embedded_one() {
     assert_eq!(game.reload(), (1, vec![]));
     game.check("assert(score == 3 and speed == 2)");
     assert_eq!(game.reloader.paths(), [game.path("main.lua")]);
-}
-
-/// Polls as a game would. The bound only keeps a failure from hanging.
-fn frames_until_reload(game: &mut GameFolder, watcher: &mut Watcher) -> Vec<String> {
-    let mut frames = std::iter::repeat_with(|| {
-        std::thread::sleep(Duration::from_millis(5));
-        watcher.poll(&mut game.lua.scope()).unwrap()
-    })
-    .take(6000);
-    frames.find(|reloaded| !reloaded.is_empty()).expect("the save was not noticed")
-}
-
-#[test]
-fn the_watcher_notices_saves_in_place_by_rename_and_in_a_folder_made_anew() {
-    let mut game = game_with_module();
-    let mut watcher = Watcher::new(&game.reloader).unwrap();
-    let file = game.path("npc/ai.lua");
-    for plan in ["before_the_first_poll", "in_place", "rename", "new_folder", "in_place_again"] {
-        let text = AI.replace("wander", plan);
-        if plan == "new_folder" {
-            std::fs::remove_dir_all(game.path("npc")).unwrap();
-        }
-        if plan == "rename" {
-            game.write("npc/ai.tmp", text);
-            std::fs::rename(game.path("npc/ai.tmp"), &file).unwrap();
-        } else {
-            game.write("npc/ai.lua", text);
-        }
-        assert_eq!(frames_until_reload(&mut game, &mut watcher), [game.shown_path("npc/ai.lua")]);
-        game.check(&format!("assert(tick() == '{plan}')"));
-    }
 }

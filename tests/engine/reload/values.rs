@@ -43,9 +43,9 @@ fn old_and_new_closures_share_the_surviving_locals() {
     );
     game.check("old = counter() old()");
     game.edit("main.lua", "n + 1", "n + 10");
-    game.check("assert(old() == 2 and counter()() == 12 and old() == 13 and get() == 13)");
+    game.check("assert(old() == 11 and counter()() == 21 and old() == 31 and get() == 31)");
     game.edit("main.lua", "n + 10", "n + 100");
-    game.check("assert(counter()() == 113 and old() == 114)");
+    game.check("assert(counter()() == 131 and old() == 231)");
 }
 
 #[test]
@@ -78,13 +78,14 @@ fn a_table_stays_the_same_table_and_is_merged_field_by_field() {
 }
 
 #[test]
-fn a_list_that_the_game_has_changed_is_kept_until_its_text_changes() {
+fn a_list_that_the_game_has_changed_gets_what_its_text_adds() {
     let mut game = game("enemies, queue, bag = {}, { 'a', 'b' }, {} -- 1");
     game.check("enemies[1] = 'orc' table.remove(queue, 1) held, bag = queue, { 'key' }");
     game.edit("main.lua", "-- 1", "-- 2");
     game.check("assert(enemies[1] == 'orc' and table.concat(queue) == 'b' and bag[1] == 'key')");
     game.edit("main.lua", "'b' }, {}", "'b', 'c' }, { 'map' }");
-    game.check("assert(held == queue and table.concat(queue) == 'abc' and bag[1] == 'map')");
+    game.check("assert(held == queue and table.concat(queue) == 'bc')");
+    game.check("assert(table.concat(bag, ' ') == 'map key')");
 }
 
 #[test]
@@ -188,7 +189,7 @@ fn a_function_that_wraps_another_does_not_wrap_twice() {
 }
 
 #[test]
-fn a_userdata_counts_as_different_if_it_prints_differently() {
+fn a_userdata_counts_as_different_if_it_is_made_differently() {
     let mut game = GameFolder::new(&[("main.lua", "spawn, handle = point(1), newproxy() -- 1")]);
     game.check(
         "function point(x)

@@ -13,14 +13,11 @@ fn check(script: &str) {
     let count =
         |(line, number): (&str, u32)| Some((number, line.rsplit_once("-- ")?.1.parse().unwrap()));
     let expected: Vec<_> = script.lines().zip(1..).filter_map(count).collect();
-    for notes_locals in [false, true] {
-        let mut lua = Lua::new().unwrap();
-        let (coverage, chunk) =
-            (Coverage::start(&mut lua.scope()), Chunk::new(script).name("a.lua"));
-        lua.scope().run(if notes_locals { chunk.noting_locals() } else { chunk }).unwrap();
-        drop(lua);
-        assert_eq!(counts(&coverage, "a.lua"), expected);
-    }
+    let mut lua = Lua::new().unwrap();
+    let coverage = Coverage::start(&mut lua.scope());
+    lua.scope().run(Chunk::new(script).name("a.lua")).unwrap();
+    drop(lua);
+    assert_eq!(counts(&coverage, "a.lua"), expected);
 }
 
 #[test]

@@ -34,7 +34,6 @@ pub struct Chunk<'a> {
     name: Option<Cow<'a, str>>,
     environment: Option<AnyHandle<'a>>,
     has_lines: bool,
-    notes_locals: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -46,7 +45,7 @@ enum Source<'a> {
 
 impl<'a> Chunk<'a> {
     fn of(source: Source<'a>) -> Self {
-        Chunk { source, name: None, environment: None, has_lines: true, notes_locals: false }
+        Chunk { source, name: None, environment: None, has_lines: true }
     }
 
     /// Text in memory: a string or bytes, borrowed or owned.
@@ -77,13 +76,6 @@ impl<'a> Chunk<'a> {
     #[doc(hidden)]
     pub fn without_lines(mut self) -> Self {
         self.has_lines = false;
-        self
-    }
-
-    /// Makes the code keep its top-level locals when it returns, for [`Scope::products`].
-    #[doc(hidden)]
-    pub fn noting_locals(mut self) -> Self {
-        self.notes_locals = true;
         self
     }
 
@@ -122,9 +114,7 @@ impl<'a> Chunk<'a> {
             label.insert(0, b' ');
         }
         let label = CString::new(label).unwrap_or_default();
-        if let Compiled::Message(status) = frame.noting_locals(self.notes_locals, |frame| {
-            frame.compile(&text, &label, self.has_lines)
-        })? {
+        if let Compiled::Message(status) = frame.compile(&text, &label, self.has_lines)? {
             let error = catch(frame.view(), status);
             return Err(if status == Status::Syntax { error.in_file(file) } else { error });
         }

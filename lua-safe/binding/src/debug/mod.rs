@@ -29,7 +29,6 @@ mod frames;
 #[cfg(feature = "observe")]
 #[doc(hidden)]
 pub mod observe;
-mod products;
 #[cfg(feature = "tools")]
 #[doc(hidden)]
 pub mod sampling;
@@ -37,8 +36,6 @@ mod upvalues;
 
 pub use crate::raw::Location;
 pub use frames::{CallFrame, CallKind, Variable};
-#[doc(hidden)]
-pub use products::{NamedGlobal, Products, SharedLocal};
 pub use upvalues::Upvalue;
 
 use crate::{Local, Result, Scope};

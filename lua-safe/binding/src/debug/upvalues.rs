@@ -72,6 +72,15 @@ impl<'s> Scope<'s> {
         let shared = (self.frame.place(other)?, narrow(other_index));
         self.frame.join_upvalue(own, shared).then_some(()).ok_or_else(no_such_upvalue)
     }
+
+    /// The functions with which the engine records what a file's top level does, and reloads it.
+    /// They reach into every script's variables, so no script may get them.
+    #[cfg(feature = "snapshot")]
+    #[doc(hidden)]
+    pub fn recording_library(&mut self) -> Result<Local<'s, crate::Table>> {
+        self.frame.push_recording_library()?;
+        Ok(self.pin_top())
+    }
 }
 
 fn narrow(index: usize) -> u32 {

@@ -50,6 +50,17 @@ impl Scope<'_> {
         self.frame.state().meter.share_used(self.frame.fuel())
     }
 
+    /// Runs `work` under `budget`, or under none, and charges no other for it.
+    #[cfg(feature = "snapshot")]
+    #[doc(hidden)]
+    pub fn outside_budgets<R>(
+        &mut self,
+        budget: Option<Budget>,
+        work: impl FnOnce(&mut Self) -> Result<R>,
+    ) -> Result<R> {
+        self.aside(budget, false, work)
+    }
+
     /// The clock of the time budgets, which leaves out the time at breakpoints.
     #[doc(hidden)]
     pub fn budget_clock(&self) -> Instant {

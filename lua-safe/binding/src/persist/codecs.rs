@@ -149,7 +149,8 @@ impl Scope<'_> {
     }
 
     /// Adds a part, or replaces the one of this name. A snapshot is read only by a state with the
-    /// same parts.
+    /// same parts, but for those whose names end in `?`: a state that has one which the snapshot
+    /// lacks gets empty data.
     #[doc(hidden)]
     pub fn add_snapshot_part(&mut self, name: &str, part: Arc<dyn Part>) {
         self.change_setup(|setup| match setup.parts.iter_mut().find(|known| known.0 == name) {

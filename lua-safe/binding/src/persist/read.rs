@@ -59,7 +59,8 @@ fn read(s: &mut Scope<'_>, snapshot: &[u8]) -> Result<()> {
 type Parts<'a> = Vec<(&'a dyn Part, &'a [u8])>;
 
 fn match_parts<'a>(setup: &'a Setup, document: &Document<'a>) -> Result<Parts<'a>> {
-    let is_known = |name| setup.parts.iter().any(|(known, _)| known == name);
+    let is_optional = |name: &str| name.ends_with('?');
+    let is_known = |name| is_optional(name) || setup.parts.iter().any(|(known, _)| known == name);
     if let Some((name, _)) = document.parts.iter().find(|(name, _)| !is_known(name)) {
         return Err(refusal(format_args!(
             "it has the part '{}', and this state has not",
@@ -68,10 +69,11 @@ fn match_parts<'a>(setup: &'a Setup, document: &Document<'a>) -> Result<Parts<'a
     }
     let find = |(name, part): &'a (String, std::sync::Arc<dyn Part>)| {
         let saved = document.parts.iter().find(|(saved, _)| saved == name);
+        let saved = saved.map(|saved| saved.1).or(is_optional(name).then_some(&[]));
         let saved = saved.ok_or_else(|| {
             refusal(format_args!("this state has the part '{name}', and it has not"))
         })?;
-        Ok((&**part, saved.1))
+        Ok((&**part, saved))
     };
     setup.parts.iter().map(find).collect()
 }

@@ -1,9 +1,8 @@
 //! The line hook, and the variables of functions written in Lua: see `vendor/src/lsafe/inspect.h`.
 
 use super::error::Result;
-use super::ffi::{self, Operands};
+use super::ffi;
 use super::frame::Frame;
-use super::state::meter::Entry;
 use super::types::Place;
 use lua_sys::lua_State;
 use std::ffi::{CStr, c_int, c_void};
@@ -111,40 +110,12 @@ impl Frame<'_> {
         true
     }
 
-    /// Runs `compile`, whose chunk leaves its locals in an upvalue if `on`.
-    pub(crate) fn noting_locals<R>(&mut self, on: bool, compile: impl FnOnce(&mut Self) -> R) -> R {
-        struct Reset(*mut lua_State);
-        impl Drop for Reset {
-            fn drop(&mut self) {
-                // SAFETY: it only sets a flag, and the frame's thread is still alive.
-                unsafe { ffi::lsafe_note_locals(self.0, 0) }
-            }
-        }
-        let _reset = Reset(self.l);
-        // SAFETY: it only sets a flag.
-        unsafe { ffi::lsafe_note_locals(self.l, on.into()) };
-        compile(self)
-    }
-
-    /// The addresses of the tables that are newer than a function written in Lua.
-    pub(crate) fn newer_tables(&mut self, chunk: Place) -> Vec<usize> {
-        assert!(self.function_source(chunk).is_some(), "operand is no function written in Lua");
-        let chunk = self.value(chunk);
-        // SAFETY: the value is an object, and no more is written than there is room for.
-        unsafe {
-            let mut addresses =
-                vec![0; ffi::lsafe_newer_tables(self.l, &chunk, ptr::null_mut(), 0)];
-            ffi::lsafe_newer_tables(self.l, &chunk, addresses.as_mut_ptr(), addresses.len());
-            addresses
-        }
-    }
-
-    /// `[-0, +2, e]` Pushes the globals that a function written in Lua names, and its closures.
-    pub(crate) fn push_products(&mut self, chunk: Place) -> Result<()> {
-        assert!(self.function_source(chunk).is_some(), "operand is no function written in Lua");
-        self.push_copy(chunk)?;
-        let operands = &mut Operands::numbers(0, 0);
-        // SAFETY: it takes a function written in Lua.
-        unsafe { self.protect(Entry::HostOperation, ffi::lsafe_op_products, operands, (1, 5)) }
+    /// `[-0, +1, m]` Pushes the table of functions that the engine reloads with.
+    #[cfg(feature = "snapshot")]
+    pub(crate) fn push_recording_library(&mut self) -> Result<()> {
+        let (library, entry) =
+            (ffi::lsafe_op_recording_library, super::state::meter::Entry::HostOperation);
+        // SAFETY: it takes no operands, and its functions are safe with any arguments.
+        unsafe { self.protect(entry, library, &mut ffi::Operands::numbers(0, 0), (0, 3)) }
     }
 }

@@ -82,7 +82,6 @@ local function deliver(ring, newest, event_type, data, done)
   end
   stack[subject] = false
 end
-calls.callers[deliver] = true
 
 --- Does the work of `deliver` for a job. `then_to_all` is the event's hash, until it comes to the ring for any sender.
 ---@param job Job
@@ -218,9 +217,8 @@ end
 ---@param name any
 ---@param hash integer
 ---@param handler function|false
----@param origin Origin?
 ---@return Entry?
-local function add(receiver, sender, name, hash, handler, origin)
+local function add(receiver, sender, name, hash, handler)
   local root = general
   host.make_private(receiver)
   if sender then
@@ -232,11 +230,20 @@ local function add(receiver, sender, name, hash, handler, origin)
     end
     root = record.sent --[[@as Bucket]]
   end
-  local entry = registry.add(root, hash, false, receiver, receiver.record or receiver --[[@as Group]], handler, origin)
+  local entry = registry.add(root, hash, false, receiver, receiver.record or receiver --[[@as Group]], handler)
   if not entry then return end
   if type(name) == "string" then entry.bucket.name = name end
   if sender then index(entry, hash) end
   return entry
+end
+events.add, events.find_entry = add, find_entry
+
+--- The receiver that a group's subscriptions go to.
+---@param record Record|false the script object, if it is one's
+---@param group Group
+---@return Receiver
+function events.receiver(record, group)
+  return find_receiver(record, group) or add_guest(record --[[@as Record]], group)
 end
 
 ---@param record Record|false|nil
@@ -252,8 +259,8 @@ local function subscribe(record, environment, own, ...)
   end
   local caller = owners.acting()
   local group = owners.group_for(handler, caller)
-  local receiver = find_receiver(record, group) or add_guest(record --[[@as Record]], group)
-  add(receiver, sender, name, hash, handler, registry.origin and registry.origin() or nil)
+  local receiver = events.receiver(record, group)
+  add(receiver, sender, name, hash, handler)
   if owners.replaces_lent(caller, group) then
     local others = own_receivers(record, 2)
     for at = 1, #others do

@@ -13,7 +13,7 @@ use crate::engine::sink::ErrorSink;
 use crate::engine::tasks::Tasks;
 use crate::engine::util::{lock, mod_environment, numbered};
 use crate::engine::values::value_classes;
-use crate::engine::{draw, snapshots, staging, uninstall};
+use crate::engine::{draw, snapshots, uninstall};
 use crate::{Error, ErrorKind, Handle, Result, Scope, Table, ToLua};
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
@@ -66,7 +66,6 @@ impl Engine {
         let events = Events::new(s, dispatcher)?;
         let objects = ScriptObjects::new(s, dispatcher, &tasks, &resources)?;
         let frames = Arc::new(Frames::new(s, dispatcher, &tasks)?);
-        staging::load(s, dispatcher)?;
         Saves::add_host_functions(s, dispatcher)?;
         let saves = Saves::new(s, &objects, &tasks, &frames, &sink)?;
         uninstall::load(s, dispatcher)?;

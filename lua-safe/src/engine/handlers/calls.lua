@@ -153,10 +153,6 @@ function calls.run(kind, subject, handler, ...)
   return ok, value, own_used
 end
 
---- The functions that call handlers. What runs under one of them is not part of its caller's top level.
----@type table<function, true>
-calls.callers = { [calls.run] = true }
-
 --- Empties a stack of handlers. If the time limit was hit, finds the innermost handler that used at least
 --- `RUNAWAY_SHARE` of the budget, and switches it off. Returns the handler to name, and whether it is off.
 ---

@@ -41,10 +41,6 @@ pub(in crate::engine) struct Progress {
     overrun: Option<Error>,
     /// The scheduler's count of aborted tasks at the last recovery.
     tasks_aborted: u64,
-    /// How many levels of changes the host is staging.
-    pub(in crate::engine) staged: usize,
-    /// Whether the Lua side has more levels than that, which have yet to be undone.
-    pub(in crate::engine) needs_undo: bool,
 }
 
 impl Dispatcher {
@@ -101,6 +97,11 @@ impl Dispatcher {
         }
         let module: Local<Table> = s.call(chunk, (&self.0.host, &self.0.modules))?;
         s.raw_set(&self.0.modules, name, module)
+    }
+
+    /// The table of all Lua modules, for those of the reloader, which has a table of its own.
+    pub(in crate::engine) fn modules(&self) -> &Owned<Table> {
+        &self.0.modules
     }
 
     /// Gives the Lua modules a Rust function, as `host[name]`. Add it before the module that uses it.
@@ -198,11 +199,9 @@ impl Dispatcher {
         }
     }
 
-    /// Does the recovery and the undoing that an earlier call had no time or memory left for.
+    /// Does the recovery that an earlier call had no time or memory left for.
     fn catch_up(&self, s: &mut Scope<'_>, is_outermost: bool) -> Result<()> {
-        let progress = self.progress();
-        let (was_aborted, needs_undo) = (progress.was_aborted, progress.needs_undo);
-        drop(progress);
+        let was_aborted = self.progress().was_aborted;
         if (was_aborted || self.0.tasks.has_runaway())
             && is_outermost
             && let Some((failure, is_off)) = self.recover(s)?
@@ -210,18 +209,7 @@ impl Dispatcher {
             let outcome = if is_off { "switched off" } else { "ran away" };
             self.0.sink.report(failure.with_context(outcome));
         }
-        if needs_undo { self.undo(s) } else { Ok(()) }
-    }
-
-    /// Undoes the staged changes that the host has abandoned.
-    fn undo(&self, s: &mut Scope<'_>) -> Result<()> {
-        // A `Stop` that this runs may call the host, and the host the engine.
-        let mut progress = self.progress();
-        progress.needs_undo = false;
-        let depth = progress.staged;
-        drop(progress);
-        self.call_directly(&mut s.scope(), ("registry", "undo"), depth)
-            .inspect_err(|_| self.progress().needs_undo = true)
+        Ok(())
     }
 
     /// Gives the handler that ran away, if one did, and whether it has been switched off.

@@ -82,7 +82,6 @@ local function advance(level, ok, ...)
 end
 
 local loop = modules.waitable.loop(advance, calls.protected)
-calls.callers[loop] = true
 host.name(_G, "advance", advance)
 host.name(_G, "protected", calls.protected)
 

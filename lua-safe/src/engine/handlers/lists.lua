@@ -32,6 +32,7 @@ local next, pcall, setmetatable = next, pcall, setmetatable
 ---@field weakness table? the metatable of `items`
 ---@field name string? of the event whose subscriptions it holds
 ---@field vacancies { first: integer, [integer]: Entry }? those that keep places for the host's
+---@field set table? the set whose hooks it holds, unless they are the shared ones
 
 --- One handler. A removed entry keeps its `next`, so that a loop which is at this entry can continue.
 ---@class Entry
@@ -43,7 +44,6 @@ local next, pcall, setmetatable = next, pcall, setmetatable
 ---@field handler function|false
 ---@field later table|false with `earlier`, its neighbours in its owner's chain
 ---@field earlier table|false
----@field origin Origin?
 ---@field since integer? `calls.switch_offs` when it was given a function that had run away
 ---@field index Bucket? also lists it, if it is a subscription that names a sender
 

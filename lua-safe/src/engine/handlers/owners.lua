@@ -12,7 +12,6 @@ local WEAK_KEYS, WEAK = { __mode = "k" }, { __mode = "kv" }
 --- its hooks and subscriptions apart as a mod does, and otherwise counts as the game.
 ---@class Mod: Group
 ---@field environment table? set once the engine is installed there, or has looked a class up there
----@field origins table<string, Origin>
 ---@field files table<string, boolean> the files that were named with a class, and whether each ran without an error
 ---@field results table<string, any> what those files returned
 ---@field lent table<Mod, Group>|false the groups that it may change besides itself, by the other party
@@ -34,7 +33,7 @@ local owners = {}
 ---@return Mod
 local function new_mod(id)
   local mod = {
-    id = id, owned = false, origins = {}, files = {}, results = {}, lent = false,
+    id = id, owned = false, files = {}, results = {}, lent = false,
     entries = id ~= 0 and setmetatable({}, WEAK_KEYS), objects = id ~= 0 and lists.bucket(false, false),
   }
   host.make_private(mod)

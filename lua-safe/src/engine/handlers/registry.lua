@@ -42,8 +42,6 @@ local open, put, take = lists.open, lists.put, lists.take
 ---@field number integer?
 ---@field number_on_node integer?
 ---@field counts table<table, table<any, integer>>?
----@field origin Origin?
----@field ordinal integer?
 
 --- The states of a record, in order: UNSTARTED (created, but `Start` has not run), LIVE, ENDING (to be
 --- destroyed, and `Stop` is due), STOPPED (`Stop` has been called, or is not due), GONE (removed).
@@ -51,18 +49,13 @@ local LIVE, GONE = 2, 5
 local records = lists.bucket(false, false)
 
 ---@class Registry
----@field journal table[]|false while changes are staged: the old values, for undoing them
----@field origin (fun(): Origin?)|false tells which file's top level is running, once the host reloads
----@field once fun(kind: string, made: any): any set with `origin`: gives what this call made before the reload
----@field record_side_effects fun(): function? set with `origin`: starts a recording, and gives what ends it
----@field undo fun(depth: integer) set by `staging.lua`: undoes the changes in `journal`
+---@field recorder Recorder|false is told what files' top levels do, once the host reloads
 local registry = {
   UNSTARTED = 1, LIVE = LIVE, ENDING = 3, STOPPED = 4, GONE = GONE,
   records = records,
   --- The key under which the metatable of a script object has the record of its class.
   INSTANCE = {},
-  journal = false,
-  origin = false,
+  recorder = false,
 }
 host.make_private(registry.INSTANCE)
 
@@ -105,32 +98,11 @@ local function forget_if_idle(record)
 end
 registry.forget_if_idle = forget_if_idle
 
---- Sets an entry's handler, and records which file's top level set it.
----@param entry Entry
----@param handler function|false
----@param origin Origin?
----@param is_first boolean? whether the entry is new
-local function assign(entry, handler, origin, is_first)
-  local journal, former = registry.journal, entry.origin
-  if journal then
-    local change = { entry = entry, handler = entry.handler, origin = former, is_first = is_first }
-    journal[#journal + 1] = change
-  end
-  if origin ~= former then
-    if origin then put(origin.entries, entry, true) end
-    entry.origin = origin
-    if former then take(former.entries, entry) end
-  end
-  if entry.previous then entry.handler = handler end
-end
-registry.assign = assign
-
 --- Removes an entry for good.
 ---@param entry Entry
 local function discard(entry)
   local changed = lists.remove(entry)
   if not changed then return end
-  if entry.origin then take(entry.origin.entries, entry) end
   if entry.index then take(entry.index, entry) end
   if not changed.parent then forget_if_idle(changed.key) end
   forget_if_idle(records.items[entry.key])
@@ -145,9 +117,8 @@ registry.discard = discard
 ---@param key any
 ---@param owner Record|Group|nil whose chain it joins
 ---@param handler function|false
----@param origin Origin?
 ---@return Entry?
-function registry.add(root, event, group, key, owner, handler, origin)
+function registry.add(root, event, group, key, owner, handler)
   local id = (group or key).id
   local mod, off = owners.by_id[id], calls.switched_off[id]
   if not mod then return nil end
@@ -163,7 +134,8 @@ function registry.add(root, event, group, key, owner, handler, origin)
     if entry then
       if mod.entries then mod.entries[entry] = true end
       if off and off[handler] then entry.since = calls.switch_offs end
-      assign(entry, handler, origin, entry.serial > newest)
+      if handler and registry.recorder then registry.recorder.on_change(entry, handler, entry.serial > newest) end
+      if entry.previous then entry.handler = handler end
       -- This may be a task that was preempted while the mod was uninstalled.
       if not mod.is_closed then return entry end
       discard(entry)
@@ -172,11 +144,10 @@ function registry.add(root, event, group, key, owner, handler, origin)
   return nil
 end
 
---- Removes an entry in a way that staging can undo.
+--- Removes an entry at a script's request.
 ---@param entry Entry?
 function registry.remove(entry)
-  if not entry then return end
-  if registry.journal then assign(entry, false, entry.origin) else discard(entry) end
+  if entry and not (registry.recorder and registry.recorder.on_change(entry)) then discard(entry) end
 end
 
 --- Removes every entry under a root bucket, and closes the bucket so that none can be added.

@@ -71,7 +71,6 @@ local function dispatch(root, event, ...)
   end
   stack[subject] = false
 end
-calls.callers[dispatch] = true
 
 ---@param job Job
 ---@return Entry|false, ...
@@ -132,9 +131,18 @@ end
 ---@param root Bucket
 ---@return Contents
 local function fill(set, root)
+  if root ~= shared then root.set = set end
   local metatable = { __index = methods, __metatable = false, [CONTENTS] = { root = root, page = false } }
   metatable[CONTENTS].page = lists.add_weakly(filled, metatable)
   return host.replace_metatable(set, UNUSED, metatable)[CONTENTS]
+end
+
+--- The hooks of a set, or with none the shared ones.
+---@param set table?
+---@return Bucket?
+function hooks.root_of(set)
+  local contents = not set and { root = shared } or hidden(set, CONTENTS)
+  return contents and (contents.root or fill(set --[[@as table]], lists.bucket(false, false)).root) or nil
 end
 
 ---@return table
@@ -145,8 +153,12 @@ end
 --- `Hooks.new()`. When a file is reloaded, its top level gets back the set that it made before.
 ---@return table
 function methods.new()
+  local recorder = registry.recorder
+  if not recorder then return hooks.new() end
+  local is_made, found = recorder.begin_call("hooks", "")
+  if is_made then return found end
   local set = hooks.new()
-  if registry.origin then set = registry.once("Hooks.new", set) end
+  if found then recorder.end_call(found, true, set) end
   return set
 end
 
@@ -155,15 +167,14 @@ end
 ---@param group Group
 ---@param context any
 ---@param handler function
----@param origin Origin?
-function hooks.add(root, event, group, context, handler, origin)
+function hooks.add(root, event, group, context, handler)
   local owner = records.items[context]
   if not owner then
     local kind = type(context)
     if (kind == "table" or kind == "userdata") and registry.has_ended(context) then return end
     if kind == "userdata" then owner = registry.record(context) end
   end
-  registry.add(root, event, group, context, owner, handler, origin)
+  registry.add(root, event, group, context, owner, handler)
 end
 
 --- Removes a hook from the caller's groups, from the `first` on.
@@ -189,12 +200,14 @@ function methods:Add(event, context, handler)
   local caller = owners.acting()
   local group = owners.group_for(handler, caller)
   if not contents.root then contents = fill(self, lists.bucket(false, false)) end
-  hooks.add(contents.root, event, group, context, handler, registry.origin and registry.origin() or nil)
+  hooks.add(contents.root, event, group, context, handler)
   if owners.replaces_lent(caller, group) then remove(contents.root, event, context, caller, 2) end
 end
 
 function methods:Remove(event, context)
-  remove(contents_of(self, "Remove").root, event, context, owners.acting(), 1)
+  local root, caller = contents_of(self, "Remove").root, owners.acting()
+  remove(root, event, context, caller, 1)
+  if registry.recorder then registry.recorder.on_remove(root ~= shared and self or nil, event, context, caller) end
 end
 
 function methods:Ask(event, ...)

@@ -19,12 +19,6 @@ local METAMETHODS = {
 
 ---@class Objects
 local objects = {
-  --- For each class, the file whose top level declared it.
-  ---@type table<table, Origin>
-  class_origins = setmetatable({}, { __mode = "k" }),
-  --- During a reload, gives the object that the top level made at this point of its last run.
-  ---@type (fun(origin: Origin, name: string, class: table): table?)|false
-  reuse = false,
   --- During a restore, stands between the scripts and the saved objects: see `saves/matching.lua`.
   ---@type Matcher|false
   matcher = false,
@@ -316,9 +310,6 @@ local function enter(object, class, mod, owner, parent, set, file, name)
     owned = false, children = false, sent = false, hooks = set, next_ending = false,
     class = class, name = name, file = file or false, mod = mod, id = owner.id, node = parent,
   }
-  local journal = registry.journal
-  local change = journal and { record = record }
-  if journal then journal[#journal + 1] = change --[[@as table]] end
   if owner.objects then lists.entry(owner.objects, owner.objects, record, false) end
   lists.put(classes, class.key, class)
   lists.put(records, object, record)
@@ -355,7 +346,7 @@ end
 local function next_start(job)
   local record = job.record
   if job.subject then
-    if job.end_recording then job.end_recording() end
+    if job.recording then registry.recorder.end_call(job.recording) end
     if record.counts then record.counts = nil end
     return false, record.value
   end
@@ -365,15 +356,15 @@ end
 
 --- Runs an object's `Start`, and gives the object. Call it by a tail call, since `Start` may wait.
 ---@param record Record
----@param end_recording function?
+---@param recording Activity? if a top level has created it
 ---@return table
-local function start(record, end_recording)
+local function start(record, recording)
   record.state = LIVE
   if running() and has_method(record, "Start") then
-    return jobs.run({ kind = kinds.Start, next = next_start, record = record, end_recording = end_recording })
+    return jobs.run({ kind = kinds.Start, next = next_start, record = record, recording = recording })
   end
   notify(record, "Start")
-  if end_recording then end_recording() end
+  if recording then registry.recorder.end_call(recording) end
   if record.counts then record.counts = nil end
   return record.value
 end
@@ -385,6 +376,8 @@ objects.start = start
 ---@param name string
 ---@return table
 local function create(mod, node, file, name)
+  local recorder, former = registry.recorder, nil
+  if recorder then recorder.look_for_class(mod.environment, file, name) end
   local class, plain = class_files.find(mod, file, name)
   local owner = owner_of_new(mod, class)
   if is_last_generation or owner.is_closed then return objects.ended(class, mod, file, name) end
@@ -395,17 +388,12 @@ local function create(mod, node, file, name)
     if saved.state == UNSTARTED then return start(saved) end
     return saved.value
   end
-  local origin = registry.origin and registry.origin()
-  local former = origin and objects.reuse and objects.reuse(origin, name, class)
+  if recorder then former, node = recorder.recall_object(name, class, node) end
   if former then return former end
   local record = add(mod, owner, node, file, name, class)
   if plain then record.plain = plain end
   if creator then creators.set(record, creator, method, number, number_on_node) end
-  if origin then
-    origin.made[name] = (origin.made[name] or 0) + 1
-    record.origin, record.ordinal = origin, origin.made[name]
-  end
-  return start(record, origin and registry.record_side_effects() or nil)
+  return start(record, recorder and recorder.begin_object(name, class, node, record.value) or nil)
 end
 
 ---@param environment table
@@ -436,9 +424,13 @@ events.add_methods(methods, record_of)
 
 function methods:Destroy()
   local record = record_of(self, "Destroy")
+  local recorder = not running() and registry.recorder
+  if recorder and recorder.recall("destroy", "", self) then return end
   if not record or record.state > LIVE or (objects.matcher and objects.matcher:spares(record)) then return end
   if running() then return jobs.run({ kind = kinds.Stop, next = next_stop, root = record, place = record }) end
+  local recording = recorder and recorder.begin("destroy", "", self)
   finish(record)
+  if recording then recorder.end_call(recording, true) end
 end
 objects.destroy = methods.Destroy
 
@@ -453,8 +445,14 @@ end
 
 function methods:runProcess(body, ...)
   if type(body) ~= "function" then calls.bad_argument(1, "runProcess", "a function", body) end
-  if not record_of(self, "runProcess") then calls.raise("cannot start a task of an object that has been destroyed") end
-  return host.start_task(self, body, ...)
+  local record, recorder = record_of(self, "runProcess"), registry.recorder
+  local former = recorder and recorder.recall("task", "own", body, ...)
+  if former then return former.made end
+  if not record then calls.raise("cannot start a task of an object that has been destroyed") end
+  local recording = recorder and recorder.begin("task", "own", body, ...)
+  local task = host.start_task(self, body, ...)
+  if recording then recorder.end_call(recording, true, task) end
+  return task
 end
 
 ---@param environment table
@@ -471,7 +469,7 @@ function objects.install(environment)
       own_setmetatable({}, class)
       class_owners[class] = mod.id
     end
-    objects.class_origins[class] = registry.origin and registry.origin() or nil
+    if registry.recorder then registry.recorder.declare(class) end
     return class
   end)
 

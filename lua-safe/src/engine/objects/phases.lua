@@ -386,7 +386,6 @@ function phases.run(name, dt, newest, delayed_start)
   stack.top, current, removed = top, false, false
   if phase.holes > 4 * phases.count + 64 then pcall(restart, phase) end
 end
-calls.callers[phases.run] = true
 
 --- Lists the new objects for a phase that need not run in this frame. Otherwise that work would pile up, and
 --- fall on the budget of a later one.

@@ -1,20 +1,14 @@
-//! Connects the reloader to the parts below it: resources, tasks, hooks and script objects.
+//! Connects the reloader to the parts below it: resources, tasks, and the host's own functions.
 
-use super::once::TopLevelCall;
-use super::reloader::{Reloader, Shared};
-use crate::debug::CallKind;
+use super::files::KnownFile;
+use super::program::Program;
+use super::reloader::{Reloader, describe};
 use crate::engine::handlers::Dispatcher;
-use crate::engine::resources::{FileTracker, Loaded, Resources};
+use crate::engine::resources::{FileTracker, Loaded, Origin, Resources};
 use crate::engine::sink::ErrorSink;
-use crate::engine::tasks::{StartTracker, Task, Tasks, TopLevelStart};
-use crate::{Function, Local, Owned, Result, Scope, Table};
-use std::any::Any;
-use std::sync::{Arc, Weak};
-
-/// A call that is deeper than this is not looked at as the top level's.
-const MAX_DEPTH: u32 = 32;
-/// What looking at one frame costs of the budget.
-const FRAME_COST: usize = 50;
+use crate::engine::tasks::{Call, CallTracker, Tasks};
+use crate::engine::util::lock;
+use crate::{Function, Local, Owned, Result, Scope, Table, Type, Variadic};
 
 impl Reloader {
     /// A reloader that also keeps what top levels register, create and start in an engine.
@@ -25,34 +19,18 @@ impl Reloader {
         tasks: &Tasks,
         resources: &Resources,
     ) -> Result<Reloader> {
-        let s = &mut *s.scope();
-        let reloader =
-            Reloader::with_engine(s, sink.clone(), Some((dispatcher.clone(), tasks.clone())))?;
-        let files = resources.clone();
-        let once = s.create_function(move |s: &mut Scope, kind: &str, made: Local| match files
-            .reloader()
-        {
-            Some(reloader) => {
-                reloader.once(s, kind, |s| s.read(made)).and_then(|kept| s.reply(kept))
-            }
-            None => s.reply(made),
-        })?;
-        let files = resources.clone();
-        let record_side_effects = s.create_function(move |s: &mut Scope| {
-            let end =
-                files.reloader().map_or(Ok(None), |reloader| reloader.recording_for_script(s))?;
-            s.reply(end)
-        })?;
-        dispatcher.track_top_levels(s, once, record_side_effects)?;
-        tasks.set_start_tracker(WeakReloader(Arc::downgrade(&reloader.0)));
+        let engine = Some((dispatcher.clone(), tasks.clone()));
+        let reloader = Reloader::with_engine(s, sink.clone(), engine)?;
+        tasks.set_tracker(TaskCalls);
         resources.set_reloader(&reloader);
         Ok(reloader)
     }
 
     /// For a callback that makes something, such as `spawn`, so that a reload does not make it again.
     ///
-    /// If a file's top level has called the callback, and has made that many calls of this `kind` in
-    /// an earlier run, this gives what `make` gave then. Otherwise it runs `make`.
+    /// If a file's top level has called the callback, and has made the same call of this `kind` in
+    /// an earlier run, this gives what `make` gave then. Otherwise it runs `make`. Calls are told
+    /// apart by the text of their line, and then by their order.
     ///
     /// ```
     /// # use lua_safe::{Lua, Scope, engine::{ErrorSink, Reloader}};
@@ -71,33 +49,32 @@ impl Reloader {
         kind: &str,
         make: impl FnOnce(&mut Scope<'s>) -> Result<Local<'s>>,
     ) -> Result<Local<'s>> {
-        let Some(call) = self.top_level_call(s, kind)? else { return make(s) };
-        if let Some(made) = call.made() {
-            return s.read(&made);
-        }
-        let made = self.as_side_effect(s, make)?;
-        call.note(s.keep(made)?, None);
-        Ok(made)
-    }
-
-    /// `None` unless a known file's top level has called the running callback, by way of Lua
-    /// functions alone. What a native function calls back, such as a `Start`, is not run again.
-    fn top_level_call(&self, s: &mut Scope<'_>, kind: &str) -> Result<Option<TopLevelCall>> {
-        let mut file = None;
-        for level in 0..MAX_DEPTH {
-            s.charge(FRAME_COST)?;
-            match s.frame_at(level) {
-                Some(frame) if frame.kind() == CallKind::Chunk => file = Some(frame),
-                Some(frame) if frame.kind() != CallKind::Native => continue,
-                _ => {}
-            }
-            break;
-        }
-        let Some(calls) = file.and_then(|frame| self.running_calls(frame.file())) else {
-            return Ok(None);
+        let recording = match begin_call(s, ("once", kind), &[])? {
+            Call::Plain => return make(s),
+            Call::Made(made) => return s.read(&made),
+            Call::Recorded(recording) => recording,
         };
-        Ok(Some(calls.next_call(kind)))
+        let made = make(s);
+        let kept = made.as_ref().ok().map(|made| s.keep(*made)).transpose()?;
+        let ended = end_call(s, "reload", &recording, kept.as_ref());
+        made.and_then(|made| ended.map(|()| made))
     }
+}
+
+fn begin_call(s: &mut Scope<'_>, call: (&str, &str), arguments: &[Local<'_>]) -> Result<Call> {
+    let Some(program) = Program::find(s) else { return Ok(Call::Plain) };
+    let s = &mut *s.scope();
+    let arguments = (call.0, call.1, Variadic(arguments.to_vec()));
+    Ok(match program.call::<(bool, Local)>(s, ("reload", "begin_call"), arguments)? {
+        (true, made) => Call::Made(s.keep(made)?),
+        (false, recording) if s.type_of(recording)? == Type::Nil => Call::Plain,
+        (false, recording) => Call::Recorded(s.keep(recording)?),
+    })
+}
+
+fn end_call(s: &mut Scope<'_>, module: &str, call: &Owned, made: Option<&Owned>) -> Result<()> {
+    let Some(program) = Program::find(s) else { return Ok(()) };
+    program.call(&mut s.scope(), (module, "end_call"), (call, made.is_some(), made))
 }
 
 impl Resources {
@@ -105,11 +82,6 @@ impl Resources {
     /// resources to its state.
     pub fn set_reloader(&self, reloader: &Reloader) {
         self.set_tracker(reloader.clone());
-    }
-
-    fn reloader(&self) -> Option<Reloader> {
-        let tracker: Arc<dyn Any> = self.tracker()?;
-        tracker.downcast_ref().cloned()
     }
 }
 
@@ -121,36 +93,34 @@ impl FileTracker for Reloader {
         file: &Loaded,
         module: Option<&str>,
     ) -> Result<Local<'s, Function>> {
-        Reloader::track(self, s, environment, file, module)
+        let program = self.program(s)?;
+        let chunk = s.compile(file.chunk().environment(environment));
+        lock(&self.0.files).upcoming = Some(KnownFile::of(file));
+        let arguments = (chunk.as_ref().ok().copied(), describe(s, environment, file)?, module);
+        let tracked = program.call::<Option<Local<Function>>>(s, ("reload", "track"), arguments);
+        chunk.and_then(|chunk| Ok(tracked?.unwrap_or(chunk)))
+    }
+
+    fn miss(&self, file: Origin) {
+        lock(&self.0.files).miss(file);
     }
 }
 
-/// The reloader holds the scheduler, so the scheduler holds the reloader weakly.
-struct WeakReloader(Weak<Shared>);
+struct TaskCalls;
 
-impl StartTracker for WeakReloader {
-    fn top_level_start(&self, s: &mut Scope<'_>) -> Result<Option<Box<dyn TopLevelStart>>> {
-        let Some(reloader) = self.0.upgrade().map(Reloader) else { return Ok(None) };
-        let Some(call) = reloader.top_level_call(s, "runProcess")? else { return Ok(None) };
-        Ok(Some(Box::new(TaskStart { reloader, call })))
-    }
-}
-
-struct TaskStart {
-    reloader: Reloader,
-    call: TopLevelCall,
-}
-
-impl TopLevelStart for TaskStart {
-    fn earlier_handle(&self) -> Option<Owned> {
-        self.call.made()
+impl CallTracker for TaskCalls {
+    fn begin(&self, s: &mut Scope<'_>, kind: &str, arguments: &[Local<'_>]) -> Result<Call> {
+        begin_call(s, (kind, ""), arguments)
     }
 
-    fn remember(&self, handle: Owned, task: &Task) {
-        self.call.note(handle, Some(task));
+    fn end(&self, s: &mut Scope<'_>, recording: &Owned, made: Option<&Owned>) -> Result<()> {
+        end_call(s, "creations", recording, made)
     }
 
-    fn run(&self, s: &mut Scope<'_>, run: &dyn Fn(&mut Scope<'_>) -> Result<()>) -> Result<()> {
-        self.reloader.as_side_effect(s, run)
+    fn kept<'s>(&self, s: &mut Scope<'s>, value: Local<'_>) -> Result<Local<'s>> {
+        match Program::find(s) {
+            Some(program) => program.call(s, ("reload", "kept"), value),
+            None => s.read(value),
+        }
     }
 }

@@ -1,27 +1,25 @@
-//! Running a changed file again while the game keeps its state.
+//! Running a changed file again while the game keeps its state. `docs/reloading.md` has the model.
 //!
-//! When a file first runs, the initial value of each of its variables is recorded (`initial_values`).
-//! A reload backs up the scripts' state (`backup`), runs the new text in place, compares each
-//! variable's new initial value with its old one (`merge`), and updates every reference so that it
-//! points at the value that is kept (`replace`).
+//! The work is done in Lua, on plain tables, so that it counts against the memory limit, goes back
+//! with a snapshot and can be written into one.
+//!
+//! | Folder | Does |
+//! |---|---|
+//! | `record/` | records what each file's top level reads, writes and makes |
+//! | `replay/` | runs edited files again on the state of their time, and pairs new objects with old |
+//! | `merge/` | brings the differences into the game |
+//! | `parts/` | connects hooks, subscriptions, script objects and tasks |
 
-mod backup;
-mod initial_values;
+mod files;
 mod integration;
-mod key;
-mod merge;
-mod once;
-mod recording;
+mod program;
 mod reloader;
-mod replace;
-mod run;
-mod script;
-mod side_effects;
-mod update;
-mod walk;
+mod report;
+mod snapshot;
 #[cfg(feature = "watch")]
 mod watcher;
 
 pub use reloader::Reloader;
+pub use report::{ReloadNote, ReloadReport};
 #[cfg(feature = "watch")]
 pub use watcher::Watcher;

@@ -1,30 +1,24 @@
-//! The type [`Reloader`]: the files that it knows, and reloading those that have changed.
+//! The type [`Reloader`]: finding the files that have changed, and reloading them.
 
-use super::once;
-use super::recording::Recording;
-use super::script::{Script, Variables, loaded_modules};
-use super::update::Update;
-use crate::engine::handlers::Dispatcher;
-use crate::engine::resources::Loaded;
+use super::files::{KnownFile, KnownFiles, User};
+use super::program::{self, EngineParts, Program, as_own_work, records};
+use super::report::ReloadReport;
+use super::snapshot;
+use crate::engine::resources::{Loaded, Origin, Place, Resources};
 use crate::engine::sink::{ErrorSink, Failure};
-use crate::engine::tasks::Tasks;
-use crate::engine::util::{digest, for_each_entry, lock, weak_table};
-use crate::{
-    Chunk, ErrorKind, Function, Handle, Local, Nil, Owned, Result, Scope, Stateful, Table, Type,
-    Value,
-};
+use crate::engine::util::{digest, lock};
+use crate::{Error, ErrorKind, Function, Handle, Local, Owned, Owner, Result, Scope, Table, Type};
+use std::collections::HashSet;
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
+use std::sync::{Arc, Mutex, TryLockError};
 
 /// Runs changed files again, and keeps the game's state. It serves one state, and knows the files
-/// that have been run or required through [`Resources`](crate::engine::Resources) since it was
-/// [set](crate::engine::Resources::set_reloader).
+/// that have been run or required through [`Resources`] since it was
+/// [set](Resources::set_reloader).
 ///
-/// A file's top-level variables, local or global, keep their current values unless the new text
-/// starts them at a different one. Its tables stay the same tables, field by field under the same
-/// rule, and whatever held one of its functions gets the new version.
+/// If nothing has been played, a reload gives what a fresh start with the new text gives. If
+/// something has, that is kept, and each edit takes effect or is in the [report](Self::report).
 ///
 /// ```
 /// use lua_safe::Lua;
@@ -52,17 +46,27 @@ pub struct Reloader(pub(super) Arc<Shared>);
 
 pub(super) struct Shared {
     sink: ErrorSink,
-    /// In the order in which their runs ended, so a module comes before the file that requires it.
-    scripts: Mutex<Vec<Script>>,
-    /// Counts the changes to `scripts`.
-    pub(super) revision: AtomicU64,
-    /// Held for the length of a reload.
-    busy: Mutex<()>,
-    /// The function of `track.lua`.
-    track: Owned<Function>,
-    claimed: Owned<Table>,
+    pub(super) files: Arc<Mutex<KnownFiles>>,
+    /// The digests of the texts that have failed to reload. It is locked for the length of a reload.
+    failed: Mutex<HashSet<u64>>,
+    report: Mutex<ReloadReport>,
     /// The parts that hold what a top level makes, if this belongs to an engine.
-    engine: Option<(Dispatcher, Tasks)>,
+    engine: Option<EngineParts>,
+}
+
+/// A file whose text is not the one that has run, or that has not run to its end.
+struct Edit {
+    environment: Owned<Table>,
+    /// The name that the records have for it.
+    name: String,
+    file: Loaded,
+    is_changed: bool,
+}
+
+impl Edit {
+    fn digest(&self) -> u64 {
+        digest((&self.file.label, &self.file.contents.bytes))
+    }
 }
 
 impl Reloader {
@@ -75,18 +79,24 @@ impl Reloader {
     pub(super) fn with_engine(
         s: &mut Scope<'_>,
         sink: ErrorSink,
-        engine: Option<(Dispatcher, Tasks)>,
+        engine: Option<EngineParts>,
     ) -> Result<Reloader> {
-        let track = Chunk::new(include_str!("track.lua")).name("[engine reload]").without_lines();
-        Ok(Reloader(Arc::new(Shared {
-            engine,
-            sink,
-            scripts: Mutex::default(),
-            revision: AtomicU64::new(0),
-            busy: Mutex::default(),
-            track: s.eval(track)?,
-            claimed: weak_table(s, "k")?,
-        })))
+        Program::of(s, engine.as_ref())?;
+        s.add_snapshot_part(snapshot::PART, Arc::new(snapshot::Records(engine.clone())));
+        let (files, failed, report) = (s.singleton(), Mutex::default(), Mutex::default());
+        Ok(Reloader(Arc::new(Shared { sink, files, failed, report, engine })))
+    }
+
+    fn check_state(&self, s: &Scope<'_>) -> Result<()> {
+        match Arc::ptr_eq(&self.0.files, &s.singleton()) {
+            true => Ok(()),
+            false => Err(Error::new(ErrorKind::Misuse, "this reloader belongs to another state")),
+        }
+    }
+
+    pub(super) fn program(&self, s: &mut Scope<'_>) -> Result<Program> {
+        self.check_state(s)?;
+        Program::of(s, self.0.engine.as_ref())
     }
 
     /// Reads every known file again, reloads those that have changed, and gives their chunk names.
@@ -96,49 +106,53 @@ impl Reloader {
     /// that is missing or empty is taken to be in the middle of a save, and is left alone. Of the
     /// scripts' errors only an interrupt is returned.
     pub fn reload_changed(&self, s: &mut Scope<'_>) -> Result<Vec<String>> {
-        let _busy = match self.0.busy.try_lock() {
-            Ok(busy) => busy,
+        let mut failed = match self.0.failed.try_lock() {
+            Ok(failed) => failed,
             Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
             Err(TryLockError::WouldBlock) => return Ok(Vec::new()),
         };
-        s.type_of(&self.0.claimed)?;
-        let scripts = self.scripts().clone();
-        let mut files = Vec::new();
-        for script in scripts {
-            let read = script.origin.find(s).ok().map(|found| script.origin.read(s, found));
-            match read {
-                Some(Ok(file)) if !file.contents.bytes.trim_ascii().is_empty() => {
-                    let is_changed = digest(&file.contents.bytes) != script.digest;
-                    if is_changed || script.has_failed {
-                        files.push((script, file, is_changed));
-                    }
-                }
-                Some(Err(error)) => self.0.sink.report(failure(s, &script, error)),
-                _ => {}
-            }
-        }
-        // What has failed before may have done so for a module that is now fixed.
-        if !files.iter().any(|(.., is_changed)| *is_changed) {
+        self.check_state(s)?;
+        *lock(&self.0.report) = ReloadReport::default();
+        let (mut edits, has_other_news) = match as_own_work(s, |s| self.find_edits(s)) {
+            Ok(found) => found,
+            Err(error) => return self.fail(s, None, error).map(|()| Vec::new()),
+        };
+        let known = std::mem::take(&mut *failed);
+        failed.extend(edits.iter().map(Edit::digest).filter(|text| known.contains(text)));
+        // What has failed before may have done so for another file that is now fixed.
+        if !has_other_news && !edits.iter().any(|it| it.is_changed && !known.contains(&it.digest()))
+        {
             return Ok(Vec::new());
         }
         self.0.sink.reset();
-        files.sort_by_key(|(script, ..)| script.module.is_none() || script.variables.is_some());
+        edits.sort_by_key(|edit| !edit.is_changed);
         let mut reloaded = Vec::new();
-        for (script, file, _) in files {
-            match self.reload(s, script.clone(), &file) {
-                Ok(true) => reloaded.push(file.label),
-                Ok(false) => {}
-                Err(error) if error.kind() == ErrorKind::Interrupted => return Err(error),
-                Err(error) => self.0.sink.report(failure(s, &script, error)),
+        for (edit, outcome) in edits.iter().zip(self.apply_all(s, &edits)?) {
+            match outcome {
+                Ok(()) => {
+                    failed.remove(&edit.digest());
+                    reloaded.extend(edit.is_changed.then(|| edit.file.label.clone()));
+                }
+                Err(error) => {
+                    failed.insert(edit.digest());
+                    self.fail(s, Some(edit), error)?;
+                }
             }
         }
+        self.report().notes.iter().for_each(|note| log::warn!("{note}"));
         Ok(reloaded)
+    }
+
+    /// What the last [`reload_changed`](Self::reload_changed) could not do, such as changing the code
+    /// that a task is waiting in. Each note also goes to the `log` crate, as a warning.
+    pub fn report(&self) -> ReloadReport {
+        lock(&self.0.report).clone()
     }
 
     /// The real paths of the known files that are on disk, for a watcher of the host's own.
     pub fn paths(&self) -> Vec<PathBuf> {
-        let mut paths: Vec<_> =
-            self.scripts().iter().filter_map(|file| file.path.clone()).collect();
+        let files = lock(&self.0.files);
+        let mut paths: Vec<_> = files.all.values().filter_map(|file| file.path.clone()).collect();
         paths.sort();
         paths.dedup();
         paths
@@ -147,206 +161,173 @@ impl Reloader {
     /// Lets go of the files that have run in a mod's environment, when the mod is unloaded.
     /// [`Engine::uninstall`](crate::engine::Engine::uninstall) does so itself.
     pub fn forget(&self, s: &Scope<'_>, environment: impl Handle<Kind = Table>) -> Result<()> {
-        s.type_of(environment).and(s.type_of(&self.0.claimed))?;
-        self.scripts().retain(|file| !s.raw_equal(&file.environment, environment).unwrap_or(false));
-        self.0.revision.fetch_add(1, Ordering::Relaxed);
+        self.check_state(s)?;
+        lock(&self.0.files).forget(s.address(environment)?);
+        let state = s.rollback_singleton::<program::Loaded>();
+        let stays = |known: &Owned<Table>| !s.raw_equal(known, environment).unwrap_or(false);
+        lock(&state).environments.retain(|(known, _)| stays(known));
         Ok(())
     }
 
-    fn scripts(&self) -> MutexGuard<'_, Vec<Script>> {
-        lock(&self.0.scripts)
+    /// Reports an error, unless it is an interrupt, which is given back.
+    fn fail(&self, s: &mut Scope<'_>, edit: Option<&Edit>, error: Error) -> Result<()> {
+        if error.kind() == ErrorKind::Interrupted {
+            return Err(error);
+        }
+        let event = edit.map_or("a reload".into(), |it| format!("the reload of {}", it.file.label));
+        let owner = edit.and_then(|it| s.owner_of_environment(&it.environment).ok().flatten());
+        self.0.sink.report(Failure::new(event, error).of_owner(s, owner.unwrap_or(Owner::GAME)));
+        Ok(())
     }
 
-    /// Puts `script` in the place of its earlier self, or else, or if it `goes_last`, at the end.
-    fn remember(&self, s: &mut Scope<'_>, script: Script, goes_last: bool) -> Result<()> {
-        // Its mod may have been uninstalled while it ran.
-        if s.owner_of_environment(&script.environment)?.is_some_and(|it| s.is_owner_closed(it)) {
-            return Ok(());
+    /// Also says whether a file has changed or appeared that has been asked for, and has not run.
+    fn find_edits(&self, s: &mut Scope<'_>) -> Result<(Vec<Edit>, bool)> {
+        let (program, s) = (self.program(s)?, &mut *s.scope());
+        if program.call(s, ("reload", "is_recording"), ())? {
+            return Ok((Vec::new(), false));
         }
-        let count = self.scripts().len();
-        s.charge(count)?;
-        let mut scripts = self.scripts();
-        match scripts.iter().position(|known| known.is(s, &script).unwrap_or(false)) {
-            Some(position) if !goes_last => scripts[position] = script,
-            known => {
-                known.map(|position| scripts.remove(position));
-                scripts.push(script);
+        let runs: Local<Table> = program.call(s, ("reload", "list"), (records(s),))?;
+        let (mut edits, mut others) = (Vec::<Edit>::new(), lock(&self.0.files).all.clone());
+        for index in 1..=s.len(runs)? {
+            let s = &mut *s.scope();
+            let run: Local<Table> = s.raw_get(runs, index)?;
+            let file: Local<Table> = s.raw_get(run, "file")?;
+            let environment: Local<Table> = s.raw_get(file, "environment")?;
+            let name: String = s.raw_get(file, "name")?;
+            let place = match s.raw_get(file, "is_raw")? {
+                true => Place::Disk(name.clone().into()),
+                false => Place::Resource(name.clone()),
+            };
+            let key = (User::Environment(s.address(environment)?), place);
+            others.remove(&key);
+            let module: Option<String> = s.raw_get(run, "module")?;
+            let Some(now) = self.read(s, environment, &key, module.as_deref())? else { continue };
+            lock(&self.0.files).all.insert(key, KnownFile::of(&now));
+            let is_changed = s.raw_get::<&[u8]>(file, "text")? != now.contents.bytes;
+            // A module is run again by whoever requires it, and one that is waiting has not failed.
+            let has_failed =
+                module.is_none() && s.raw_get::<Option<bool>>(run, "has_failed")?.is_some();
+            let is_listed = |edit: &Edit| {
+                edit.name == name && s.raw_equal(&edit.environment, environment).unwrap_or(false)
+            };
+            if (is_changed || has_failed) && !edits.iter().any(is_listed) {
+                edits.push(Edit { environment: s.keep(environment)?, name, file: now, is_changed });
             }
         }
-        self.0.revision.fetch_add(1, Ordering::Relaxed);
-        Ok(())
+        let mut has_news = false;
+        for (key, known) in others {
+            let now = known.origin.find(s).and_then(|found| known.origin.read(s, found)).ok();
+            let digest = now.map(|now| digest(&now.contents.bytes));
+            has_news |= digest != known.digest;
+            lock(&self.0.files).all.insert(key, KnownFile { digest, ..known });
+        }
+        Ok((edits, has_news))
     }
 
-    /// Several mods may have the file. The one that is running has begun last.
-    pub(super) fn running_calls(&self, label: &str) -> Option<once::Calls> {
-        let scripts = self.scripts();
-        let unfinished = scripts.iter().filter(|file| file.has_failed && file.running_as == label);
-        unfinished.max_by_key(|file| file.begun).map(|file| file.calls.clone())
-    }
-
-    fn begin_recording(&self, s: &mut Scope<'_>) -> Result<Option<Recording>> {
-        Recording::begin(s, |label| self.running_calls(label))
-    }
-
-    /// Runs `work`, and records its writes as a one-time side effect.
-    pub(super) fn as_side_effect<'s, R>(
+    /// What a file's name means now, unless that is nothing or empty.
+    fn read(
         &self,
-        s: &mut Scope<'s>,
-        work: impl FnOnce(&mut Scope<'s>) -> Result<R>,
-    ) -> Result<R> {
-        let recording = self.begin_recording(s)?;
-        let result = work(s)?;
-        recording.map_or(Ok(()), |recording| recording.end(s)).map(|()| result)
-    }
-
-    /// Begins a recording for Lua code, and gives the function that ends it.
-    pub(super) fn recording_for_script<'s>(
-        &self,
-        s: &mut Scope<'s>,
-    ) -> Result<Option<Local<'s, Function>>> {
-        let Some(recording) = self.begin_recording(s)? else { return Ok(None) };
-        let mut recording = Some(recording);
-        let end = Stateful(move |s: &mut Scope| {
-            recording.take().map_or(Ok(()), |recording| recording.end(s))
-        });
-        s.create_function(end).map(Some)
-    }
-
-    /// Compiles a file into a function that runs it and has it remembered. It is watched from now
-    /// on, so that a fix is picked up if it fails.
-    pub(super) fn track<'s>(
-        &self,
-        s: &mut Scope<'s>,
+        s: &mut Scope<'_>,
         environment: Local<'_, Table>,
-        file: &Loaded,
+        key: &(User, Place),
         module: Option<&str>,
-    ) -> Result<Local<'s, Function>> {
-        s.type_of(&self.0.claimed)?;
-        let script = Script {
-            origin: file.origin.clone(),
-            environment: s.keep(environment)?,
-            module: module.map(str::to_owned),
-            label: file.label.clone(),
-            running_as: file.label.clone(),
-            begun: self.0.revision.load(Ordering::Relaxed),
-            calls: once::Calls::default(),
-            path: file.path.clone(),
-            digest: digest(&file.contents.bytes),
-            has_failed: true,
-            variables: None,
-            _counted: Script::reserve(s)?,
-        };
-        let chunk = match compile(s, &script, file) {
-            Ok(chunk) => chunk,
-            Err(error) => {
-                let known =
-                    self.scripts().iter().any(|known| known.is(s, &script).unwrap_or(false));
-                if !known {
-                    self.remember(s, script, true)?;
-                }
-                return Err(error);
+    ) -> Result<Option<Loaded>> {
+        let known: Option<Origin> = lock(&self.0.files).all.get(key).map(|it| it.origin.clone());
+        let origin = match &key.1 {
+            Place::Resource(name) if module.is_some() || known.is_none() => {
+                Resources::find_for(s, environment, name, module).ok().flatten().or(known)
             }
+            _ => known,
         };
-        let reloader = self.clone();
-        let note = s.create_function(
-            move |s: &mut Scope,
-                  chunk: Owned<Function>,
-                  environment: Owned<Table>,
-                  has_ended: bool,
-                  result: Value| {
-                let mut script =
-                    Script { environment, _counted: Script::reserve(s)?, ..script.clone() };
-                if has_ended {
-                    let claimed = &reloader.0.claimed;
-                    let variables = Variables::of_first_run(s, &script, &chunk, result, claimed)?;
-                    (script.variables, script.has_failed) = (Some(Arc::new(variables)), false);
+        let Some((origin, Ok(found))) = origin.as_ref().map(|it| (it, it.find(s))) else {
+            return Ok(None);
+        };
+        match origin.read(s, found) {
+            Ok(file) => Ok(Some(file).filter(|file| !file.contents.bytes.trim_ascii().is_empty())),
+            Err(error) => self.fail(s, None, error).map(|()| None),
+        }
+    }
+
+    /// Gives the outcome for each. Files that are saved together may need each other, so they are
+    /// tried together first. Then each is tried alone, for as long as that helps.
+    fn apply_all(&self, s: &mut Scope<'_>, edits: &[Edit]) -> Result<Vec<Result<()>>> {
+        let compiles = |edit: &Edit| s.scope().compile(edit.file.chunk()).map(drop);
+        let mut outcomes: Vec<_> = edits.iter().map(compiles).collect();
+        let mut waiting: Vec<_> = (0..edits.len()).filter(|at| outcomes[*at].is_ok()).collect();
+        let mut attempt =
+            |chosen: &[usize]| match self.apply(s, chosen.iter().map(|at| &edits[*at])) {
+                Err(error) if error.kind() == ErrorKind::Interrupted => Err(error),
+                outcome => Ok(outcome),
+            };
+        if waiting.len() > 1 && attempt(&waiting)?.is_ok() {
+            return Ok(outcomes);
+        }
+        let mut left_to_try = waiting.len();
+        while left_to_try > 0 {
+            let at = waiting.remove(0);
+            outcomes[at] = attempt(&[at])?;
+            waiting.extend(outcomes[at].is_err().then_some(at));
+            left_to_try = if outcomes[at].is_ok() { waiting.len() } else { left_to_try - 1 };
+        }
+        Ok(outcomes)
+    }
+
+    fn apply<'e>(&self, s: &mut Scope<'_>, edits: impl Iterator<Item = &'e Edit>) -> Result<()> {
+        let (program, edits) = (self.program(s)?, edits.collect::<Vec<_>>());
+        let dispatcher = self.0.engine.as_ref().map(|(dispatcher, _)| dispatcher);
+        // What an earlier call has left to repair is no part of this.
+        dispatcher.map_or(Ok(()), |dispatcher| dispatcher.enter(s, |_| Ok(())))?;
+        let (report, announce) = s.atomically(|s| {
+            let list = s.create_table()?;
+            for edit in &edits {
+                let s = &mut *s.scope();
+                let file = describe(s, &edit.environment, &edit.file)?;
+                s.raw_set(file, "name", &edit.name)?;
+                s.raw_set(file, "is_raw", crate::Nil)?;
+                s.append(list, file)?;
+            }
+            let step: Local<Function> =
+                as_own_work(s, |s| program.call(s, ("reload", "begin"), (records(s), list)))?;
+            loop {
+                let s = &mut *s.scope();
+                let (next, announce): (Local, Option<Owned<Function>>) =
+                    as_own_work(s, |s| s.call(step, ()))?;
+                if s.type_of(next)? == Type::Table {
+                    let report = s.read(next)?;
+                    return Ok((ReloadReport::read(s, report)?, announce));
                 }
-                let end = if has_ended { None } else { reloader.recording_for_script(s)? };
-                reloader.remember(s, script, true)?;
-                s.reply(end)
-            },
-        )?;
-        let main: Local<Function> = s.call(&self.0.track, (&chunk, note))?;
-        s.set_environment(main, environment)?;
-        Ok(main)
-    }
-
-    /// Says whether the new text has taken effect.
-    fn reload(&self, s: &mut Scope<'_>, mut script: Script, file: &Loaded) -> Result<bool> {
-        // An earlier file of this round may have required it anew.
-        let latest =
-            self.scripts().iter().find(|known| known.is(s, &script).unwrap_or(false)).cloned();
-        let text = digest(&file.contents.bytes);
-        match latest {
-            Some(latest) if latest.has_failed || latest.digest != text => script = latest,
-            _ => return Ok(false),
-        }
-        (script.digest, script.has_failed, script.path) = (text, true, file.path.clone());
-        script.running_as = file.label.clone();
-        script.begun = self.0.revision.load(Ordering::Relaxed);
-        script.calls.begin_run();
-        self.remember(s, script.clone(), false)?;
-        let chunk = compile(s, &script, file)?;
-        if let Some((loaded, key)) = script.module_slot(s)?
-            && (script.variables.is_none() || matches!(key.get(s, &loaded)?, Value::Nil))
-        {
-            return forget_failed_require(s, &script).map(|()| false);
-        }
-        let variables = match &script.variables {
-            Some(variables) => Arc::clone(variables),
-            None => Arc::new(Variables::none(s, &script)?),
-        };
-        let (claimed, engine) = (&self.0.claimed, self.0.engine.as_ref());
-        let update = Update { script: &script, variables: &variables, chunk, claimed, engine };
-        let (variables, objects) = update.apply(s)?;
-        script.variables = Some(Arc::new(variables));
-        (script.label, script.has_failed) = (file.label.clone(), false);
-        self.remember(s, script, false)?;
-        if let Some(((dispatcher, _), objects)) = engine.zip(objects) {
-            dispatcher.announce_reload(s, objects)?;
-        }
-        Ok(true)
+                s.call::<()>(next, ())?;
+            }
+        })?;
+        let mut all = lock(&self.0.report);
+        all.ran_again.extend(report.ran_again);
+        all.notes.extend(report.notes);
+        drop(all);
+        let Some((dispatcher, announce)) = dispatcher.zip(announce) else { return Ok(()) };
+        let announced = dispatcher.enter(s, |s| s.call(&announce, ()));
+        announced.or_else(|error| self.fail(s, edits.first().copied(), error))
     }
 }
 
-fn compile(s: &mut Scope<'_>, script: &Script, file: &Loaded) -> Result<Owned<Function>> {
-    let mut s = s.scope();
-    let chunk = file.chunk().environment(&script.environment).noting_locals();
-    let function = s.compile(chunk)?;
-    s.keep(function)
-}
-
-fn failure(s: &mut Scope<'_>, script: &Script, error: crate::Error) -> Failure {
-    let owner = s.owner_of_environment(&script.environment).ok().flatten();
-    Failure::new(format!("the reload of {}", script.label), error)
-        .of_owner(s, owner.unwrap_or(crate::Owner::GAME))
-}
-
-/// `require` marks a module that has failed, and would refuse to try again. A mod's mark is among
-/// the host's, under the name and a suffix.
-fn forget_failed_require(s: &mut Scope<'_>, script: &Script) -> Result<()> {
-    let mut s = s.scope();
-    let globals = s.globals().and_then(|globals| s.keep(globals))?;
-    let (Some(loaded), Some(name)) = (loaded_modules(&mut s, &globals)?, &script.module) else {
-        return Ok(());
-    };
-    let loaded: Local<Table> = s.read(&loaded)?;
-    for_each_entry(&mut s, loaded, |s, key, value| {
-        if s.type_of(value)? == Type::LightUserData
-            && let Value::String(text) = s.read(key)?
-            && text
-                .strip_prefix(name.as_bytes())
-                .is_some_and(|rest| matches!(rest, [] | [b' ', b'(', ..]))
-        {
-            s.raw_set(loaded, key, Nil)?;
-        }
-        Ok(())
-    })
+/// Makes a `File` of `records.lua`.
+pub(super) fn describe<'s>(
+    s: &mut Scope<'s>,
+    environment: impl Handle<Kind = Table>,
+    file: &Loaded,
+) -> Result<Local<'s, Table>> {
+    let (table, environment) = (s.create_table()?, s.read::<Local<Table>>(environment)?);
+    match &file.origin.place {
+        Place::Resource(name) => s.raw_set(table, "name", name),
+        Place::Disk(path) => s.raw_set(table, "name", &*path.to_string_lossy()),
+    }?;
+    s.raw_set(table, "is_raw", matches!(file.origin.place, Place::Disk(_)))?;
+    s.raw_set(table, "label", &file.label)?;
+    s.raw_set(table, "text", &file.contents.bytes[..])?;
+    s.raw_set(table, "environment", environment).map(|()| table)
 }
 
 impl fmt::Debug for Reloader {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let files: Vec<_> = self.scripts().iter().map(|script| script.label.clone()).collect();
-        f.debug_struct("Reloader").field("files", &files).finish_non_exhaustive()
+        f.debug_struct("Reloader").field("files", &self.paths()).finish_non_exhaustive()
     }
 }

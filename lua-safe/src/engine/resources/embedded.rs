@@ -41,7 +41,7 @@ impl Embedded {
 
 impl Source for Embedded {
     fn find(&self, name: &str) -> Result<Option<Resource>> {
-        Ok(self.files.get(name).cloned().map(Resource::bytes))
+        Ok(self.files.get(name).cloned().map(|bytes| Resource::bytes(bytes).fixed()))
     }
 
     fn real_name(&self, name: &str) -> Option<String> {

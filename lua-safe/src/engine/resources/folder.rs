@@ -15,7 +15,8 @@ use std::path::{Path, PathBuf};
 /// Linux too.
 #[derive(Clone, Debug)]
 pub struct Folder {
-    root: PathBuf,
+    /// Absolute, and with its links, so that it follows one that is changed.
+    path: PathBuf,
 }
 
 impl Folder {
@@ -25,13 +26,21 @@ impl Folder {
         let path =
             Some(path.as_ref()).filter(|path| *path != Path::new("")).unwrap_or(".".as_ref());
         let refuse = |cause| failure(format_args!("cannot open folder {}", path.display()), cause);
-        let root = path.canonicalize().map_err(refuse)?;
-        if root.is_dir() { Ok(Folder { root }) } else { Err(refuse(NotADirectory.into())) }
+        if !path.metadata().map_err(refuse)?.is_dir() {
+            return Err(refuse(NotADirectory.into()));
+        }
+        Ok(Folder { path: std::path::absolute(path).map_err(refuse)? })
+    }
+
+    /// Its real path, for as long as it is there.
+    fn root(&self) -> PathBuf {
+        self.path.canonicalize().unwrap_or_else(|_| self.path.clone())
     }
 
     /// `name` as the folder's listings spell it.
     fn spelling(&self, name: &str) -> Option<String> {
-        let mut folder = self.root.clone();
+        let root = self.root();
+        let mut folder = root.clone();
         let mut parts = Vec::new();
         for part in name.split('/') {
             let entries = folder.read_dir().ok()?.flatten();
@@ -40,7 +49,7 @@ impl Folder {
                 .filter(|entry| same_but_for_case(entry, part))
                 .min_by_key(|entry| (entry != part, entry.clone()))?;
             folder = folder.join(&found).canonicalize().ok()?;
-            if !folder.starts_with(&self.root) {
+            if !folder.starts_with(&root) {
                 return None;
             }
             parts.push(found);
@@ -51,7 +60,8 @@ impl Folder {
 
 impl Source for Folder {
     fn find(&self, name: &str) -> Result<Option<Resource>> {
-        let mut asked = self.root.clone();
+        let root = self.root();
+        let mut asked = root.clone();
         asked.extend(name.split('/'));
         let real = match asked.canonicalize() {
             Ok(real) => real,
@@ -62,7 +72,7 @@ impl Source for Folder {
                 return Err(failure(format_args!("cannot open {}", shown(&asked)), cause));
             }
         };
-        let Ok(relative) = real.strip_prefix(&self.root).map(Path::to_owned) else {
+        let Ok(relative) = real.strip_prefix(&root).map(Path::to_owned) else {
             let message = format!("cannot open '{name}': it leads out of {self}");
             return Err(Error::new(ErrorKind::Io, message));
         };
@@ -72,7 +82,7 @@ impl Source for Folder {
             return Ok(None);
         }
         let refuse = |cause| failure(format_args!("cannot open {}", shown(&real)), cause);
-        let resource = beneath::find(&self.root, relative).map_err(refuse)?;
+        let resource = beneath::find(&root, relative).map_err(refuse)?;
         Ok(Some(resource.at_path(real)))
     }
 
@@ -83,6 +93,6 @@ impl Source for Folder {
 
 impl fmt::Display for Folder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "folder '{}'", shown(&self.root))
+        write!(f, "folder '{}'", shown(&self.root()))
     }
 }

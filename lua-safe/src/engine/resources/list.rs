@@ -6,7 +6,6 @@ use super::source::Source;
 use crate::convert::FromLuaMulti;
 use crate::engine::util::{lock, weak_table};
 use crate::{Function, Handle, Local, Owned, Result, Scope, Table};
-use std::any::Any;
 use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
@@ -44,7 +43,7 @@ pub struct Resources {
 }
 
 /// Is told of each file that is run or required. The reloader implements this.
-pub(in crate::engine) trait FileTracker: Any + Send + Sync {
+pub(in crate::engine) trait FileTracker: Send + Sync + 'static {
     /// Compiles `file` into a function that runs it in `environment`. `module` is the name by which it
     /// is being required, if it is.
     fn track<'s>(
@@ -54,6 +53,9 @@ pub(in crate::engine) trait FileTracker: Any + Send + Sync {
         file: &Loaded,
         module: Option<&str>,
     ) -> Result<Local<'s, Function>>;
+
+    /// Says that `require` has looked for this file in vain.
+    fn miss(&self, file: Origin);
 }
 
 impl Resources {
@@ -93,12 +95,12 @@ impl Resources {
         Arc::ptr_eq(&self.tracker, &other.tracker)
     }
 
-    pub(in crate::engine) fn tracker(&self) -> Option<Arc<dyn FileTracker>> {
+    fn tracker(&self) -> Option<Arc<dyn FileTracker>> {
         lock(&self.tracker).clone()
     }
 
     /// This list's tracker, or else that of the first list that the environment was given.
-    fn tracker_in(
+    pub(super) fn tracker_in(
         &self,
         s: &mut Scope<'_>,
         environment: Local<'_, Table>,
@@ -117,6 +119,30 @@ impl Resources {
         name: &str,
     ) -> Result<Resources> {
         Installed::find(s, environment)?.map_or(Ok(self.clone()), |it| it.list_for(s, name))
+    }
+
+    /// The file that code of `environment` would get for `module`, or else for the resource `name`.
+    pub(in crate::engine) fn find_for(
+        s: &mut Scope<'_>,
+        environment: Local<'_, Table>,
+        name: &str,
+        module: Option<&str>,
+    ) -> Result<Option<Origin>> {
+        let stem = module.and_then(|module| name::of_module(module).ok());
+        let names = stem.map_or(vec![name.to_owned()], |stem| name::module_files(&stem).into());
+        let s = &mut *s.scope();
+        let globals = s.globals()?;
+        for environment in [environment, globals] {
+            let Some(installed) = Installed::find(s, environment)? else { continue };
+            let lists = installed.lists().all.clone();
+            for (list, name) in lists.iter().rev().flat_map(|it| names.iter().map(move |n| (it, n)))
+            {
+                if list.exists(s, name)? {
+                    return list.search.resource(name).map(Some);
+                }
+            }
+        }
+        Ok(None)
     }
 
     /// Runs a resource among the globals.

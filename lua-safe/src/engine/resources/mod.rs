@@ -19,7 +19,7 @@ pub use folder::Folder;
 pub use function::{PendingCall, ScriptFunction};
 pub(super) use list::FileTracker;
 pub use list::Resources;
-pub(super) use search::{Loaded, Origin};
+pub(super) use search::{Loaded, Origin, Place};
 pub use source::{Resource, Source};
 pub(super) use source::{failure, shown};
 #[cfg(feature = "zip")]

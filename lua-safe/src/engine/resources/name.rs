@@ -44,6 +44,11 @@ pub(super) fn of_module(name: &str) -> Result<String, &'static str> {
     Ok(if name.ends_with(SEPARATORS) { path + "/" } else { path })
 }
 
+/// The files that the module with this path can be, in the order in which they are looked for.
+pub(super) fn module_files(stem: &str) -> [String; 2] {
+    [format!("{stem}.lua"), format!("{}/init.lua", stem.trim_end_matches('/'))]
+}
+
 pub(super) fn same_but_for_case(left: &str, right: &str) -> bool {
     left.chars().flat_map(char::to_lowercase).eq(right.chars().flat_map(char::to_lowercase))
 }

@@ -75,9 +75,14 @@ fn search(
         Err(reason) => return s.reply(format!("\n\tno resource can have this name: {reason}")),
     };
     let (environment, runs): (Local<Table>, Local) = (s.captured(0)?, s.captured(1)?);
-    let candidates = [format!("{stem}.lua"), format!("{}/init.lua", stem.trim_end_matches('/'))];
+    let candidates = name::module_files(&stem);
     for candidate in &candidates {
-        let Some(found) = resources.search.find(s, candidate)? else { continue };
+        let Some(found) = resources.search.find(s, candidate)? else {
+            if let Some(tracker) = resources.tracker_in(s, environment)? {
+                tracker.miss(resources.search.resource(candidate)?);
+            }
+            continue;
+        };
         let arguments = (runs, requirer.unwrap_or(environment), stem.as_str(), module);
         if let Some(loader) = s.call::<Option<Local<Function>>>(alias, arguments)? {
             s.set_environment(loader, environment)?;

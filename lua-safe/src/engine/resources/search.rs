@@ -37,7 +37,7 @@ pub(in crate::engine) struct Origin {
     pub(in crate::engine) place: Place,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(in crate::engine) enum Place {
     /// A plain resource name.
     Resource(String),
@@ -65,11 +65,19 @@ impl Search {
     }
 
     pub(super) fn find(&self, s: &mut Scope<'_>, name: &str) -> Result<Option<Resource>> {
+        self.ask_sources(name, || s.charge(LOOKUP_COST))
+    }
+
+    fn ask_sources(
+        &self,
+        name: &str,
+        mut before_each: impl FnMut() -> Result<()>,
+    ) -> Result<Option<Resource>> {
         // A copy, since a source of the host's may use this list itself.
         let settings = self.settings().clone();
         let mut packaged = None;
         for source in &settings.sources {
-            s.charge(LOOKUP_COST)?;
+            before_each()?;
             match source.find(name)? {
                 Some(found) if found.path().is_some() || !settings.raw_files_first => {
                     return Ok(Some(found));
@@ -103,6 +111,20 @@ impl Search {
 }
 
 impl Origin {
+    /// What the name means now, if anything. This needs no state.
+    #[cfg(feature = "watch")]
+    pub(in crate::engine) fn look(&self) -> Option<Resource> {
+        match &self.place {
+            Place::Disk(path) => Resource::file(path).ok(),
+            Place::Resource(name) => self.search.ask_sources(name, || Ok(())).ok()?,
+        }
+    }
+
+    /// A number that tells its list of sources from others.
+    pub(in crate::engine) fn list(&self) -> usize {
+        Arc::as_ptr(&self.search.0).addr()
+    }
+
     pub(in crate::engine) fn find(&self, s: &mut Scope<'_>) -> Result<Resource> {
         match &self.place {
             Place::Disk(path) => Resource::file(path),

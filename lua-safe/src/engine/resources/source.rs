@@ -55,6 +55,7 @@ pub struct Resource {
     path: Option<PathBuf>,
     label: Option<String>,
     fill: Fill,
+    is_fixed: bool,
 }
 
 /// A resource's bytes, which count against the memory limit for as long as this lives.
@@ -74,7 +75,7 @@ impl Resource {
         size: u64,
         fill: impl FnOnce(&mut dyn Write) -> io::Result<()> + 'static,
     ) -> Resource {
-        Resource { size, path: None, label: None, fill: Box::new(fill) }
+        Resource { size, path: None, label: None, fill: Box::new(fill), is_fixed: false }
     }
 
     /// A file on disk, whose real path becomes its chunk name. Fails if it is missing, or is no
@@ -115,6 +116,24 @@ impl Resource {
         self.label.clone().unwrap_or_else(|| name.to_owned())
     }
 
+    /// A digest of the bytes, or of why they cannot be read. They are not kept.
+    #[cfg(feature = "watch")]
+    pub(in crate::engine) fn digest(self) -> u64 {
+        let mut sum = crc32fast::Hasher::new();
+        let outcome = (self.fill)(&mut Digesting(&mut sum, self.size));
+        crate::engine::util::digest((sum.finalize(), self.size, outcome.is_ok()))
+    }
+
+    /// Whether its bytes stay the same for as long as its source lives.
+    #[cfg(feature = "watch")]
+    pub(in crate::engine) fn is_fixed(&self) -> bool {
+        self.is_fixed
+    }
+
+    pub(super) fn fixed(self) -> Resource {
+        Resource { is_fixed: true, ..self }
+    }
+
     pub(super) fn read(self, s: &mut Scope<'_>, label: &str, limit: usize) -> Result<Contents> {
         let too_large = |kind, bound: fmt::Arguments<'_>| {
             Error::new(kind, format!("cannot read {label}: its {} bytes {bound}", self.size))
@@ -140,7 +159,11 @@ impl Resource {
 impl fmt::Debug for Resource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Resource");
-        fields.field("size", &self.size).field("path", &self.path).finish_non_exhaustive()
+        fields
+            .field("size", &self.size)
+            .field("path", &self.path)
+            .field("is_fixed", &self.is_fixed)
+            .finish_non_exhaustive()
     }
 }
 
@@ -159,6 +182,23 @@ impl Write for Bounded {
             )));
         }
         self.bytes.write(more)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// A writer that sums up to so many bytes.
+#[cfg(feature = "watch")]
+struct Digesting<'a>(&'a mut crc32fast::Hasher, u64);
+
+#[cfg(feature = "watch")]
+impl Write for Digesting<'_> {
+    fn write(&mut self, more: &[u8]) -> io::Result<usize> {
+        self.1 = self.1.checked_sub(more.len() as u64).ok_or(io::ErrorKind::FileTooLarge)?;
+        self.0.update(more);
+        Ok(more.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -96,6 +96,7 @@ impl Source for ZipPackage {
                 let mut archive = lock(&archive);
                 io::copy(&mut archive.by_index(index)?, out).map(drop)
             })
+            .fixed()
             .with_label(format!("{}{name}", self.chunk_prefix))
         }))
     }

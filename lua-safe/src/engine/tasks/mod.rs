@@ -30,4 +30,4 @@ mod wait_queue;
 pub use list::{TaskInfo, Waiting};
 pub use scheduler::Tasks;
 pub use task::{Task, TaskStatus};
-pub(super) use tracker::{StartTracker, TopLevelStart};
+pub(super) use tracker::{Call, CallTracker};

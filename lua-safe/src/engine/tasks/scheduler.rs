@@ -1,7 +1,7 @@
 //! The type [`Tasks`], and the state that its clones share.
 
 use super::schedule::Schedule;
-use super::tracker::StartTracker;
+use super::tracker::CallTracker;
 use crate::engine::sink::{ErrorSink, Failure};
 use crate::engine::util::lock;
 use crate::{Error, ErrorKind, Owned, Result, Scope, Table, Thread};
@@ -51,7 +51,7 @@ pub(super) struct Shared {
     pub(super) sink: ErrorSink,
     /// Using this handle with another state fails, which is how `check_state` detects that.
     globals: Owned<Table>,
-    pub(super) start_tracker: OnceLock<Box<dyn StartTracker>>,
+    pub(super) tracker: OnceLock<Box<dyn CallTracker>>,
     pub(super) aborted: AtomicU64,
     /// The last task that was stopped as it ran away, until the engine has looked at its handlers.
     pub(super) runaway: Mutex<Option<(Owned<Thread>, Failure)>>,
@@ -75,7 +75,7 @@ impl Tasks {
             schedule: Mutex::default(),
             sink,
             globals: s.keep(globals)?,
-            start_tracker: OnceLock::new(),
+            tracker: OnceLock::new(),
             aborted: AtomicU64::new(0),
             runaway: Mutex::default(),
             blamed: Mutex::default(),

@@ -5,10 +5,11 @@ use super::schedule::{Request, Wait};
 use super::scheduler::Tasks;
 use super::signal::{Key, Name, Values};
 use super::task::TaskStatus;
-use super::tracker::StartTracker;
+use super::tracker::{Call, CallTracker};
 use crate::engine::util::{keep_unnamed, mod_environment};
 use crate::{
-    Error, ErrorKind, Function, Handle, Local, Reply, Result, Scope, Suspend, Table, Variadic,
+    Error, ErrorKind, Function, Handle, Local, Nil, Owned, Reply, Result, Scope, Suspend, Table,
+    Type, Variadic,
 };
 
 fn check_number(number: f64, what: &str, argument: u32) -> Result<f64> {
@@ -37,6 +38,7 @@ impl Tasks {
             table,
             "waitSignal",
             move |s: &mut Scope, name: Local, limit: Option<f64>| {
+                let name = tasks.kept_name(s, name)?;
                 let name = Name::keep(s, name).map_err(|error| error.in_argument(1))?;
                 let limit = check_number(limit.unwrap_or(f64::INFINITY), "a number of seconds", 2)?;
                 tasks.wait(s, "waitSignal", |schedule| {
@@ -81,8 +83,45 @@ impl Tasks {
     }
 
     /// From now on a top level that is reloaded gets back the tasks that it started before.
-    pub(in crate::engine) fn set_start_tracker(&self, tracker: impl StartTracker + 'static) {
-        self.0.start_tracker.get_or_init(|| Box::new(tracker));
+    pub(in crate::engine) fn set_tracker(&self, tracker: impl CallTracker + 'static) {
+        self.0.tracker.get_or_init(|| Box::new(tracker));
+    }
+
+    fn kept_name<'s>(&self, s: &mut Scope<'s>, name: Local<'_>) -> Result<Local<'s>> {
+        match self.0.tracker.get() {
+            Some(tracker) if s.type_of(name)? != Type::String => tracker.kept(s, name),
+            _ => s.read(name),
+        }
+    }
+
+    /// Makes a call, unless a file's top level has made it before it was reloaded. `make` gives the
+    /// call's result, and what the running task has to ask the scheduler for, if anything.
+    fn once(
+        &self,
+        s: &mut Scope<'_>,
+        (kind, first, rest): (&str, Local<'_>, &[Local<'_>]),
+        make: impl FnOnce(&mut Scope<'_>) -> Result<(Option<Owned>, Option<Request>)>,
+    ) -> Result<Reply> {
+        let tracker = self.0.tracker.get();
+        let call = match tracker {
+            Some(tracker) => tracker.begin(s, kind, &[&[first], rest].concat())?,
+            None => Call::Plain,
+        };
+        let outcome = match (call, tracker) {
+            (Call::Made(made), _) => Ok(((s.type_of(&made)? != Type::Nil).then_some(made), None)),
+            (Call::Recorded(recording), Some(tracker)) => {
+                let (outcome, nothing) = (make(s), s.create(Nil).and_then(|nil| s.keep(nil))?);
+                let made = outcome.as_ref().ok().map(|(made, _)| made.as_ref().unwrap_or(&nothing));
+                let ended = tracker.end(s, &recording, made);
+                outcome.and_then(|outcome| ended.map(|()| outcome))
+            }
+            _ => make(s),
+        };
+        match outcome? {
+            (_, Some(request)) => s.reply(self.suspend(|_| request)),
+            (Some(made), None) => s.reply(made),
+            (None, None) => s.reply(()),
+        }
     }
 
     fn run_process(
@@ -96,31 +135,23 @@ impl Tasks {
             // A task that has been cancelled leaves nothing behind.
             return s.reply(Suspend(()));
         }
-        let start = self.0.start_tracker.get().map_or(Ok(None), |it| it.top_level_start(s))?;
-        if let Some(handle) = start.as_ref().and_then(|start| start.earlier_handle()) {
-            return s.reply(handle);
-        }
-        let owner = self.current_owner(s, can_suspend)?;
-        let task = self.create(s, function, arguments, None, (owner, None))?;
-        let handle =
-            self.script_handle(s, &task).and_then(|handle| Ok((handle, keep_unnamed(s, handle)?)));
-        let (handle, kept) = match handle {
-            Ok(both) => both,
-            Err(error) => return self.forget(s, task.id(), TaskStatus::Failed).and(Err(error)),
-        };
-        if let Some(start) = &start {
-            start.remember(kept.clone(), &task);
-        }
-        if can_suspend {
-            return s.reply(self.suspend(|_| Request::Start(task.id(), Values::One(kept))));
-        }
-        drop(kept);
-        let run = |s: &mut Scope<'_>| self.dispatch(s, |dispatch, s| dispatch.run(s, task.id()));
-        match start {
-            Some(start) => start.run(s, &run)?,
-            None => run(s)?,
-        }
-        s.reply(handle)
+        self.once(s, ("task", function.any(), arguments), |s| {
+            let owner = self.current_owner(s, can_suspend)?;
+            let task = self.create(s, function, arguments, None, (owner, None))?;
+            let handle = match self
+                .script_handle(s, &task)
+                .and_then(|handle| keep_unnamed(s, handle))
+            {
+                Ok(handle) => handle,
+                Err(error) => return self.forget(s, task.id(), TaskStatus::Failed).and(Err(error)),
+            };
+            if can_suspend {
+                let request = Request::Start(task.id(), Values::One(handle.clone()));
+                return Ok((Some(handle), Some(request)));
+            }
+            self.dispatch(s, |dispatch, s| dispatch.run(s, task.id()))?;
+            Ok((Some(handle), None))
+        })
     }
 
     fn signal_for_script(
@@ -130,14 +161,15 @@ impl Tasks {
         values: &[Local<'_>],
     ) -> Result<Reply> {
         let key = Key::of(s, name).map_err(|error| error.in_argument(1))?;
-        if self.with(|schedule| schedule.is_awaited(key)) {
-            let values = Values::keep(s, values)?;
-            if self.can_suspend(s) {
-                let name = Name::keep(s, name)?;
-                return s.reply(self.suspend(|_| Request::Signal(name, values)));
+        self.once(s, ("signal", name, values), |s| {
+            if self.with(|schedule| schedule.is_awaited(key)) {
+                let values = Values::keep(s, values)?;
+                if self.can_suspend(s) {
+                    return Ok((None, Some(Request::Signal(Name::keep(s, name)?, values))));
+                }
+                self.dispatch(s, |dispatch, s| dispatch.signal(s, key, &values))?;
             }
-            self.dispatch(s, |dispatch, s| dispatch.signal(s, key, &values))?;
-        }
-        s.reply(())
+            Ok((None, None))
+        })
     }
 }

@@ -1,22 +1,25 @@
-//! How the reloader keeps a reloaded file from starting its tasks a second time.
+//! How the reloader keeps a reloaded file from starting its tasks, and sending its signals, again.
 
-use super::task::Task;
-use crate::{Owned, Result, Scope};
+use crate::{Local, Owned, Result, Scope};
 
-/// Is asked about each call of `runProcess`. The reloader implements this.
-pub(in crate::engine) trait StartTracker: Send + Sync {
-    /// Gives `None` unless the call comes from the top level of a file that can be reloaded.
-    fn top_level_start(&self, s: &mut Scope<'_>) -> Result<Option<Box<dyn TopLevelStart>>>;
+/// Is asked about each call of `runProcess` and `signal`. The reloader implements this.
+pub(in crate::engine) trait CallTracker: Send + Sync {
+    /// Comes before a call of this kind, with these arguments.
+    fn begin(&self, s: &mut Scope<'_>, kind: &str, arguments: &[Local<'_>]) -> Result<Call>;
+
+    /// Comes after a call that is [`Call::Recorded`], with what it gives unless it has failed.
+    fn end(&self, s: &mut Scope<'_>, recording: &Owned, made: Option<&Owned>) -> Result<()>;
+
+    /// The object that the game has, for one that a file has made while it is being reloaded.
+    fn kept<'s>(&self, s: &mut Scope<'s>, value: Local<'_>) -> Result<Local<'s>>;
 }
 
-/// One call of `runProcess` by a file's top level.
-pub(in crate::engine) trait TopLevelStart {
-    /// The handle that the same call returned in an earlier run of the file.
-    fn earlier_handle(&self) -> Option<Owned>;
-
-    /// Keeps the new task and its handle for later runs of the file.
-    fn remember(&self, handle: Owned, task: &Task);
-
-    /// Calls `run`, which runs the new task to its first wait, and records what that writes.
-    fn run(&self, s: &mut Scope<'_>, run: &dyn Fn(&mut Scope<'_>) -> Result<()>) -> Result<()>;
+/// What is to become of a call.
+pub(in crate::engine) enum Call {
+    /// No file's top level is making it.
+    Plain,
+    /// A top level is making it for the first time.
+    Recorded(Owned),
+    /// An earlier run of the file has made it, and got this.
+    Made(Owned),
 }

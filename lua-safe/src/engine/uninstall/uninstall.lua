@@ -29,7 +29,7 @@ function uninstall.forget(id)
   if not mod then return end
   owners.by_id[id], calls.switched_off[id] = nil, nil
   -- An object of another mod may still refer to the record.
-  mod.hooks, mod.origins, mod.files, mod.results = nil, {}, {}, {}
+  mod.hooks, mod.files, mod.results = nil, {}, {}
 end
 
 return uninstall

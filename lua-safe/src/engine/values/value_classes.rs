@@ -56,6 +56,12 @@ pub fn add<T: UserData + Binary + Clone + Send>(s: &mut Scope<'_>) -> Result<()>
     Ok(())
 }
 
+/// Whether `value` is an object of one of the engine's value types, or of a value class.
+pub(in crate::engine) fn is_value(s: &Scope<'_>, value: Local<'_>) -> Result<bool> {
+    let is_own = matches!(s.class_name(value)?, Some("Variant" | "VariantMap" | "VectorBuffer"));
+    Ok(is_own || ValueClasses::of_object(s, value)?.is_some())
+}
+
 /// The name of a value's class and the value's bytes, if that is a value class or `StringHash`.
 pub(in crate::engine) fn encode(
     s: &mut Scope<'_>,

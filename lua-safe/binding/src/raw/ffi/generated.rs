@@ -348,14 +348,6 @@ unsafe extern "C" {
         index: c_int,
         shared: *mut UpVal,
     );
-    pub fn lsafe_note_locals(l: *mut lua_State, on: c_int);
-    pub fn lsafe_newer_tables(
-        l: *mut lua_State,
-        chunk: *const lua_TValue,
-        out: *mut usize,
-        room: usize,
-    ) -> usize;
-    pub fn lsafe_op_products(l: *mut lua_State, data: OperationData);
     pub fn lsafe_reserve(l: *mut lua_State, owner: c_uint, size: usize) -> c_int;
     pub fn lsafe_count(l: *mut lua_State, owner: c_uint, size: usize);
     pub fn lsafe_release(l: *mut lua_State, owner: c_uint, size: usize);
@@ -405,6 +397,7 @@ unsafe extern "C" {
     pub fn lsafe_op_gc(l: *mut lua_State, data: OperationData);
     pub fn lsafe_op_openlibs(l: *mut lua_State, data: OperationData);
     pub fn lsafe_op_open_mod(l: *mut lua_State, data: OperationData);
+    pub fn lsafe_op_recording_library(l: *mut lua_State, data: OperationData);
     pub fn lsafe_layout(count: *mut usize) -> *const usize;
     pub fn lsafe_newstate(
         host: *const Host,

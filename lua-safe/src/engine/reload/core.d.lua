@@ -1,0 +1,44 @@
+---@meta
+-- What the reloader's Lua modules get from the core (`vendor/src/recording/library.c`) and from `program.rs`.
+
+---@class Core
+---@field open fun(...: table|function) takes the tables and functions that `recorder.c` lists
+---@field expect fun(chunk: function) has the start of this chunk reported
+---@field start fun(thread: thread, tag: Activity, depth: integer, is_replay: boolean, watches_host: boolean?)
+---@field seal fun(thread: thread): Stretch? ends a thread's recorder
+---@field current fun(thread: thread?): Activity? the tag of a thread's recorder, or of the one that covers the caller
+---@field thread fun(): thread the running thread, also if it is the main one
+---@field line fun(thread: thread, depth: integer): integer?
+---@field note_index fun(object: any, key: any) records the reads of `object[key]`
+---@field claim fun(made: table) counts a table of the engine's as made by the script
+---@field keep fun(value: any) counts a value as reachable
+---@field running_call fun(): number? the digest of the host's call that the script is in
+---@field hold_finalizers fun(hold: boolean): boolean gives whether they were held
+---@field get fun(holder: any, key: any): any
+---@field set fun(holder: any, key: any, value: any)
+---@field translate fun(object: table|thread, map: table) replaces keys and values, or a thread's registers
+---@field digest fun(key: any, value: any): number
+---@field address fun(object: any): string
+---@field random_state fun(random: function, state: string?): string, integer reads or sets it, and gives the owner
+---@field code_of fun(value: any): lightuserdata? stands for the code of a script's function
+---@field digest_code fun(body: function): number
+---@field source fun(body: any): string?, integer, integer the chunk's name, and the first and last line
+---@field upvalue_names fun(body: function): string[]
+---@field cell fun(body: function, index: integer): function the handle of an upvalue
+---@field know_cell fun(handle: function) makes a handle from a snapshot the one of its upvalue
+---@field join fun(body: function, index: integer, cell: function)
+---@field environment fun(body: function, new: table?, model: function?): table reads or sets it
+---@field can_take_code fun(body: function, model: function): boolean
+---@field inner_functions fun(body: function): any[] see `functions.c`, also for the next
+---@field replace_code fun(models: table, plans: table, stale: table): table<function, boolean>, any[]
+---@field model_cell function a function with one upvalue
+---@field aside fun(work: function, ...: any) calls what runs no script, and charges no script for it
+---@field compile fun(text: string, label: string, environment: table): function
+---@field files_in fun(environment: table): Files? the records of an environment, unless its mod has ended
+---@field environment_of fun(owner: integer): table?
+---@field is_map fun(value: any): boolean
+---@field is_value fun(value: any): boolean whether it is an object of one of the engine's value types
+---@field cancel_task fun(handle: any)
+---@field thread_of_task fun(handle: any): thread?
+---@field weak fun(mode: string): table
+---@field [string] function those of Lua's own functions that the modules use

@@ -1,0 +1,160 @@
+-- Entries whose keys are objects, as collision and entity libraries keep them.
+--
+-- Such a library has one object in several tables, which only make sense together. So if an edit changes which
+-- tables those are, and the game has done so too, the object is *held*: it stays as the game has it in all of them.
+
+---@type Core, Modules
+local core, modules = ...
+local records, history, homes = modules.records, modules.history, modules.homes
+
+local next, type = core.next, core.type
+local NIL, get, set, same, is_object = records.NIL, records.get, records.set, records.same, records.is_object
+local is_dropped = history.is_dropped
+
+local EMPTY = {}
+
+---@class Members
+---@field held table<any, true>
+---@field frozen table<table, true> the tables that are kept under a held key
+---@field shared table<table, true> those that the text has dropped, and that the game has entries of its own in
+---@field withdrawn table<any, true> the objects that `queues.lua` has taken out
+---@field new Places for each key, the tables that have it in the new order
+local members = {}
+
+function members.reset()
+  members.held, members.frozen, members.shared, members.new, members.withdrawn = {}, {}, {}, {}, {}
+end
+
+---@param stretches Stretch[]
+---@param value_of fun(holder: any, key: any): any
+---@return Places
+local function memberships(stretches, value_of)
+  local found = {}
+  local function add(places)
+    for holder, values in next, places or EMPTY do
+      for key in next, type(holder) == "table" and not records.virtual[holder] and values or EMPTY do
+        local value = is_object(key) and value_of(holder, key)
+        if is_object(key) and value ~= nil and value ~= NIL then records.open(found, key)[holder] = true end
+      end
+    end
+  end
+  for at = 1, #stretches do
+    add(stretches[at].images)
+    add(stretches[at].after)
+  end
+  return found
+end
+
+---@param a table
+---@param b table
+---@return boolean
+local function includes(a, b)
+  for key in next, b do
+    if not a[key] then return false end
+  end
+  return true
+end
+
+---@param holder any
+---@return boolean
+local function has_played_field(holder)
+  for key in next, type(holder) == "table" and history.old_image(holder) or EMPTY do
+    if not same(get(holder, key), history.old_value(holder, key)) then return true end
+  end
+  return false
+end
+
+---@param object any
+---@param old table<table, true>
+---@param new table<table, true>
+---@return boolean
+local function is_contested(object, old, new)
+  local count, missing, is_played = 0, 0, false
+  for holder in next, old do
+    count, missing = count + 1, missing + (get(holder, object) == NIL and 1 or 0)
+    is_played = is_played or has_played_field(history.old_value(holder, object))
+  end
+  if missing == count and not next(new) then return false end
+  return missing > 0 or (count > 1 and is_played)
+end
+
+---@param holder table
+---@return boolean
+local function has_games_entry(holder)
+  local is_sparse = records.sparse[holder]
+  for key, value in next, holder do
+    if members.held[key] then return true end
+    local is_entry = is_object(key) or (is_sparse and is_object(value))
+    if is_entry and history.old_value(holder, key) == nil then return true end
+  end
+  return false
+end
+
+--- A square of a grid that the text no longer needs stays, if the game has put something into it.
+---@param gone Stretch[]
+local function find_shared(gone)
+  for at = 1, #gone do
+    for holder in next, gone[at].images or EMPTY do
+      local chain = {}
+      local object = type(holder) == "table" and is_dropped(holder) and has_games_entry(holder) and holder
+      while object and is_dropped(object) and not members.shared[object] and not chain[object] do
+        local home = homes.holder_of(object)
+        chain[object] = true
+        if home and records.sparse[home] then records.add_all(members.shared, chain) end
+        object = home
+      end
+    end
+  end
+end
+
+--- Decides which objects are held, and which dropped tables stay. It changes nothing yet.
+---@param gone Stretch[]
+---@param made Stretch[]
+function members.judge(gone, made)
+  members.reset()
+  local old, new = memberships(gone, history.old_value), memberships(made, history.new_value)
+  members.new = new
+  for object, holders in next, old do
+    local now = new[object] or EMPTY
+    if not (includes(holders, now) and includes(now, holders)) and is_contested(object, holders, now) then
+      local shown
+      for holder in next, holders do
+        local value = history.old_value(holder, object)
+        if type(value) == "table" then members.frozen[value], shown = true, holder end
+        shown = shown or holder
+      end
+      members.held[object] = true
+      homes.note(shown, object, "the game has moved or removed this entry, so it stays as the game has it")
+    end
+  end
+  find_shared(gone)
+end
+
+--- Whether an edit of a place is left out.
+---@param holder any
+---@param key any
+---@param old any
+---@return boolean
+function members.keeps(holder, key, old)
+  return members.held[key] or members.frozen[holder] or members.shared[key]
+    or (members.shared[old] and records.sparse[holder]) or false
+end
+
+--- Takes the held objects out of the tables that are new, and what the text has dropped out of the shared ones.
+function members.apply()
+  for object in next, members.held do
+    for holder in next, members.new[object] or EMPTY do
+      if history.fresh[holder] then set(holder, object, NIL) end
+    end
+  end
+  for holder in next, members.shared do
+    for key, value in next, history.keys(holder) do
+      local is_entry = is_object(key) or (records.sparse[holder] and is_dropped(value))
+      if is_entry and not members.keeps(holder, key, value) and same(get(holder, key), value) then
+        set(holder, key, NIL)
+      end
+    end
+  end
+end
+
+return members
