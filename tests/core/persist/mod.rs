@@ -3,6 +3,7 @@
 mod checksums;
 mod damage;
 mod host;
+mod limits;
 mod names;
 mod round_trips;
 

@@ -2,7 +2,7 @@
 
 use crate::raw::error::{Error, Result};
 use crate::raw::frame::Frame;
-use crate::raw::layout::{Header, Slot, Table, Text};
+use crate::raw::layout::{Header, Payload, Slot, Table, Text};
 use crate::raw::object::instance::Instance;
 use crate::raw::state::meter::Entry;
 use crate::raw::types::{Owner, Peek, Place, Scalar, Type};
@@ -251,10 +251,8 @@ impl Graph<'_> {
     fn slot(&self, node: u32) -> Slot {
         let object: *mut Header = self.node(node).object;
         // SAFETY: the object is alive.
-        Slot {
-            payload: crate::raw::layout::Payload { object },
-            tag: unsafe { (*object).tag }.into(),
-        }
+        let tag = unsafe { (*object).tag }.into();
+        Slot { payload: Payload { object }, tag }
     }
 
     pub(crate) fn shape(&self, node: u32) -> Shape {
@@ -314,7 +312,9 @@ impl Graph<'_> {
             ffi::lsafe_walk_edges(self.walk.as_ptr(), node, call, (&raw mut catching).cast())
         };
         self.is_visiting.set(false);
-        panic.into_iter().for_each(|panic| resume_unwind(panic));
+        if let Some(panic) = panic {
+            resume_unwind(panic);
+        }
     }
 
     /// `[-0, +1, m]` Ends the walk with a list of the external values, in the order of their nodes.
