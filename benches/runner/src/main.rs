@@ -1,6 +1,7 @@
 //! `benches/run [--check] [ROW...]`: builds the contestants, measures them, and judges lua-safe.
 
 mod build;
+mod engine;
 mod figures;
 mod operations;
 mod process;
@@ -19,7 +20,9 @@ fn main() -> ExitCode {
 
     let all_scripts = scripts::names();
     let row_names = rows::ROWS.iter().map(|row| row.name);
-    let known: Vec<&str> = (["operations", "scripts", "figures"].into_iter().chain(row_names))
+    let known: Vec<&str> = (["operations", "engine", "scripts", "figures"].into_iter())
+        .chain(row_names)
+        .chain(engine::ROWS.iter().map(|row| row.name))
         .chain(figures::ROWS.iter().map(|row| row.0))
         .chain(all_scripts.iter().map(String::as_str))
         .collect();
@@ -38,6 +41,11 @@ fn main() -> ExitCode {
     let mut verdict = Verdict::default();
     if !rows.is_empty() {
         operations::run(&rows, &mut verdict);
+    }
+    let twins: Vec<_> =
+        engine::ROWS.iter().filter(|row| wants("engine") || wants(row.name)).collect();
+    if !twins.is_empty() {
+        engine::run(&twins, &mut verdict);
     }
     if !scripts.is_empty() {
         scripts::run(&scripts, &mut verdict);

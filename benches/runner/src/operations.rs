@@ -17,7 +17,7 @@ pub fn run(rows: &[&Row], verdict: &mut Verdict) {
         .map(|(name, package)| (name, verdict.present(name, build::contestant(package))));
     let names: Vec<&str> = rows.iter().map(|row| row.name).collect();
     let samples = rounds::interleave(&names, &contestants, TIME_PER_ROW, verdict, |row, path| {
-        measure(rows[row], path)
+        measure(rows[row], rows[row].name, path)
     });
 
     let mut table = vec![report::cells(&[
@@ -61,9 +61,9 @@ pub fn run(rows: &[&Row], verdict: &mut Verdict) {
     report::print(&table);
 }
 
-/// Nanoseconds for one operation, in the best run of one process.
-fn measure(row: &Row, executable: &Path) -> Result<f64, String> {
-    let arguments = [row.name, &row.count.to_string(), &RUNS_PER_PROCESS.to_string()];
+/// Nanoseconds for one operation, in the best run of one process, which knows the row as `name`.
+pub fn measure(row: &Row, name: &str, executable: &Path) -> Result<f64, String> {
+    let arguments = [name, &row.count.to_string(), &RUNS_PER_PROCESS.to_string()];
     let output = process::run(Command::new(executable).args(arguments))?.output;
     let expected = (row.result)(row.count);
     let times: Result<Vec<f64>, _> =

@@ -2,11 +2,11 @@
 
 pub struct Row {
     pub name: &'static str,
-    /// Operations in one run, which takes mlua a few milliseconds.
+    /// Operations in one run, which takes a few milliseconds.
     pub count: u32,
     /// The result of a run of that many.
     pub result: fn(u32) -> f64,
-    /// How many times as fast as mlua lua-safe has to be.
+    /// The bound of the ratio that its table judges.
     pub target: f64,
 }
 
@@ -16,6 +16,7 @@ pub const ERROR_ROW: &str = "host_error";
 /// How many times as fast as the C lua-safe has to be, as a geometric mean.
 pub const MEAN_TARGET: f64 = 2.0;
 
+/// Each target is how many times as fast as mlua lua-safe has to be.
 pub const ROWS: [Row; 15] = [
     row("call_host", 50_000, sum_up_to, 3.0),
     row("call_closure", 50_000, |n| 13.0 * f64::from(n), 4.0),
@@ -34,11 +35,11 @@ pub const ROWS: [Row; 15] = [
     row("frame", 20_000, sum_of_positions, 3.5),
 ];
 
-const fn row(name: &'static str, count: u32, result: fn(u32) -> f64, target: f64) -> Row {
+pub const fn row(name: &'static str, count: u32, result: fn(u32) -> f64, target: f64) -> Row {
     Row { name, count, result, target }
 }
 
-fn sum_up_to(count: u32) -> f64 {
+pub fn sum_up_to(count: u32) -> f64 {
     (1..=count).map(f64::from).sum()
 }
 
