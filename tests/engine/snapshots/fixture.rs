@@ -54,8 +54,12 @@ pub fn played() -> Game {
 }
 
 #[test]
-fn a_snapshot_of_version_1_goes_on_as_its_game_does() {
+fn the_game_of_the_fixture_goes_on_as_expected() {
     assert_eq!(played().play(6), GOES_ON);
+}
+
+#[test]
+fn a_snapshot_of_version_1_goes_on_as_its_game_does() {
     let mut game = Game::new();
     game.read(SNAPSHOT).unwrap();
     assert_eq!(game.play(6), GOES_ON);

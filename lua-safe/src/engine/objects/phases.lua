@@ -36,6 +36,7 @@ local LIVE, GONE = registry.LIVE, registry.GONE
 --- A class that has objects.
 ---@class ClassRecord
 ---@field value table
+---@field key table under which `classes` has it
 ---@field metatable table the metatable of its objects
 ---@field count integer
 ---@field page table? keeps the metatable listed: see `lists.add_weakly`
