@@ -198,3 +198,25 @@ fn an_environment_that_the_host_makes_itself_is_found_by_its_owners_name() -> Re
     assert_eq!(game.play(1), "");
     Ok(())
 }
+
+#[test]
+fn reloading_brings_a_saved_mod_up_to_its_patched_files() -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    let init = "local n = 0 Hooks:Add('Update', 1, function() n = n + 1 print('old', n) end)";
+    write_mod(folder.path(), "bell", "", init);
+    let mut first = Game::new();
+    first.engine.enable_reload(&mut first.lua.scope())?;
+    first.load_mods(folder.path());
+    assert_eq!(first.play(1), "old 1");
+    let snapshot = first.write();
+
+    write_mod(folder.path(), "bell", "", &init.replace("old", "patched"));
+    let mut game = Game::new();
+    let reloader = game.engine.enable_reload(&mut game.lua.scope())?;
+    game.engine.mods().scan(&mut game.lua.scope(), &folder)?;
+    game.read(&snapshot)?;
+    assert_eq!(game.play(1), "old 2");
+    reloader.reload_changed(&mut game.lua.scope())?;
+    assert_eq!(game.play(1), "patched 3");
+    Ok(())
+}
