@@ -1,6 +1,8 @@
 //! Each operation in the fastest way that mlua's safe API has: kept handles and keys, raw access,
 //! and no memory limit or hook, since a limit makes mlua protect every allocating call.
 
+mod runtime;
+
 use bench_protocol::{Clock, SCRIPT};
 use mlua::{BorrowedStr, Error, Function, Lua, Result, Table};
 use mlua::{UserData, UserDataFields, UserDataMethods, UserDataRef};
@@ -8,6 +10,9 @@ use std::hint::black_box;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    if let Some(path) = std::env::args().next_back().filter(|path| path.ends_with(".lua")) {
+        return run_script(&path).map_or_else(failure, |()| ExitCode::SUCCESS);
+    }
     bench_protocol::main(&[
         ("call_host", call_host),
         ("call_closure", call_closure),
@@ -27,8 +32,17 @@ fn main() -> ExitCode {
     ])
 }
 
+fn run_script(path: &str) -> Result<()> {
+    runtime::new_state()?.load(std::fs::read(path)?).set_name(format!("@{path}")).exec()
+}
+
+fn failure(error: Error) -> ExitCode {
+    eprintln!("{error}");
+    ExitCode::FAILURE
+}
+
 fn open() -> Result<Lua> {
-    let lua = Lua::new();
+    let lua = runtime::new_state()?;
     lua.load(SCRIPT).set_name("@operations.lua").exec()?;
     Ok(lua)
 }

@@ -1,4 +1,4 @@
-//! The command line of a contestant that is written in Rust: `EXECUTABLE ROW COUNT RUNS`.
+//! The command line of a contestant that is written in Rust: `EXECUTABLE [FLAG...] ROW COUNT RUNS`.
 
 use std::fmt::Display;
 use std::process::ExitCode;
@@ -40,7 +40,7 @@ pub fn main<E: Display>(rows: &[(&str, Row<E>)]) -> ExitCode {
 }
 
 fn serve<E: Display>(rows: &[(&str, Row<E>)]) -> Result<(), String> {
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let arguments: Vec<String> = std::env::args().skip(1).skip_while(|word| word.starts_with('-')).collect();
     let [name, count, runs] = arguments.as_slice() else {
         return Err("expected the arguments ROW COUNT RUNS".into());
     };
