@@ -40,7 +40,8 @@ pub fn main<E: Display>(rows: &[(&str, Row<E>)]) -> ExitCode {
 }
 
 fn serve<E: Display>(rows: &[(&str, Row<E>)]) -> Result<(), String> {
-    let arguments: Vec<String> = std::env::args().skip(1).skip_while(|word| word.starts_with('-')).collect();
+    let arguments: Vec<String> =
+        std::env::args().skip(1).skip_while(|word| word.starts_with('-')).collect();
     let [name, count, runs] = arguments.as_slice() else {
         return Err("expected the arguments ROW COUNT RUNS".into());
     };

@@ -32,7 +32,12 @@ const FUNCTIONS: &str = "
     end";
 
 /// The mean seconds of the two functions, without the turns in which another process has run.
-fn times(s: &mut Scope<'_>, run: Local<'_, Function>, rounds: u32, additions: u32) -> Result<[f64; 2]> {
+fn times(
+    s: &mut Scope<'_>,
+    run: Local<'_, Function>,
+    rounds: u32,
+    additions: u32,
+) -> Result<[f64; 2]> {
     let (sender, laps) = std::sync::mpsc::sync_channel(2 * rounds as usize);
     let lap = s.create_function(move || sender.send(Instant::now()).is_ok())?;
     s.call::<()>(run, (rounds, additions, lap))?;

@@ -20,6 +20,13 @@ pub fn unmetered(package: &str) -> Result<PathBuf, String> {
     executable(cargo, &benches().join("target/unmetered"), package)
 }
 
+/// The contestant on mlua, with another Lua. Each has a target folder, since the name is the same.
+pub fn mlua_with(feature: &str) -> Result<PathBuf, String> {
+    let mut cargo = cargo(benches());
+    cargo.args(["--no-default-features", "--features", feature]);
+    executable(cargo, &benches().join("target").join(feature), "bench-mlua")
+}
+
 /// The `lua-safe` command.
 pub fn command() -> Result<PathBuf, String> {
     let root = benches().join("..");

@@ -1,5 +1,6 @@
 //! The table of the engine layer: each operation against its twin in plain Lua, both on our core.
 
+use crate::peers::Program;
 use crate::report::{self, Target, Verdict, figure, ratio};
 use crate::rows::{Row, row, sum_up_to};
 use crate::{build, operations, rounds};
@@ -18,14 +19,20 @@ pub const ROWS: [Row; 6] = [
 ];
 
 pub fn run(rows: &[&Row], verdict: &mut Verdict) {
-    let path = verdict.present("bench-engine", build::contestant("bench-engine"));
+    let program = verdict.present("bench-engine", build::contestant("bench-engine"));
+    let program = program.map(|path| Program { path, flags: &[] });
     let contestants = [("the engine", ""), ("its twin", "_twin")]
-        .map(|(name, suffix)| (name, path.as_ref().map(|path| (path, suffix))));
+        .map(|(name, suffix)| (name, program.as_ref().map(|program| (program, suffix))));
     let names: Vec<&str> = rows.iter().map(|row| row.name).collect();
-    let samples =
-        rounds::interleave(&names, &contestants, TIME_PER_ROW, verdict, |row, (path, suffix)| {
-            operations::measure(rows[row], &format!("{}{suffix}", names[row]), path)
-        });
+    let samples = rounds::interleave(
+        &names,
+        &contestants,
+        TIME_PER_ROW,
+        verdict,
+        |row, (program, suffix)| {
+            operations::measure(rows[row], &format!("{}{suffix}", names[row]), program)
+        },
+    );
 
     let mut table = vec![report::cells(&["Engine", "ns", "Twin, ns", "× twin", "Target"])];
     for (row, cells) in rows.iter().zip(samples) {

@@ -1,7 +1,7 @@
 //! The table of single figures: pauses, memory, snapshots, threads, the cost of the budget, and a real program.
 
 use crate::report::{self, Target, Verdict, figure, geometric_mean};
-use crate::{build, process, scripts};
+use crate::{build, interpreters, process, scripts};
 use std::path::Path;
 use std::process::Command;
 
@@ -176,7 +176,7 @@ fn budget(ours: &Path) -> Result<Vec<Line>, String> {
             )
         });
         let (with, without) = (with?, without?);
-        scripts::same_output(&without.1, &with.1)?;
+        interpreters::same_output(&without.1, &with.1)?;
         ratios.push((with.0 / without.0, name));
     }
     let mean = geometric_mean(&ratios.iter().map(|(ratio, _)| Some(*ratio)).collect::<Vec<_>>());
@@ -201,7 +201,7 @@ fn debugger(ours: &Path) -> Result<Vec<Line>, String> {
         let script = build::benches().join(path);
         let (with, without) =
             (instructions(ours, "attached", &script)?, instructions(ours, "detached", &script)?);
-        scripts::same_output(&without.1, &with.1)?;
+        interpreters::same_output(&without.1, &with.1)?;
         let more = (with.0 / without.0 - 1.0) * 100.0;
         lines.push((format!("more instructions, {path}, %"), more, 2, Some(Target::AtMost(3.0))));
     }
@@ -220,7 +220,12 @@ fn profiler(_: &Path) -> Result<Vec<Line>, String> {
     for line in process::run(Command::new(&tools).arg("shares"))?.output.lines() {
         let (error, name) = line.split_once(' ').ok_or("expected a number and a name")?;
         let error = error.parse().map_err(|_| format!("expected a number, got {error:?}"))?;
-        lines.push((format!("error of a share, {name}, points"), error, 1, Some(Target::AtMost(5.0))));
+        lines.push((
+            format!("error of a share, {name}, points"),
+            error,
+            1,
+            Some(Target::AtMost(5.0)),
+        ));
     }
     Ok(lines)
 }
@@ -246,7 +251,7 @@ fn luacheck(_: &Path) -> Result<Vec<Line>, String> {
     let luacheck = process::run(Command::new("sh").args(["-c", "command -v luacheck"]))?.output;
     let penlight = process::run(Command::new("lua5.1").args(["-e", FIND_PENLIGHT]))?.output;
     let mut commands = [Command::new("lua5.1"), Command::new(build::command()?)];
-    commands[1].arg("--unsafe").args(scripts::LIMITS);
+    commands[1].arg("--unsafe").args(interpreters::LIMITS);
     for command in &mut commands {
         command.args([luacheck.trim(), "--no-cache", "--no-color", "--no-config", penlight.trim()]);
     }
@@ -256,7 +261,7 @@ fn luacheck(_: &Path) -> Result<Vec<Line>, String> {
             // It exits with 1 when it has warnings.
             let finished = process::run_allowing(command, 1)?;
             let expected = expected.get_or_insert_with(|| finished.output.clone());
-            scripts::same_output(expected, &finished.output)?;
+            interpreters::same_output(expected, &finished.output)?;
             *best = best.min(finished.seconds * 1e3);
         }
     }

@@ -1,9 +1,11 @@
-//! `benches/run [--check] [ROW...]`: builds the contestants, measures them, and judges lua-safe.
+//! `benches/run [--check] [--programs FOLDER] [ROW...]`: builds the contestants, measures them, and judges lua-safe.
 
 mod build;
 mod engine;
 mod figures;
+mod interpreters;
 mod operations;
+mod peers;
 mod process;
 mod report;
 mod rounds;
@@ -17,17 +19,20 @@ fn main() -> ExitCode {
     let mut wanted: Vec<String> = std::env::args().skip(1).collect();
     let check = wanted.iter().any(|argument| argument == "--check");
     wanted.retain(|argument| argument != "--check");
+    let place = wanted.windows(2).position(|pair| pair[0] == "--programs");
+    let outside = place.and_then(|place| wanted.drain(place..place + 2).next_back());
 
     let all_scripts = scripts::names();
     let row_names = rows::ROWS.iter().map(|row| row.name);
     let known: Vec<&str> = (["operations", "engine", "scripts", "figures"].into_iter())
         .chain(row_names)
         .chain(engine::ROWS.iter().map(|row| row.name))
+        .chain(outside.is_some().then_some("programs"))
         .chain(figures::ROWS.iter().map(|row| row.0))
         .chain(all_scripts.iter().map(String::as_str))
         .collect();
     if let Some(unknown) = wanted.iter().find(|name| !known.contains(&name.as_str())) {
-        eprintln!("usage: benches/run [--check] [ROW...]");
+        eprintln!("usage: benches/run [--check] [--programs FOLDER] [ROW...]");
         eprintln!("no row is named {unknown}; there are: {}", known.join(" "));
         return ExitCode::from(2);
     }
@@ -51,6 +56,9 @@ fn main() -> ExitCode {
         scripts::run(&scripts, &mut verdict);
     } else if wants("scripts") {
         verdict.missing("benches/scripts", "it holds no .lua file");
+    }
+    if let Some(folder) = outside.filter(|_| wants("programs")) {
+        scripts::run_outside(folder.as_ref(), &mut verdict);
     }
     let figures: Vec<_> =
         figures::ROWS.iter().filter(|row| wants("figures") || wants(row.0)).collect();

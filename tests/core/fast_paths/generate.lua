@@ -42,9 +42,11 @@ local forms = {
   change = {
     "<object>.<field> = nil", "<list>[<key>] = nil", "o.flag = <literal>", "list[#list + 1] = <simple>",
     "o.next = { x = <simple>, y = 2, n = 1, get = sum }", "grid[i] = { <simple>, <simple>, x = 1, y = 2, n = 3 }",
+    "o.list = { <simple>, <any>, <results> }", "note(#{ <any>, <results> }, #{ <results> })",
     "classes[i].get = <method>", "<object>.get = <method>", "classes[i].__index = <object>",
     "classes[i].__newindex = <method>", "setmetatable(<object>, classes[i])", "collectgarbage('step')",
   },
+  results = { "<call>", "note()", "pair(<arguments>)", "unpack(flags, 2, 2)" },
   method = { "nil", "sum", "pair", "function() return a end" },
   statement = {
     "<assignment>", "<assignment>", "<assignment>", "<call>", "<change>", "do local c = <number> note(c) end",
