@@ -219,3 +219,19 @@ fn the_first_version_of_the_format_still_opens() -> Result<()> {
     assert_eq!(lines.join("\n"), log.replace("\r\n", "\n"));
     Ok(())
 }
+
+#[test]
+fn require_gives_the_libraries_and_the_loaders_that_scripts_have_changed() -> Result<()> {
+    let (mut writer, mut reader) = (started(&[])?, started(&[])?);
+    run(
+        &mut writer.lua,
+        "table.insert(package.loaders, function() return function() return 7 end end)",
+    );
+    reader.lua.scope().read_snapshot(&bytes_of(&mut writer.lua)?)?;
+    reader
+        .lua
+        .scope()
+        .run(Chunk::new("assert(require('any') == 7)").environment(&reader.weather))?;
+    run(&mut reader.lua, "table.remove(package.loaders) assert(require('bit') == bit)");
+    Ok(())
+}
