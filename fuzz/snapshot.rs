@@ -10,6 +10,7 @@ mod host;
 
 use host::{GAMES, Host};
 use lua_safe::{Budget, Chunk, Lua, Result};
+use std::cell::Cell;
 use std::path::Path;
 
 const CAP: usize = 1_000_000;
@@ -88,11 +89,23 @@ fn write_seeds(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn run(snapshot: &[u8]) -> Result<()> {
+thread_local! {
+    /// A host that has only refused, and so is as good as new.
+    static UNCHANGED: Cell<Option<Host>> = const { Cell::new(None) };
+}
+
+fn new_host() -> Result<Host> {
     let mut host = Host::new(Lua::builder().memory_limit(CAP).budget(Budget::Work(30_000)))?;
     host.lua.scope().set_global("before", true)?;
+    Ok(host)
+}
+
+fn run(snapshot: &[u8]) -> Result<()> {
+    let mut host = UNCHANGED.take().map_or_else(new_host, Ok)?;
     if host.lua.scope().read_snapshot(snapshot).is_err() {
-        return host.lua.scope().run("assert(before and ('a'):rep(2) == 'aa')");
+        host.lua.scope().run("assert(before and ('a'):rep(2) == 'aa')")?;
+        UNCHANGED.set(Some(host));
+        return Ok(());
     }
     (4..=6).for_each(|round| drop(host.step(round)));
     let mut s = host.lua.scope();
