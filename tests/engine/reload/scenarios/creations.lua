@@ -137,3 +137,10 @@ test("a saved game is brought up to patched files, with its objects, hooks and t
   game:step()
   game:expect("kit.lives, kit.speed, count, bus:Call('Go') or SendEvent('Pet') or " .. SAID, "2 5 3 tttb3purrpurrpurr")
 end)
+
+test("a constructor with objects in the middle of it stays the same table", function()
+  local game = start(CATS .. "Pets = { n = 1, { age = 1 }, CreateScriptObject('Cat'), { age = 2 }, m = 1 }")
+  game:run("held, Pets.m, Pets[1].age, Pets[2].lives = Pets, 5, 6, 7")
+  game:edit("main", "n = 1", "n = 2")
+  game:expect("held == Pets, Pets.n, Pets.m, Pets[1].age, Pets[2].lives, #Pets", "true 2 5 6 7 3")
+end)

@@ -123,6 +123,7 @@ local function hand_over(activity, upcoming, values)
   for object, serial in next, born or EMPTY do
     if records.births[object] == stretch then open(stretch, "born")[object] = serial end
   end
+  core.set(stretch.born, records.METATABLE, core.get(born, records.METATABLE))
   if next(stretch) then parts[#parts + 1] = stretch end
 end
 timeline.hand_over = hand_over
