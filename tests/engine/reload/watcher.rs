@@ -39,8 +39,10 @@ fn the_watcher_notices_saves_in_place_by_rename_and_in_a_folder_made_anew() {
     }
 }
 
+type Change<'a> = &'a dyn Fn(&GameFolder, String);
+
 /// Makes each change in turn, after which `require 'ai'` has to give its plan.
-fn check_changes(mut game: GameFolder, changes: &[(&str, &dyn Fn(&GameFolder, String))]) {
+fn check_changes(mut game: GameFolder, changes: &[(&str, Change<'_>)]) {
     game.check("require 'ai'");
     let mut watcher = Watcher::new(&game.reloader).unwrap();
     for (plan, change) in changes {

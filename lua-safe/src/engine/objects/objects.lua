@@ -430,7 +430,7 @@ function methods:Destroy()
   if running() then return jobs.run({ kind = kinds.Stop, next = next_stop, root = record, place = record }) end
   local recording = recorder and recorder.begin("destroy", "", self)
   finish(record)
-  if recording then recorder.end_call(recording, true) end
+  if recording then registry.recorder.end_call(recording, true) end
 end
 objects.destroy = methods.Destroy
 
@@ -451,7 +451,7 @@ function methods:runProcess(body, ...)
   if not record then calls.raise("cannot start a task of an object that has been destroyed") end
   local recording = recorder and recorder.begin("task", "own", body, ...)
   local task = host.start_task(self, body, ...)
-  if recording then recorder.end_call(recording, true, task) end
+  if recording then registry.recorder.end_call(recording, true, task) end
   return task
 end
 

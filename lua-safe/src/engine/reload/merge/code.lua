@@ -154,7 +154,7 @@ end
 local function note_left_behind(mapping, found, notes)
   local is_noted = {}
   for body, has_changed in next, found do
-    local id = code_of(body)
+    local id = code_of(body) or body
     local plan = not has_changed and not is_spare[body] and not records.stale[body] and mapping.plans[id]
     if plan and not is_noted[id] and (mapping.is_changed[id] or (not plan[1] and not records.births[body])) then
       is_noted[id] = true

@@ -18,7 +18,7 @@ local homes = {}
 
 --- For each object its home, which is a holder and a key; its other places, as a list of both; and the name that it
 --- has as a variable of a file. They are worked out when they are first needed.
----@type table<any, any>?, table<any, any>, table<any, any[]>, table<any, string>
+---@type table<any, any>, table<any, any>, table<any, any[]>, table<any, string>
 local holders, keys, others, variables
 ---@type Stretch[], table<any, any>, table<table, table>, table[]
 local stretches, located, members, notes
@@ -27,7 +27,7 @@ local stretches, located, members, notes
 ---@param environments table<table, true>
 ---@param list table[] gets the notes
 function homes.begin(involved, environments, list)
-  holders, keys, others, variables = nil, {}, {}, {}
+  holders, keys, others, variables = EMPTY, {}, {}, {}
   stretches, located, members, notes = involved, {}, {}, list
   for environment in next, environments do variables[environment] = "" end
 end
@@ -96,7 +96,7 @@ local function add_parts(stretch)
 end
 
 local function look()
-  if holders then return end
+  if holders ~= EMPTY then return end
   holders = {}
   for at = 1, #stretches do
     for name, cell in next, stretches[at].cells or EMPTY do

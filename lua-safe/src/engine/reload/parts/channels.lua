@@ -67,7 +67,7 @@ end
 ---@param group Group?
 ---@return boolean
 local function name_group(channel, group)
-  if not group or group.files then
+  if not group or group --[[@as Mod]].files then
     channel.environment = group and environment_of(group --[[@as Mod]])
     return channel.environment ~= nil
   end

@@ -43,7 +43,7 @@ function recorder.look_for_class(environment, file, name)
   -- The file has run already, so the engine will not ask for it again.
   if file and timeline.replay then
     local plain = core.gsub(core.gsub(file, "\\", "/"), "^%./", "")
-    timeline.replay.include(activity, { name = plain, environment = environment } --[[@as File]])
+    timeline.replay.include(activity, environment, plain)
   end
   core.note_index(environment, name)
 end
@@ -84,7 +84,7 @@ function replay.is_live(object) return live_record(object) ~= nil end
 
 function replay.restart(object)
   core.note_index(object, "Start")
-  objects.notify(live_record(object), "Start")
+  objects.notify(live_record(object) --[[@as Record]], "Start")
 end
 
 function sequences.has_ended(value)

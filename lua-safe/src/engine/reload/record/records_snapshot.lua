@@ -169,8 +169,10 @@ function records_snapshot.import(root)
     local source = checked(rawget(saved, at), "table")
     local files = core.files_in(checked(rawget(source, "environment"), "table"))
     local runs = checked(rawget(source, "runs"), "table")
-    for index = 1, files and #runs or 0 do files.runs[index] = copy_run(rawget(runs, index), 0) end
-    all[#all + 1] = files
+    if files then
+      for index = 1, #runs do files.runs[index] = copy_run(rawget(runs, index), 0) end
+      all[#all + 1] = files
+    end
   end
   records.list_files(all)
   own, is_read = {}, {}

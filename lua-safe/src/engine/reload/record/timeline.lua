@@ -28,7 +28,7 @@ local NIL, open, add_all = records.NIL, records.open, records.add_all
 ---@field sealed fun(activity: Activity, stretch: Stretch, upcoming: Run|"end"|nil, values: any[]?)
 ---@field recall fun(activity: Activity, call: Run): Run?
 ---@field require fun(activity: Activity, loaded: table, name: string)
----@field include fun(activity: Activity, file: File): Run?
+---@field include fun(activity: Activity, environment: table, name: string): Run?
 ---@field touch fun(holder: any, key: any, is_written: boolean, is_first: boolean, written: table?)
 ---@field in_use fun(value: any): any
 ---@field store fun(object: userdata, key: any, value: any): boolean
@@ -113,7 +113,7 @@ end
 local function hand_over(activity, upcoming, values)
   local thread, parts = threads[activity], activity.run.parts
   if not thread or core.current(thread) ~= activity then return end
-  for at = 1, values and #values or 0 do core.keep(values[at]) end
+  for _, value in next, values or EMPTY do core.keep(value) end
   local stretch = core.seal(thread) --[[@as Stretch]]
   add_notes(activity, stretch)
   if timeline.replay then timeline.replay.sealed(activity, stretch, upcoming, values) end
@@ -215,7 +215,8 @@ end
 ---@return function?
 function timeline.track(chunk, file, module)
   local activity = core.current()
-  local former = chunk and activity and timeline.replay and not module and timeline.replay.include(activity, file)
+  local former = chunk and activity and timeline.replay and not module
+    and timeline.replay.include(activity, file.environment, file.name)
   if former then
     local values = {}
     for at = 1, #former.values do
@@ -278,7 +279,7 @@ end
 ---@param count integer
 local function on_return(results, count)
   local activity = core.current(core.thread()) --[[@as Activity]]
-  while activity.run.kind ~= "file" and activity.outer do activity = activity.outer end
+  while activity.run.kind ~= "file" and activity.outer do activity = activity.outer --[[@as Activity]] end
   finish_inner(activity)
   local run, outer = activity.run, activity.outer
   local value = run.loaded and module_value(run, results[1])
@@ -331,7 +332,7 @@ local function new_call(activity, kind, name, ...)
   local call = { kind = kind, name = name, parts = {}, values = list_of(...), digest = core.running_call(), label = "" }
   local file = activity.run.file
   local line = file and core.line(threads[activity], activity.depth)
-  if not line then return call end
+  if not (file and line) then return call end
   activity.lines = activity.lines or timeline.lines_of(file.text)
   local _, first, last = core.source((...))
   if first ~= line then last = line end

@@ -27,9 +27,7 @@ local function link(alignment, old, new) alignment.to[old], alignment.from[new] 
 local function unique_keys(count, linked, keys_of)
   local positions = {}
   for at = 1, count do
-    local keys = not linked[at] and keys_of(at)
-    for index = 1, keys and #keys or 0 do
-      local key = keys[index]
+    for _, key in next, linked[at] and {} or keys_of(at) do
       positions[key] = (positions[key] == nil or positions[key] == at) and at
     end
   end

@@ -151,7 +151,8 @@ history.old_writes = old_writes
 ---@return table
 local function values_before(holder, writers)
   local values = {}
-  for at = #(writers or EMPTY), 1, -1 do
+  writers = writers or EMPTY
+  for at = #writers, 1, -1 do
     local before = writers[at].before
     records.add_all(values, before and before[holder])
   end

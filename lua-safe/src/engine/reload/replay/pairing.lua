@@ -32,7 +32,7 @@ local pairing = {
 ---@field squares table<any, true>?
 
 --- The state of one call of `settle`.
----@type Summary, Summary, any[][], integer[], integer, function[], table<any, number>
+---@type Summary, Summary, table[], integer[], integer, function[][], table<any, number>
 local olds, news, queues, heads, earliest, closures, sums
 local code_digests = {}
 
@@ -368,7 +368,7 @@ function scan(holder, old, new)
 end
 
 --- The largest table goes first, since it is the one most likely to tell its keys apart.
----@param queue any[]
+---@param queue table
 ---@param head integer
 local function sort_by_size(queue, head)
   local rest = {}
@@ -428,7 +428,7 @@ function pairing.settle(old, new, old_values, new_values, is_rough)
       if birth then later(SURE, scan, holder, content(old, holder, birth), content(new, holder, new.stretches[at])) end
     end
   end
-  for at = 1, new_values and old_values and #new_values or 0 do offer(old_values[at], new_values[at], true) end
+  for at, value in next, new_values or EMPTY do offer((old_values or EMPTY)[at], value, true) end
   work(is_rough and RECODED or RENAMED)
   for name, cell in next, new.cells do
     if cell and old.cells[name] then pair_cells(old.cells[name], cell, name) end

@@ -69,7 +69,7 @@ end
 local function edit_of(run)
   local file = not run.is_forgotten and run.file
   local edit = file and (edits[file.environment] or EMPTY)[file.name]
-  return edit and (run.has_failed or edit.text ~= file.text) and edit or nil
+  return file and edit and (run.has_failed or edit.text ~= file.text) and edit or nil
 end
 
 --- Runs scripts' code. Under no other, the host does that, in a call with a budget of its own.
@@ -256,7 +256,7 @@ local function settle(activity, stretch, upcoming, values)
     local stretches = { former.run.ghost }
     for at = 1, #former.stretches do stretches[#stretches + 1] = former.stretches[at] end
     earliest = pairing.settle(summary(stretches), summary(former.all), former.run.file and former.run.values, values)
-  elseif position and position >= former.cursor then
+  elseif upcoming and position and position >= former.cursor then
     earliest = pairing.settle(old_stretches_up_to(former, position), summary(former.recent), upcoming.values, values)
     former.cursor, former.recent, former.rough = position + 1, {}, nil
   else
@@ -288,8 +288,8 @@ function session.require(activity, loaded, name)
   pull(activity, run)
 end
 
-function session.include(activity, file)
-  local runs = (by_name[file.environment] or EMPTY)[file.name] or EMPTY
+function session.include(activity, environment, name)
+  local runs = (by_name[environment] or EMPTY)[name] or EMPTY
   for at = 1, #runs do
     if not outcome.visited[runs[at]] and not runs[at].has_failed then
       timeline.hand_over(activity, runs[at])
@@ -362,7 +362,9 @@ end
 ---@param parent Run?
 local function index(part, parent)
   local file = part.file
-  if part.kind then file_of[part], outcome.formers[#outcome.formers + 1] = file or file_of[parent], part end
+  if part.kind then
+    file_of[part], outcome.formers[#outcome.formers + 1] = file or file_of[parent], part --[[@as Run]]
+  end
   if not file or part.is_forgotten then return end
   if part.loaded then
     open(by_stem, part.loaded)[timeline.stem_of(part.module)] = part
@@ -379,13 +381,13 @@ end
 ---@return Outcome
 function replay.run(roots, environments, changed)
   edits, is_present, trail, reruns, driver, failure = changed, environments, {}, {}, core.thread(), nil
-  outcome, by_stem, by_name, file_of = { reruns = {}, formers = {}, visited = {}, is_root = {}, notes = {} }, {}, {}, {}
+  by_stem, by_name, file_of = {}, {}, {}
+  outcome = { reruns = {}, formers = {}, file_of = file_of, visited = {}, is_root = {}, notes = {} }
   for at = 1, #roots do records.each_part(roots[at], index) end
   timeline.replay = session
   for at = 1, #roots do outcome.is_root[roots[at]] = visit(roots[at]) ~= nil end
   timeline.replay = false
   local result = outcome
-  result.file_of = file_of
   edits, is_present, outcome, trail, reruns, driver = EMPTY, EMPTY, EMPTY, EMPTY, EMPTY, nil
   by_stem, by_name, file_of = EMPTY, EMPTY, EMPTY
   return result
