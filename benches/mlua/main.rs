@@ -203,7 +203,9 @@ fn new_state(count: u32, clock: &mut Clock) -> Result<f64> {
     clock.time(|| {
         (0..count).try_fold(0.0, |sum, _| {
             let lua = Lua::new();
-            Ok(sum + lua.globals().raw_get::<BorrowedStr>("_VERSION")?.len() as f64)
+            let version: BorrowedStr = lua.globals().raw_get("_VERSION")?;
+            // Luau's is longer than the others'.
+            Ok(sum + version.len().min("Lua 5.1".len()) as f64)
         })
     })
 }
