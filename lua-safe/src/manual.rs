@@ -20,6 +20,8 @@ pages! {
     editor_support: "../../docs/editor-support.md",
     #[cfg(feature = "debugger")]
     debugging: "../../docs/debugging.md",
+    #[cfg(all(feature = "console", feature = "coverage", feature = "heap", feature = "profiler"))]
+    profiling: "../../docs/profiling.md",
     #[cfg(feature = "derive")]
     objects: "../../docs/objects.md",
     differences: "../../docs/differences.md",

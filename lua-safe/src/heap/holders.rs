@@ -65,7 +65,7 @@ pub(super) fn find(graph: &Graph<'_>, least: usize) -> Vec<Holder> {
             is_items: group.step == Via::Item,
             is_globals: group.step == Via::Globals,
         });
-        if group.depth < DEEPEST {
+        if group.depth < DEEPEST && group.path.whole() != starts::ENGINE {
             open.extend(search.groups_below(group, Some(holders.len() - 1)));
         }
     }

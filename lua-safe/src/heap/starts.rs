@@ -6,6 +6,9 @@
 use crate::persist::{Graph, Via};
 use std::collections::HashMap;
 
+/// What all of the engine's own functions are called, with their tables.
+pub(super) const ENGINE: &str = "the engine";
+
 /// What is known of each node.
 #[derive(Clone, Copy, Default)]
 struct Facts {
@@ -47,6 +50,13 @@ fn facts_of(graph: &Graph<'_>) -> Vec<Facts> {
     facts
 }
 
+/// Whether a function is written in Lua, and has no lines.
+fn is_private(graph: &Graph<'_>, function: usize) -> bool {
+    let mut has_code = false;
+    graph.references(function, |child, _| has_code |= graph.kind(child) == "code");
+    has_code && graph.location(function).is_none()
+}
+
 /// The nodes at which paths start, by what they are called.
 pub(super) fn find(graph: &Graph<'_>) -> HashMap<String, Vec<usize>> {
     let (facts, mut starts) = (facts_of(graph), HashMap::<_, Vec<_>>::new());
@@ -58,6 +68,7 @@ pub(super) fn find(graph: &Graph<'_>) -> HashMap<String, Vec<usize>> {
         is_named[node] = facts[node].is_plain_step && is_named[parent];
         let class = facts[facts[node].metatable as usize].index as usize;
         let name = match graph.kind(node) {
+            "function" if is_private(graph, node) => Some(ENGINE.to_owned()),
             _ if is_named[node] || parent == 0 => None,
             "table" if class != 0 && facts[class].is_plain && graph.kind(class) == "table" => {
                 let name = || format!("an object of {}", graph.path(class));

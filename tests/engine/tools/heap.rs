@@ -11,12 +11,12 @@ fn names(shares: &[Share], count: usize) -> Vec<&str> {
 
 #[test]
 fn bytes_by_mod_are_the_accounts_and_holders_have_their_paths() {
-    with_engine("rooms = { hall = { dust = ('d'):rep(3e5) } }", |s, engine, _| {
+    with_engine("rooms = { hall = { dust = ('d'):rep(8e5) } }", |s, engine, _| {
         let environment = s.create_environment()?;
         engine.install(s, environment)?;
         let owner = s.create_owner(environment)?;
         s.set_owner_name(owner, "weather")?;
-        let script = "cache = {} for i = 1, 100 do cache[i] = ('x'):rep(1e4) .. i end local garbage = ('g'):rep(5e6)";
+        let script = "cache = {} for i = 1, 300 do cache[i] = ('x'):rep(1e4) .. i end local garbage = ('g'):rep(5e6)";
         s.run(Chunk::new(script).environment(environment))?;
 
         let report = HeapReport::take(s)?;
@@ -27,9 +27,10 @@ fn bytes_by_mod_are_the_accounts_and_holders_have_their_paths() {
             [("weather".into(), s.memory_of(owner)), ("(game)".into(), s.memory_of(Owner::GAME))]
         );
         assert_eq!(report.total() as usize, s.memory_used());
+        assert!(report.holders().iter().all(|it| !it.name.contains("upvalue")), "{report}");
         let holders = report.holders();
         assert_eq!(names(&holders, 2), ["mods.weather.cache", "rooms.hall.dust"], "{report}");
-        assert!((1_000_000..1_020_000).contains(&holders[0].bytes) && mods[0].1 < 1_200_000);
+        assert!((3_000_000..3_060_000).contains(&holders[0].bytes) && mods[0].1 < 3_200_000);
         assert_eq!(
             format!("{report:.1}").lines().last().unwrap(),
             format!("{:>12}  mods.weather.cache", holders[0].bytes)

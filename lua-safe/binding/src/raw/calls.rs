@@ -80,7 +80,7 @@ impl Frame<'_> {
             }
             None => sys::LUA_MULTRET,
         };
-        self.begin_script();
+        self.begin_script(false);
         // SAFETY: the function and its arguments are not pinned, and the call is protected.
         let status = unsafe { ffi::lsafe_call(self.l, arguments as c_int, results) };
         self.leave(status)

@@ -42,14 +42,15 @@ pub(super) unsafe fn ask_meter(
 impl Frame<'_> {
     /// As [`enter`](Self::enter), just before a script is called or resumed.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn begin_script(&mut self) {
+    #[cfg_attr(not(feature = "tools"), expect(unused_variables))]
+    pub(super) fn begin_script(&mut self, is_resume: bool) {
         self.enter(Entry::Script);
         #[cfg(feature = "tools")]
         if self.is_outermost() {
-            let calls_left = &self.state().timing.calls_left;
+            let calls_left = &self.state().timing.calls_left[usize::from(is_resume)];
             calls_left.set(calls_left.get().wrapping_sub(1));
             if calls_left.get() == 0 {
-                self.on_copy(|frame| frame.start_clock());
+                self.on_copy(|frame| frame.start_clock(is_resume.into()));
             }
         }
     }

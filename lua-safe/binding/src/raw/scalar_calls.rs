@@ -86,7 +86,7 @@ impl Frame<'_> {
         read: impl FnOnce(Results<'_>) -> Option<R>,
     ) -> Option<Result<Option<R>>> {
         self.push_batch(self.value(function), arguments, results, write)?;
-        self.begin_script();
+        self.begin_script(false);
         // SAFETY: the function and its arguments were just pushed, and the call is protected.
         let status =
             unsafe { ffi::lsafe_call(self.l, c_int::from(arguments), c_int::from(results)) };

@@ -59,7 +59,7 @@ impl Frame<'_> {
     /// The thread must be anchored, the arguments must not be pinned, and one slot must be free.
     #[inline(always)]
     pub(super) unsafe fn run_thread(&mut self, thread: *mut lua_State, arguments: u32) -> c_int {
-        self.begin_script();
+        self.begin_script(true);
         let resuming = &self.state().resuming.0;
         let outer = resuming.replace(NonNull::new(thread));
         // SAFETY: the core checks the thread's status, and never raises.

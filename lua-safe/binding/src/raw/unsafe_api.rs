@@ -80,7 +80,7 @@ impl Stack<'_> {
     pub unsafe fn with_raw<R>(&mut self, body: impl FnOnce(*mut lua_State) -> R) -> Result<R> {
         let frame = &mut self.scope.frame;
         frame.ensure(lua_sys::LUA_MINSTACK as u32)?;
-        frame.begin_script();
+        frame.begin_script(false);
         let result = body(frame.l);
         frame.end_script();
         check_not_aborting(frame).map(|()| result)

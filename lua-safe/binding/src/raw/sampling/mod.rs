@@ -13,6 +13,7 @@
 
 mod natives;
 mod pacer;
+mod progress;
 mod random;
 mod sampler;
 mod stack;

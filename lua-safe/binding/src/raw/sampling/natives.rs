@@ -7,11 +7,15 @@ use std::cell::Cell;
 use std::ffi::c_int;
 
 /// About what it costs to time a call.
-const TIMING_COST: f64 = 120.0;
-/// The calls of one function that are left out in a row take about this long together.
+const TIMING_COST: f64 = 250.0;
+/// The calls of one notable function that are left out in a row take about this long together.
 const UNTIMED: f64 = 100.0 * TIMING_COST;
+/// The same for other functions.
+const UNTIMED_QUICK: f64 = 800.0 * TIMING_COST;
+/// How near a sample has to be for each notable call to be timed.
+const NEAR: f64 = 10_000.0;
 /// This share of all time may go to timing calls that look quick, since any of them may not be.
-const SPARE_SHARE: f64 = 0.003;
+const SPARE_SHARE: f64 = 0.002;
 const MOST_SPARE: f64 = 500.0 * TIMING_COST;
 /// Slices cannot close in on a call that takes longer than this, so near a sample each is timed.
 const NOTABLE: f64 = 400.0;
@@ -39,7 +43,7 @@ impl Natives {
     pub(super) fn learn(&mut self, slot: usize, duration: f64, pacer: &mut Pacer) -> c_int {
         let duration = duration.max(self.durations[slot] * 0.9).max(10.0);
         self.durations[slot] = duration;
-        if duration > UNTIMED || (duration > NOTABLE && pacer.due < UNTIMED) {
+        if duration > UNTIMED || (duration > NOTABLE && pacer.due < NEAR) {
             return 0;
         }
         let earned = pacer.total * SPARE_SHARE;
@@ -50,20 +54,26 @@ impl Natives {
         if duration > NOTABLE && !self.waiting.contains(&slot) {
             self.waiting.push(slot);
         }
-        (UNTIMED / duration * (0.5 + pacer.random.below(1.0))) as c_int
+        let untimed = if duration > NOTABLE { UNTIMED } else { UNTIMED_QUICK };
+        (untimed / duration * (0.5 + pacer.random.below(1.0))) as c_int
     }
 
     /// Has each call of the notable functions timed, if a sample is near.
     pub(super) fn prepare(&mut self, patience: &Patience, pacer: &Pacer) {
-        if pacer.due < UNTIMED && !self.waiting.is_empty() {
+        if pacer.due < NEAR && !self.waiting.is_empty() {
             self.waiting.drain(..).for_each(|slot| patience[slot].set(0));
         }
     }
 
     /// After a slice has run far past its sample: some function has become slow, so all are timed again.
     pub(super) fn note_overshoot(patience: &Patience, pacer: &Pacer) {
-        if pacer.due < -4.0 * UNTIMED {
-            patience.iter().for_each(|slot| slot.set(0));
+        if pacer.due < -2.0 * UNTIMED {
+            Natives::time_all(patience);
         }
+    }
+
+    /// Has the next call of each function timed.
+    pub(super) fn time_all(patience: &Patience) {
+        patience.iter().for_each(|slot| slot.set(0));
     }
 }

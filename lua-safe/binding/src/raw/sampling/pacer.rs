@@ -9,8 +9,10 @@ use super::random::Random;
 const FINEST: f64 = 400.0;
 /// A slice that ends less than this after its sample has been misled only by the clock.
 const JITTER: f64 = 150.0;
-/// Far from a sample, slices are this long on average. The handlers' times rest on those readings.
-const USUAL_SLICE: f64 = 32_768.0;
+/// Far from a sample, slices take this long on average. The handlers' times rest on those readings.
+const USUAL_SLICE: f64 = 25_000.0;
+/// About how much work the pace is taken over.
+const RECENT_WORK: f64 = 250_000.0;
 /// The bounds of [`Pacer::caution`].
 const CAUTION: (f64, f64) = (2.0, 24.0);
 /// A period is this long for each unit of caution, which keeps the cost of closing in the same.
@@ -61,13 +63,18 @@ impl Pacer {
 
     pub(super) fn note_pace(&mut self, time: f64, work: i64) {
         let (times, works) = (self.recent.0 + time, self.recent.1 + work.max(0) as f64);
-        let kept = if works > 8.0 * USUAL_SLICE { 0.5 } else { 1.0 };
+        let kept = if works > RECENT_WORK { 0.5 } else { 1.0 };
         self.recent = (times * kept, works * kept);
     }
 
     /// How much work is likely to be done until the sample is due, if time counts `weight` times.
     pub(super) fn work_until_due(&self, weight: f64) -> f64 {
         self.due * self.recent.1 / (self.recent.0 * weight).max(1.0)
+    }
+
+    /// How long `work` is likely to take.
+    pub(super) fn time_for(&self, work: i64) -> f64 {
+        work as f64 * self.recent.0 / self.recent.1
     }
 
     /// Whether `work` could last until the sample is due.
@@ -113,6 +120,6 @@ impl Pacer {
             return work as i64 - paid;
         }
         let usual = USUAL_SLICE / 2.0 + self.random.below(USUAL_SLICE);
-        (work / self.caution).clamp(shortest, usual) as i64
+        (work * (usual * weight / self.due).min(1.0 / self.caution)).max(shortest) as i64
     }
 }
