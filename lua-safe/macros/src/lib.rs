@@ -57,6 +57,7 @@ pub fn export(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// | `rename = "name"` | the type, a field | its name in Lua; a field of a tuple struct is hidden without one |
 /// | `rename_all = "camelCase"` | the type | the convention for its fields |
 /// | `extensible` | the type | scripts may add fields of their own |
+/// | `vector` | a `Copy` struct of two to four `f32`s or `f64`s | arithmetic by component, which the interpreter does with no call: see `Class::vector` |
 /// | `traits(...)` | the type | metamethods from `Display`, `PartialEq`, `PartialOrd`, `Neg`, `Add`, `Sub`, `Mul`, `Div`, `Rem` |
 /// | `heap_size = function` | the type | its heap bytes, in place of the count of its fields |
 /// | `declare = function` | the type | is given the `Class`, to add to it by hand |

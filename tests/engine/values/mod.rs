@@ -4,6 +4,7 @@ mod bytes;
 mod host;
 mod limits;
 mod same_bits;
+mod vectors;
 
 use lua_safe::engine::value_classes;
 use lua_safe::{Budget, Lua};

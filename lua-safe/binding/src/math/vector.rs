@@ -1,6 +1,7 @@
 //! `Vector2` and `Vector3`.
 
 use crate::object::{Class, Operator, UserData};
+use crate::raw::of_glam;
 use glam::{Vec2, Vec3};
 
 /// How far apart the components of two values may be for `Equals`.
@@ -19,22 +20,14 @@ pub(super) fn show(components: &[f32]) -> String {
 
 /// Declares what the two classes share.
 macro_rules! declare_vector {
-    ($class:ident, $V:ident, $($field:ident)*) => {
-        $class.copied_in_snapshots();
+    ($class:ident, $V:ident, $components:expr, $($field:ident)*) => {
         $class.constructor(|| $V::ZERO).constructor(|other: &$V| *other).parameters(&["other"]);
         $($class.field(stringify!($field), |v| &v.$field, |v| &mut v.$field);)*
         $class.constant("ZERO", $V::ZERO).constant("ONE", $V::ONE);
         $class.constant("LEFT", $V::NEG_X).constant("RIGHT", $V::X);
         $class.constant("DOWN", $V::NEG_Y).constant("UP", $V::Y);
 
-        $class.equality().operator(Operator::Neg, |v: &$V| -*v);
-        $class.operator(Operator::Add, |a: &$V, b: &$V| *a + *b);
-        $class.operator(Operator::Sub, |a: &$V, b: &$V| *a - *b);
-        $class.operator(Operator::Mul, |v: &$V, factor: f32| *v * factor);
-        $class.operator(Operator::Mul, |factor: f32, v: &$V| *v * factor);
-        $class.operator(Operator::Mul, |a: &$V, b: &$V| *a * *b);
-        $class.operator(Operator::Div, |v: &$V, divisor: f32| *v / divisor);
-        $class.operator(Operator::Div, |a: &$V, b: &$V| *a / *b);
+        $class.vector($components).constructs_from_components();
         $class.operator(Operator::ToString, |v: &$V| show(&v.to_array()));
         $class.method("ToString", |v: &$V| show(&v.to_array()));
 
@@ -70,7 +63,7 @@ impl UserData for Vec2 {
     fn declare(class: &mut Class<Self>) {
         class.doc("Two 32-bit floats.");
         class.constructor(|x: f32, y: f32| Vec2::new(x, y)).parameters(&["x", "y"]);
-        declare_vector!(class, Vec2, x y);
+        declare_vector!(class, Vec2, of_glam().0, x y);
         class.method("Angle", |a: &Vec2, b: &Vec2| angle(a.extend(0.0), b.extend(0.0)));
         class.parameters(&["other"]).doc("The angle between the two, from 0 to 180 degrees.");
     }
@@ -85,7 +78,7 @@ impl UserData for Vec3 {
         class.parameters(&["x", "y", "z"]);
         class.constructor(|xy: &Vec2, z: Option<f32>| xy.extend(z.unwrap_or(0.0)));
         class.parameters(&["xy", "z"]);
-        declare_vector!(class, Vec3, x y z);
+        declare_vector!(class, Vec3, of_glam().1, x y z);
         class.constant("BACK", Vec3::NEG_Z).constant("FORWARD", Vec3::Z);
         class.method("CrossProduct", |a: &Vec3, b: &Vec3| a.cross(*b)).parameters(&["other"]);
         class.method("Angle", |a: &Vec3, b: &Vec3| angle(*a, *b));

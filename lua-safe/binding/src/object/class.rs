@@ -4,7 +4,7 @@ use super::members::{Assign, Constant, Field, Function};
 use super::operator::Operator;
 use super::overloads::{ClassFunction, Erase, Overload};
 use crate::api::{Api, LuaType};
-use crate::raw::{ClassInfo, Copier, Frame, HeapSize, Projection, Reach, Walk};
+use crate::raw::{ClassInfo, Copier, Frame, HeapSize, Projection, Reach, VectorShape, Walk};
 use crate::{FromLua, Object, Result, ToLua};
 use std::any::TypeId;
 use std::fmt;
@@ -59,6 +59,7 @@ pub(super) struct ClassSpec {
     pub(super) operators: Vec<(Operator, Function)>,
     pub(super) assign: Option<Assign>,
     pub(super) copier: Option<Copier>,
+    pub(super) vector: Option<VectorShape>,
     last: Last,
 }
 

@@ -137,6 +137,9 @@ pub(super) fn install(s: &mut Scope<'_>, number: usize, spec: ClassSpec) -> Resu
         s.frame.set_member(outer, &name)?;
     }
     add_constructors(s, number, outer)?;
+    if let Some(vector) = spec.vector {
+        vector.install(class, outer);
+    }
 
     // A constant may be of this very class.
     classes.publish(class, true);

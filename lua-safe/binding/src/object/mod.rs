@@ -73,14 +73,16 @@ mod read_only;
 mod register;
 mod shared;
 mod values;
+mod vector;
 
-pub use crate::raw::{Object, Wanted};
+pub use crate::raw::{Components, Object, Wanted};
 pub use class::{Class, Methods, UserData};
 pub use keyed::{Keyed, Resident};
 pub use live::Live;
 pub use operator::Operator;
 pub use overloads::ClassFunction;
 pub use values::Taken;
+pub use vector::Component;
 
 /// What the macros' code calls.
 pub(crate) mod private {

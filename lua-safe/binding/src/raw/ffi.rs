@@ -8,7 +8,7 @@ pub use generated::*;
 
 use super::layout::{Header as GCObject, Slot as lua_TValue, Table, UserData as Udata};
 use lua_sys::lua_State;
-use std::ffi::{c_char, c_int, c_uchar, c_uint, c_void};
+use std::ffi::{c_char, c_int, c_uchar, c_uint, c_ushort, c_void};
 use std::ptr;
 
 const _: () = assert!(
@@ -21,6 +21,17 @@ type OperationData = *mut Operands;
 /// Rust never looks inside these two.
 type UpVal = c_void;
 pub type Proto = c_void;
+
+impl Vector {
+    pub const NONE: Vector = Vector {
+        metatable: ptr::null_mut(),
+        made: ptr::null(),
+        count: 0,
+        is_double: 0,
+        operators: 0,
+        places: [0; 4],
+    };
+}
 
 impl Operands {
     #[inline]

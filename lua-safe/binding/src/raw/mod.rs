@@ -98,6 +98,10 @@ pub(crate) use object::notes::Note;
 pub(crate) use object::storage::Lookup;
 pub use object::storage::Wanted;
 pub(crate) use object::tie::{Loose, MAX_PART_DEPTH, Tie};
+#[cfg(feature = "glam")]
+pub(crate) use object::vector::of_glam;
+pub use object::vector::{Components, Float};
+pub(crate) use object::vector::{VectorOperator, VectorShape};
 pub(crate) use object::walk::Reach;
 pub use object::walk::Walk;
 pub use object::wrapper::Object;

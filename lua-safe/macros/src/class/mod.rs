@@ -19,6 +19,7 @@ const CLASS: Allowed = Allowed {
         ("rename", Form::Text),
         ("rename_all", Form::Text),
         ("extensible", Form::Flag),
+        ("vector", Form::Flag),
         ("traits", Form::Types),
         ("heap_size", Form::Expr),
         ("declare", Form::Expr),
@@ -72,6 +73,9 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
             .predicates
             .push(parse_quote!(Self: ::lua_safe::object::Methods));
         steps.extend(quote!(<Self as ::lua_safe::object::Methods>::declare_methods(#class);));
+    }
+    if let Some(span) = options.span("vector") {
+        steps.extend(vector_step(input, span)?);
     }
     if let Some(more) = options.expr("declare") {
         steps.extend(quote_spanned!(more.span()=> (#more)(#class);));
@@ -164,6 +168,19 @@ fn fields(input: &DeriveInput, options: &Options, generics: &mut Generics) -> Re
     }
     check_distinct(names.iter().map(|(name, span)| (name.as_str(), *span)))?;
     Ok(steps)
+}
+
+fn vector_step(input: &DeriveInput, span: Span) -> Result<TokenStream> {
+    let names: Vec<_> = match &input.data {
+        Data::Struct(data) => data.fields.iter().filter_map(|field| field.ident.as_ref()).collect(),
+        _ => Vec::new(),
+    };
+    if !(2..=4).contains(&names.len()) {
+        let message = "a vector is a struct of two to four named fields, all `f32` or all `f64`";
+        return Err(Error::new(span, message));
+    }
+    let class = class();
+    Ok(quote!(#class.vector(::lua_safe::components!(Self { #(#names),* }));))
 }
 
 /// Counts what the variants of an enum hold, which its methods can fill.

@@ -24,6 +24,14 @@ pub const YIELD: c_int = -4;
 pub const SUSPEND: c_int = -5;
 pub const DECLINED: c_int = -6;
 pub const IN_PLACE: c_int = -7;
+pub const VECTOR_ADD: c_int = 1;
+pub const VECTOR_SUBTRACT: c_int = 2;
+pub const VECTOR_MULTIPLY: c_int = 4;
+pub const VECTOR_DIVIDE: c_int = 8;
+pub const VECTOR_NEGATE: c_int = 16;
+pub const VECTOR_EQUAL: c_int = 32;
+pub const FORM_INLINE: c_int = 0;
+pub const HEAD_SIZE: c_int = 16;
 pub const SUSPENDED: c_int = 16;
 pub const PREEMPTED: c_int = 17;
 pub const BLOCKED: c_int = 18;
@@ -183,8 +191,28 @@ pub struct Native {
 }
 
 #[repr(C)]
+pub struct Vector {
+    pub metatable: *mut Table,
+    pub made: *const c_void,
+    pub count: c_uchar,
+    pub is_double: c_uchar,
+    pub operators: c_uchar,
+    pub places: [c_uchar; 4usize],
+}
+
+#[repr(C)]
 pub struct Class {
     pub members: *mut Table,
+    pub vector: Vector,
+}
+
+#[repr(C)]
+pub struct Head {
+    pub of: *const Class,
+    pub borrows: c_int,
+    pub form: c_uchar,
+    pub marks: c_uchar,
+    pub count: c_ushort,
 }
 
 #[repr(C)]

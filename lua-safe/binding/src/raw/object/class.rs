@@ -4,6 +4,7 @@ use super::behaviour::{Behaviour, Property};
 use super::form::{Boxed, Form};
 use super::walk::Walk;
 use crate::raw::error::Result;
+use crate::raw::ffi;
 use crate::raw::frame::Frame;
 use crate::raw::layout::{Slot, Table};
 use crate::raw::owned;
@@ -80,6 +81,7 @@ type Measure = Box<dyn Fn(NonNull<()>, &mut Walk) + Send>;
 #[repr(C)]
 pub(crate) struct ClassInfo {
     members: *mut Table,
+    pub(super) vector: Cell<ffi::Vector>,
     pub(super) type_id: TypeId,
     metatable: *mut Table,
     state: NonNull<State>,
@@ -322,6 +324,7 @@ impl Frame<'_> {
             measure.is_some() || base.as_ref().is_some_and(|base| base.0.is_measured());
         let class = ClassInfo {
             members,
+            vector: Cell::new(ffi::Vector::NONE),
             type_id: TypeId::of::<T>(),
             metatable,
             state: NonNull::from(self.state()),

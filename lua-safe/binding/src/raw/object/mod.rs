@@ -25,5 +25,6 @@ pub(super) mod part;
 pub(super) mod saved;
 pub(super) mod storage;
 pub(super) mod tie;
+pub(super) mod vector;
 pub(super) mod walk;
 pub(super) mod wrapper;
