@@ -1,4 +1,5 @@
 -- Generates programs of vector arithmetic, runs them, and gives all that they could see.
+-- luacheck: read globals Vector2 Vector3 Point Color
 local seed, programs = ...
 
 local function random(count)

@@ -105,7 +105,10 @@ fn results_are_those_of_rust() -> Result<()> {
     s.set_global("b", b)?;
     let got: Vector3 = s.eval("local a, b = a, b  return -(a + b * 0.3) / b - 1.7 * a * b / 3")?;
     assert_eq!(got, -(a + b * 0.3) / b - a * 1.7 * b / 3.0);
-    assert_eq!(s.eval::<Vector2>("return Vector2(1, 2) - Vector2(4, 8)")?, Vector2::new(-3.0, -6.0));
+    assert_eq!(
+        s.eval::<Vector2>("return Vector2(1, 2) - Vector2(4, 8)")?,
+        Vector2::new(-3.0, -6.0)
+    );
     let Object(Point { x, y }) = s.eval("return Point(0.1, 2) * 1e300")?;
     assert_eq!((x, y), (0.1 * 1e300, 2e300));
     let Color { r, g, b, a } = s.eval("return Color(1, 2, 3, 4) / Color(2, 8, 1, -1)")?;
@@ -141,7 +144,9 @@ fn only_a_result_that_can_be_seen_takes_memory() -> Result<()> {
 fn a_vector_that_is_being_written_cannot_be_read() -> Result<()> {
     let mut lua = state();
     let mut s = lua.scope();
-    s.register("writing", |s: &mut Scope, _: &mut Vector3, f: Local<Function>| s.call::<()>(f, ()))?;
+    s.register("writing", |s: &mut Scope, _: &mut Vector3, f: Local<Function>| {
+        s.call::<()>(f, ())
+    })?;
     s.register("reading", |s: &mut Scope, _: &Vector3, f: Local<Function>| s.call::<()>(f, ()))?;
     for use_it in ["v + w", "w + v * 2", "w * 2 - v", "-v", "v == w"] {
         let code = |way| {
@@ -198,7 +203,7 @@ fn vectors_are_collected_and_obey_the_limits() -> Result<()> {
     assert_eq!(s.run(keeping).unwrap_err().kind(), ErrorKind::Memory);
     s.set_budget(Budget::Work(20_000));
     let endless = s.run("local p = Vector3.ONE  while true do p = -p end");
-    assert_eq!(endless.unwrap_err().kind(), ErrorKind::Budget);
+    assert_eq!(endless.unwrap_err().kind(), ErrorKind::TimeLimit);
     Ok(())
 }
 
@@ -208,10 +213,10 @@ fn a_replay_after_a_restore_takes_the_same_work_and_memory() -> Result<()> {
     lua.scope().run("p, c = Vector3(1, 2, 3) * 2, Color(1, 2, 3, 4) * 2")?;
     let snapshot = lua.snapshot()?;
     let play = |lua: &mut Lua| -> Result<_> {
-        let mut s = lua.scope();
-        let start = s.work_done();
-        s.run("p.x = p.x + 1  for i = 1, 3000 do p, c = p + Vector3(i, 1, 0) * 0.1, -c end")?;
-        Ok((s.work_done() - start, s.memory_used(), s.global::<Vector3>("p")?))
+        lua.scope().as_one_call(|s| {
+            s.run("p.x = p.x + 1  for i = 1, 3000 do p, c = p + Vector3(i, 1, 0) * 0.1, -c end")?;
+            Ok((s.work_done(), s.memory_used(), s.global::<Vector3>("p")?))
+        })
     };
     let first = play(&mut lua)?;
     lua.restore(&snapshot)?;

@@ -7,7 +7,10 @@ use crate::raw::{Components, Float, VectorOperator, VectorShape};
 
 mod sealed {
     pub trait Declare: super::Float {
-        fn declare<T: Copy + Send + 'static>(class: &mut super::Class<T>, of: super::Components<T, Self>);
+        fn declare<T: Copy + Send + 'static>(
+            class: &mut super::Class<T>,
+            of: super::Components<T, Self>,
+        );
     }
 }
 

@@ -68,7 +68,8 @@ impl<T: Copy, F: Float> Components<T, F> {
     /// In the order of the names.
     pub(crate) fn of(self, vector: T) -> impl Iterator<Item = F> {
         // SAFETY: there is an `F` at each place.
-        self.places().map(move |at| unsafe { (&raw const vector).cast::<F>().add(at).read_unaligned() })
+        self.places()
+            .map(move |at| unsafe { (&raw const vector).cast::<F>().add(at).read_unaligned() })
     }
 
     /// Panics if there are too few.
@@ -156,7 +157,9 @@ impl VectorShape {
         }
         class.vector.set(ffi::Vector { metatable: class.metatable(), ..self.described });
         if self.is_made_of_numbers {
-            outer.vector.set(ffi::Vector { made: ptr::from_ref(class).cast(), ..ffi::Vector::NONE });
+            outer
+                .vector
+                .set(ffi::Vector { made: ptr::from_ref(class).cast(), ..ffi::Vector::NONE });
         }
     }
 }
