@@ -192,7 +192,8 @@ fn vectors_are_collected_and_obey_the_limits() -> Result<()> {
     let mut lua = state();
     let mut s = lua.scope();
     s.collect_garbage()?;
-    s.set_memory_limit(s.memory_used() + (64 << 10));
+    let used = s.memory_used();
+    s.set_memory_limit(used + (64 << 10));
     let moving = "local p, v = Vector3(), Vector3(1, 2, 3)
                   for _ = 1, 5000 do p = p + v * 0.5 end
                   return p";

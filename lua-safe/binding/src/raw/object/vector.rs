@@ -91,7 +91,7 @@ impl<T: Copy, F: Float> Components<T, F> {
 ///
 /// It compiles only if these are all the fields, two to four of them, and all `f32` or all `f64`.
 ///
-/// ```compile_fail,E0063
+/// ```compile_fail
 /// #[derive(Clone, Copy)]
 /// struct Tagged { x: f32, y: f32, tag: char }
 /// lua_safe::components!(Tagged { x, y });
@@ -99,9 +99,8 @@ impl<T: Copy, F: Float> Components<T, F> {
 #[macro_export]
 macro_rules! components {
     ($Type:path { $($field:ident),+ $(,)? }) => {{
-        // Only a struct with just these fields, all of one type, can be built and taken apart like this.
-        let _ = |vector: $Type| $Type { $($field: vector.$field),+ };
-        let as_array = |vector: $Type| [$(vector.$field),+];
+        // Only a struct with just these fields, all of one type, can be taken apart like this.
+        let as_array = |$Type { $($field),+ }: $Type| [$($field),+];
         let offsets = [$(::core::mem::offset_of!($Type, $field)),+];
         // SAFETY: the compiler has just checked it.
         unsafe { $crate::object::Components::new(&[$(::core::stringify!($field)),+], offsets, as_array) }
