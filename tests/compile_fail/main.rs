@@ -1,5 +1,5 @@
 //! Misuse that must not compile. Each case in `cases/` has the compiler's message beside it.
-//! After a change, `TRYBUILD=overwrite cargo test --test compile_fail` writes those anew.
+//! After a change, `TRYBUILD=overwrite cargo test --workspace --test compile_fail` writes those anew.
 
 use lua_safe::{Local, LocalLua, Lua, Ref, Scope, ScopeGuard, Stack, StackGuard};
 use static_assertions::assert_not_impl_any;
