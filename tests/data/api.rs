@@ -1,5 +1,5 @@
 //! The files in `editor/` are what the writers give for the host below. `.ci/check-definitions`
-//! runs LuaLS on them. After a change, `API=overwrite cargo test --test data` writes them anew.
+//! runs LuaLS on them. After a change, `API=overwrite cargo test --workspace --test data` writes them anew.
 
 use lua_safe::api::Api;
 use lua_safe::object::Operator;

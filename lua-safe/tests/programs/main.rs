@@ -5,6 +5,7 @@ mod command;
 mod debugger;
 mod first_examples;
 mod frames;
+mod guide;
 mod mods;
 mod objects;
 mod scene;

@@ -2,7 +2,7 @@
 
 mod attach;
 mod breakpoints;
-mod client;
+pub mod client;
 mod protocol;
 mod steps;
 mod variables;
