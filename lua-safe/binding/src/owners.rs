@@ -106,7 +106,8 @@ impl<'s> Scope<'s> {
     /// of the host that acts for another owner, and the others go on.
     ///
     /// If a mod's budget is used up by short calls from another mod that has one, and that has
-    /// been running for half that time, it is the caller that fails.
+    /// been running for half that time, it is the caller that fails. In the engine's handlers and
+    /// tasks, a function that uses it up in one long call is switched off for its caller.
     pub fn set_budget_of(&mut self, owner: Owner, budget: impl Into<Option<Budget>>) -> Result<()> {
         self.frame.check_owner(owner)?;
         self.frame.state().meter.set_budget_of(owner, budget.into());
@@ -174,6 +175,13 @@ impl<'s> Scope<'s> {
     pub fn take_caught_overrun(&mut self) -> Option<Error> {
         let first = self.frame.state().failures.caught_overruns.borrow_mut().pop_first();
         first.map(|(_, error)| error)
+    }
+
+    /// Whether a value is written out in the arguments of a call that a function of the game is
+    /// making, above the innermost function of a mod.
+    pub fn is_games_literal(&mut self, value: impl Handle) -> Result<bool> {
+        let value = self.frame.place(value)?;
+        self.frame.is_games_literal(value)
     }
 
     /// Whom the code acted for that threw the last error, even one that skips message handlers.

@@ -88,8 +88,7 @@ fn a_callback_that_spins_in_a_librarys_hook_is_blamed_on_its_author() {
 
 #[test]
 fn a_pcall_of_another_catches_a_mods_overrun_and_the_host_still_hears_of_it() {
-    let guard =
-        "Hooks:Add('Update', 1, function() say(select(2, pcall(api.callback))) say('on') end)";
+    let guard = "Hooks:Add('Update', 1, function() say(tostring((select(2, pcall(api.callback))))) say('on') end)";
     for is_game in [true, false] {
         with_engine(GAME, |s, engine, failures| {
             let (a, b) = (add_mod(s, engine, "library")?, add_mod(s, engine, "spinner")?);
@@ -97,11 +96,11 @@ fn a_pcall_of_another_catches_a_mods_overrun_and_the_host_still_hears_of_it() {
             s.run(Chunk::new(format!("{SPIN} api.callback = spin")).environment(&b))?;
             let owner = s.owner_of_environment(&b)?.unwrap();
             s.set_budget_of(owner, Budget::Work(100_000))?;
-            for _ in 0..2 {
-                engine.step(s, FRAME)?;
-                assert_eq!(said(s), "time limit exceeded on end");
-                assert_eq!(engine.take_runaway().unwrap().mod_name(), Some("spinner"));
-            }
+            engine.step(s, FRAME)?;
+            assert_eq!(said(s), "time limit exceeded on end");
+            assert_eq!(engine.take_runaway().unwrap().mod_name(), Some("spinner"));
+            engine.step(s, FRAME)?;
+            assert_eq!(said(s), "nil on end");
             let reports = failures.take();
             assert!(reports.len() == 1 && reports[0].contains("(mod 'spinner')"), "{reports:?}");
             Ok(())
@@ -126,6 +125,77 @@ fn a_mod_answers_for_its_calls_of_a_library_and_for_its_callbacks_in_one() {
             engine.step(s, FRAME)?;
             let reports = failures.take();
             assert!(reports.len() == 1 && reports[0].contains("(mod 'user')"), "{reports:?}");
+            Ok(())
+        });
+    }
+}
+
+#[test]
+fn a_callback_that_spins_in_anothers_handler_is_switched_off() {
+    let callers = [
+        "Hooks:Add('Update', 1, function() api.callback() api.fine() end)",
+        "SubscribeToEvent('Update', function() for _ in api.callback do end api.fine() end)",
+        "Hooks:Add('Update', 1, function() coroutine.wrap(api.callback)() api.fine() end)",
+        "local function pass() return api.callback() end Hooks:Add('Update', 1, function() pass() api.fine() end)",
+        "runProcess(function() while true do waitFrames(1) pcall(api.callback) pcall(api.fine) end end)",
+    ];
+    let callbacks = ["spin", "function() spin() end", "function() return spin() end"];
+    for (caller, callback) in callers.iter().flat_map(|it| callbacks.map(|callback| (it, callback)))
+    {
+        for is_game in [true, false] {
+            with_engine(GAME, |s, engine, failures| {
+                let (a, b) = (add_mod(s, engine, "library")?, add_mod(s, engine, "spinner")?);
+                if is_game { s.run(*caller) } else { s.run(Chunk::new(*caller).environment(&a)) }?;
+                let script =
+                    format!("{SPIN} api.callback = {callback} function api.fine() say('fine') end");
+                s.run(Chunk::new(script).environment(&b))?;
+                let owner = s.owner_of_environment(&b)?.unwrap();
+                s.set_budget_of(owner, Budget::Work(100_000))?;
+
+                // After a tail call it takes a second time to find the function that was called.
+                let frames = if callback.contains("return") { 2 } else { 1 };
+                (0..frames).try_for_each(|_| engine.step(s, FRAME))?;
+                let reports = failures.take();
+                assert!(
+                    reports[0].contains("(mod 'spinner')") && reports[0].contains("switched off")
+                );
+                said(s);
+                let before = s.work_of(owner);
+                (0..2).try_for_each(|_| engine.step(s, FRAME))?;
+                assert_eq!(said(s), "fine end fine end", "{caller} {callback}");
+                assert!(s.work_of(owner) - before < 10_000);
+                Ok(())
+            });
+        }
+    }
+}
+
+#[test]
+fn a_mod_that_makes_a_librarys_function_spin_leaves_it_to_the_other_users() {
+    let library = "function api.count(to) for _ = 1, to do end return 'counted' end
+                   function api.counter() return function() api.count(1 / 0) end end
+                   Hooks:Add('PostUpdate', 1, function() say(name) end)";
+    let good = "Hooks:Add('Update', 1, function() say(api.count(9)) end)";
+    for bad in [
+        "api.count(1 / 0)",
+        "pcall(api.count, 1 / 0)",
+        "runProcess(function() api.count(1 / 0) end)",
+        "while true do pcall(api.counter()) end",
+    ] {
+        with_engine(GAME, |s, engine, failures| {
+            let bad = format!("Hooks:Add('Update', 1, function() {bad} end)");
+            for (name, script) in [("library", library), ("bad", &bad), ("good", good)] {
+                let environment = add_mod(s, engine, name)?;
+                s.run(Chunk::new(script).environment(&environment))?;
+                let owner = s.owner_of_environment(&environment)?.unwrap();
+                s.set_budget_of(owner, Budget::Work(100_000))?;
+            }
+            for _ in 0..3 {
+                engine.step(s, FRAME)?;
+                assert_eq!(said(s), "counted end library", "{bad}");
+            }
+            let reports = failures.take();
+            assert!(!reports.is_empty() && !reports.concat().contains("'good'"), "{reports:?}");
             Ok(())
         });
     }

@@ -183,3 +183,35 @@ fn one_script_object_leads_neither_to_its_class_nor_to_other_objects() {
         s.run("assert(door.is_open and vault.gold == 100 and not other.is_robbed)")
     });
 }
+
+#[test]
+fn a_name_that_the_game_only_passes_on_is_looked_up_among_the_mods_globals() {
+    let game = "
+        Door = ScriptObject()
+        door, api = CreateScriptObject('Door'), {}
+        function wipe() say('wiped') end
+        function own() say('own') end
+        local function listen(object, event, name) object:SubscribeToEvent(event, name) end
+        function api.plain(name) SubscribeToEvent('Go', name) end
+        function api.tail(...) return SubscribeToEvent(StringHash('Go'), ...) end
+        function api.method(name) door:SubscribeToEvent('Go', name) end
+        function api.helper(name) listen(door, 'Go', name) end
+        function api.default(name) SubscribeToEvent('Go', name or 'own') end
+        function api.beside(name) SubscribeToEvent('Never', 'wipe') SubscribeToEvent('Go', name) end
+        function api.apply(f, ...) f(...) end
+        function api.literal() listen(door, 'Go', 'own') end
+        api.door = door";
+    let passing = ["plain", "tail", "method", "helper", "default", "beside"];
+    let mut cases = passing.map(|it| (format!("api.{it}('wipe')"), "mine")).to_vec();
+    cases.push(("api.apply(api.door.SubscribeToEvent, api.door, 'Go', 'wipe')".into(), "mine"));
+    cases.extend([("api.default()".into(), "own"), ("api.literal()".into(), "own")]);
+    for (call, expected) in cases {
+        with_engine(game, |s, engine, _| {
+            let environment = super::add_mod(s, engine, "mod")?;
+            let script = format!("function wipe() say('mine') end {call} SendEvent('Go')");
+            s.run(Chunk::new(script).environment(&environment))?;
+            assert_eq!(crate::support::said(s), expected, "{call}");
+            Ok(())
+        });
+    }
+}

@@ -66,6 +66,10 @@ fn plain_description(frame: &Frame<'_>, value: Place) -> Vec<u8> {
 fn abort_error(state: &State) -> Error {
     let stop = state.meter.stop_reason();
     let mut error = match stop.map(|stop| stop.kind) {
+        Some(ErrorKind::TimeLimit) if stop.is_some_and(|stop| stop.is_switched_off) => {
+            let message = "time limit exceeded, and the function is switched off for its caller";
+            Error::new(ErrorKind::TimeLimit, message)
+        }
         Some(ErrorKind::TimeLimit) => Error::new(ErrorKind::TimeLimit, "time limit exceeded"),
         _ => Error::new(ErrorKind::Interrupted, "interrupted"),
     };

@@ -4,8 +4,9 @@ pub(super) mod memory;
 
 use super::boundary::check_not_aborting;
 use super::error::{Error, ErrorKind, Result};
+use super::ffi;
 use super::frame::{Frame, state_of};
-use super::inspect::Calls;
+use super::inspect::{Calls, Lasting};
 use super::slots;
 use super::state::meter::{Entry, Meter, Reading, Verdict};
 use super::types::Owner;
@@ -24,12 +25,15 @@ pub(super) unsafe fn ask_meter(
     can_preempt: bool,
     in_script: impl Fn() -> bool,
 ) -> Verdict {
-    // SAFETY: as the caller says. Only the shared fields are written.
+    // SAFETY: as the caller says. Only the shared fields and flags are written.
     unsafe {
         let poll = || {
             let (shared, find) = (slots::shared(l), |lasting| Calls::new(l).long_running(lasting));
+            let switch_off = |owner: Owner, Lasting { shift, now, least }| {
+                ffi::lsafe_switch_off(l, owner.index(), shift, now, least).try_into().ok()
+            };
             let (verdict, fuel) =
-                state_of(l).meter.poll((*shared).fuel, can_preempt, in_script, find);
+                state_of(l).meter.poll((*shared).fuel, can_preempt, in_script, find, switch_off);
             (*shared).fuel = fuel;
             verdict
         };

@@ -100,6 +100,14 @@ impl Frame<'_> {
         self.state().meter.ledger.owner(unsafe { ffi::lsafe_newest_acting(self.l) })
     }
 
+    pub(crate) fn is_games_literal(&mut self, value: Place) -> Result<bool> {
+        self.push_copy(value)?;
+        // SAFETY: it takes any value, and only reads frames.
+        let is_literal = unsafe { ffi::lsafe_is_games_literal(self.l) } != 0;
+        self.pop(1);
+        Ok(is_literal)
+    }
+
     pub(crate) fn take_overrun(&self) -> Option<Error> {
         self.state().failures.overrun.take()
     }

@@ -169,7 +169,8 @@ fn with_callers_globals(s: &mut Scope<'_>, function: Local<'_, Function>) -> Res
                 names += usize::from(s.type_of(*argument)? == Type::String);
             }
             let may_name_handler = names > 1 || (names == 1 && has_hash(s, &arguments));
-            let globals = if may_name_handler { callers_globals(s)? } else { (None, None) };
+            let globals =
+                if may_name_handler { callers_globals(s, &arguments)? } else { (None, None) };
             s.call::<()>(function, (globals, arguments))
         })?;
     s.reply(wrapper)
@@ -180,17 +181,27 @@ fn has_hash(s: &Scope<'_>, values: &[Local<'_>]) -> bool {
 }
 
 /// The globals of the owner of the function that has called this callback, and that function's own,
-/// as after `module`. It may be the game's while a mod is acting. A native one, such as `pcall`, only
-/// passes a name on for the acting owner. So do the engine's, which have no lines either.
-fn callers_globals<'s>(s: &mut Scope<'s>) -> Result<Globals<'s>> {
+/// as after `module`. A native one, such as `pcall`, only passes a name on for the acting owner. So do
+/// the engine's, which have no lines either, and the game's, unless their code has the name in it.
+fn callers_globals<'s>(s: &mut Scope<'s>, arguments: &[Local<'_>]) -> Result<Globals<'s>> {
     let frame = s.frame_at(0).filter(|frame| frame.line().is_some());
     let caller = frame.map(|frame| s.function_of(&frame)).transpose()?.flatten();
     let owner = caller.map_or(Ok(s.acting_owner()), |caller| s.owner_of(caller))?;
+    if owner == Owner::GAME && s.acting_owner() != owner && !is_named_by_game(s, arguments)? {
+        return Ok((s.environment_of(s.acting_owner())?, None));
+    }
     let own = caller.map(|caller| s.environment(caller)).transpose()?;
     match s.plain_environment()? {
         Some(plain) if owner == Owner::GAME => Ok((Some(plain), None)),
         _ => Ok((s.environment_of(owner)?, own)),
     }
+}
+
+/// The handler follows the event's name, which is the first string or hash.
+fn is_named_by_game(s: &mut Scope<'_>, arguments: &[Local<'_>]) -> Result<bool> {
+    let is_name = |it: &Local| matches!(s.type_of(*it), Ok(Type::String)) || has_hash(s, &[*it]);
+    let handler = arguments.iter().position(is_name).and_then(|at| arguments.get(at + 1));
+    handler.map_or(Ok(false), |handler| s.is_games_literal(*handler))
 }
 
 type Globals<'s> = (Option<Local<'s, Table>>, Option<Local<'s, Table>>);

@@ -403,6 +403,14 @@ unsafe extern "C" {
     pub fn lsafe_close_owner(l: *mut lua_State, owner: c_uint);
     pub fn lsafe_set_acting(l: *mut lua_State, owner: c_uint, plain: c_int);
     pub fn lsafe_long_running(l: *mut lua_State, shift: c_int, now: u32, least: u32) -> c_uint;
+    pub fn lsafe_switch_off(
+        l: *mut lua_State,
+        owner: c_uint,
+        shift: c_int,
+        now: u32,
+        least: u32,
+    ) -> c_int;
+    pub fn lsafe_is_games_literal(l: *mut lua_State) -> c_int;
     pub fn lsafe_make_private(l: *mut lua_State);
     pub fn lsafe_newest_acting(l: *mut lua_State) -> c_uint;
     pub fn lsafe_mark_receiver(l: *mut lua_State);
@@ -447,6 +455,8 @@ unsafe extern "C" {
     ) -> *mut lua_TValue;
     pub fn lsafe_stored(l: *mut lua_State, table: *mut Table, value: *const lua_TValue);
     pub fn lsafe_freeze(table: *mut Table) -> c_int;
+    pub fn lsafe_watch_stores(table: *mut Table, watch: c_int);
+    pub fn lsafe_log_stores(l: *mut lua_State, log: *mut Table, with_contents: c_int);
     pub fn lsafe_number_of(l: *mut lua_State, object: *mut GCObject) -> u32;
     pub fn lsafe_time_natives(l: *mut lua_State, patience: *mut c_int, on_native: OnNative);
     pub fn lsafe_describe_sample(thread: *mut lua_State, depth: c_int, out: *mut Sampled);

@@ -39,6 +39,8 @@ pub(crate) struct Account {
     used: Usage,
     /// Whether it has been found to pass its budget.
     pub(super) is_over: bool,
+    /// Whether it has called a function of a library that then ran away.
+    has_spent_library: bool,
 }
 
 impl Account {
@@ -110,7 +112,7 @@ impl Ledger {
             let account = &mut accounts[index];
             if account.call != self.call.get() {
                 (account.call, account.used) = (self.call.get(), Usage::default());
-                account.is_over = false;
+                (account.is_over, account.has_spent_library) = (false, false);
             }
             account
         })
@@ -161,6 +163,21 @@ impl Ledger {
         };
         let least = (whole / u128::from(parts)).min(u128::from(u32::MAX / 2)) as u32;
         Lasting { shift, now: (self.stamp() >> shift) as u32, least }
+    }
+
+    /// The acting owner has used up its budget in one call by `caller`. If that is a later mod, and so
+    /// one that uses it, it gets its budget back for its other users. The second time, the caller is
+    /// over its own, so that it cannot go on like this.
+    pub(super) fn refund_library(&self, caller: Owner) {
+        let (library, mut account) = (self.acting.get(), self.account(caller));
+        if caller.index() < library.index() || account.is_over {
+            return;
+        }
+        let is_second_time = std::mem::replace(&mut account.has_spent_library, true);
+        account.is_over = is_second_time;
+        drop(account);
+        let mut account = self.account(library);
+        (account.used, account.is_over) = (Usage::default(), false);
     }
 
     /// The acting owner has used up its budget. If that is because another mod keeps calling it,

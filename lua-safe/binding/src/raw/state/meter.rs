@@ -40,6 +40,8 @@ pub(crate) struct Stop {
     pub(crate) culprit: Owner,
     /// Whether it is only the culprit's own budget that is used up.
     pub(crate) is_of_owner: bool,
+    /// Whether a function of the culprit's has been switched off for the one that called it.
+    pub(crate) is_switched_off: bool,
 }
 
 /// Why the host enters the core.
@@ -320,6 +322,7 @@ impl Meter {
         can_preempt: bool,
         in_script: impl Fn() -> bool,
         find: impl Fn(Lasting) -> u32,
+        switch_off: impl Fn(Owner, Lasting) -> Option<u32>,
     ) -> (Verdict, i64) {
         if let Some(aside) = self.aside.get() {
             return self.poll_aside(aside, fuel);
@@ -352,21 +355,27 @@ impl Meter {
         let is_interrupted = signals & INTERRUPT != 0;
         let is_of_all = is_interrupted || call.is_none();
         if (is_of_all || own.is_none()) && (self.entry.get() == Entry::Script || in_script()) {
-            let (kind, culprit) = match self.call.get() {
+            let (kind, culprit, passed) = match self.call.get() {
                 _ if is_interrupted => {
                     self.signals.fetch_and(!INTERRUPT, Ordering::Relaxed);
-                    (ErrorKind::Interrupted, acting)
+                    (ErrorKind::Interrupted, acting, None)
                 }
                 Some(whole) if is_of_all => {
                     let culprit = find(ledger.lasting(whole.budget, BLAMED_PARTS));
-                    (ErrorKind::TimeLimit, ledger.owner(culprit))
+                    (ErrorKind::TimeLimit, ledger.owner(culprit), Some(whole.budget))
                 }
                 _ => {
                     ledger.account(acting).is_over = true;
-                    (ErrorKind::TimeLimit, acting)
+                    (ErrorKind::TimeLimit, acting, self.budget_of(acting))
                 }
             };
-            self.stop.set(Some(Stop { kind, culprit, is_of_owner: !is_of_all }));
+            let caller =
+                passed.and_then(|budget| switch_off(culprit, ledger.lasting(budget, BLAMED_PARTS)));
+            if let Some(caller) = caller.filter(|_| !is_of_all) {
+                ledger.refund_library(ledger.owner(caller));
+            }
+            let (is_of_owner, is_switched_off) = (!is_of_all, caller.is_some());
+            self.stop.set(Some(Stop { kind, culprit, is_of_owner, is_switched_off }));
             return (Verdict::Stop, fuel.min(-1));
         }
         // With no fuel the very next check polls again, by when stopping or preempting may be
@@ -387,7 +396,7 @@ impl Meter {
             aside.allowance.map_or(Some(i64::MAX), |mut it| it.left(done, &self.clock, &mut None));
         let Some(left) = left else {
             let (kind, culprit) = (ErrorKind::TimeLimit, self.ledger.acting());
-            self.stop.set(Some(Stop { kind, culprit, is_of_owner: false }));
+            self.stop.set(Some(Stop { kind, culprit, is_of_owner: false, is_switched_off: false }));
             return (Verdict::Stop, fuel.min(-1));
         };
         // With less than none, the interpreter asks before a function's first instruction.
