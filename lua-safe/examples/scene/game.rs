@@ -46,9 +46,7 @@ impl Game {
 
     pub fn save(&mut self) -> Result<Vec<u8>> {
         let tree = self.tree_bytes()?;
-        let (save, tasks) = self.enter(|s, engine| engine.saves().save_and_list_tasks(s, &tree))?;
-        tasks.iter().for_each(|task| eprintln!("not saved: {task}"));
-        Ok(save)
+        self.enter(|s, engine| engine.saves().save(s, &tree))
     }
 
     pub fn restore(&mut self, save: &[u8]) -> Result<()> {

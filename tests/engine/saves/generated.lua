@@ -12,8 +12,6 @@ function Point:show() return "point " .. self.x end
 Tag = { show = function(self) return "tag " .. self.x end }
 
 local LEVELS = 4
--- What `ApplyAttributes` creates is not counted: if the save lacks it, it is started and stopped once more.
-local is_applying = false
 
 -- A class creates only those of the next level, so that this ends.
 function declare(seed)
@@ -27,22 +25,18 @@ function declare(seed)
     function class:Spawn() return CreateScriptObject(on_node and self or nil, child) end
     function class:Start()
       self.level, self.luck, self.steps, self._parts = level, math.random(1000), 0, {}
-      self.is_counted = not is_applying
-      if self.is_counted then storage.started = storage.started + 1 end
+      storage.started = storage.started + 1
       for at = 1, in_start do self._parts[at] = self:Make() end
       Hooks:Add("Poke", self, function() self.luck = self.luck + 1 end)
     end
     function class:Stop()
-      if not self.is_counted then return end
       storage.stopped = storage.stopped + 1
       if child and has_loot then CreateScriptObject(child) end
     end
     function class:Save(out) out:WriteInt(self._secret or 0) end
     function class:Load(from) self._secret = from:ReadInt() end
     function class:ApplyAttributes()
-      is_applying = true
       if child and has_hud and self.is_shown and not self._hud then self._hud = self:Make() end
-      is_applying = false
     end
     function class:FixedUpdate() self.steps, self._secret = self.steps + 1, math.random(1000) end
   end

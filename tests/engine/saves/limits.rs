@@ -112,8 +112,9 @@ const BUSY: &str = "
     function Camp:ApplyAttributes() called('Apply') CreateScriptObject('Ash') end
     function OnStorageLoaded() called('Storage') end
     function camp(name) local new = CreateScriptObject('Camp') new.name, new._tent.size = name, #name end
+    function ring() Hooks:Call('Ring') SendEvent('Knock') signal('poke') end
     function look()
-      Hooks:Call('Ring') SendEvent('Knock') signal('poke')
+      ring()
       note(#calls .. ' ' .. storage.built .. ' ' .. math.random(1e9))
     end";
 
@@ -124,7 +125,8 @@ fn sweep(is_update: bool, set_limit: impl Fn(&mut Scope<'_>, usize)) {
     let data = if is_update { first.write_update() } else { first.save().unwrap() };
     let read = if is_update { Game::read_update } else { Game::restore };
     let look = |game: &mut Game| {
-        game.run("look()");
+        // An update does not undo what is done to variables, `storage` and the random numbers.
+        game.run(if is_update { "ring() storage = {} math.randomseed(1)" } else { "look()" });
         (game.log(), game.save().unwrap(), game.engine.tasks().count())
     };
     let [mut game, mut twin] = [(); 2].map(|()| Game::new(&format!("{BUSY} camp('old')")));

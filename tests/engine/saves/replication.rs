@@ -1,5 +1,9 @@
 use super::{Game, assert_fails};
-use lua_safe::{Local, Table};
+use lua_safe::snapshot::Rollback;
+use lua_safe::{Budget, Local, Owner, Scope, Table};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 const SHIP: &str = "
     Ship = ScriptObject()
@@ -86,4 +90,90 @@ fn a_replica_follows_a_sender_that_restores() {
     server.restore(&save).unwrap();
     client.read_update(&server.write_update()).unwrap();
     client.run("assert(#all == 2 and all[1].name == 'a' and all[1].escort == all[2])");
+}
+
+const FLEET: &str = "
+    Ship, Flag, Score = ScriptObject(), ScriptObject(), ScriptObject()
+    function Flag:Start() note('hoist') Hooks:Add('Wind', self, function() note('flutter') end) end
+    function Flag:Stop() note('strike') self.is_down = true end
+    function Ship:ApplyAttributes()
+      if not score then return end
+      score.points, score.last, score._seen = score.points + 1, self, true
+      table.insert(score, 'new')
+      flag:Destroy()
+      flag = CreateScriptObject('Flag')
+      Hooks:Add('Wind', 'sail', function() note('new sail') end)
+      Hooks:Add('Wind', 'oar', function() note('oar') end)
+      UnsubscribeFromEvent('Storm')
+      self:runProcess(function() waitSignal('land') note('landed') end)
+      trouble()
+    end";
+const CLIENT: &str = "
+    score, flag = CreateScriptObject(nodes[1], 'Score'), CreateScriptObject(nodes[1], 'Flag')
+    first, score.points = flag, 0
+    CreateScriptObject(flag, 'Bag')
+    Hooks:Add('Wind', 'sail', function() note('old sail') end)
+    SubscribeToEvent('Storm', function() note('storm') end)
+    function look() log = {} Hooks:Call('Wind') SendEvent('Storm') signal('land') end";
+
+#[test]
+fn a_failed_update_leaves_all_objects_hooks_and_subscriptions_as_they_were() {
+    let mut server = Game::new(&format!("{FLEET} CreateScriptObject('Ship').speed = 1"));
+    for trouble in ["error('aground')", "while true do end", "panic()"] {
+        for is_from_script in [false, true] {
+            let mut client = Game::new(FLEET);
+            client.read_update(&server.write_update()).unwrap();
+            client.run(&format!("{CLIENT} all[1].speed = 0 function trouble() {trouble} end"));
+            let (update, saves) = (server.write_update(), client.engine.saves().clone());
+            let read = move |s: &mut Scope| saves.read_update(s, &update);
+            let mut s = client.lua.scope();
+            s.register("panic", || -> bool { std::panic::resume_unwind(Box::new("aground")) })
+                .unwrap();
+            s.register("read", read.clone()).unwrap();
+            s.set_budget(Budget::Work(1_000_000));
+            for _ in 0..2 {
+                let attempt = || if is_from_script { s.run("read()") } else { read(&mut s) };
+                assert!(!matches!(catch_unwind(AssertUnwindSafe(attempt)), Ok(Ok(()))));
+                assert_eq!(client.engine.objects().list(&mut s).unwrap().len(), 4, "{trouble}");
+                s.run("flag = first").unwrap();
+            }
+            drop(s);
+            client.run(
+                "assert(all[1].speed == 0 and all[3] == first and not first.is_down)
+                 assert(score.points == 0 and not (score.last or score._seen or score[1])) look()",
+            );
+            assert_eq!(client.log(), "flutter, old sail, storm", "{trouble}");
+
+            client.run("function trouble() end");
+            client.read_update(&server.write_update()).unwrap();
+            assert_eq!(client.log(), "strike, hoist");
+            client.run("assert(#all == 3 and all[1].speed == 1 and score.points == 1) look()");
+            assert_eq!(client.log(), "new sail, flutter, oar, landed");
+        }
+    }
+}
+
+#[test]
+fn an_update_copies_no_heap_and_its_work_does_not_follow_the_other_objects() {
+    struct Copies(AtomicUsize);
+    impl Rollback for Copies {
+        type Saved = ();
+        fn save(&self) -> lua_safe::Result<()> {
+            self.0.fetch_add(1, Ordering::Relaxed);
+            Ok(())
+        }
+        fn restore(&self, (): ()) {}
+    }
+    let work = [10, 3000].map(|others| {
+        let (mut server, mut client) = pair();
+        client.run(&format!("for _ = 1, {others} do CreateScriptObject(nodes[1], 'Bag') end"));
+        client.read_update(&server.write_update()).unwrap();
+        let copies = Arc::new(Copies(AtomicUsize::new(0)));
+        client.lua.scope().add_to_snapshots(&copies).unwrap();
+        let before = (client.lua.scope().work_of(Owner::GAME), copies.0.load(Ordering::Relaxed));
+        (0..5).for_each(|_| client.read_update(&server.write_update()).unwrap());
+        assert_eq!(copies.0.load(Ordering::Relaxed), before.1);
+        client.lua.scope().work_of(Owner::GAME) - before.0
+    });
+    assert!(work[0] > 0 && work[1] < 2 * work[0], "{work:?}");
 }

@@ -2,6 +2,7 @@
 
 use super::{Game, saved};
 use lua_safe::engine::Waiting;
+use std::sync::Mutex;
 
 #[test]
 fn storage_is_saved_with_what_it_shares_and_stays_the_same_table() {
@@ -111,9 +112,28 @@ fn the_host_is_told_where_tasks_wait() {
     let (s, saves) = (&mut *game.lua.scope(), game.engine.saves());
     let (save, tasks) = saves.save_and_list_tasks(s, b"").unwrap();
     assert!(tasks.len() == 2 && matches!(tasks[0].waiting, Waiting::Signal { .. }));
-    assert_eq!(game.failures.take(), [""; 0]);
+
+    static LOGGED: Log = Log(Mutex::new(Vec::new()));
+    log::set_logger(&LOGGED).unwrap();
+    log::set_max_level(log::LevelFilter::Warn);
     assert_eq!(saves.save(s, b"").unwrap(), save);
-    let told =
-        "in the save, without the tasks that wait at quest.lua:2: task <quest.lua:2> is left out";
-    assert_eq!(game.failures.take(), [told]);
+    let logged = LOGGED.0.lock().unwrap().clone();
+    let told = logged.iter().filter(|line| line.contains("quest.lua:2"));
+    let expected = tasks.iter().map(|task| format!("left out of the save: {task}"));
+    assert_eq!(told.cloned().collect::<Vec<_>>(), expected.collect::<Vec<_>>());
+    assert_eq!(game.failures.take(), [""; 0], "a host may take every report for a failure");
+}
+
+struct Log(Mutex<Vec<String>>);
+
+impl log::Log for Log {
+    fn enabled(&self, _: &log::Metadata<'_>) -> bool {
+        true
+    }
+
+    fn log(&self, record: &log::Record<'_>) {
+        self.0.lock().unwrap().push(record.args().to_string());
+    }
+
+    fn flush(&self) {}
 }

@@ -52,6 +52,22 @@ impl Frame<'_> {
         self.table(table).is_some_and(|table| unsafe { ffi::lsafe_freeze(table) } != 0)
     }
 
+    #[cfg(feature = "snapshot")]
+    pub(crate) fn watch_stores(&mut self, table: Place, watch: bool) {
+        if let Some(table) = self.table(table) {
+            // SAFETY: it only sets a flag of a live table.
+            unsafe { ffi::lsafe_watch_stores(table, watch.into()) }
+        }
+    }
+
+    #[cfg(feature = "snapshot")]
+    pub(crate) fn log_stores(&mut self, log: Place, with_contents: bool) {
+        if let Some(log) = self.table(log) {
+            // SAFETY: the table is alive, and the core keeps it so. It takes one of any shape.
+            unsafe { ffi::lsafe_log_stores(self.l, log, with_contents.into()) }
+        }
+    }
+
     /// The value of `table[key]`, if that takes neither the core nor a metamethod.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn hit(&self, table: Place, key: Peek<'_>, raw: bool) -> Option<Slot> {

@@ -2,7 +2,7 @@
 
 use crate::persist::Difference;
 use crate::raw::{Obstacle, Ticket};
-use crate::{Error, LocalLua, Lua, Result, Scope};
+use crate::{Error, Local, LocalLua, Lua, Result, Scope, Table};
 use std::fmt;
 use std::sync::Arc;
 
@@ -114,5 +114,24 @@ impl Scope<'_> {
     /// ```
     pub fn atomically<R>(&mut self, work: impl FnOnce(&mut Scope<'_>) -> Result<R>) -> Result<R> {
         self.frame.atomically(work).inspect_err(|_| self.keep_line_hook())
+    }
+}
+
+/// For the engine to take back a part of what scripts do, or all of it without copying the heap.
+#[doc(hidden)]
+impl Scope<'_> {
+    /// Has the next store of a script into `table` logged, or no longer.
+    pub fn watch_stores(&mut self, table: Local<'_, Table>, watch: bool) -> Result<()> {
+        let table = self.frame.place(table)?;
+        self.frame.watch_stores(table, watch);
+        Ok(())
+    }
+
+    /// From now on, such a store first appends two values to the list `log`: the table, and
+    /// `with_contents` a list of each of its keys and values in turn, or else `false`.
+    pub fn log_stores(&mut self, log: Local<'_, Table>, with_contents: bool) -> Result<()> {
+        let log = self.frame.place(log)?;
+        self.frame.log_stores(log, with_contents);
+        Ok(())
     }
 }

@@ -66,7 +66,7 @@ impl Engine {
         let events = Events::new(s, dispatcher)?;
         let objects = ScriptObjects::new(s, dispatcher, &tasks, &resources)?;
         let frames = Arc::new(Frames::new(s, dispatcher, &tasks)?);
-        Saves::add_host_functions(s, dispatcher)?;
+        Saves::add_host_functions(s, dispatcher, &tasks)?;
         let saves = Saves::new(s, &objects, &tasks, &frames, &sink)?;
         uninstall::load(s, dispatcher)?;
         snapshots::load(s, dispatcher)?;

@@ -12,7 +12,7 @@
 local host, modules = ...
 local lists, calls, owners = modules.lists, modules.calls, modules.owners
 
-local next, type = next, type
+local next, setmetatable, type = next, setmetatable, type
 local open, put, take = lists.open, lists.put, lists.take
 
 --- The engine's record of a script object, or of a host object that owns something.
@@ -48,14 +48,29 @@ local open, put, take = lists.open, lists.put, lists.take
 local LIVE, GONE = 2, 5
 local records = lists.bucket(false, false)
 
+--- The set of the loose entries: see `creators.lua`.
+local loose = lists.bucket(false, false)
+loose.weakness = { __mode = "k" }
+setmetatable(loose.items, loose.weakness)
+
+--- Stands between the scripts and the registry while a restore or an update goes on.
+---@class Watcher
+---@field on_add fun(entry: Entry, handler: function|false, is_new_hook: boolean) comes before the handler is set
+---@field keeps fun(entry: Entry): boolean whether an entry that a script removes is to stay
+---@field spares fun(record: Record): boolean whether `Destroy` is to do no more
+---@field start (fun(record: Record, recording: any): table)? starts a new object
+
 ---@class Registry
+---@field watcher Watcher|false
+---@field note_loose fun(entry: Entry) set by `creators.lua`: is told of an entry that no script object owns
 ---@field recorder Recorder|false is told what files' top levels do, once the host reloads
 local registry = {
   UNSTARTED = 1, LIVE = LIVE, ENDING = 3, STOPPED = 4, GONE = GONE,
-  records = records,
+  records = records, loose = loose,
   --- The key under which the metatable of a script object has the record of its class.
   INSTANCE = {},
   recorder = false,
+  watcher = false,
 }
 host.make_private(registry.INSTANCE)
 
@@ -104,6 +119,7 @@ local function discard(entry)
   local changed = lists.remove(entry)
   if not changed then return end
   if entry.index then take(entry.index, entry) end
+  if loose.count > 0 then take(loose, entry) end
   if not changed.parent then forget_if_idle(changed.key) end
   forget_if_idle(records.items[entry.key])
 end
@@ -134,6 +150,8 @@ function registry.add(root, event, group, key, owner, handler)
     if entry then
       if mod.entries then mod.entries[entry] = true end
       if off and off[handler] then entry.since = calls.switch_offs end
+      if registry.watcher then registry.watcher.on_add(entry, handler, group ~= false and entry.serial > newest) end
+      if not (owner and (owner --[[@as Record]]).class) then registry.note_loose(entry) end
       if handler and registry.recorder then registry.recorder.on_change(entry, handler, entry.serial > newest) end
       if entry.previous then entry.handler = handler end
       -- This may be a task that was preempted while the mod was uninstalled.
@@ -147,7 +165,8 @@ end
 --- Removes an entry at a script's request.
 ---@param entry Entry?
 function registry.remove(entry)
-  if entry and not (registry.recorder and registry.recorder.on_change(entry)) then discard(entry) end
+  if not entry or (registry.watcher and registry.watcher.keeps(entry)) then return end
+  if not (registry.recorder and registry.recorder.on_change(entry)) then discard(entry) end
 end
 
 --- Removes every entry under a root bucket, and closes the bucket so that none can be added.

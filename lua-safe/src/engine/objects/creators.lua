@@ -6,7 +6,8 @@
 
 ---@type Host, Modules
 local host, modules = ...
-local calls, records = modules.calls, modules.registry.records
+local lists, calls, registry, phases = modules.lists, modules.calls, modules.registry, modules.phases
+local records = registry.records
 
 local getmetatable, next, rawequal, rawget, setmetatable = getmetatable, next, rawequal, rawget, setmetatable
 local running, running_methods, type = coroutine.running, host.running_methods, type
@@ -17,7 +18,11 @@ local REPEATED = { Start = true, Load = true, ReadNetworkUpdate = true, ApplyAtt
 local TASK = "runProcess"
 local WEAK_KEYS = { __mode = "k" }
 
-local creators = {}
+--- A hook, subscription or task is *loose* if a repeated method has led to it, but it does not end with the object.
+local creators = {
+  --- The owner of loose tasks. It is a table that never ends, and that a snapshot holds.
+  LOOSE = _G,
+}
 
 --- Chooses between two names of one function, whatever order they are met in.
 ---@param name string
@@ -124,6 +129,31 @@ function creators.find(class, node)
   if not creator then return inner, inner_name end
   if method == "Start" and called == creator then return creator, method, count(creator, class, node) end
   return creator, method, nil, nil, inner == creator and inner_name or nil
+end
+
+--- Whether the running code is under a repeated method, or is part of a restore.
+---@return boolean
+local function is_repeated()
+  if registry.watcher then return true end
+  if phases.count == 0 then return false end
+  local stack = calls.stacks[running()]
+  if called_by_engine(calls.main) or (stack and called_by_engine(stack)) then return true end
+  return look_through(nil, nil, running_methods()) ~= nil
+end
+
+function registry.note_loose(entry)
+  if is_repeated() then
+    host.make_private(entry)
+    lists.put(registry.loose, entry, true)
+  elseif registry.loose.count > 0 then
+    lists.take(registry.loose, entry)
+  end
+end
+
+--- The owner of a new task that belongs to no object. One that a task starts has the owner of that.
+---@return table?
+function creators.owner_of_loose_task()
+  return (registry.watcher or called_by_engine(calls.main)) and not host.running_task() and creators.LOOSE or nil
 end
 
 --- Only the creator's serial is kept, so that a destroyed one can be collected.

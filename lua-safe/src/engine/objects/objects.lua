@@ -89,7 +89,7 @@ local function notify(record, name)
   local ok, value, own_used = calls.run(kind, record, invoke, record.value, name)
   if not ok then calls.report(value, kind, record, own_used) end
 end
-objects.notify = notify
+objects.notify, objects.has_method = notify, has_method
 
 ---@param object any
 ---@param method string
@@ -393,7 +393,8 @@ local function create(mod, node, file, name)
   local record = add(mod, owner, node, file, name, class)
   if plain then record.plain = plain end
   if creator then creators.set(record, creator, method, number, number_on_node) end
-  return start(record, recorder and recorder.begin_object(name, class, node, record.value) or nil)
+  local begin = registry.watcher and registry.watcher.start or start
+  return begin(record, recorder and recorder.begin_object(name, class, node, record.value) or nil)
 end
 
 ---@param environment table
@@ -427,6 +428,7 @@ function methods:Destroy()
   local recorder = not running() and registry.recorder
   if recorder and recorder.recall("destroy", "", self) then return end
   if not record or record.state > LIVE or (objects.matcher and objects.matcher:spares(record)) then return end
+  if registry.watcher and registry.watcher.spares(record) then return end
   if running() then return jobs.run({ kind = kinds.Stop, next = next_stop, root = record, place = record }) end
   local recording = recorder and recorder.begin("destroy", "", self)
   finish(record)
@@ -569,7 +571,8 @@ end
 ---@return table?, string?
 function objects.task_owner(is_in_task)
   local record = phases.count > 0 and host.find_receiver(record_if_method) or calls.owner(is_in_task)
-  if not record or record.state == registry.GONE then return nil end
+  if not record then return creators.owner_of_loose_task() end
+  if record.state == registry.GONE then return nil end
   return record.value, record.class and record.name .. " #" .. record.serial or nil
 end
 

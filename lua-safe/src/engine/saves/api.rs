@@ -1,18 +1,15 @@
 //! The public methods of [`Saves`].
 
 use super::capture;
-use super::classes::kind_of_table;
 use super::format::{self, Purpose};
+use super::host_functions;
 use super::host_names::HostClass;
 use super::restore::{self, Source};
 use super::state::Saves;
 use crate::engine::handlers::Dispatcher;
-use crate::engine::objects::{copy_attributes, replace_attributes};
-use crate::engine::sink::Failure;
-use crate::engine::tasks::TaskInfo;
+use crate::engine::tasks::{TaskInfo, Tasks};
 use crate::engine::util::mod_environment;
 use crate::{Error, FromLua, Handle, Local, Result, Scope, Table, ToLua};
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 impl Saves {
@@ -20,14 +17,9 @@ impl Saves {
     pub(in crate::engine) fn add_host_functions(
         s: &mut Scope<'_>,
         dispatcher: &Dispatcher,
+        tasks: &Tasks,
     ) -> Result<()> {
-        let copy = |s: &mut Scope, object: Local<Table>| {
-            let copy = copy_attributes(s, object)?;
-            s.reply(copy)
-        };
-        dispatcher.add_host_function(s, "copy_attributes", copy)?;
-        dispatcher.add_host_function(s, "replace_attributes", replace_attributes)?;
-        dispatcher.add_host_function(s, "kind_of_table", kind_of_table)
+        host_functions::add(s, dispatcher, tasks)
     }
 
     /// Gives `storage` and `NameClass` to `environment`, which is the globals or a mod's.
@@ -117,26 +109,18 @@ impl Saves {
     /// Runs `Save` on all script objects, and saves them with the storages. `host_data` is any
     /// bytes of the host's, such as its own scene, which the checksum then covers too.
     ///
-    /// Fails for what a restore could not load, and gives its path. The sink is told of each place
-    /// where tasks wait, since those are left out.
+    /// Fails for what a restore could not load, and gives its path. Waiting tasks are left out,
+    /// and `log::warn!` names each with the place where it waits.
     pub fn save(&self, s: &mut Scope<'_>, host_data: &[u8]) -> Result<Vec<u8>> {
         let (save, tasks) = self.save_and_list_tasks(s, host_data)?;
-        let mut places = BTreeSet::new();
         for task in tasks {
-            let place =
-                task.location.as_ref().map_or("in native code".into(), |it| format!("at {it}"));
-            if places.insert(place.clone()) {
-                let event = format!("the save, without the tasks that wait {place}");
-                let failure =
-                    Failure::new(event, Error::host(format!("task {} is left out", task.name)));
-                self.sink.report(failure.of_owner(s, task.owner));
-            }
+            log::warn!(target: "lua_safe::engine", "left out of the save: {task}");
         }
         Ok(save)
     }
 
-    /// Does what [`save`](Self::save) does, but gives the tasks that are left out and does not tell
-    /// the sink.
+    /// Does what [`save`](Self::save) does, but gives the tasks that are left out in place of
+    /// logging them.
     pub fn save_and_list_tasks(
         &self,
         s: &mut Scope<'_>,
@@ -155,13 +139,14 @@ impl Saves {
         format::host_data(data)
     }
 
-    /// Replaces all script objects and storages by those of a save. The former objects get `Stop`.
-    /// Then it runs `Start` on each new one, sets their attributes, and runs `Load` on each and then
-    /// `ApplyAttributes`. The random numbers and the clocks go on as in the game that saved.
+    /// Replaces all script objects and storages by those of a save. It runs `Start` on each new
+    /// object, sets their attributes, and runs `Load` on each and then `ApplyAttributes`. The former
+    /// objects get `Stop` last, which cannot change the new ones.
+    /// The random numbers and the clocks go on as in the game that saved.
     ///
     /// An error in `Stop` or `Start` goes to the sink. If anything else fails, scripts can see no
     /// change; what their methods have done to the host's own data is not undone. Reading the save,
-    /// ending the former objects and starting the new ones each have the whole budget.
+    /// starting the new objects and ending the former ones each have the whole budget.
     pub fn restore(&self, s: &mut Scope<'_>, save: &[u8]) -> Result<()> {
         restore::apply(self, s, Source::Save(save)).map_err(|error| error.context("cannot restore"))
     }
@@ -201,7 +186,10 @@ impl Saves {
     /// on its node, or else is created and started. Unless the update is partial, matched objects
     /// that it does not have are destroyed.
     ///
-    /// It is all or nothing as [`restore`](Self::restore) is.
+    /// If it fails, all script objects, their fields, hooks and subscriptions are as before, and the
+    /// tasks that it has started are cancelled. Its cost follows the update and not the heap, so what
+    /// a method has done to other tables and variables is not undone. For that, call it inside
+    /// [`Scope::atomically`].
     pub fn read_update(&self, s: &mut Scope<'_>, update: &[u8]) -> Result<()> {
         restore::apply(self, s, Source::Update(update))
             .map_err(|error| error.context("cannot read the update"))

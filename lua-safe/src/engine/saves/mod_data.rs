@@ -10,10 +10,9 @@ use super::format::{GAME, Party};
 use super::kept::{Kept, has_storage};
 use super::meter::Meter;
 use super::restore::{self, Source};
-use super::state::{Saves, acting_for};
+use super::state::{Saves, without_limits};
 use crate::engine::sink::Failure;
 use crate::{Local, Nil, Owned, Owner, Result, Scope, Table};
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
 /// The first name of a mod's environment, by its position in the list.
@@ -24,26 +23,6 @@ fn find(s: &Scope<'_>, environments: &Environments<'_>, table: Local<'_, Table>)
 
 fn name_of<'a>(environment: &'a Environment<'_>) -> &'a str {
     environment.name.as_deref().unwrap_or_default()
-}
-
-/// Runs `work` with no cap, and with no budget unless a script is running. It is for work that runs
-/// no script and follows the size of a mod's data, and whose failure would lose that data.
-fn without_limits<R>(
-    s: &mut Scope<'_>,
-    work: impl FnOnce(&mut Scope<'_>) -> Result<R>,
-) -> Result<R> {
-    let (limit, budget, is_outermost) = (s.memory_limit(), s.budget(), !s.is_in_callback());
-    s.set_memory_limit(None);
-    if is_outermost {
-        s.set_budget(None);
-    }
-    let work = |s: &mut Scope<'_>| acting_for(&mut s.scope(), Owner::GAME, |s| work(s));
-    let outcome = catch_unwind(AssertUnwindSafe(|| work(s)));
-    s.set_memory_limit(limit);
-    if is_outermost {
-        s.set_budget(budget);
-    }
-    outcome.unwrap_or_else(|panic| resume_unwind(panic))
 }
 
 impl Saves {

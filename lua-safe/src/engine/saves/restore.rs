@@ -1,7 +1,8 @@
 //! Applies a save, an update or a mod's kept data: builds what it has, and runs the methods.
 //!
-//! It all happens inside [`Scope::atomically`], so no step here has to undo anything. The data is
-//! checked before any method runs, since what those do to the host cannot be undone.
+//! It all happens inside [`Scope::atomically`] or [`update::all_or_nothing`], so no step here has to
+//! undo anything. What methods do to the host cannot be undone, so the data is checked before any
+//! runs, and the old objects get `Stop` only when all else has gone well.
 
 use super::build::{Builder, Fill, missing};
 use super::environments::Environments;
@@ -9,6 +10,7 @@ use super::format::{self, Document, Party, Purpose, Root, Value};
 use super::kept::Kept;
 use super::meter::Meter;
 use super::state::{Saves, acting_for};
+use super::update;
 use crate::convert::ToLuaMulti;
 use crate::engine::objects::replace_attributes;
 use crate::engine::sink::{Failure, take_limit_failure};
@@ -45,7 +47,16 @@ pub(super) fn apply(saves: &Saves, s: &mut Scope<'_>, source: Source<'_>) -> Res
     let s = &mut *s.scope();
     let reports = acting_for(s, Owner::GAME, |s| {
         saves.check_not_restoring(s)?;
-        with_room_for_mods(saves, s, |s| s.atomically(|s| run(saves, s, source)))
+        let run = |s: &mut Scope<'_>| run(saves, s, source);
+        with_room_for_mods(saves, s, |s| match source {
+            Source::Update(_) => {
+                let end = |s: &mut Scope<'_>, gone: Local<'_, Table>| {
+                    end_objects(saves, s, "end_gone", gone)
+                };
+                update::all_or_nothing(saves, s, run, end)
+            }
+            _ => s.atomically(run),
+        })
     })?;
     reports.into_iter().for_each(|failure| saves.sink.report(failure));
     Ok(())
@@ -74,16 +85,13 @@ fn with_room_for_mods<R>(
 fn run(saves: &Saves, s: &mut Scope<'_>, source: Source<'_>) -> Result<Vec<Failure>> {
     take_limit_failure(s);
     let mut restore = saves.enter(s, |s| Restore::build(saves, s, source))?;
-    match source {
-        Source::Save(_) => end_objects(saves, s, "end_old", ())?,
-        Source::Kept(_, owner) => end_objects(saves, s, "end_old", owner)?,
-        Source::Update(_) => {}
-    }
     saves.enter(s, |s| restore.start(s).and_then(|()| restore.load(s)))?;
-    if matches!(source, Source::Update(_)) {
-        end_objects(saves, s, "end_gone", ())?;
+    if !matches!(source, Source::Update(_)) {
+        let owner = if let Source::Kept(_, owner) = source { Some(owner) } else { None };
+        end_objects(saves, s, "end_old", owner)?;
+        saves.call::<()>(s, ("restoring", "finish"), owner)?;
+        restore.set_random(s)?;
     }
-    saves.call::<()>(s, ("restoring", "finish"), ())?;
     Ok(reports(&restore.builder))
 }
 
@@ -266,7 +274,7 @@ impl<'d, 's> Restore<'d, 's> {
             }
         }
 
-        saves.call::<()>(s, ("restoring", "begin_loading"), ())?;
+        saves.call::<()>(s, ("restoring", "begin_loading"), self.builder.tables)?;
         let reader = if is_update { "ReadNetworkUpdate" } else { "Load" };
         self.for_each_object(s, |s, object, _, at| {
             if s.get::<Option<Local>>(object, reader)?.is_none() {
@@ -279,10 +287,9 @@ impl<'d, 's> Restore<'d, 's> {
             saves.call_method(s, object, "ApplyAttributes", ())
         })?;
         match is_update {
-            true => saves.call::<()>(s, ("restoring", "keep_links"), document.is_partial)?,
+            true => saves.call::<()>(s, ("restoring", "find_gone"), document.is_partial)?,
             false => saves.call::<()>(s, ("restoring", "end_loading"), ())?,
         }
-        self.set_random(s)?;
         check_limits(s)
     }
 

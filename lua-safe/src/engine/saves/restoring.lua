@@ -1,23 +1,27 @@
 -- The steps of a restore, and of reading an update, that work on the records of script objects. `restore.rs` runs
--- them in order, and undoes them all if one fails.
+-- them in order, and all are undone if one fails.
 
 ---@type Host, Modules
-local _, modules = ...
+local host, modules = ...
 local calls, registry, phases = modules.calls, modules.registry, modules.phases
 local objects, creators, saves, matching = modules.objects, modules.creators, modules.saves, modules.matching
+local leftovers, update_undo = modules.leftovers, modules.update_undo
 
-local next, setmetatable, sort = next, setmetatable, table.sort
+local next, pcall, setmetatable, sort = next, pcall, setmetatable, table.sort
 local records, all, live_record = registry.records, phases.all, saves.live_record
 local UNSTARTED, LIVE = registry.UNSTARTED, registry.LIVE
 
 --- One restore, or the reading of one update.
 ---@class Restore
 ---@field matcher Matcher
+---@field last_old integer the serial of the last object from before it
 ---@field newest integer the serial of the last object that is to stay although the data does not have it
 ---@field added Record[]
 ---@field unlinked table<table, table<any, { first: integer, [integer]: Record }>>? by class and then by node
 ---@field links table<integer, table> those of this update
----@field gone Record[]? the objects that the sender no longer has
+---@field lost integer[]? the ids whose links it ends
+---@field leftovers Leftovers? unless it is an update
+---@field last_new integer? the serial of the last object from before the old ones began to end
 
 local restoring = {
   --- The local copy of each replicated object, by the sender's id for it.
@@ -38,18 +42,58 @@ local function this() return current --[[@as Restore]] end
 ---@return any
 local function node_of(record) return record.node and record.node.value end
 
+--- The update that is being read, until it has been kept or undone.
+---@type Update|false
+local update = false
+
+--- Keeps or undoes an update whose outcome is known. It runs no script, and can be called again.
+function restoring.settle()
+  if not (update and update.is_over) then return end
+  objects.matcher = false
+  if update.has_succeeded then
+    local links, lost, gone = restoring.links, this().lost or {}, update.gone or {}
+    for at = 1, #lost do links[lost[at]] = nil end
+    for id, object in next, this().links do links[id], restoring.is_linked[object] = object, true end
+    for at = 1, #gone do objects.mark_ending(gone[at]) end
+  end
+  update_undo.settle(update)
+  current, update = false, false
+end
+
+local on_abort = calls.on_abort
+function calls.on_abort()
+  on_abort()
+  pcall(restoring.settle)
+end
+
 ---@return boolean
-function restoring.is_going_on() return current ~= false end
+function restoring.is_going_on()
+  restoring.settle()
+  return (current or update) ~= false
+end
+
+---@param new Update
+function restoring.begin_update(new)
+  new.newest, new.last_task, new.handlers, new.stopped = phases.serial, host.last_task(), {}, {}
+  update = new
+end
 
 ---@return integer
 function restoring.switch_offs() return calls.switch_offs end
 
 ---@param lacks_creators boolean
 function restoring.begin(lacks_creators)
-  current = { matcher = matching.new(lacks_creators), newest = phases.serial, added = {}, links = {} }
+  local last_old = phases.serial
+  current = { matcher = matching.new(lacks_creators), last_old = last_old, newest = last_old, added = {}, links = {} }
 end
 
-function restoring.finish() current, objects.matcher = false, false end
+--- Ends a restore.
+---@param owner integer? if only this mod's objects were replaced
+function restoring.finish(owner)
+  leftovers.finish(this().leftovers, not owner)
+  current, objects.matcher = false, false
+  if not owner then restoring.links = {} end
+end
 
 --- Makes an object, and runs none of its methods.
 ---@param environment table
@@ -75,18 +119,20 @@ end
 --- Ends the objects that a restore replaces, and those that their `Stop` methods create. It can be called again.
 ---@param owner integer? if only this mod's are replaced
 function restoring.end_old(owner)
-  local is_saved, newest = this().matcher.is_saved, this().newest
+  local last_old, last_new = this().last_old, this().last_new or phases.serial
+  this().last_new, objects.matcher = last_new, false
+  local function stays(record) return record.serial > last_old and record.serial <= last_new end
   objects.end_all(function()
-    local old, record = {}, all.next
+    local old, record, has_stop = {}, all.next, false
     while record ~= all do
-      if not is_saved[record.serial] and (not owner or record.id == owner or record.serial > newest) then
-        old[#old + 1] = record
+      if not stays(record) and (not owner or record.id == owner or record.serial > last_new) then
+        old[#old + 1], has_stop = record, has_stop or owner or objects.has_method(record, "Stop")
       end
       record = record.next
     end
+    if has_stop then leftovers.protect(this().leftovers, stays) end
     return old
   end)
-  if not owner then restoring.links = {} end
 end
 
 --- The objects that were created on the way and that the data does not have, newest first.
@@ -100,19 +146,36 @@ local function surplus()
   return found
 end
 
+---@param list Record[]
+---@return Record[]
+local function reversed(list)
+  for at = 1, #list / 2 do list[at], list[#list + 1 - at] = list[#list + 1 - at], list[at] end
+  return list
+end
+
 --- Ends those, oldest first.
 local function end_surplus()
+  local state = this().leftovers
+  local function list() return reversed(surplus()) end
   this().matcher.is_paused = true
-  objects.end_all(function()
-    local found = surplus()
-    for at = 1, #found / 2 do found[at], found[#found + 1 - at] = found[#found + 1 - at], found[at] end
-    return found
-  end)
+  if state then leftovers.end_extras(state, list) else objects.end_all(list) end
+end
+
+--- Gives `Stop` to the objects that a failed update has started.
+function restoring.stop_new()
+  if not (update and current) then return end
+  current.newest, current.matcher.is_saved, objects.matcher = current.last_old, {}, false
+  end_surplus()
 end
 
 --- Runs `Start` on the new objects, and ends whatever else that creates.
 function restoring.start()
   local added = this().added
+  if update then
+    update_undo.watch(update, this().links)
+  else
+    this().leftovers = leftovers.begin(this().matcher, added)
+  end
   objects.matcher = this().matcher
   for at = 1, #added do
     if added[at].state == UNSTARTED then objects.start(added[at]) end
@@ -122,8 +185,10 @@ function restoring.start()
 end
 
 --- From here on, what a method claims has its attributes already. What has been created so far stays.
-function restoring.begin_loading()
-  local matcher = this().matcher
+---@param tables table<any, table> the saved ones
+function restoring.begin_loading(tables)
+  local matcher, state = this().matcher, this().leftovers
+  if state then state.tables = tables end
   this().newest, matcher.is_starting, matcher.is_paused = phases.serial, false, false
   objects.matcher = not matcher.lacks_creators and matcher
 end
@@ -195,22 +260,21 @@ end
 ---@return boolean
 local function is_older(a, b) return a.serial < b.serial end
 
---- Keeps an update's links, and finds the objects that the sender no longer has.
+--- Finds the objects that the sender no longer has.
 ---@param is_partial boolean
-function restoring.keep_links(is_partial)
-  local links, fresh, gone = restoring.links, this().links, {}
+function restoring.find_gone(is_partial)
+  local links, fresh, lost, gone = restoring.links, this().links, {}, {}
   for id in next, is_partial and fresh or links do
-    if links[id] and links[id] ~= fresh[id] then gone[#gone + 1], links[id] = live_record(links[id]), nil end
+    if links[id] and links[id] ~= fresh[id] then lost[#lost + 1], gone[#gone + 1] = id, live_record(links[id]) end
   end
-  for id, object in next, fresh do links[id], restoring.is_linked[object] = object, true end
   sort(gone, is_older)
-  this().gone, objects.matcher = gone, false
+  this().lost = lost
+  if update and gone[1] then update.gone = gone end
 end
 
---- Ends those. It can be called again.
-function restoring.end_gone()
-  local gone = this().gone or {}
-  for at = 1, #gone do objects.mark_ending(gone[at]) end
+--- Ends those, once the update has been kept. It can be called again.
+---@param gone Record[]
+function restoring.end_gone(gone)
   for at = 1, #gone do
     if gone[at].state ~= registry.GONE then objects.finish(gone[at]) end
   end

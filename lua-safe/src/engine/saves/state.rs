@@ -9,6 +9,7 @@ use crate::engine::tasks::Tasks;
 use crate::engine::util::lock;
 use crate::{Error, ErrorKind, Local, Owner, Result, Scope, Table};
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 /// Saves, restores and replicates the script objects of an [`Engine`](crate::engine::Engine).
@@ -65,6 +66,9 @@ impl Saves {
         dispatcher.load(s, "class_paths", include_str!("class_paths.lua"))?;
         dispatcher.load(s, "saves", include_str!("saves.lua"))?;
         dispatcher.load(s, "matching", include_str!("matching.lua"))?;
+        dispatcher.load(s, "stores", include_str!("stores.lua"))?;
+        dispatcher.load(s, "leftovers", include_str!("leftovers.lua"))?;
+        dispatcher.load(s, "update_undo", include_str!("update_undo.lua"))?;
         dispatcher.load(s, "restoring", include_str!("restoring.lua"))?;
         dispatcher.load(s, "saves_snapshot", include_str!("saves_snapshot.lua"))?;
         let names = Arc::default();
@@ -168,6 +172,26 @@ pub(super) fn acting_for<'s, R>(
     work: impl FnOnce(&mut Scope<'s>) -> Result<R>,
 ) -> Result<R> {
     if s.acting_owner() == owner { work(s) } else { s.acting_for(owner, work) }
+}
+
+/// Runs `work` with no cap, and with no budget unless a script is running. It is for work that runs
+/// no script and whose failure would lose data.
+pub(super) fn without_limits<R>(
+    s: &mut Scope<'_>,
+    work: impl FnOnce(&mut Scope<'_>) -> Result<R>,
+) -> Result<R> {
+    let (limit, budget, is_outermost) = (s.memory_limit(), s.budget(), !s.is_in_callback());
+    s.set_memory_limit(None);
+    if is_outermost {
+        s.set_budget(None);
+    }
+    let work = |s: &mut Scope<'_>| acting_for(&mut s.scope(), Owner::GAME, |s| work(s));
+    let outcome = catch_unwind(AssertUnwindSafe(|| work(s)));
+    s.set_memory_limit(limit);
+    if is_outermost {
+        s.set_budget(budget);
+    }
+    outcome.unwrap_or_else(|panic| resume_unwind(panic))
 }
 
 impl fmt::Debug for Saves {

@@ -70,6 +70,24 @@ impl Tasks {
         Ok(())
     }
 
+    /// The tasks that start from now on have higher ids than this.
+    pub(in crate::engine) fn last_id(&self) -> u64 {
+        self.with(|schedule| schedule.serial)
+    }
+
+    /// Cancels the tasks whose ids come after the first, up to the second.
+    pub(in crate::engine) fn cancel_ids(
+        &self,
+        s: &mut Scope<'_>,
+        after: u64,
+        last: u64,
+    ) -> Result<()> {
+        let ids: Vec<_> = self.with(|schedule| {
+            (after + 1..=last).filter(|id| schedule.records.contains_key(id)).collect()
+        });
+        ids.into_iter().try_for_each(|id| self.forget(s, id, TaskStatus::Cancelled))
+    }
+
     /// Game time in attoseconds, and the number of the frame.
     pub(in crate::engine) fn clock(&self) -> (u128, u64) {
         self.with(|schedule| (schedule.clock.elapsed, schedule.clock.frame))

@@ -6,6 +6,7 @@ use super::task::{Task, TaskStatus};
 use crate::convert::ToLuaMulti;
 use crate::engine::util::keep_unnamed;
 use crate::{Function, Handle, Owned, Result, Scope};
+use std::collections::BTreeSet;
 
 /// # Owners
 ///
@@ -35,6 +36,25 @@ impl Tasks {
         let address = s.address(object)?;
         let owned = self.with(|schedule| schedule.owned_by(address));
         owned.into_iter().try_for_each(|id| self.forget(s, id, TaskStatus::Cancelled))
+    }
+
+    /// Cancels those of an object's tasks up to the id `last_old` that run the same function as one of
+    /// its later ones.
+    pub(in crate::engine) fn cancel_replaced(
+        &self,
+        s: &mut Scope<'_>,
+        object: impl Handle,
+        last_old: u64,
+    ) -> Result<()> {
+        let address = s.address(object)?;
+        let replaced: Vec<_> = self.with(|schedule| {
+            let code = |id: &u64| schedule.records.get(id).map(|it| (it.acts_for, &it.name));
+            let (old, new): (Vec<_>, Vec<_>) =
+                schedule.owned_by(address).into_iter().partition(|id| *id <= last_old);
+            let new: BTreeSet<_> = new.iter().map(code).collect();
+            old.into_iter().filter(|id| new.contains(&code(id))).collect()
+        });
+        replaced.into_iter().try_for_each(|id| self.forget(s, id, TaskStatus::Cancelled))
     }
 
     /// If a task is running, the object that it belongs to.
