@@ -1,5 +1,6 @@
 //! Mods: environments of their own, their files, and uninstalling them.
 
+mod added;
 mod blame;
 mod files;
 mod isolation;

@@ -1,8 +1,10 @@
 //! The methods of [`Mods`] that load, list, disable and reload.
 
-use super::discovery::{Package, mods_in};
+use super::discovery::{Package, mods_in, only};
 use super::handle::{Mod, ModStatus};
+use super::manifest::{self, Invalid};
 use super::state::Mods;
+use crate::engine::resources::Source;
 use crate::{Error, ErrorKind, Local, Result, Scope, Table};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -31,26 +33,66 @@ impl Mods {
     pub fn load(&self, s: &mut Scope<'_>, folder: impl AsRef<Path>) -> Result<()> {
         let _change = self.begin_change()?;
         let (folder, paths) = mods_in(folder.as_ref())?;
-        self.add(s, &paths);
+        self.list_paths(s, &paths);
         for it in self.all() {
-            it.record().is_only_scanned = false;
             let is_listed = paths.binary_search_by(|path| path.as_path().cmp(it.path())).is_ok();
             if it.path().parent() == Some(&folder) && !is_listed {
                 self.remove(s, &it)?;
             }
         }
-        self.settle(s)
+        self.start_known(s)
     }
 
     /// Finds the mods in `folder` and runs none, so that the host can list them and
     /// [disable](Self::disable) some before it [loads](Self::load).
     pub fn scan(&self, s: &mut Scope<'_>, folder: impl AsRef<Path>) -> Result<()> {
         let _change = self.begin_change()?;
-        self.add(s, &mods_in(folder.as_ref())?.1);
+        self.list_paths(s, &mods_in(folder.as_ref())?.1);
         Ok(())
     }
 
-    fn add(&self, s: &mut Scope<'_>, paths: &[PathBuf]) {
+    /// Like [`scan`](Self::scan), for one mod that is not on disk: `source` has its `mod.toml` and
+    /// its other files. `label` stands for its path. Giving it again replaces the files, which a
+    /// running mod gets when it is [reloaded](Self::reload).
+    pub fn add(
+        &self,
+        s: &mut Scope<'_>,
+        label: impl Into<PathBuf>,
+        source: impl Source,
+    ) -> Result<()> {
+        let (_change, label) = (self.begin_change()?, label.into());
+        // The host's source is dropped with no lock held.
+        let _replaced = self.state().added.insert(label.clone(), only(source));
+        self.list_paths(s, &[label]);
+        Ok(())
+    }
+
+    /// Starts all known mods that can run, as [`load`](Self::load) does after it has found them.
+    pub fn start_all(&self, s: &mut Scope<'_>) -> Result<()> {
+        let _change = self.begin_change()?;
+        self.start_known(s)
+    }
+
+    fn start_known(&self, s: &mut Scope<'_>) -> Result<()> {
+        self.all().iter().for_each(|it| it.record().is_only_scanned = false);
+        self.settle(s)
+    }
+
+    fn open(&self, s: &mut Scope<'_>, path: &Path) -> Result<Package, Invalid> {
+        let added = self.state().added.get(path).cloned();
+        match added {
+            Some(files) => {
+                Package::read(s, &files, &format!("{}/{}", path.display(), manifest::FILE))
+            }
+            None => Package::open(s, path),
+        }
+    }
+
+    fn is_there(&self, it: &Mod) -> bool {
+        self.state().added.contains_key(it.path()) || it.path().exists()
+    }
+
+    fn list_paths(&self, s: &mut Scope<'_>, paths: &[PathBuf]) {
         let known = self.all();
         let choices: BTreeMap<_, _> = known.iter().map(|it| (it.name(), it.choices())).collect();
         let (known, mut without_files): (Vec<_>, Vec<_>) =
@@ -60,9 +102,9 @@ impl Mods {
         for path in paths {
             match all.get(path) {
                 Some(known) if known.is_running() => {}
-                Some(known) => known.set_package(Package::open(s, path)),
+                Some(known) => known.set_package(self.open(s, path)),
                 None => {
-                    let new = Mod::new(path.clone(), Package::open(s, path));
+                    let new = Mod::new(path.clone(), self.open(s, path));
                     // A new version often has a new file name.
                     let earlier = choices.get(&new.name()).copied();
                     new.record().choices = earlier.unwrap_or_default();
@@ -129,13 +171,13 @@ impl Mods {
 
     fn read_again(&self, s: &mut Scope<'_>, named: Vec<Mod>) -> Result<ModStatus> {
         for it in named.iter().filter(|it| !it.is_running()) {
-            match it.path().exists() {
-                true => it.set_package(Package::open(s, it.path())),
+            match self.is_there(it) {
+                true => it.set_package(self.open(s, it.path())),
                 false => self.remove(s, it)?,
             }
         }
         self.settle(s)?;
-        let best = named.iter().min_by_key(|it| (!it.is_running(), !it.path().exists()));
+        let best = named.iter().min_by_key(|it| (!it.is_running(), !self.is_there(it)));
         Ok(best.expect("`named` gives at least one").status())
     }
 

@@ -79,6 +79,12 @@ fn only_root<T>(path: &Path, mut roots: Vec<T>) -> Result<Option<T>, Invalid> {
     }
 }
 
+pub(super) fn only(source: impl Source) -> Resources {
+    let files = Resources::new();
+    files.add(source);
+    files
+}
+
 impl Package {
     pub(super) fn open(s: &mut Scope<'_>, path: &Path) -> Result<Package, Invalid> {
         if path.is_dir() {
@@ -87,7 +93,7 @@ impl Package {
             roots.retain(|inner| !has_manifest(path) && !inner.is_symlink() && has_manifest(inner));
             let root = only_root(path, roots)?.unwrap_or_else(|| path.to_owned());
             let label = shown(&root.join(manifest::FILE));
-            return Package::read(s, Folder::new(root).map_err(Invalid::new)?, &label);
+            return Package::read(s, &only(Folder::new(root).map_err(Invalid::new)?), &label);
         }
         #[cfg(feature = "zip")]
         if has_extension(path, "zip") {
@@ -110,19 +116,20 @@ impl Package {
             prefix.extend(only_root(path, roots.map(|(top, _)| format!("{top}/")).collect())?);
         }
         let label = format!("{}/{prefix}{}", shown(path), manifest::FILE);
-        Package::read(s, zip.below(&prefix), &label)
+        Package::read(s, &only(zip.below(&prefix)), &label)
     }
 
-    fn read(
+    /// Messages call the manifest `label`.
+    pub(super) fn read(
         s: &mut Scope<'_>,
-        source: impl Source + Clone,
+        source: &Resources,
         label: &str,
     ) -> Result<Package, Invalid> {
         let (files, small_files) = (Resources::new(), Resources::new());
-        small_files.add(source.clone());
+        small_files.add_sources_of(source);
         small_files.set_size_limit(manifest::SIZE_LIMIT);
         let bytes = small_files.read(s, manifest::FILE).map_err(Invalid::new)?;
-        files.add(source);
+        files.add_sources_of(source);
         Ok(Package { manifest: Arc::new(Manifest::parse(label, &bytes)?), files })
     }
 }

@@ -1,11 +1,14 @@
 //! [`Mods`], and the list that its clones share.
 
 use super::handle::Mod;
+use crate::engine::resources::Resources;
 use crate::engine::saves::Saves;
 use crate::engine::sink::ErrorSink;
 use crate::engine::util::lock;
 use crate::{Budget, Error, ErrorKind, Local, Owned, Owner, Result, Scope, Table};
+use std::collections::BTreeMap;
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
@@ -65,6 +68,8 @@ pub(super) struct State {
     pub(super) started: Vec<Mod>,
     /// The names and environments of runs that have yet to be uninstalled, in that order.
     pub(super) ending: Vec<(String, Owned<Table>)>,
+    /// The files of the mods that the host has added, by their labels.
+    pub(super) added: BTreeMap<PathBuf, Resources>,
     pub(super) api: Option<Arc<Api>>,
     pub(super) memory_limit: Option<usize>,
     pub(super) budget: Option<Budget>,
@@ -77,6 +82,7 @@ impl Default for State {
             all: Vec::new(),
             started: Vec::new(),
             ending: Vec::new(),
+            added: BTreeMap::new(),
             api: None,
             memory_limit: Some(DEFAULT_MEMORY_LIMIT),
             budget: Some(DEFAULT_BUDGET),
