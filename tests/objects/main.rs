@@ -14,5 +14,6 @@ mod iteration;
 mod lifetimes;
 mod ownership;
 mod soundness;
+mod stand_ins;
 mod worlds;
 mod writes;

@@ -192,6 +192,13 @@ impl<'s> Scope<'s> {
         Ok(self.object_class(value)?.map(|class| class.behaviour.name.as_str()))
     }
 
+    /// The same, or the name of the class that it [stands for](super::Class::stands_for).
+    #[doc(hidden)]
+    pub fn represented_class(&self, value: impl Handle) -> Result<Option<&'s str>> {
+        let mut lineage = self.object_class(value)?.into_iter().flat_map(ClassInfo::lineage);
+        Ok(lineage.find(|class| !class.stands_for_base()).map(|it| it.behaviour.name.as_str()))
+    }
+
     /// The name of a value's class, and then of each class that it extends. Empty unless the value
     /// is an object.
     #[doc(hidden)]

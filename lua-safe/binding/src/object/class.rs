@@ -78,8 +78,9 @@ impl ClassSpec {
         self.fields.push(field);
     }
 
-    fn property(&mut self, name: &str) -> &mut Field {
-        match self.fields.iter().position(|field| field.name == name && field.is_computed) {
+    /// The field of this name that `suits`, or else a new property.
+    fn property(&mut self, name: &str, suits: fn(&Field) -> bool) -> &mut Field {
+        match self.fields.iter().position(|field| field.name == name && suits(field)) {
             Some(at) => self.last = Last::Field(at),
             None => self.add_field(Field::computed(name)),
         }
@@ -268,13 +269,15 @@ impl<T: 'static> Class<T> {
     /// A new object that it returns is a copy. A write to that copy goes back through the
     /// [`setter`](Self::setter), and is an error if there is none.
     pub fn getter<Sig>(&mut self, name: &str, get: impl ClassFunction<Sig>) -> &mut Self {
-        self.spec.property(name).getters.push(Erase::erase(get));
+        self.spec.property(name, |field| field.is_computed).getters.push(Erase::erase(get));
         self
     }
 
-    /// Lets scripts assign to a computed property. `set` takes the object and the value.
+    /// Lets scripts assign to a computed property, or to a
+    /// [`read_only_field`](Self::read_only_field). `set` takes the object and the value.
     pub fn setter<Sig>(&mut self, name: &str, set: impl ClassFunction<Sig>) -> &mut Self {
-        self.spec.property(name).setters.push(Erase::erase(set));
+        let suits = |it: &Field| it.is_computed || (it.setters.is_empty() && it.view.is_none());
+        self.spec.property(name, suits).setters.push(Erase::erase(set));
         self
     }
 
@@ -360,7 +363,6 @@ impl<T: 'static> Class<T> {
 
     /// Leaves out `delete` and `is_alive`, for a class such as a map, whose [`Operator::Index`] has
     /// to get every name.
-    #[doc(hidden)]
     pub fn without_standard_methods(&mut self) -> &mut Self {
         self.spec.is_bare = true;
         self
@@ -374,6 +376,18 @@ impl<T: 'static> Class<T> {
         get_mut: impl Fn(&mut T) -> &mut B + Send + 'static,
     ) -> &mut Self {
         self.spec.base = Some((Needed::of::<B>(), Projection::writable(get, get_mut)));
+        self
+    }
+
+    /// Makes the objects of this class pass for the `B` that they hold, as with
+    /// [`extends`](Self::extends), but only for reading: what would change the `B` is an error, unless
+    /// this class has its own member of that name. The engine's variants and saves take a copy of
+    /// the `B`, if that is a value class.
+    pub fn stands_for<B: UserData>(
+        &mut self,
+        get: impl Fn(&T) -> &B + Send + 'static,
+    ) -> &mut Self {
+        self.spec.base = Some((Needed::of::<B>(), Projection::new(get)));
         self
     }
 

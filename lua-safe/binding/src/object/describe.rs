@@ -50,9 +50,8 @@ fn class(api: &mut Api, spec: &ClassSpec) -> api::Class {
         (field.is_read_only, field.value) = (true, constant.literal.clone());
         class.constants.push(field);
     }
-    for (operator, overloads) in
-        spec.operators.iter().filter(|(known, _)| *known != Operator::Pairs)
-    {
+    let of_libraries = [Operator::Pairs, Operator::Insert, Operator::Remove];
+    for (operator, overloads) in spec.operators.iter().filter(|it| !of_libraries.contains(&it.0)) {
         let event = operator.metamethod().trim_start_matches('_');
         let signatures = function(api, overloads, 0).signatures.into_iter();
         class.operators.extend(signatures.map(|signature| api::Operator::new(event, signature)));

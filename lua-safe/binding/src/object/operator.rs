@@ -43,6 +43,10 @@ pub enum Operator {
     /// `pairs(a)`. The function returns a map or a list, whose entries the loop then gets. Or it
     /// returns an iterator function, with its state and first key, as `pairs` itself does.
     Pairs,
+    /// `table.insert(a, ...)`, with all of its arguments.
+    Insert,
+    /// `table.remove(a, ...)`, with all of its arguments.
+    Remove,
 }
 
 impl Operator {
@@ -65,6 +69,8 @@ impl Operator {
             Operator::Index => "__index",
             Operator::NewIndex => "__newindex",
             Operator::Pairs => "__pairs",
+            Operator::Insert => "__insert",
+            Operator::Remove => "__remove",
         }
     }
 }

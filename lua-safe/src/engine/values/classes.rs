@@ -67,7 +67,7 @@ impl ValueClasses {
         s: &Scope<'_>,
         value: Local<'_>,
     ) -> Result<Option<&'static ValueClass>> {
-        match s.class_name(value)?.and_then(|name| Self::named(s, name.as_bytes())) {
+        match s.represented_class(value)?.and_then(|name| Self::named(s, name.as_bytes())) {
             Some(class) if (class.has)(s, value)? => Ok(Some(class)),
             _ => Ok(None),
         }

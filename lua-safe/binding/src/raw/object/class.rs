@@ -164,6 +164,11 @@ impl ClassInfo {
         self.base.as_ref().map(|(base, _)| unsafe { base.as_ref() })
     }
 
+    /// Whether its base can only be read.
+    pub(crate) fn stands_for_base(&self) -> bool {
+        self.base.as_ref().is_some_and(|(_, part)| !part.is_writable())
+    }
+
     /// This class, then the one that it extends, and so on.
     #[inline]
     pub(crate) fn lineage(&self) -> impl Iterator<Item = &ClassInfo> {

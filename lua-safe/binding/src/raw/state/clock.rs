@@ -11,7 +11,7 @@ pub(crate) struct Clock {
     paused_at: Cell<Option<Instant>>,
     excused: Cell<Duration>,
     /// The part of that which has gone to observers' events.
-    #[cfg(feature = "observe")]
+    #[cfg(any(feature = "observe", feature = "snapshot"))]
     aside: Cell<Duration>,
 }
 
