@@ -1,0 +1,94 @@
+//! The members of an entity. Any other name is that of a component.
+
+use super::components::{self, New, may_despawn, usable};
+use crate::access::Use;
+use crate::bridge::acting_mod;
+use crate::ecs::kinds::stale;
+use crate::objects::{end_entities, end_removed, script_of};
+use crate::values::entity::{EntityClass, EntityKey};
+use bevy_ecs::component::IS_RESOURCE;
+use bevy_ecs::entity::EntityHashSet;
+use bevy_ecs::prelude::*;
+use lua_safe::engine::Engine;
+use lua_safe::object::Operator;
+use lua_safe::{Class, Error, Local, Owned, Reply, Result, Scope, Table, UserData, Variadic};
+
+impl UserData for EntityClass {
+    const NAME: &str = "Entity";
+
+    fn declare(class: &mut Class<Self>) {
+        class.operator(Operator::Index, index).operator(Operator::NewIndex, new_index);
+        class.operator(Operator::ToString, |entity: EntityKey| format!("Entity {}", entity.0));
+        class.method("has", has).method("insert", insert).method("remove", remove);
+        class.method("despawn", despawn).method("script", script).getter("hooks", hooks);
+    }
+}
+
+fn index(s: &mut Scope<'_>, entity: EntityKey, name: &str) -> Result<Reply> {
+    let value = components::get(s, Some(entity.0), name)?;
+    s.reply(value)
+}
+
+fn new_index<'s>(s: &mut Scope<'s>, entity: EntityKey, name: &str, value: Local<'s>) -> Result<()> {
+    components::set(s, Some(entity.0), name, value)
+}
+
+fn check_spawned(s: &Scope<'_>, entity: Entity) -> Result<()> {
+    s.host::<World>()?.get_entity(entity).map(drop).map_err(|_| stale(entity))
+}
+
+fn has(s: &mut Scope<'_>, entity: EntityKey, name: &str) -> Result<bool> {
+    let (_, kind) = usable(s, name, false, Use::Read)?;
+    Ok(kind.get(&*s.host::<World>()?, Some(entity.0))?.is_some())
+}
+
+fn insert(s: &mut Scope<'_>, entity: EntityKey, table: Local<'_, Table>) -> Result<()> {
+    let all = New::all(s, table)?;
+    components::insert(s, Some(entity.0), all)
+}
+
+fn remove(s: &mut Scope<'_>, entity: EntityKey, first: &str, rest: Variadic<String>) -> Result<()> {
+    let names: Vec<&str> = [first].into_iter().chain(rest.iter().map(String::as_str)).collect();
+    components::remove(s, entity.0, &names)
+}
+
+/// The scripts end first, so that their `Stop` can still read the components.
+fn despawn(s: &mut Scope<'_>, entity: EntityKey) -> Result<()> {
+    let mut family = vec![entity.0];
+    {
+        let world = s.host::<World>()?;
+        let found = world.get_entity(entity.0).map_err(|_| stale(entity.0))?;
+        if found.contains_id(IS_RESOURCE) {
+            return Err(Error::host("this entity holds a resource, and cannot be despawned"));
+        }
+        if let Some(grant) = acting_mod(s)?.filter(|grant| !may_despawn(grant, found)) {
+            return Err(grant.refuse(format_args!("despawn the entity {}", entity.0)));
+        }
+        let (mut met, mut next) = (EntityHashSet::from_iter([entity.0]), 0);
+        while let Some(parent) = family.get(next) {
+            let children = world.get::<Children>(*parent).into_iter().flatten();
+            family.extend(children.filter(|child| met.insert(**child)));
+            next += 1;
+        }
+    }
+    s.charge(200 * family.len())?;
+    let ended = end_entities(s, &family);
+    // A `Stop` may have despawned it.
+    _ = s.host_mut::<World>()?.try_despawn(entity.0);
+    ended.and_then(|()| end_removed(s))
+}
+
+/// A mod gets only its own objects, since it could have another's act for it.
+fn script(s: &mut Scope<'_>, entity: EntityKey) -> Result<Option<Owned<Table>>> {
+    check_spawned(s, entity.0)?;
+    let grant = acting_mod(s)?.filter(|grant| !grant.is_all());
+    script_of(s, entity.0, |origin| {
+        grant.is_none_or(|grant| origin.mod_name.as_ref() == Some(&grant.name))
+    })
+}
+
+fn hooks(s: &mut Scope<'_>, entity: EntityKey) -> Result<Reply> {
+    check_spawned(s, entity.0)?;
+    let hooks = Engine::of(s)?.hooks().of(s, entity)?;
+    s.reply(hooks)
+}

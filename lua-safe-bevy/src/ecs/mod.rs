@@ -1,0 +1,6 @@
+//! Bevy's world by reflection: finding a type, and a value inside a component.
+
+pub(crate) mod growth;
+pub(crate) mod kinds;
+pub(crate) mod place;
+pub(crate) mod shapes;

@@ -1,0 +1,156 @@
+//! Bevy's vectors and rotations, as the engine's `Vector2`, `Vector3` and `Quaternion`.
+//!
+//! What a script reads from a field is a copy that passes for one of those. A write to it goes to
+//! the field: it gets the present value, changes it, and sets it.
+
+use crate::bridge::{Bridge, change, check_write, look};
+use crate::ecs::place::Place;
+use bevy_math::{Quat, Vec2, Vec3, Vec3A};
+use bevy_reflect::{PartialReflect, TypeInfo};
+use lua_safe::engine::{Quaternion, Vector2, Vector3};
+use lua_safe::{Class, Error, Local, Object, Reply, Result, Scope, UserData, Variadic};
+use std::any::TypeId;
+
+/// Bevy has another version of `glam` than the engine, so values cross as their numbers.
+pub(crate) trait Vector: UserData + Copy + Send {
+    const FIELD_CLASS: &str;
+    const AXES: &[&str];
+    /// The methods that change a value in place.
+    const CHANGES: &[&str];
+
+    fn numbers(&self) -> &[f32];
+    fn from_numbers(numbers: &[f32]) -> Self;
+    fn of(value: &dyn PartialReflect) -> Option<Self>;
+    fn store(self, target: &mut dyn PartialReflect) -> Option<()>;
+    fn is_for(info: &TypeInfo) -> bool;
+    fn reflected(self, info: &TypeInfo) -> Option<Box<dyn PartialReflect>>;
+}
+
+macro_rules! vector {
+    ($V:ty, $class:literal, $count:literal, $changes:expr, $($Bevy:ty),*) => {
+        impl Vector for $V {
+            const FIELD_CLASS: &str = $class;
+            const AXES: &[&str] = ["x", "y", "z", "w"].split_at($count).0;
+            const CHANGES: &[&str] = $changes;
+
+            #[inline]
+            fn numbers(&self) -> &[f32] {
+                AsRef::<[f32; $count]>::as_ref(self)
+            }
+
+            #[inline]
+            fn from_numbers(numbers: &[f32]) -> Self {
+                <$V>::from_slice(numbers)
+            }
+
+            #[inline]
+            fn of(value: &dyn PartialReflect) -> Option<Self> {
+                None$(.or_else(|| value.try_downcast_ref::<$Bevy>().map(|it| it.to_array())))*
+                    .map(<$V>::from_array)
+            }
+
+            #[inline]
+            fn store(self, target: &mut dyn PartialReflect) -> Option<()> {
+                let new = self.to_array();
+                None$(.or_else(|| target.try_downcast_mut().map(|it| *it = <$Bevy>::from_array(new))))*
+            }
+
+            fn is_for(info: &TypeInfo) -> bool {
+                [$(TypeId::of::<$Bevy>()),*].contains(&info.type_id())
+            }
+
+            fn reflected(self, info: &TypeInfo) -> Option<Box<dyn PartialReflect>> {
+                $(if info.is::<$Bevy>() {
+                    return Some(Box::new(<$Bevy>::from_array(self.to_array())));
+                })*
+                None
+            }
+        }
+    };
+}
+
+const TURNS: &[&str] = &[
+    "Normalize",
+    "FromEulerAngles",
+    "FromAngleAxis",
+    "FromRotationTo",
+    "FromAxes",
+    "FromLookRotation",
+];
+
+vector!(Vector2, "Vector2Field", 2, &["Normalize"], Vec2);
+vector!(Vector3, "Vector3Field", 3, &["Normalize"], Vec3, Vec3A);
+vector!(Quaternion, "QuaternionField", 4, TURNS, Quat);
+
+/// The name of the class that scripts have for a type, if it is one of these.
+pub(crate) fn class_name(info: &TypeInfo) -> Option<&'static str> {
+    fn of<V: Vector>(info: &TypeInfo) -> Option<&'static str> {
+        V::is_for(info).then_some(V::NAME)
+    }
+    of::<Vector3>(info).or_else(|| of::<Vector2>(info)).or_else(|| of::<Quaternion>(info))
+}
+
+/// A vector that has been read from `place`.
+#[derive(Clone)]
+pub(crate) struct Field<V> {
+    pub(crate) value: V,
+    pub(crate) place: Place,
+}
+
+impl<V: Vector> UserData for Field<V> {
+    const NAME: &str = V::FIELD_CLASS;
+
+    fn declare(class: &mut Class<Self>) {
+        class.in_snapshots().stands_for(|field| &field.value);
+        for (axis, name) in V::AXES.iter().enumerate() {
+            class.read_only_field(name, move |field| &field.value.numbers()[axis]);
+            class.setter(name, move |s: &mut Scope, field: &mut Field<V>, number: f32| {
+                field.set_axis(s, axis, number)
+            });
+        }
+        for name in V::CHANGES {
+            class.method(
+                name,
+                move |s: &mut Scope, field: &mut Field<V>, arguments: Variadic<Local>| {
+                    field.call_and_store(s, name, arguments)
+                },
+            );
+        }
+    }
+}
+
+#[cold]
+fn other_type() -> Error {
+    Error::host("the field that this is from is no longer a vector")
+}
+
+impl<V: Vector> Field<V> {
+    #[inline]
+    fn set_axis(&mut self, s: &Scope<'_>, axis: usize, number: f32) -> Result<()> {
+        self.value = change(s, &self.place, |target| {
+            let mut numbers = [0.0; 4];
+            let numbers = &mut numbers[..V::AXES.len()];
+            numbers.copy_from_slice(V::of(target).ok_or_else(other_type)?.numbers());
+            numbers[axis] = number;
+            let new = V::from_numbers(numbers);
+            new.store(target).map(|()| new).ok_or_else(other_type)
+        })?;
+        Ok(())
+    }
+
+    fn call_and_store(
+        &mut self,
+        s: &mut Scope<'_>,
+        method: &str,
+        arguments: Variadic<Local<'_>>,
+    ) -> Result<Reply> {
+        check_write(s, &*s.host::<Bridge>()?, &self.place)?;
+        let now = look(s, &self.place, |_, _, value| V::of(value).ok_or_else(other_type))?;
+        let copy = s.create_object(now)?;
+        let results: Variadic<Local> = s.call_method(copy, method, arguments)?;
+        let Object::<V>(new) = s.read(copy)?;
+        change(s, &self.place, |target| new.store(target).ok_or_else(other_type))?;
+        self.value = new;
+        s.reply(results)
+    }
+}

@@ -1,0 +1,11 @@
+//! The plug-in, in apps with no window.
+
+mod assets;
+mod components;
+mod game;
+mod invaders;
+mod life_cycle;
+mod messages;
+mod mods;
+mod snapshots;
+mod tools;
