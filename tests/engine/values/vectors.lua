@@ -75,6 +75,8 @@ for _ = 1, programs do
   local function see(...)
     for i = 1, select("#", ...) do seen[#seen + 1] = show((select(i, ...))) end
   end
+  -- The translation of a long function differs from that of a short one.
+  lines[1] = START .. ("G = a\n"):rep(random(3) == 1 and random(200) or 0)
   for i = 2, 5 do
     lines[i] = pick(STATEMENTS):gsub("@", function() return vector(random(3), count) end) .. "  see(a, b, c, t.v, G)"
   end

@@ -114,6 +114,7 @@ fn results_are_those_of_rust() -> Result<()> {
     let Color { r, g, b, a } = s.eval("return Color(1, 2, 3, 4) / Color(2, 8, 1, -1)")?;
     assert_eq!([r, g, b, a], [0.5, 0.25, 3.0, -4.0]);
     assert_says(s.run("return a + b * 1e39"), "a number from");
+    assert_says(s.run("return Vector3(1, 1e39)"), "a number from");
     Ok(())
 }
 
@@ -155,6 +156,19 @@ fn a_vector_that_is_being_written_cannot_be_read() -> Result<()> {
         s.run(code("reading").as_str())?;
         assert_says(s.run(code("writing").as_str()), "in use");
     }
+    Ok(())
+}
+
+#[test]
+fn an_object_with_another_metatable_obeys_that() -> Result<()> {
+    // SAFETY: the script gives an object a metatable of plain Lua functions, and does no more.
+    let mut lua = unsafe { Lua::builder().everything() }.build()?;
+    let mut s = lua.scope();
+    s.register_class::<Color>()?;
+    let code = "local a, b = Color(1, 2, 3, 4), Color(1, 2, 3, 4)
+                debug.setmetatable(a, { __add = function() return 'its own' end })
+                return a + b, a == b";
+    assert_eq!(s.eval::<(String, bool)>(code)?, ("its own".to_owned(), false));
     Ok(())
 }
 

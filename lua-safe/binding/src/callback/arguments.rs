@@ -14,7 +14,7 @@
 use crate::api::{Api, LuaType};
 use crate::borrow::{acquire, after_write, wait};
 use crate::convert::{Read, count_fixed, for_each_tuple, item};
-use crate::raw::{Claim, Exit, Fit, Place, Shortcut};
+use crate::raw::{Claim, Exit, Fit, Place, Scalar, Shortcut};
 use crate::{Error, Result, Scope};
 
 mod sealed {
@@ -32,6 +32,10 @@ mod sealed {
         fn lua_type(api: &mut Api) -> LuaType;
         /// Whether argument `index` of `count` is one that this takes. It may be past the top.
         fn fits(s: &mut Scope<'_>, index: u32, count: u32) -> bool;
+        /// Whether it is a number, and this takes some numbers.
+        fn fits_but_for_range(_s: &Scope<'_>, _index: u32, _count: u32) -> bool {
+            false
+        }
         fn hold<'s>(s: &mut Scope<'s>, index: u32) -> Result<Self::Held<'s>>;
         fn read<'a>(s: &mut Scope<'a>, index: u32) -> Result<Self::Early<'a>>;
         fn claim<'h, 's>(held: &'h mut Self::Held<'s>) -> Option<&'h mut Claim<'s>>;
@@ -107,6 +111,13 @@ impl<T: Read> Hold<sealed::ByValue> for T {
             let mut s = s.scope();
             s.frame.pad(index + 1).is_ok() && T::read(&mut s.scope(), index, count).is_ok()
         })
+    }
+
+    #[inline]
+    fn fits_but_for_range(s: &Scope<'_>, index: u32, count: u32) -> bool {
+        index < count
+            && T::from_scalar(Scalar::Number(1.0)).is_some()
+            && matches!(s.frame.scalar(Place::Slot(index)), Some(Scalar::Number(_)))
     }
 
     #[inline(always)]
@@ -196,14 +207,17 @@ macro_rules! tuple {
             fn fit(s: &mut Scope<'_>, count: u32) -> Fit {
                 let fixed = const { count_fixed(&[$($T::IS_REST),*]) };
                 if count > fixed $(&& !$T::IS_REST)* {
-                    Fit::No
-                } else if true $(&& $T::fits(s, $at, count))* {
-                    Fit::Yes
-                } else if count >= fixed {
-                    Fit::OnlyInNumber
-                } else {
-                    Fit::No
+                    return Fit::No;
                 }
+                #[allow(unused_mut, reason = "the empty tuple always fits")]
+                let mut best = Fit::Yes;
+                $(if !$T::fits(s, $at, count) {
+                    if !$T::fits_but_for_range(s, $at, count) {
+                        return if count >= fixed { Fit::OnlyInNumber } else { Fit::No };
+                    }
+                    best = Fit::OnlyInType;
+                })*
+                best
             }
 
             fn fits_one(s: &mut Scope<'_>, index: u32) -> bool {

@@ -112,18 +112,19 @@ impl OverloadSet {
         }
     }
 
-    /// Picks the first overload that fits. Failing that, if only one takes this many arguments,
-    /// picks that one, since its own error is the most precise.
+    /// Picks the first overload that fits. Failing that, it picks one whose own error is the most
+    /// precise: the first that takes these types, or the only one that takes this many arguments.
     fn choose(&self, s: &mut Scope<'_>, count: u32) -> Result<&dyn Body> {
-        let (mut near, mut near_count) = (None, 0);
+        let (mut of_type, mut near, mut near_count) = (None, None, 0);
         for body in &self.bodies {
             match body.fit(s, count) {
                 Fit::Yes => return Ok(&**body),
+                Fit::OnlyInType => of_type = of_type.or(Some(&**body)),
                 Fit::OnlyInNumber => (near, near_count) = (Some(&**body), near_count + 1),
                 Fit::No => {}
             }
         }
-        near.filter(|_| near_count == 1).ok_or_else(|| self.none_fits(s, count))
+        of_type.or(near.filter(|_| near_count == 1)).ok_or_else(|| self.none_fits(s, count))
     }
 
     #[cold]

@@ -10,6 +10,8 @@ use std::ptr::NonNull;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fit {
     Yes,
+    /// It takes these types, but a number is out of its parameter's range.
+    OnlyInType,
     /// It takes this many, but not of these types.
     OnlyInNumber,
     No,
