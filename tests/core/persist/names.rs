@@ -250,7 +250,17 @@ fn more_than_the_sandbox_takes_trust_on_one_side_and_is_missing_on_the_other() -
             &mut lua,
             "log = io.tmpfile() log:write('a') log:seek('set') assert(log:read('*a') == 'a')",
         );
-        assert_fails(bytes_of(&mut lua), &["log is a file"]);
+        assert_fails(bytes_of(&mut lua), &["log is an open file"]);
+
+        let code = "log = io.tmpfile() log:close() shown = tostring(getmetatable(log))
+            getmetatable(log).__index.shout = function(file) return io.type(file):upper() end";
+        let mut lua = carried(set_up, code)?;
+        run(&mut lua, "assert(log:shout() == 'CLOSED FILE' and not pcall(log.read, log))");
+        run(&mut lua, "assert(io.stdout:shout() == 'FILE' and io.tmpfile():shout() == 'FILE')");
+        run(
+            &mut lua,
+            "assert(shown == tostring(getmetatable(io.stdout))) log = nil collectgarbage()",
+        );
     }
     // SAFETY: the bytecode is the compiler's.
     let mut lua = unsafe { Lua::builder().everything() }.build()?;

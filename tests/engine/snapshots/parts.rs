@@ -177,16 +177,55 @@ fn what_belongs_to_an_object_of_the_hosts_goes_with_it_afterwards() {
 }
 
 #[test]
-fn a_task_that_waits_inside_a_lookup_of_the_engines_is_an_error_with_its_path() {
-    let mut game = Game::started(
-        "setmetatable(_G, { __index = function() waitFrames() end })
-         runProcess(function() pcall(CreateScriptObject, 'Late') end)",
-    );
-    let error = game.lua.scope().write_snapshot(b"").unwrap_err().to_string();
-    assert!(error.contains("task <game.lua:2>"), "{error}");
-    game.play(3);
-    game.run("setmetatable(_G, nil)");
-    game.moved();
+fn a_task_can_wait_while_the_engine_looks_up_a_class() {
+    let script = "
+        local late = ScriptObject()
+        function late:Start() waitFrames() print('starts') end
+        setmetatable(_G, { __index = function(_, name) waitFrames() return name == 'Late' and late or nil end })
+        runProcess(function() print(getmetatable(CreateScriptObject('Late')) == late) end)
+        runProcess(function() print(CreateScriptObject('pet.lua', 'Pet') ~= nil) end)
+        runProcess(function() print((select(2, pcall(function() CreateScriptObject('None') end)):match('^[^(]*'))) end)
+        runProcess(setfenv(function() print(CreateScriptObject('Own') ~= nil) end,
+          { Own = ScriptObject(), print = print, CreateScriptObject = CreateScriptObject }))";
+    let expected =
+        "pet loads | true | true | game.lua:7: no script object class 'None'  | starts | true";
+    check(script, 3, expected);
+}
+
+#[test]
+fn a_task_can_wait_while_the_engine_looks_up_a_handler() {
+    let script = "
+        local brain = {}
+        function brain:Think() print('thinks', self == brain) end
+        ai = setmetatable({}, { __index = function(_, name) waitFrames() return name == 'brain' and brain or nil end })
+        SubscribeToEvent('Tick', 'ai.brain:Think')
+        Imp = ScriptObject()
+        local imp, base = CreateScriptObject('Imp'), getmetatable(Imp).__index
+        imp:SubscribeToEvent('Tock', 'Imp:Jump')
+        setmetatable(Imp, { __index = function(_, name)
+          if name ~= 'Jump' then return base[name] end
+          waitFrames()
+          return function(self) print('jumps', self == imp) end
+        end })
+        Imp = nil
+        runProcess(function() SendEvent('Tick') SendEvent('Tock') print('sent') end)";
+    check(script, 4, "thinks true | jumps true | sent");
+}
+
+#[test]
+fn a_phase_leaves_out_the_same_objects() {
+    let script = "
+        Lazy, Plain, asked = ScriptObject(), ScriptObject(), 0
+        local lazy, plain = CreateScriptObject('Lazy'), CreateScriptObject('Plain')
+        setmetatable(Lazy, { __index = function(_, name) if name == 'Update' then asked = asked + 1 end end })
+        local frame = 0
+        Hooks:Add('PostUpdate', 1, function()
+          frame = frame + 1
+          if frame == 1 then rawset(plain, 'Update', function() print('raw') end) end
+          if frame == 3 then function Plain.Update() end end
+          print(asked)
+        end)";
+    check(script, 5, "2 | 2 | 2 | raw | 4 | raw | 4");
 }
 
 #[test]

@@ -5,44 +5,27 @@
 local host, modules = ...
 local calls, records = modules.calls, modules.registry.records
 
-local match, search, rawequal, setmetatable, type = string.match, string.find, rawequal, setmetatable, type
-local look_up, next = calls.look_up, next
+local next, setmetatable = next, setmetatable
 
 local handler_names = {}
 
----@param environment table
----@param name string
----@param object table? the receiving script object
----@return function
-local function find(environment, name, object)
-  local found = look_up(environment, name)
-  if type(found) == "function" then return found end
-  local hint, record = found == nil and "; only what is global has a name" or "", records.items[object]
-  if object and record then
-    -- A class that its file returns is no global, and goes by the name that the object was created with.
-    local class, method = match(name, "^(.*)[.:]([^.:]*)$")
-    if found == nil and class == record.name and type(object[method]) == "function" then return object[method] end
-    if type(object[name]) == "function" then hint = "; did you mean '" .. record.name .. ":" .. name .. "'?" end
-  end
-  return calls.raise("no function named '" .. name .. "' to handle the event (it is " .. type(found) .. ")" .. hint)
+--- The name with which a script object was created.
+---@param object any
+---@return string?
+local function class_name(object)
+  local record = records.items[object]
+  return record and record.name
 end
 
---- Gives the function to call, and its arguments. For `"Table:Method"`, `self` is the receiving script object, or
---- else the table.
----@param environment table
----@param own table
----@param name string
----@param is_for_object boolean
+local find_handler = modules.waitable.resolver(class_name, host.takes_self, calls.raise)
+
+--- A snapshot has only the name of this, so a saved handler is looked up as the present release does it.
 ---@return function, ...
-local function resolve(environment, own, name, is_for_object, ...)
-  if not rawequal(own, environment) and calls.is_defined(own, name) then environment = own end
-  if is_for_object then return find(environment, name, (...)), ... end
-  local found = find(environment, name)
-  local holder = search(name, ":", 1, true) and match(name, "^([^:]*):[^:.]*$")
-  if holder and host.takes_self(found) then return found, look_up(environment, holder), ... end
-  return found, ...
-end
+local function resolve(...) return find_handler(...) end
 
+host.name(_G, "class_name", class_name)
+host.name(_G, "takes_self", host.takes_self)
+host.name(_G, "raise", calls.raise)
 host.name(_G, "resolve", resolve)
 
 local WEAK_KEYS, WEAK_VALUES = { __mode = "k" }, { __mode = "v" }

@@ -4,8 +4,8 @@
 ---@type Host
 local host = ...
 
-local error, pcall, rawget, rawset, setmetatable, type = error, pcall, rawget, rawset, setmetatable, type
-local running, gmatch = coroutine.running, string.gmatch
+local error, pcall, rawset, setmetatable, type = error, pcall, rawset, setmetatable, type
+local running = coroutine.running
 local budgets_used, protected, report = host.budgets_used, host.protected, host.report
 
 --- The Rust functions that these modules can call: see `Dispatcher::add_host_function`.
@@ -228,30 +228,6 @@ end
 function calls.bad_argument(number, name, expected, value)
   local got = type(value) == "number" and value ~= value and "NaN" or type(value)
   calls.raise("bad argument #" .. number .. " to '" .. name .. "' (expected " .. expected .. ", got " .. got .. ")")
-end
-
---- The value of `Name`, `a.b` or `Class:Fn` in an environment.
----@param environment table
----@param name string
----@return any
-function calls.look_up(environment, name)
-  local value = rawget(environment, name)
-  if value ~= nil or name == "" then return value end
-  value = environment
-  for part in gmatch(name .. ".", "([^.:]*)[.:]") do
-    if type(value) ~= "table" and type(value) ~= "userdata" then return nil end
-    value = value[part]
-  end
-  return value
-end
-
---- Whether `look_up` finds something. A strict environment raises for a name that it lacks.
----@param environment table
----@param name string
----@return boolean
-function calls.is_defined(environment, name)
-  local ok, value = pcall(calls.look_up, environment, name)
-  return ok and value ~= nil
 end
 
 return calls

@@ -374,11 +374,10 @@ objects.start = start
 ---@param node any
 ---@param file string?
 ---@param name string
+---@param class table with the table of `setfenv` in which it was found, if any
 ---@return table
-local function create(mod, node, file, name)
+local function create_found(mod, node, file, name, class, plain)
   local recorder, former = registry.recorder, nil
-  if recorder then recorder.look_for_class(mod.environment, file, name) end
-  local class, plain = class_files.find(mod, file, name)
   local owner = owner_of_new(mod, class)
   if is_last_generation or owner.is_closed then return objects.ended(class, mod, file, name) end
   local creator, method, number, number_on_node, helper = creators.find(class, node)
@@ -396,6 +395,7 @@ local function create(mod, node, file, name)
   local begin = registry.watcher and registry.watcher.start or start
   return begin(record, recorder and recorder.begin_object(name, class, node, record.value) or nil)
 end
+local create = class_files.creator(create_found)
 
 ---@param environment table
 ---@param name string

@@ -88,6 +88,8 @@ function objects_snapshot.export(out, root)
     record = record.next_ending
   end
   for class, id in next, own.class_owners do declared[class] = descriptions.of_owner(id) end
+  root.left_out = {}
+  for name, phase in next, phases.by_name do root.left_out[name] = phases.left_out(phase) end
   root.objects, root.nodes, root.ending, root.classes_of_mods = list, nodes, ending, declared
   root.last_object, out.jobs[own.kinds.Start], out.jobs[own.kinds.Stop] = phases.serial, describe_start, describe_stop
 end
@@ -231,7 +233,14 @@ function objects_snapshot.import(input, root)
     if not id then closed = closed or host.new_closed_owner() end
     own.class_owners[class] = id or closed
   end
-  phases.list_anew()
+  for name, phase in next, phases.by_name do
+    local left_out = {}
+    for object in each(optional(root, "left_out", "table") or NONE, name, "table") do
+      local record = records.items[object]
+      left_out[#left_out + 1] = record and record.class and record or refuse("an object that is left out is unknown")
+    end
+    phases.list_anew(phase, left_out)
+  end
 end
 
 return objects_snapshot

@@ -423,13 +423,32 @@ function phases.note_delayed_start(record)
   if record.previous == started then started = record else started_earlier[record.value] = true end
 end
 
---- Lists the objects of a snapshot, so that the work does not fall on the budget of its first frame.
-function phases.list_anew()
-  current, suspect = false, false
-  for _, phase in next, by_name do
-    phase.is_stale = true
-    update_array(phase, started ~= all and started.serial or 0)
+--- The objects that a phase leaves out, though it would list them anew: their `__index` function has given no
+--- method, or one has come by `rawset`. Those that are switched off are not among them.
+---@param phase Phase
+---@return table[]
+function phases.left_out(phase)
+  look_for_changes(phase)
+  local found, record, last = {}, all, phase.is_stale and all or in_ring(phase.seen)
+  while record ~= last do
+    record = record.next
+    local object, off = record.value, switched_off[record.id]
+    if not phase.slots[object] and not phase.off[object] and record.state <= LIVE then
+      local method = method_of(record, phase.name)
+      if method and not (off and off[method]) then found[#found + 1] = object end
+    end
   end
+  return found
+end
+
+--- Lists the objects of a snapshot, so that the work does not fall on the budget of its first frame.
+---@param phase Phase
+---@param left_out Record[] oldest first
+function phases.list_anew(phase, left_out)
+  local newest, last = started ~= all and started.serial or 0, left_out[#left_out]
+  current, suspect, phase.is_stale = false, false, true
+  update_array(phase, last and last.serial > newest and last.serial or newest)
+  for at = 1, #left_out do leave(phase, left_out[at].value) end
 end
 
 --- Runs after the host's call was aborted.

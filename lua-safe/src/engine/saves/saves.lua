@@ -2,7 +2,7 @@
 
 ---@type Host, Modules
 local host, modules = ...
-local calls, owners, registry = modules.calls, modules.owners, modules.registry
+local owners, registry = modules.owners, modules.registry
 local phases, objects, class_files = modules.phases, modules.objects, modules.class_files
 
 local error, pcall, rawequal, type = error, pcall, rawequal, type
@@ -89,7 +89,7 @@ function saves.details(object)
   local file, plain = record.file or nil, record.plain
   local class
   if plain then
-    class = class_from(calls.look_up, plain, record.name)
+    class = class_from(modules.waitable.look_up, plain, record.name)
   else
     class = class_from(class_files.look_up, record.mod, file, record.name)
   end
