@@ -27,7 +27,6 @@ impl Clock {
     pub(crate) fn set_back_to(&self, reading: Instant) {
         let time = self.now() - reading;
         self.excused.set(self.excused.get() + time);
-        #[cfg(feature = "observe")]
         self.aside.set(self.aside.get() + time);
     }
 
