@@ -15,7 +15,7 @@ function readSecret(port) {
   try {
     return fs.readFileSync(path.join(os.homedir(), ".lua-safe", `debugger-${port}`), "utf8");
   } catch (cause) {
-    throw new Error(`No game of this user listens on port ${port}: ${cause}`);
+    throw new Error(`No game of this user listens on port ${port}: ${cause}`, { cause });
   }
 }
 
