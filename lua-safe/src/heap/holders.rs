@@ -6,6 +6,8 @@ use std::collections::{HashMap, VecDeque};
 
 /// No path has more steps.
 const DEEPEST: usize = 12;
+/// Any other kind of node is an object.
+const CORE_KINDS: [&str; 6] = ["string", "table", "function", "coroutine", "upvalue", "code"];
 
 #[derive(Clone, Debug)]
 pub(super) struct Holder {
@@ -78,8 +80,13 @@ impl<'a> Search<'a, '_> {
         let (mut below, mut by_path) = (Vec::<Group<'a>>::new(), HashMap::new());
         let items = group.path.suffixed("[*]");
         while let Some(node) = group.nodes.pop() {
+            let is_object = node != 0 && !CORE_KINDS.contains(&graph.kind(node));
             graph.references(node, |child, reference| {
-                let via = reference.kind();
+                // The tables in which an object keeps its contents are no holders of their own.
+                let via = match reference.kind() {
+                    Via::Other if is_object => Via::Inside,
+                    via => via,
+                };
                 let is_small = is_alone && self.bytes[child] < self.least && via != Via::Item;
                 let is_linked = matches!(via, Via::Field(_)) && via == group.step;
                 if is_small

@@ -72,6 +72,17 @@ fn a_comparison_shows_leaks_in_hooks_objects_tasks_and_linked_lists() {
 }
 
 #[test]
+fn an_object_is_one_holder_with_its_contents() {
+    with_engine("scores = VariantMap() for i = 1, 9000 do scores[i] = 'p' .. i end", |s, _, _| {
+        let report = HeapReport::take(s)?;
+        let names: Vec<_> = report.holders().into_iter().map(|it| it.name).collect();
+        assert_eq!(names[0], "scores", "{report}");
+        assert!(names.iter().all(|name| !name.contains("attachments")), "{report}");
+        Ok(())
+    });
+}
+
+#[test]
 fn a_report_runs_no_script_and_is_stopped_by_no_limit() -> Result<()> {
     let mut lua = Lua::builder().trusted().build()?;
     let s = &mut *lua.scope();

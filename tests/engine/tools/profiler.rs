@@ -68,6 +68,25 @@ fn lines_get_the_time_of_their_loops() -> Result<()> {
 }
 
 #[test]
+fn every_kind_of_loop_counts_for_its_first_line() -> Result<()> {
+    for text in [
+        "while i < 3e6 do\n i = i + 1\n last = i\n end",
+        "while i < 3e6 do\n i = i + 1\n if i < 0 then\n i = 0\n end\n end",
+        "repeat i = i + 1\n last = i\n until i > 3e6",
+        "for _ in pairs(list) do\n i = i + 1\n last = i\n end",
+    ] {
+        let mut lua = Lua::new()?;
+        let s = &mut *lua.scope();
+        s.run("list = {} for i = 1, 1e6 do list[i] = i end")?;
+        let profiler = Profiler::start(s)?;
+        s.run(Chunk::new(format!("local i = 0\n{text}")).name("loop.lua"))?;
+        let lines = profiler.profile().lines();
+        assert_eq!(lines[0].name, "loop.lua:2", "{text}");
+    }
+    Ok(())
+}
+
+#[test]
 fn native_functions_get_their_time_and_the_code_after_them_does_not() -> Result<()> {
     let script = "local function spin() for i = 1, 1e6 do end end
                   local text = ('ab'):rep(2e6)
