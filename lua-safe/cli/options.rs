@@ -130,7 +130,11 @@ impl Options {
         let mut steps: Vec<_> = code.chain(modules).collect();
         steps.sort_by_key(|(position, _)| *position);
         options.prelude = steps.into_iter().map(|(_, step)| step).collect();
-        if let Err(problem) = options.check_tool_files() {
+        // With `--dap`, the folder and the script are not known before the launch.
+        let script = options.script.first().map(Path::new);
+        if !options.dap
+            && let Err(problem) = check_tool_files(options.tool_files().cloned(), script)
+        {
             Options::command().error(clap::error::ErrorKind::Io, problem).exit();
         }
         options
@@ -139,21 +143,6 @@ impl Options {
     /// The files that are written when the run ends.
     pub fn tool_files(&self) -> impl Iterator<Item = &PathBuf> {
         [&self.profile, &self.heap_report, &self.coverage].into_iter().flatten()
-    }
-
-    /// Makes sure that each can be written, and is nothing else's. It keeps what it has until the end.
-    fn check_tool_files(&self) -> Result<(), String> {
-        let real = |path: &Path| path.canonicalize().ok().filter(|path| path.is_file());
-        let mut taken = vec![self.script.first().and_then(|script| real(script.as_ref()))];
-        for path in self.tool_files() {
-            let opened = std::fs::OpenOptions::new().append(true).create(true).open(path);
-            opened.map_err(|cause| format!("cannot write {}: {cause}", path.display()))?;
-            if real(path).is_some() && taken.contains(&real(path)) {
-                return Err(format!("{} is named twice, and would be overwritten", path.display()));
-            }
-            taken.push(real(path));
-        }
-        Ok(())
     }
 
     pub fn has_code(&self) -> bool {
@@ -218,4 +207,23 @@ fn size(text: &str) -> Result<usize, String> {
 fn duration(text: &str) -> Result<Duration, String> {
     humantime::parse_duration(text)
         .map_err(|_| "expected a time with its unit, such as 200ms, 1.5s or 2m".to_owned())
+}
+
+/// Makes sure that each file of a tool can be written, and is nothing else's. It keeps what it
+/// has until the end.
+pub fn check_tool_files(
+    files: impl Iterator<Item = PathBuf>,
+    script: Option<&Path>,
+) -> Result<(), String> {
+    let real = |path: &Path| path.canonicalize().ok().filter(|path| path.is_file());
+    let mut taken = vec![script.and_then(real)];
+    for path in files {
+        let opened = std::fs::OpenOptions::new().append(true).create(true).open(&path);
+        opened.map_err(|cause| format!("cannot write {}: {cause}", path.display()))?;
+        if real(&path).is_some() && taken.contains(&real(&path)) {
+            return Err(format!("{} is named twice, and would be overwritten", path.display()));
+        }
+        taken.push(real(&path));
+    }
+    Ok(())
 }

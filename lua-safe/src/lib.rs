@@ -55,6 +55,8 @@ pub mod debugger;
 pub mod engine;
 #[cfg(feature = "heap")]
 pub mod heap;
+#[cfg(any(feature = "console", feature = "debugger"))]
+mod literals;
 #[cfg(doctest)]
 mod manual;
 #[cfg(feature = "profiler")]

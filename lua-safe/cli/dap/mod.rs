@@ -2,18 +2,20 @@
 
 mod capture;
 
-use crate::options::{Level, Options};
+use crate::options::{Level, Options, check_tool_files};
 use crate::process::{self, Stream};
 use capture::Capture;
 use lua_safe::debugger::{Debugger, Launch, Launcher};
 use lua_safe::{Chunk, Error, Local, Result, Scope, Table};
 use std::io::{self, Read, Write};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 /// The process, as the debugger sees it.
 struct Process {
     /// Whether the command line gives it something to run without a script.
     has_work: bool,
+    tool_files: Vec<PathBuf>,
     /// What is written to standard output and standard error.
     captures: OnceLock<[Capture; 2]>,
 }
@@ -29,7 +31,12 @@ impl Launcher for Process {
             Some(program) if !folder.join(program).is_file() => {
                 Err(Error::host(format!("'program' is no file: {}", program.display())))
             }
-            _ => Ok(std::env::set_current_dir(folder)?),
+            program => {
+                let script = program.as_ref().map(|program| folder.join(program));
+                let files = self.tool_files.iter().map(|file| folder.join(file));
+                check_tool_files(files, script.as_deref()).map_err(Error::host)?;
+                Ok(std::env::set_current_dir(folder)?)
+            }
         }
     }
 
@@ -56,8 +63,9 @@ impl Session {
         let (input, output) = process::take_standard_streams()?;
         let (out, errors) =
             (process::pipe_from(Stream::Output)?, process::pipe_from(Stream::Errors)?);
-        let has_work = options.has_code() || options.mods.is_some();
-        let process = Arc::new(Process { has_work, captures: OnceLock::new() });
+        let (has_work, tool_files) =
+            (options.has_other_code(), options.tool_files().cloned().collect());
+        let process = Arc::new(Process { has_work, tool_files, captures: OnceLock::new() });
         let debugger = Debugger::serve(s, input, output, process.clone())?;
 
         let to_client = debugger.clone();

@@ -1,5 +1,6 @@
 //! Completion of globals and fields. It reads tables raw, so it runs no script.
 
+use crate::literals::is_name;
 use crate::{Local, Result, Scope, Table, Type};
 
 /// How many `__index` tables are followed, since they may form a ring.
@@ -13,10 +14,6 @@ pub struct Completion {
     pub start: usize,
     /// What could take its place, in order.
     pub names: Vec<String>,
-}
-
-pub(super) fn is_name(text: &str) -> bool {
-    text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(is_name_part)
 }
 
 fn is_name_part(c: char) -> bool {
@@ -50,7 +47,9 @@ pub(super) fn complete<'s>(
             let mut s = s.scope();
             let Some((key, _)) = s.next::<Local, Local>(&mut entries)? else { break };
             candidates.extend(
-                s.read::<String>(key).ok().filter(|key| is_name(key) && key.starts_with(start)),
+                s.read::<String>(key)
+                    .ok()
+                    .filter(|key| is_name(key.as_bytes()) && key.starts_with(start)),
             );
         }
     }

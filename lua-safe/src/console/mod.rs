@@ -184,9 +184,12 @@ impl Console {
     fn compile<'s>(&self, s: &mut Scope<'s>) -> Result<Local<'s, Function>> {
         let (globals, entry) =
             (self.globals(s)?, self.entry.strip_prefix('=').unwrap_or(&self.entry));
-        // With the space, `#list` is not taken for a `#!` line.
+        // With the space, `#list` is not taken for a `#!` line. With the line end, a string that lacks
+        // its closing quote is an error now, since no further line could mend it.
         let mut attempt = |start: &str| {
-            s.compile(Chunk::new([start, entry].concat()).name(&self.name).environment(globals))
+            s.compile(
+                Chunk::new([start, entry, "\n"].concat()).name(&self.name).environment(globals),
+            )
         };
         attempt("return ").or_else(|as_expression| {
             attempt(" ").map_err(|as_statement| {

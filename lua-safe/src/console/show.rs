@@ -1,6 +1,6 @@
 //! Values as a console shows them: as `print` does, but a table with its contents.
 
-use super::complete::is_name;
+use crate::literals::{is_name, quoted};
 use crate::{Local, Result, Scope, Table, Type};
 
 const DEEPEST: usize = 6;
@@ -20,16 +20,6 @@ fn value(s: &mut Scope<'_>, value: Local<'_>) -> Result<String> {
     }
 }
 
-fn quoted(bytes: &[u8]) -> String {
-    let is_start = |at: &usize| bytes.get(*at).is_none_or(|byte| byte & 0xC0 != 0x80);
-    let longest = bytes.len().min(LONGEST_STRING);
-    let (shown, rest) =
-        bytes.split_at((0..=longest).rev().take(4).find(is_start).unwrap_or(longest));
-    let text = str::from_utf8(shown)
-        .map_or_else(|_| format!("\"{}\"", shown.escape_ascii()), |text| format!("{text:?}"));
-    if rest.is_empty() { text } else { format!("{text}... ({} bytes)", bytes.len()) }
-}
-
 struct Writer {
     /// The addresses of the tables that are being written.
     open: Vec<usize>,
@@ -40,7 +30,7 @@ impl Writer {
     fn item(&mut self, s: &mut Scope<'_>, value: Local<'_>) -> Result<String> {
         let mut s = s.scope();
         if let Ok(bytes) = s.read::<&[u8]>(value) {
-            return Ok(quoted(bytes));
+            return Ok(quoted(bytes, LONGEST_STRING));
         }
         let Ok(table) = s.read::<Local<Table>>(value) else { return s.to_string(value) };
         if let Some(metatable) = s.metatable(table)?
@@ -87,7 +77,9 @@ impl Writer {
                 break;
             }
             let key = match s.read::<&str>(key) {
-                Ok(name) if name.len() <= LONGEST_STRING && is_name(name) => name.to_owned(),
+                Ok(name) if name.len() <= LONGEST_STRING && is_name(name.as_bytes()) => {
+                    name.to_owned()
+                }
                 _ => format!("[{}]", self.item(s, key)?),
             };
             fields.push(format!("{key} = {}", self.item(s, value)?));

@@ -4,8 +4,8 @@
 //! to the real variable. A local that no closure shares has no upvalue to join, so it is copied in,
 //! and copied back if it has changed.
 
-use super::values::is_name;
 use crate::debug::CallFrame;
+use crate::literals::is_name;
 use crate::{Budget, Chunk, Error, ErrorKind, Function, Local, Owner, Result, Scope, Variadic};
 
 /// What the debugger may allocate, however full the state is.

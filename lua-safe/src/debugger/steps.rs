@@ -1,8 +1,9 @@
 //! Steps and pauses: which lines they need patched, and at which one they end.
 //!
-//! A step begins with every line patched, since anything may run next. If that turns out to be a
-//! call or another task, it narrows to the functions that it can return to. So what it steps over
-//! runs at full speed, and so does the game while a task waits.
+//! A step begins with every line patched, since anything may run next. If it has passed many lines,
+//! in a long call or while its task waits, it narrows to the functions that it can return to, and the
+//! rest runs at full speed. Those may all end without another line. So from then on it looks after
+//! each slice of fuel whether they have, and if so it ends at any line.
 
 use super::threads;
 use crate::debug::observe::{Code, Position};
@@ -13,6 +14,8 @@ use std::time::{Duration, Instant};
 
 /// If no script has run a line this long after a pause, the game stops between two scripts.
 const PAUSE_PATIENCE: Duration = Duration::from_millis(300);
+/// A step narrows once it has looked at this many calls. Each line that it passes takes at least one.
+const STEP_PATIENCE: usize = 10_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Direction {
@@ -29,10 +32,10 @@ struct Start {
     depth: u32,
     tail_calls: u32,
     code: usize,
-    /// The code of the calls beneath it, and the addresses of the coroutines that they are in.
+    /// The code of the calls beneath it.
     callers: HashSet<usize>,
-    resumers: Vec<usize>,
-    is_narrow: bool,
+    /// How many calls it has looked at.
+    work: usize,
 }
 
 pub(super) struct Step {
@@ -74,7 +77,6 @@ impl Step {
             let innermost = positions.first().map(|(_, at)| (at.depth, at.tail_calls));
             if let Some(start) = &mut start {
                 start.callers.extend(codes);
-                start.resumers.push(s.address(coroutine)?);
             } else if let Some((depth, tail_calls)) = innermost {
                 start = Some(Start {
                     direction,
@@ -84,8 +86,7 @@ impl Step {
                     tail_calls,
                     code: codes[0],
                     callers: codes[1..].iter().copied().collect(),
-                    resumers: Vec::new(),
-                    is_narrow: false,
+                    work: 0,
                 });
             }
         }
@@ -102,22 +103,32 @@ impl Step {
     }
 
     pub(super) fn needs(&self, code: Code<'_>) -> bool {
-        self.start.as_ref().filter(|start| start.is_narrow).is_none_or(|start| {
+        self.start.as_ref().filter(|start| start.is_narrow()).is_none_or(|start| {
             start.callers.contains(&code.id())
                 || (start.code == code.id() && start.direction != Direction::Out)
         })
     }
 
+    pub(super) fn is_narrow(&self) -> bool {
+        self.start.as_ref().is_some_and(Start::is_narrow)
+    }
+
+    /// Lets a narrow step end at any line, if it has nothing left to return to. Says whether it
+    /// has changed. This runs no Lua.
+    pub(super) fn widen_if_lost(&mut self, s: &Scope<'_>) -> bool {
+        let is_lost =
+            |start: &mut Start| start.is_narrow() && start.is_lost(s, None).unwrap_or(true);
+        self.start.take_if(is_lost).is_some()
+    }
+
     /// The line at `at` is about to run. This runs no Lua.
     pub(super) fn advance(&mut self, s: &Scope<'_>, at: Position<'_>) -> Progress {
         let Some(start) = &mut self.start else { return Progress::Done };
+        let was_narrow = start.is_narrow();
         match start.ends_at(s, at) {
             Ok(true) => Progress::Done,
-            Ok(false) if start.is_narrow => Progress::GoesOn,
-            Ok(false) => {
-                start.is_narrow = true;
-                Progress::Narrowed
-            }
+            Ok(false) if start.is_narrow() && !was_narrow => Progress::Narrowed,
+            Ok(false) => Progress::GoesOn,
             // A snapshot has been restored, in which the coroutine does not exist.
             Err(_) => Progress::Done,
         }
@@ -125,35 +136,53 @@ impl Step {
 }
 
 impl Start {
+    fn is_narrow(&self) -> bool {
+        self.work > STEP_PATIENCE
+    }
+
+    /// Whether the call has ended with no script to return to. If it has ended and there is one, this
+    /// becomes a step out. `new` is a call that is just beginning in the same coroutine.
+    fn is_lost(&mut self, s: &Scope<'_>, new: Option<Position<'_>>) -> Result<bool> {
+        if s.thread_status(&self.coroutine)? == ThreadStatus::Dead {
+            return Ok(true);
+        }
+        let positions = s.positions(&self.coroutine)?;
+        self.work = self.work.saturating_add(positions.len().max(1));
+        // The host calls one method for object after object, each time at the same depth.
+        let is_replaced =
+            new.is_some_and(|new| (new.depth, new.tail_calls) <= (self.depth, self.tail_calls));
+        let is_own = |call: &Position<'_>| {
+            call.depth == self.depth
+                && (call.code.id() == self.code || call.tail_calls > self.tail_calls)
+        };
+        if !is_replaced && positions.iter().any(|(_, call)| is_own(call)) {
+            return Ok(false);
+        }
+        self.direction = Direction::Out;
+        let is_caller =
+            |call: &Position<'_>| call.depth < self.depth && self.callers.contains(&call.code.id());
+        Ok(!positions.iter().any(|(_, call)| is_caller(call)))
+    }
+
     fn ends_at(&mut self, s: &Scope<'_>, at: Position<'_>) -> Result<bool> {
         let is_own = at.thread == s.address(&self.coroutine)?;
-        let is_dead = s.thread_status(&self.coroutine)? == ThreadStatus::Dead;
-        if !self.is_narrow {
-            let goes_in = self.direction == Direction::In;
-            if is_dead || (goes_in && (is_own || !threads::is_waiting(s, self.thread_id))) {
-                return Ok(true);
-            }
-            let positions = s.positions(&self.coroutine)?;
-            let is_still_there = positions.iter().any(|(_, call)| {
-                call.depth == self.depth
-                    && (call.code.id() == self.code || call.tail_calls > self.tail_calls)
-            });
-            if !is_still_there {
-                // With no script to return to, the step ends in whatever the host runs next.
-                let is_caller = |call: &Position<'_>| {
-                    call.depth < self.depth && self.callers.contains(&call.code.id())
-                };
-                if !positions.iter().any(|(_, call)| is_caller(call)) {
-                    return Ok(true);
-                }
-                self.direction = Direction::Out;
-            }
+        let is_first = self.work == 0;
+        if self.direction == Direction::In
+            && (is_own || (is_first && !threads::is_waiting(s, self.thread_id)))
+        {
+            return Ok(true);
         }
-        Ok(match self.direction {
-            _ if !is_own => is_dead && self.resumers.contains(&at.thread),
-            Direction::In => true,
-            Direction::Over => (at.depth, at.tail_calls) <= (self.depth, self.tail_calls),
-            Direction::Out => at.depth < self.depth,
-        })
+        // What lies deeper than the call says nothing new, and a recursion can have much of it.
+        if self.is_narrow() && is_own && at.depth > self.depth {
+            return Ok(false);
+        }
+        if self.is_lost(s, Some(at).filter(|at| is_own && at.is_new))? {
+            return Ok(true);
+        }
+        Ok(is_own
+            && match self.direction {
+                Direction::Out => at.depth < self.depth,
+                _ => (at.depth, at.tail_calls) <= (self.depth, self.tail_calls),
+            })
     }
 }

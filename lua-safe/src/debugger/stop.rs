@@ -4,10 +4,11 @@ use super::evaluate::{Evaluation, with_room};
 use super::session::Shared;
 use super::steps::{Direction, Step};
 use super::threads;
-use super::values::{IN_FULL, IN_LIST, as_table, describe, is_name};
+use super::values::{IN_FULL, IN_LIST, as_table, describe};
 use super::variables::Variables;
 use super::wire::{Client, Request};
 use crate::debug::{CallFrame, CallKind};
+use crate::literals::is_name;
 use crate::{Budget, Error, Function, Local, Nil, Result, Scope, Table, Thread};
 use dapts::{
     EvaluateArguments, EvaluateArgumentsContext as Context, NextArguments, ScopesArguments,

@@ -1,7 +1,7 @@
 //! Values as text. Nothing here runs a script's code.
 
+use crate::literals::{is_name, quoted};
 use crate::{Budget, Function, Local, Result, Scope, Table, Thread, ThreadStatus, Type};
-use std::fmt::Write;
 
 /// How many bytes of a string are shown: in a table's preview, in a list of variables, and when the
 /// user has asked for it.
@@ -9,37 +9,6 @@ const IN_PREVIEW: usize = 24;
 pub(super) const IN_LIST: usize = 1000;
 pub(super) const IN_FULL: usize = 1 << 20;
 const PREVIEW_ENTRIES: usize = 5;
-
-const KEYWORDS: &str = "and break do else elseif end false for function if in local nil not or \
-                        repeat return then true until while";
-
-pub(super) fn is_name(text: &[u8]) -> bool {
-    text.first().is_some_and(|first| !first.is_ascii_digit())
-        && text.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
-        && !KEYWORDS.split(' ').any(|keyword| keyword.as_bytes() == text)
-}
-
-/// A string as a literal that gives the same bytes, if it is not cut.
-pub(super) fn quoted(bytes: &[u8], most: usize) -> String {
-    let is_in_character = |at: &usize| bytes.get(*at).is_some_and(|byte| byte & 0xC0 == 0x80);
-    let end = (most..most + 3).find(|at| !is_in_character(at)).unwrap_or(most + 3).min(bytes.len());
-    let mut text = String::from('"');
-    for piece in bytes[..end].utf8_chunks() {
-        for c in piece.valid().chars() {
-            match c {
-                '"' | '\\' | '\n' | '\r' | '\t' => text.extend(c.escape_default()),
-                _ if c.is_ascii_control() => _ = write!(text, "\\{:03}", c as u8),
-                _ => text.push(c),
-            }
-        }
-        piece.invalid().iter().for_each(|byte| _ = write!(text, "\\{byte:03}"));
-    }
-    text.push('"');
-    if end < bytes.len() {
-        _ = write!(text, "... ({} bytes)", bytes.len());
-    }
-    text
-}
 
 /// As `print` shows it, with 14 digits.
 fn number(number: f64) -> String {

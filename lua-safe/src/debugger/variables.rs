@@ -3,6 +3,7 @@
 use super::evaluate::Evaluation;
 use super::values::{IN_LIST, as_table, describe, key_name, type_name};
 use crate::debug::CallFrame;
+use crate::engine::{Variant, VariantMap};
 use crate::{Budget, Error, Local, Result, Scope, Table, Type, Value};
 use dapts::{
     SetVariableArguments, Variable, VariablesArguments, VariablesArgumentsFilter as Filter,
@@ -17,7 +18,6 @@ const LONGEST_LIST: usize = 10_000;
 const MOST_KEYS: usize = 1 << 20;
 /// A collection with more items than this is taken for a plain list, and not iterated.
 const LONGEST_MIXED: usize = 100;
-const METATABLE: &str = "(metatable)";
 
 #[derive(Clone)]
 enum Holder {
@@ -35,6 +35,7 @@ struct Node {
 }
 
 /// The children of a table or an object: the items from 1 to `length`, and then the others.
+/// No key is `nil`, so that stands for a table's metatable, or for what a variant holds.
 #[derive(Default)]
 struct Listing {
     length: usize,
@@ -138,7 +139,12 @@ impl Variables {
         Ok(size)
     }
 
-    fn listing(&mut self, s: &mut Scope<'_>, value: Local<'_>) -> Result<Rc<Listing>> {
+    fn listing(
+        &mut self,
+        s: &mut Scope<'_>,
+        value: Local<'_>,
+        frame: Option<&Rc<CallFrame>>,
+    ) -> Result<Rc<Listing>> {
         let s = &mut *s.scope();
         let address = s.address(value)?;
         if let Some(listing) = self.listings.get(&address) {
@@ -155,12 +161,17 @@ impl Variables {
                 keys.extend(Some(hold(s, key)?).filter(is_named));
             }
             keys.sort_by(key_order);
-            // No key is `nil`, so that stands for the metatable.
             keys.extend(s.metatable(table)?.map(|_| Value::Nil));
+        } else if let Ok(map) = s.read::<VariantMap>(value) {
+            let function = frame.map(|frame| s.function_of(frame)).transpose()?.flatten();
+            let text = function.map(|function| s.source_text(function)).transpose()?.flatten();
+            keys = map.spelled_keys(s, &text.unwrap_or_default())?;
+            keys.sort_by(key_order);
         } else {
             let most = if length > LONGEST_MIXED { 0 } else { MOST_KEYS };
             keys = s.without_scripts(self.budget, |s| s.object_keys(value, most))?;
             keys.retain(is_named);
+            keys.extend(Variant::find(s, value).map(|_| Value::Nil));
         }
         Ok(self.listings.entry(address).or_insert(Rc::new(Listing { length, keys })).clone())
     }
@@ -187,7 +198,7 @@ impl Variables {
                 .collect();
         };
         let value = s.create(&kept)?;
-        let listing = self.listing(s, value)?;
+        let listing = self.listing(s, value, frame)?;
         let (first, end) = match arguments.filter {
             Some(Filter::Indexed) => (0, listing.length),
             Some(Filter::Named) => (listing.length, listing.length + listing.keys.len()),
@@ -216,13 +227,16 @@ impl Variables {
         key: &Value,
         frame: Option<&Rc<CallFrame>>,
     ) -> Result<Variable> {
-        let name = child_name(s, key)?;
+        let name = child_name(s, holder, key)?;
         let value: Result<Local> = match as_table(s, holder)? {
             Some(table) if matches!(key, Value::Nil) => {
                 s.metatable(table).and_then(|it| s.create(it))
             }
             Some(table) => s.raw_get(table, key),
-            None => s.without_scripts(self.budget, |s| s.get(holder, key)),
+            None => s.without_scripts(self.budget, |s| match Variant::find(s, holder) {
+                Some(variant) if matches!(key, Value::Nil) => variant.get(s),
+                _ => s.get(holder, key),
+            }),
         };
         match value {
             Ok(value) => self.variable(s, name, value, frame, IN_LIST),
@@ -243,13 +257,16 @@ impl Variables {
         let missing = || Error::host(format!("there is no variable '{name}' to assign to"));
         if let Holder::Value(kept, _) = &holder {
             let holder = s.create(kept)?;
-            let key = self.find_key(s, holder, name)?.ok_or_else(missing)?;
+            let key = self.find_key(s, holder, name, frame.as_ref())?.ok_or_else(missing)?;
             self.forget_contents();
             let value = evaluation.value_of(s, value)?;
             match as_table(s, holder)? {
                 Some(table) if matches!(key, Value::Nil) => s.set_metatable(table, value)?,
                 Some(table) => s.raw_set(table, &key, value)?,
-                None => s.under_own_budget(self.budget, |s| s.set(holder, &key, value))?,
+                None => s.under_own_budget(self.budget, |s| match Variant::find(s, holder) {
+                    Some(variant) if matches!(key, Value::Nil) => variant.set(s, value),
+                    _ => s.set(holder, &key, value),
+                })?,
             }
             return self.child(s, holder, &key, frame.as_ref());
         }
@@ -271,15 +288,16 @@ impl Variables {
         s: &mut Scope<'_>,
         holder: Local<'_>,
         name: &str,
+        frame: Option<&Rc<CallFrame>>,
     ) -> Result<Option<Value>> {
-        let (listing, mut found) = (self.listing(s, holder)?, None);
+        let (listing, mut found) = (self.listing(s, holder, frame)?, None);
         let index =
             name.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')?.parse::<usize>().ok());
         if let Some(index) = index.filter(|index| (1..=listing.length).contains(index)) {
             return Ok(Some(Value::Number(index as f64)));
         }
         for key in &listing.keys {
-            if child_name(s, key)? == name && found.replace(key.clone()).is_some() {
+            if child_name(s, holder, key)? == name && found.replace(key.clone()).is_some() {
                 return Err(Error::host(
                     "several long keys are shown by this name; assign in the console",
                 ));
@@ -314,10 +332,14 @@ fn hold(s: &mut Scope<'_>, value: Local<'_>) -> Result<Value> {
     }
 }
 
-fn child_name(s: &mut Scope<'_>, key: &Value) -> Result<String> {
+fn child_name(s: &mut Scope<'_>, holder: Local<'_>, key: &Value) -> Result<String> {
     let s = &mut *s.scope();
     let local = s.create(key)?;
-    if matches!(key, Value::Nil) { Ok(METATABLE.into()) } else { key_name(s, local, IN_LIST) }
+    match key {
+        Value::Nil if s.type_of(holder)? == Type::Table => Ok("(metatable)".into()),
+        Value::Nil => Ok("(value)".into()),
+        _ => key_name(s, local, IN_LIST),
+    }
 }
 
 /// How many items there are from 1 on, up to the first hole.

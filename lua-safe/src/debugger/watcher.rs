@@ -80,7 +80,14 @@ impl Watcher {
     }
 
     fn attend(&self, s: &mut Scope<'_>, is_at_rest: bool) {
-        let state = self.shared.lock();
+        let mut state = self.shared.lock();
+        if let Some(step) = state.debugging().and_then(|session| session.step.as_mut()) {
+            match step.widen_if_lost(s) {
+                true => state.is_stale = true,
+                false if step.is_narrow() => self.shared.attention.request(),
+                false => {}
+            }
+        }
         let (has_job, budget) = (state.job.is_some(), state.budget);
         let Some(session) = &state.session else { return };
         let pause = session.step.as_ref().filter(|step| step.is_pause() && !session.is_off);
@@ -102,7 +109,9 @@ impl Watcher {
         let Some(session) = state.debugging() else { return };
         let points = session.breakpoints.at(at.code.chunk_name(), at.line);
         let progress = session.step.as_mut().map(|step| (step.advance(s, at), step.reason.clone()));
-        state.is_stale |= matches!(progress, Some((Progress::Narrowed, _)));
+        if matches!(progress, Some((Progress::Narrowed, _))) {
+            self.shared.mark_stale(&mut state);
+        }
         drop(state);
 
         let hit: Vec<u64> =

@@ -25,6 +25,11 @@ fn entries_are_expressions_or_statements_over_any_number_of_lines() -> Result<()
     assert_eq!(shown(console, s, "1 +"), "unfinished");
     console.cancel(s)?;
     assert_eq!(shown(console, s, "=3"), "3");
+    assert!(shown(console, s, "print('open").contains("unfinished string"));
+    assert_eq!(shown(console, s, "#'two\\"), "unfinished");
+    assert_eq!(shown(console, s, "lines'"), "9");
+    let literal = r#"{ ["end"] = "\0001é\255\u{9b}\n" }"#;
+    assert_eq!(shown(console, s, literal), literal);
     let long = shown(console, s, "{ 'x' .. ('é'):rep(1e5) }");
     assert!(long.len() < 11_000 && long.contains("éé\"... (200001 bytes)"));
     Ok(())

@@ -5,6 +5,8 @@ mod buffer_class;
 mod classes;
 mod common;
 mod content;
+#[cfg(feature = "debugger")]
+mod debugging;
 mod decode;
 mod encode;
 mod fields;

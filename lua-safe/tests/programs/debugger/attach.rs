@@ -1,7 +1,7 @@
 //! A game that listens, and the clients that come to it.
 
 use super::client::Client;
-use crate::{command, run, script};
+use crate::{command, program, run, script};
 use lua_safe::debugger::Debugger;
 use lua_safe::engine::{Engine, ErrorSink, Folder};
 use lua_safe::{Budget, Chunk, Lua, Result, UserData};
@@ -97,9 +97,17 @@ fn only_a_client_with_the_secret_gets_in() {
 
 #[test]
 fn the_command_attaches_with_the_secret_that_only_this_user_can_read() {
+    // A process has one home folder, so the test runs again in one that has a scratch folder for it.
+    let home = script("debugger/home/.keep", "").with_file_name("");
+    if std::env::home_dir().as_ref() != Some(&home) {
+        let mut again = program(std::env::current_exe().unwrap());
+        again.arg("the_command_attaches_with_the_secret").env("HOME", &home);
+        let ran = run(again.env("USERPROFILE", &home));
+        return assert!(ran.status == 0 && ran.out.contains(" 1 passed"), "{ran:?}");
+    }
     let game = Game::new(|s| Debugger::listen(s, 0));
     let port = game.0.port().to_string();
-    let file = std::env::home_dir().unwrap().join(format!(".lua-safe/debugger-{port}"));
+    let file = home.join(format!(".lua-safe/debugger-{port}"));
     #[cfg(unix)]
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&file.metadata().unwrap()) & 0o777, 0o600);
     let mut client = Client::spawn(command().args(["--dap", "--attach", &port]));

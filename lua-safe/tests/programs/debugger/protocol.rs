@@ -156,3 +156,22 @@ fn a_bad_or_oversized_message_gets_an_error_and_the_session_goes_on() {
     client.refused("exceptionInfo", json!({ "threadId": 1 }), "not at an error");
     assert_eq!(client.go("continue").finish(), 0);
 }
+
+#[test]
+fn the_files_of_the_options_are_in_the_folder_of_the_launch() {
+    let main = script("debugger/files/main.lua", "gold = 7");
+    let folder = script("debugger/files/out/.keep", "").with_file_name("..");
+    let launch = json!({ "program": "main.lua", "cwd": folder });
+    let mut client =
+        Client::start(&["--frames", "1", "--coverage", "out/lcov", "--write-snapshot", "out/game"]);
+    client.refused("launch", json!({ "program": main }), "cannot write");
+    client.ask("launch", launch);
+    client.ask("configurationDone", json!({}));
+    assert_eq!(client.finish(), 0);
+    assert!(std::fs::read_to_string(folder.join("out/lcov")).unwrap().contains("DA:1,1"));
+
+    let mut client = Client::start(&["--from-snapshot", "out/game"]);
+    client.ask("launch", json!({ "cwd": folder }));
+    client.ask("configurationDone", json!({}));
+    assert_eq!(client.finish(), 0);
+}

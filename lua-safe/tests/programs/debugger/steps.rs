@@ -108,3 +108,71 @@ fn a_game_whose_scripts_all_wait_can_be_paused() {
     assert_eq!(client.stack(&task)[0]["line"], 2);
     client.leave();
 }
+
+#[test]
+fn a_step_whose_task_ends_with_no_further_line_stops_in_the_next_script() {
+    let ends = ["return waitFrames(3)", "waitFrames(3) error('lost')", "waitSignal('never')"];
+    // With many lines in a frame, the step has narrowed by then.
+    for (lines, latest) in [(1, 3), (9000, 5)] {
+        for (end, command) in ends.into_iter().zip(["next", "stepIn", "stepOut"]) {
+            let text = format!(
+                "frames = 0 task = runProcess(function()
+                   {end}
+                 end)
+                 Hooks:Add('Update', 1, function()
+                   for i = 1, {lines} do end
+                   frames = frames + 1
+                   if frames == 2 and {} then task:cancel() end
+                 end)",
+                command == "stepOut"
+            );
+            let (mut client, _) = Client::launch("lost", &text, &["--frames", "99"], json!([2]));
+            client.stop("breakpoint");
+            client.ask("setExceptionBreakpoints", json!({ "filters": [] }));
+            assert!((5..=8).contains(&client.go(command).stop("step")));
+            let frames: u32 = client.evaluate("frames").parse().unwrap();
+            assert!((2..=latest).contains(&frames), "{end}: {frames}");
+            client.leave();
+        }
+    }
+}
+
+#[test]
+fn a_step_past_the_end_of_a_handler_stops_in_the_next_one() {
+    let text = "local function think()
+          for i = 1, 3 do end
+        end
+        Guard = ScriptObject()
+        function Guard:Update()
+          for i = 1, 2 do self.steps = i end
+          return think()
+        end
+        for i = 1, 3 do CreateScriptObject('Guard').number = i end
+        Hooks:Add('PostUpdate', 1, function()
+          local done = true
+        end)";
+    let point = json!([{ "line": 7, "hitCondition": "1" }]);
+    let (mut client, _) = Client::launch("handlers", text, &["--frames", "9"], point);
+    client.stop("breakpoint");
+    for (command, number) in [("next", "2"), ("stepOut", "3")] {
+        assert_eq!(client.steps(&[command]), [6]);
+        assert_eq!(client.evaluate("self.number, self.steps"), format!("{number}, nil"));
+    }
+    assert_eq!(client.steps(&["stepOut", "stepOut"]), [11, 6]);
+    client.leave();
+}
+
+#[test]
+fn a_step_over_a_long_call_or_wait_stops_at_the_next_line() {
+    let text = "local function down(n) if n > 0 then down(n - 1) end end
+        Hooks:Add('Update', 1, function() for i = 1, 9000 do end end)
+        runProcess(function()
+          down(5000)
+          waitFrames(5)
+          down(1)
+        end)";
+    let (mut client, _) = Client::launch("long", text, &["--frames", "9"], json!([4]));
+    client.stop("breakpoint");
+    assert_eq!(client.steps(&["next", "next", "next"]), [5, 6, 7]);
+    client.leave();
+}

@@ -103,3 +103,30 @@ fn looking_runs_no_script() {
         ("1".into(), &json!("ran\n"))
     );
 }
+
+#[test]
+fn maps_show_their_entries_and_variants_what_they_hold() {
+    let text = "local map = VariantMap { Level = 3, ['two words'] = { 'a', 'b' }, [7] = VariantMap { On = true } }
+        SubscribeToEvent('Update', function(_, data)
+          print(map.Level, map[7]:Get().On)
+        end)";
+    let (mut client, _) = Client::launch("maps", text, &["--frames", "1"], json!([3]));
+    client.stop("breakpoint");
+    let assign = |holder: &Value, name: &str| json!({ "variablesReference": holder["variablesReference"], "name": name, "value": "4" });
+    let data = client.ask("evaluate", client.in_frame(0, "data", "hover"));
+    assert!(client.list(&data, json!({})).starts_with("TimeStep=0.01666"));
+    let step = client.page(&data, json!({})).remove(0);
+    client.refused("setVariable", assign(&step, "(value)"), "read-only");
+
+    let map = client.ask("evaluate", client.in_frame(0, "map", "hover"));
+    let listed = r#"Level=3 ["two words"]=StringVector [7]=VariantMap"#;
+    assert_eq!(client.list(&map, json!({})), listed);
+    let entries = client.page(&map, json!({}));
+    assert!(client.list(&entries[1], json!({})).ends_with(r#"(value)={"a", "b"}"#));
+    let inner = client.page(&entries[2], json!({})).pop().unwrap();
+    assert_eq!(client.list(&inner, json!({})), "On=true");
+    client.ask("setVariable", assign(&inner, "On"));
+    client.ask("setVariable", assign(&entries[0], "(value)"));
+    assert_eq!(client.go("continue").finish(), 0);
+    assert_eq!(client.output["stdout"], "4\t4\n");
+}

@@ -147,6 +147,7 @@ pub struct Call {
     pub code: *mut Proto,
     pub line: c_int,
     pub tail_calls: c_int,
+    pub is_new: c_int,
 }
 
 #[repr(C)]

@@ -24,6 +24,8 @@ pub struct Position<'a> {
     pub depth: u32,
     /// How many calls it has replaced.
     pub tail_calls: u32,
+    /// Whether it has only just begun. This is false if its function begins with a `while` or the like.
+    pub is_new: bool,
 }
 
 /// The frame at `depth` must exist, and stay during `'a`. Gives its tail calls too.
@@ -31,15 +33,15 @@ pub(super) unsafe fn position<'a>(
     thread: *mut lua_State,
     depth: i32,
 ) -> (Option<Position<'a>>, u32) {
-    let mut call = ffi::Call { code: std::ptr::null_mut(), line: 0, tail_calls: 0 };
+    let mut call = ffi::Call { code: std::ptr::null_mut(), line: 0, tail_calls: 0, is_new: 0 };
     // SAFETY: the frame exists, and keeps its code alive.
     let code = unsafe {
         ffi::lsafe_describe_call(thread, depth, &mut call);
         if call.code.is_null() { None } else { Code::new(call.code) }
     };
     let (line, tail_calls) = (call.line.max(0) as u32, call.tail_calls as u32);
-    let (thread, depth) = (thread.addr(), depth as u32);
-    (code.map(|code| Position { code, line, thread, depth, tail_calls }), tail_calls)
+    let (thread, depth, is_new) = (thread.addr(), depth as u32, call.is_new != 0);
+    (code.map(|code| Position { code, line, thread, depth, tail_calls, is_new }), tail_calls)
 }
 
 impl Frame<'_> {
