@@ -220,3 +220,23 @@ fn reloading_brings_a_saved_mod_up_to_its_patched_files() -> Result<()> {
     assert_eq!(game.play(1), "patched 3");
     Ok(())
 }
+
+#[test]
+fn the_game_can_hold_the_globals_of_a_mod_that_has_stopped() -> Result<()> {
+    let (mut game, folder) = (Game::new(), tempfile::tempdir().unwrap());
+    write_mod(folder.path(), "imp", "", "gold = 7 function poke() end return _G");
+    game.load_mods(folder.path());
+    game.lua.scope().set_global("imp", game.engine.mods().get("imp").unwrap().exports())?;
+    game.engine.mods().disable(&mut game.lua.scope(), "imp")?;
+    let probe = "print(imp.gold, imp._G == imp, imp, pcall(imp.poke))
+        print(pcall(setfenv(function() return gold end, imp)))";
+    let mut moved = game.moved().moved();
+    let bytes = moved.write();
+    moved.read(&bytes)?;
+    game.run(probe);
+    moved.run(probe);
+    let expected = game.play(0);
+    assert!(expected.starts_with("7 true") && expected.contains("mod 'imp'"), "{expected}");
+    assert_eq!(moved.play(0), expected);
+    Ok(())
+}

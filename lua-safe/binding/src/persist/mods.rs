@@ -3,7 +3,7 @@
 use super::document::{Document, Mod, OwnerNumber, Standing};
 use super::wire::{damaged, refusal, shown};
 use crate::raw::Place;
-use crate::{Owner, Result, Scope};
+use crate::{Local, Owner, Result, Scope, Table};
 use std::collections::{HashMap, HashSet};
 
 /// About what an owner takes outside the state's heap.
@@ -78,7 +78,8 @@ impl Numbering {
 pub(super) struct Owners(pub(super) Vec<Owner>);
 
 impl Owners {
-    /// The state has no garbage. Owners that have no globals in the snapshot are made if need be.
+    /// The state has no garbage. Owners that have no globals in the snapshot are made if need be,
+    /// and `s` keeps their environments: scripts may hold that of a closed one.
     pub(super) fn find(s: &mut Scope<'_>, mods: &[Mod<'_>]) -> Result<Owners> {
         let (ledger, mut open) = (&s.frame.state().meter.ledger, HashMap::<_, Vec<_>>::new());
         for owner in (1..).map(|index| ledger.owner(index)).take_while(|it| ledger.knows(*it)) {
@@ -89,13 +90,14 @@ impl Owners {
         let room = mods.len().saturating_mul(OWNER_SIZE);
         s.frame.reserve(room)?;
         s.frame.release(room);
+        let made = s.create_table()?;
         let find = |it: &Mod<'_>| {
             let namesakes = open.get_mut(&it.name.map(str::to_owned));
             let known = || namesakes?.get_mut(it.rank as usize)?.take();
             match (it.standing, it.name) {
                 (Standing::Running, name) => known().ok_or_else(|| missing(name, it.rank)),
-                (Standing::Bare, Some(_)) => known().map_or_else(|| make(s, it), Ok),
-                _ => make(s, it),
+                (Standing::Bare, Some(_)) => known().map_or_else(|| make(s, it, made), Ok),
+                _ => make(s, it, made),
             }
         };
         mods.iter().map(find).collect::<Result<_>>().map(Owners)
@@ -116,9 +118,10 @@ fn missing(name: Option<&str>, rank: u32) -> crate::Error {
     })
 }
 
-fn make(s: &mut Scope<'_>, saved: &Mod<'_>) -> Result<Owner> {
+fn make(s: &mut Scope<'_>, saved: &Mod<'_>, made: Local<'_, Table>) -> Result<Owner> {
     let s = &mut *s.scope();
     let environment = s.create_table()?;
+    s.append(made, environment)?;
     let owner = s.frame.create_owner(Place::Slot(environment.index))?;
     if let Some(name) = saved.name {
         s.set_owner_name(owner, name).map_err(|_| damaged("a mod's name has a zero byte"))?;
