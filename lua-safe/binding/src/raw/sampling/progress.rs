@@ -29,7 +29,7 @@ const LONGEST_READING: f64 = 1_500.0;
 
 /// A slice of Lua code that is late by this many nanoseconds has most likely waited for another process.
 const STALL: f64 = 500_000.0;
-/// A native call that takes longer than this is always timed, and so has its own stalls.
+/// A native call or a large operation that takes longer than this is always timed, and so has its own stalls.
 const LONG_CALL: f64 = 25_000.0;
 
 /// Where the clock is read, which says what the time before went to.
@@ -208,7 +208,7 @@ impl Progress {
                 self.pacer.note_overshoot(weight);
                 Natives::note_overshoot(patience, &self.pacer);
             }
-            let is_long_call = stop != Stop::Slice && time > LONG_CALL;
+            let is_long_call = (stop != Stop::Slice || paid_at.is_some()) && time > LONG_CALL;
             let stalled = if is_long_call { 0.0 } else { std::mem::take(&mut self.stalled) };
             self.sample(state, &stack, paid_at, stalled);
         }
