@@ -67,4 +67,4 @@ macro_rules! scenarios {
     )*};
 }
 
-scenarios!(between_files creations functions generated libraries);
+scenarios!(between_files collections creations functions generated libraries loops);

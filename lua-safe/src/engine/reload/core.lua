@@ -8,7 +8,9 @@
 ---@field seal fun(thread: thread): Stretch? ends a thread's recorder
 ---@field current fun(thread: thread?): Activity? the tag of a thread's recorder, or of the one that covers the caller
 ---@field thread fun(): thread the running thread, also if it is the main one
+---@field is_waiting fun(thread: thread): boolean
 ---@field line fun(thread: thread, depth: integer): integer?
+---@field loop_locals fun(thread: thread, depth: integer): any[]? names and values in turn, from the outermost `for` on
 ---@field note_index fun(object: any, key: any) records the reads of `object[key]`
 ---@field claim fun(made: table) counts a table of the engine's as made by the script
 ---@field keep fun(value: any) counts a value as reachable

@@ -11,14 +11,16 @@ use crate::{
 };
 use std::sync::Mutex;
 
-const MODULES: [(&str, &str); 16] = [
+const MODULES: [(&str, &str); 18] = [
     ("records", include_str!("record/records.lua")),
     ("records_snapshot", include_str!("record/records_snapshot.lua")),
+    ("loops", include_str!("record/loops.lua")),
     ("timeline", include_str!("record/timeline.lua")),
     ("history", include_str!("replay/history.lua")),
     ("view", include_str!("replay/view.lua")),
     ("align", include_str!("replay/align.lua")),
     ("pairing", include_str!("replay/pairing.lua")),
+    ("calls", include_str!("replay/calls.lua")),
     ("replay", include_str!("replay/replay.lua")),
     ("homes", include_str!("merge/homes.lua")),
     ("members", include_str!("merge/members.lua")),

@@ -103,6 +103,7 @@ local function commit(all, outcome, gone, dropped)
   local function translate(part)
     if not part.kind then return end
     core.translate(part.values, history.kept)
+    core.translate(part.rounds, history.kept)
     part.made = history.kept[part.made] or part.made
   end
   for at = 1, #all do
@@ -162,9 +163,10 @@ local function carry_out(all, changed)
   end
   code.redirect()
   if engine and runs[1] then core.yield(function() engine.drop(runs) end) end
-  homes.begin(involved, environments, notes)
+  homes.begin(involved, environments, outcome)
   code.note_displaced()
   local dropped = merge.run(gone, made)
+  homes.write_notes(notes)
   code.replace(outcome.reruns, notes)
   local announce = engine and engine.finish(outcome, involved) or nil
   commit(all, outcome, gone, dropped)
@@ -174,7 +176,7 @@ local function carry_out(all, changed)
     if rerun.run.file and not rerun.is_edited then append(report, "ran_again", rerun.run.file.label) end
   end
   history.finish()
-  homes.begin(EMPTY, EMPTY, EMPTY)
+  homes.begin(EMPTY, EMPTY)
   for _, part in next, { view, pairing, members, counts } do part.reset() end
   core.hold_finalizers(were_held)
   return report, announce

@@ -14,7 +14,8 @@ pub struct ReloadReport {
     pub notes: Vec<ReloadNote>,
 }
 
-/// An edit that has not taken effect. It has a path, or else a file.
+/// An edit that has not taken effect, or has put out something of the game's. It has a path, or
+/// else a file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct ReloadNote {

@@ -144,3 +144,10 @@ test("a constructor with objects in the middle of it stays the same table", func
   game:edit("main", "n = 1", "n = 2")
   game:expect("held == Pets, Pets.n, Pets.m, Pets[1].age, Pets[2].lives, #Pets", "true 2 5 6 7 3")
 end)
+
+test("an object that no variable of the text has is reported by its class and line", function()
+  local game = start("Orc = ScriptObject() function Orc:Start() Hooks:Add('Kill', self, self.Destroy) end\n"
+    .. "CreateScriptObject('Orc').rage = 1")
+  game:run("Hooks:Call('Kill')")
+  game:edit("main", "rage = 1", "rage = 2", "(Orc of main.lua:2).rage: this object has been destroyed")
+end)

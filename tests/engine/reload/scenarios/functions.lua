@@ -116,3 +116,29 @@ test("a weak table of the top level holds nothing", function()
   game:run("collectgarbage()")
   game:expect("cache.b", "nil")
 end)
+
+test("a function or a table of the game's that an edit puts out is reported", function()
+  local game = start({ main = "function f() return 1 end units = {} require 'patch'", patch = "function f() return 2 end" })
+  game:run("local old = f function f() return old() * 10 end units.b = {}")
+  game:edit("patch", "function f() return 2 end", "units.b = { n = 1 }",
+    "f: the game had put a function", "units.b: the game had put a table")
+  game:expect("f(), units.b.n", "1 1")
+end)
+
+test("a top level that a task is waiting in is reported, and a failed one is not taken for that", function()
+  local game = start({ main = "runProcess(function() require 'intro' end)", intro = "a = 1\nwaitFrames(1) b = 1" })
+  game:edit("intro", "b = 1", "b = 2", "intro.lua:2: a task or a coroutine is waiting in this file's top level")
+  game:step()
+  game:expect("b", "1")
+  game = start({ main = "coroutine.resume(coroutine.create(function() require 'intro' end))", intro = "a = 1 error()" })
+  game:edit("intro", "error()", "b = 2")
+  game:expect("require 'intro', b", "true 2")
+end)
+
+test("a path is the way from a variable, also where tables refer to each other", function()
+  local game = start([[
+    local function new() local w = { rooms = {} } for i = 1, 3 do w.rooms[i] = { world = w } end return w end
+    world = new()  world.rooms[2].dark = true]])
+  game:run("world.rooms[2].dark = false")
+  game:edit("main", "world.rooms[2].dark = true", "", "world.rooms[2].dark: the text no longer")
+end)

@@ -49,6 +49,9 @@ local STATEMENTS = {
   "Hooks:Remove('Ask', 'h$1')",
   "SubscribeToEvent('E$1', function() say(#1) end)",
   "K@ = ScriptObject() function K@:Start() self.hp = #1 count() end\nG.objects.o$1 = CreateScriptObject('K@')",
+  "K@ = ScriptObject() function K@:Start() count() end for _, n in ipairs { #1, 0, #2 } do\n"
+    .. "G.objects['l@_' .. n] = CreateScriptObject('K@') G.objects['l@_' .. n].n = n end",
+  "G.data.e$1 = G.data.e$1 or {} G.data.e$1['k' .. @] = function() return #1 end",
   "if G.objects.o$1 then G.objects.o$1.speed = #1 end",
   "G.data.m$1 = VariantMap { a = #1, b = #2 }",
   "if G.data.m$1 then G.data.m$1.a = #1 end",
@@ -190,6 +193,7 @@ local PLAYS = {
   "G.data.v$1 = #1", "g$1 = #1", "G.data.played$1 = #1", "table.insert(G.list, { id = @, n = #1 })",
   "G.set[{ id = @ }] = { w = #1 }", "for _, box in pairs(G.set) do box.played = #1 end",
   "for _, item in ipairs(G.list) do item.played = item.id end",
+  "for name, object in pairs(G.objects) do if name:find('^l') then object.played = name end end",
 }
 
 local function is_noted(notes, path)
@@ -216,7 +220,7 @@ for seed = FIRST_SEED or 1, (FIRST_SEED or 1) + ROUNDS - 1 do
       local after, new = values_of(game:run(DUMP)), values_of(fresh_dump(texts_of(program), " BY_ID = true"))
       for _, side in ipairs({ before, after, new }) do
         for path in pairs(side) do
-          local wanted, item = before[path], path:match("^G%.%a+%.id%d+")
+          local wanted, item = before[path], path:match("^G%.%a+%.id%d+") or path:match("^G%.objects%.l[%d_]+")
           if old[path] ~= new[path] then wanted = new[path] end
           -- What was played on an item goes with that item, which may have been edited into another.
           local is_open = item and path:find("played$") and old[item] ~= new[item]

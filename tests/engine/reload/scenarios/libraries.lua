@@ -135,7 +135,7 @@ test("an entity that is still queued in the text joins the game's world", functi
   local game = start({ entities = ENTITIES, main = "world = require 'entities'() world:add { name = 'a', hp = 1 } --" })
   game:run("world:flush() world:add { name = 'x' } world:flush()")
   game:edit("main", "--", "world:add { name = 'c' }")
-  game:edit("main", "hp = 1", "hp = 2", "world.queue[1].hp: the game has taken")
+  game:edit("main", "hp = 1", "hp = 2")
   game:expect("world:flush() or world.all[1].hp, world:show()", "2 a c x")
   game:edit("main", "world:add { name = 'a', hp = 2 }", "")
   game:expect("world:show()", "c x")

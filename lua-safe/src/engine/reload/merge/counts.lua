@@ -1,5 +1,5 @@
 -- Numbers that functions count up and down by one. If an edit makes one more call that counts, the game's number
--- goes up by one, and does not start again from the text's.
+-- goes up by one, and does not start again from the text's. One that is the length of a list stays that.
 
 ---@type Core, Modules
 local core, modules = ...
@@ -16,8 +16,10 @@ local counts = {}
 local gained, taken_back = {}, {}
 --- The places that hold the size of a table, each as a holder, a key and that table.
 local sizes = {}
+--- The same for the lengths of lists; and for each holder, the names of its fields by the number that they have.
+local lengths, numbers = {}, {}
 
-function counts.reset() gained, taken_back, sizes = {}, {}, {} end
+function counts.reset() gained, taken_back, sizes, lengths, numbers = {}, {}, {}, {}, {} end
 
 ---@param sums Places
 ---@param stretch Stretch
@@ -100,8 +102,31 @@ function counts.merged(holder, key, old, new, live)
   return live + steps + ((taken_back[holder] or EMPTY)[key] or 0)
 end
 
+--- Has those fields of a holder follow the length of a list that are its length in both orders, and in the game.
+---@param holder any
+---@param target any what the game has for the holder
+---@param list table the game's
+---@param old_length integer
+---@param new_length integer
+function counts.follow_length(holder, target, list, old_length, new_length)
+  if type(holder) ~= "table" then return end
+  if not numbers[holder] then
+    numbers[holder] = {}
+    for key in next, history.keys(holder) do
+      local value = type(key) == "string" and history.new_value(holder, key)
+      if type(value) == "number" and value >= 0 then records.append(numbers[holder], value, key) end
+    end
+  end
+  for _, key in next, numbers[holder][new_length] or EMPTY do
+    if history.old_value(holder, key) == old_length and get(target, key) == #list then
+      lengths[#lengths + 1] = { target, key, list }
+    end
+  end
+end
+
 --- Comes last.
 function counts.apply()
+  for at = 1, #lengths do records.set(lengths[at][1], lengths[at][2], #lengths[at][3]) end
   for at = 1, #sizes do
     local holder, size = sizes[at][1], live_size(sizes[at][3])
     records.set(holder, sizes[at][2], size)

@@ -20,15 +20,18 @@ local homes = {}
 --- has as a variable of a file. They are worked out when they are first needed.
 ---@type table<any, any>, table<any, any>, table<any, any[]>, table<any, string>
 local holders, keys, others, variables
----@type Stretch[], table<any, any>, table<table, table>, table[]
-local stretches, located, members, notes
+---@type Stretch[], Outcome?, table<any, any>, table<table, table>
+local stretches, outcome, located, members
+--- For a table that the game has swapped with another, that one; and what is to be said of each place.
+---@type table<table, table>, { holder: any, key: any, message: string }[], Places
+local swapped, notes, retracted
 
 ---@param involved Stretch[] those that have been replaced, and then the new ones
 ---@param environments table<table, true>
----@param list table[] gets the notes
-function homes.begin(involved, environments, list)
+---@param replayed Outcome?
+function homes.begin(involved, environments, replayed)
   holders, keys, others, variables = EMPTY, {}, {}, {}
-  stretches, located, members, notes = involved, {}, {}, list
+  stretches, outcome, located, members, swapped, notes, retracted = involved, replayed, {}, {}, {}, {}, {}
   for environment in next, environments do variables[environment] = "" end
 end
 
@@ -95,6 +98,42 @@ local function add_parts(stretch)
   end
 end
 
+--- Objects that refer to each other, as a world and its systems do, may have become each other's homes. This moves
+--- them to places that lead to a variable.
+local function break_circles()
+  local inhabitants, guests, is_settled, settled = {}, {}, {}, {}
+  local function settle(object)
+    if not is_settled[object] then is_settled[object], settled[#settled + 1] = true, object end
+  end
+  for object in next, variables do settle(object) end
+  for object, holder in next, holders do
+    records.append(inhabitants, holder, object)
+    if not holders[holder] then settle(holder) end
+  end
+  for object, places in next, others do
+    for at = 1, #places, 2 do
+      records.append(guests, places[at], { object, at })
+      if not holders[places[at]] then settle(places[at]) end
+    end
+  end
+  local followed, searched = 0, 0
+  while searched < #settled do
+    while followed < #settled do
+      followed = followed + 1
+      for _, object in next, inhabitants[settled[followed]] or EMPTY do settle(object) end
+    end
+    searched = searched + 1
+    for _, guest in next, guests[settled[searched]] or EMPTY do
+      local object, at, places = guest[1], guest[2], others[guest[1]]
+      if not is_settled[object] then
+        holders[object], places[at] = places[at], holders[object]
+        keys[object], places[at + 1] = places[at + 1], keys[object]
+        settle(object)
+      end
+    end
+  end
+end
+
 local function look()
   if holders ~= EMPTY then return end
   holders = {}
@@ -112,6 +151,7 @@ local function look()
       add_parts(stretch)
     end
   end
+  break_circles()
 end
 
 ---@param holder any
@@ -127,6 +167,22 @@ local function step(holder, key)
   return "[" .. (name or (key == AS_KEY and "key") or type(key)) .. "]"
 end
 
+--- What a path starts with.
+---@param object any
+---@return string?
+local function name_of(object)
+  if variables[object] or names[object] then return variables[object] or names[object] end
+  for name, cell in next, (records.births[object] or EMPTY).cells or EMPTY do
+    if rawequal(cell, object) then return name end
+  end
+  if not outcome or type(object) ~= "table" then return nil end
+  for _, run in next, outcome.formers do
+    if run.kind == "object" and run.line and rawequal(run.made, object) then
+      return "(" .. run.name .. " of " .. outcome.file_of[run].label .. ":" .. run.line .. ")"
+    end
+  end
+end
+
 --- The path of a place as a script would write it, or with no key that of the holder.
 ---@param holder any
 ---@param key any
@@ -140,7 +196,7 @@ local function path(holder, key)
     steps[#steps + 1] = is_cell and "(upvalue " .. names[holder] .. ")" or step(holders[holder], keys[holder])
     holder = holders[holder]
   end
-  local parts = { variables[holder] or names[holder] or "?" }
+  local parts = { name_of(holder) or "?" }
   for at = #steps, 1, -1 do parts[#parts + 1] = steps[at] end
   return (core.gsub(concat(parts), "^%.", ""))
 end
@@ -148,7 +204,21 @@ end
 ---@param holder any
 ---@param key any
 ---@param message string
-function homes.note(holder, key, message) notes[#notes + 1] = { path = path(holder, key), message = message } end
+function homes.note(holder, key, message) notes[#notes + 1] = { holder = holder, key = key, message = message } end
+
+--- Takes back what has been noted of a place.
+---@param holder any
+---@param key any
+function homes.retract(holder, key) records.open(retracted, holder)[key] = true end
+
+---@param list table[] gets the notes
+function homes.write_notes(list)
+  for _, note in next, notes do
+    if not (retracted[note.holder] or EMPTY)[note.key] then
+      list[#list + 1] = { path = path(note.holder, note.key), message = note.message }
+    end
+  end
+end
 
 --- The holder in which the former runs have put an object, if any.
 ---@param object any
@@ -194,6 +264,49 @@ function homes.is_displaced(object)
   return holders[object] ~= nil and not is_at(object, holders[object], keys[object]) and not is_elsewhere(object)
 end
 
+--- Whether the game has made an object a key of one of the tables that `home` has.
+---@param object any
+---@param home any
+---@return boolean
+function homes.is_indexed(object, home)
+  for _, part in next, type(home) == "table" and records.births[home] and home or EMPTY do
+    if type(part) == "table" and get(part, object) ~= NIL and history.old_value(part, object) == nil then
+      return true
+    end
+  end
+  return false
+end
+
+--- Whether the game has moved an object from a list that the text has put it in, to a set beside that list.
+---@param object any
+---@return boolean
+function homes.has_left_queue(object)
+  look()
+  local places = records.add_all({}, others[object])
+  places[#places + 1], places[#places + 2] = holders[object], keys[object]
+  for at = 1, #places, 2 do
+    local list, key = places[at], places[at + 1]
+    if type(key) == "number" and type(list) == "table" and not is_at(object, list, key)
+      and homes.is_indexed(object, holders[list]) then
+      return true
+    end
+  end
+  return false
+end
+
+--- Whether the game has two tables in each other's places.
+---@param home any
+---@param holder any what the game has for the home
+---@param object any
+---@param other any
+---@return boolean
+local function are_swapped(home, holder, object, other)
+  for key, value in next, type(holder) == "table" and type(other) == "table" and holder or EMPTY do
+    if rawequal(value, object) and rawequal(history.old_value(home, key), other) then return true end
+  end
+  return false
+end
+
 ---@param object any
 ---@param put_back fun(holder: any, key: any, object: any)
 ---@return any
@@ -203,7 +316,11 @@ local function locate_one(object, put_back)
   if not holder then return false elseif is_at(object, holder, key) then return object end
   local live = key ~= AS_KEY and get(holder, key)
   local is_variable = type(key) == "string" or type(home) == "function"
-  if not is_variable then return false end
+  if not is_variable then return homes.has_left_queue(object) and object end
+  if type(object) == "table" and live ~= NIL and are_swapped(home, holder, object, live) then
+    swapped[object] = live
+    return object
+  end
   if type(object) == "table" and type(live) == "table" and live ~= NIL and not records.births[live]
     and rawequal(core.get(live, records.METATABLE), core.get(object, records.METATABLE)) then
     return live
@@ -230,5 +347,15 @@ function homes.locate(holder, put_back)
   for at = #chain, 1, -1 do located[chain[at]] = locate_one(chain[at], put_back) end
   return located[holder]
 end
+
+--- What `locate` has found for a holder on its way, or else the holder.
+---@param holder any
+---@return any
+function homes.found_for(holder) return located[holder] or holder end
+
+--- The table that `locate` has found in the place of this one, if the game has swapped the two, as it does buffers.
+---@param holder any
+---@return table?
+function homes.swapped_with(holder) return swapped[holder] end
 
 return homes

@@ -18,11 +18,13 @@ local EMPTY = {}
 ---@field frozen table<table, true> the tables that are kept under a held key
 ---@field shared table<table, true> those that the text has dropped, and that the game has entries of its own in
 ---@field withdrawn table<any, true> the objects that `queues.lua` has taken out
----@field new Places for each key, the tables that have it in the new order
+---@field old Places for each key, the tables that have it in the old order
+---@field new Places the same in the new one
 local members = {}
 
 function members.reset()
-  members.held, members.frozen, members.shared, members.new, members.withdrawn = {}, {}, {}, {}, {}
+  members.held, members.frozen, members.shared, members.withdrawn = {}, {}, {}, {}
+  members.old, members.new = {}, {}
 end
 
 ---@param stretches Stretch[]
@@ -78,29 +80,43 @@ local function is_contested(object, old, new)
   return missing > 0 or (count > 1 and is_played)
 end
 
+--- Whether this is an entry of a collection, and not one of its own fields.
+---@param holder table
+---@param key any
+---@param value any
+---@return boolean
+local function is_entry(holder, key, value)
+  if is_object(key) then return true elseif records.sparse[holder] then return is_object(value) end
+  return type(key) == "number" or (records.lazy[holder] and type(value) == "function") or false
+end
+
 ---@param holder table
 ---@return boolean
 local function has_games_entry(holder)
-  local is_sparse = records.sparse[holder]
   for key, value in next, holder do
     if members.held[key] then return true end
-    local is_entry = is_object(key) or (is_sparse and is_object(value))
-    if is_entry and history.old_value(holder, key) == nil then return true end
+    if is_entry(holder, key, value) and not same(history.old_value(holder, key), value) then
+      -- An item that has only been changed, as a coordinate is, is no new entry.
+      if history.old_value(holder, key) == nil or is_object(value) then return true end
+    end
   end
   return false
 end
 
---- A square of a grid that the text no longer needs stays, if the game has put something into it.
+--- A table that was made as it was needed, and that the text no longer needs, stays if the game has put something
+--- into it.
 ---@param gone Stretch[]
 local function find_shared(gone)
   for at = 1, #gone do
     for holder in next, gone[at].images or EMPTY do
       local chain = {}
       local object = type(holder) == "table" and is_dropped(holder) and has_games_entry(holder) and holder
-      while object and is_dropped(object) and not members.shared[object] and not chain[object] do
+      while object and is_dropped(object) and not chain[object] do
         local home = homes.holder_of(object)
         chain[object] = true
-        if home and records.sparse[home] then records.add_all(members.shared, chain) end
+        if members.shared[object] or (home and (records.sparse[home] or records.lazy[object])) then
+          records.add_all(members.shared, chain)
+        end
         object = home
       end
     end
@@ -113,7 +129,7 @@ end
 function members.judge(gone, made)
   members.reset()
   local old, new = memberships(gone, history.old_value), memberships(made, history.new_value)
-  members.new = new
+  members.old, members.new = old, new
   for object, holders in next, old do
     local now = new[object] or EMPTY
     if not (includes(holders, now) and includes(now, holders)) and is_contested(object, holders, now) then
@@ -134,10 +150,32 @@ end
 ---@param holder any
 ---@param key any
 ---@param old any
+---@param new any
 ---@return boolean
-function members.keeps(holder, key, old)
+function members.keeps(holder, key, old, new)
   return members.held[key] or members.frozen[holder] or members.shared[key]
-    or (members.shared[old] and records.sparse[holder]) or false
+    or (members.shared[old] and (records.sparse[holder] or (records.lazy[old] and new == NIL))) or false
+end
+
+--- Takes the items that the text had put into a list out of it.
+---@param list table
+local function remove_texts_items(list)
+  local counts, at, length, kept = {}, 1, #list, 0
+  while history.or_nil(history.old_value(list, at)) ~= NIL do
+    local item = history.old_value(list, at)
+    if core.rawequal(item, item) and not members.held[item] then counts[item] = (counts[item] or 0) + 1 end
+    at = at + 1
+  end
+  for position = 1, length do
+    local item = get(list, position)
+    set(list, position, NIL)
+    if (counts[item] or 0) > 0 then
+      counts[item] = counts[item] - 1
+    else
+      kept = kept + 1
+      set(list, kept, item)
+    end
+  end
 end
 
 --- Takes the held objects out of the tables that are new, and what the text has dropped out of the shared ones.
@@ -149,10 +187,14 @@ function members.apply()
   end
   for holder in next, members.shared do
     for key, value in next, history.keys(holder) do
-      local is_entry = is_object(key) or (records.sparse[holder] and is_dropped(value))
-      if is_entry and not members.keeps(holder, key, value) and same(get(holder, key), value) then
+      local is_texts = is_object(key) or (is_dropped(value) and is_entry(holder, key, value))
+      if is_texts and (records.sparse[holder] or type(key) ~= "number")
+        and not members.keeps(holder, key, value, NIL) and same(get(holder, key), value) then
         set(holder, key, NIL)
       end
+    end
+    if type(holder) == "table" and not records.sparse[holder] and has_games_entry(holder) then
+      remove_texts_items(holder)
     end
   end
 end

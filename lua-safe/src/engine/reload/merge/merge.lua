@@ -5,6 +5,7 @@
 local core, modules = ...
 local records, history, view = modules.records, modules.history, modules.view
 local homes, members, counts, sequences = modules.homes, modules.members, modules.counts, modules.sequences
+local queues = modules.queues
 
 local next, pcall, rawequal, select, type = core.next, core.pcall, core.rawequal, core.select, core.type
 local NIL, get, set, same, open = records.NIL, records.get, records.set, records.same, records.open
@@ -84,8 +85,8 @@ local function merge_place(holder, target, key, old)
   local new, is_written = history.new_value(holder, key)
   local live = get(target, key)
   new = history.or_nil(new)
-  if not is_written and new == NIL then open(dropped, holder)[key] = old end
-  if members.keeps(holder, key, old) then return end
+  if not is_written and new == NIL and not members.shared[old] then open(dropped, holder)[key] = old end
+  if members.keeps(holder, key, old, new) then return end
   local was = (ghosts[holder] or EMPTY)[key]
   if was ~= nil and history.old_value(holder, key) == nil then
     forget_before(holder, key)
@@ -95,6 +96,10 @@ local function merge_place(holder, target, key, old)
   if counted then
     change(target, key, counted)
   elseif is_written or same(live, old) then
+    local is_own = type(live) == "function" or (type(live) == "table" and live ~= NIL and old == NIL)
+    if is_own and not records.births[live] and not same(live, old) and not same(live, new) then
+      homes.note(holder, key, "the game had put a " .. type(live) .. " of its own here, which the edit replaces")
+    end
     change(target, key, new)
   elseif not same(live, new) and live ~= NIL then
     homes.note(holder, key, "the text no longer sets this, but the game has changed it, so it stays")
@@ -136,6 +141,11 @@ local function merge_holder(holder, candidate_keys)
     or not target and "the game has taken what this is part of from here; that is edited, if the game still has it"
   for at = 1, problem and not members.frozen[holder] and #keys or 0 do
     if select(2, history.new_value(holder, keys[at])) then homes.note(holder, keys[at], problem) end
+  end
+  queues.note_changed_fields(holder, keys, old_value)
+  local other_buffer = homes.swapped_with(holder)
+  if other_buffer and #holder == 0 and (history.new_value(holder, 1) or history.old_value(holder, 1)) then
+    return merge_into(holder, other_buffer, keys, old_value)
   end
   merge_into(holder, holder, keys, old_value)
   if target and not rawequal(target, holder) then merge_into(holder, target, keys, old_value) end

@@ -3,7 +3,7 @@
 ---@type Core, Modules
 local core, modules = ...
 local records, history, align = modules.records, modules.history, modules.align
-local homes, members, queues = modules.homes, modules.members, modules.queues
+local homes, members, counts, queues = modules.homes, modules.members, modules.counts, modules.queues
 
 local next, rawequal, sort, type = core.next, core.rawequal, core.sort, core.type
 local NIL, get, set, same, is_object = records.NIL, records.get, records.set, records.same, records.is_object
@@ -86,18 +86,28 @@ local function place_of(index, item)
   return item, index.field
 end
 
---- The ways that hold in the new text and in the game.
----@param news any[]
+--- The ways that hold in the text and in the game.
+---@param holder table
+---@param list table what the game has for the holder
+---@param edit ListEdit
 ---@param lives any[]
 ---@return Index[]
-local function find_indices(news, lives)
-  local first, candidates, found = news[1], {}, {}
-  if type(first) ~= "table" or #news + #lives < 3 then return found end
-  for map in next, members.new[first] or EMPTY do candidates[#candidates + 1] = { map = map } end
-  for field in next, history.keys(first) do candidates[#candidates + 1] = { field = field } end
+local function find_indices(holder, list, edit, lives)
+  local items, value_of, maps_with = edit.news, history.new_value, members.new
+  if #items == 0 then items, value_of, maps_with = edit.olds, history.old_value, members.old end
+  local first, candidates, found = items[1], { { map = holder } }, {}
+  if not is_object(first) then return found end
+  -- Among so few, a number elsewhere may be a position by chance.
+  if type(first) == "table" and #items + #lives >= 3 then
+    for map in next, maps_with[first] or EMPTY do
+      if not rawequal(map, holder) then candidates[#candidates + 1] = { map = map } end
+    end
+    for field in next, history.keys(first) do candidates[#candidates + 1] = { field = field } end
+  end
   for _, index in next, candidates do
     local holds = true
-    for at = 1, #news do holds = holds and history.new_value(place_of(index, news[at])) == at end
+    for at = 1, #items do holds = holds and value_of(place_of(index, items[at])) == at end
+    if rawequal(index.map, holder) then index.map = list end
     for at = 1, #lives do holds = holds and get(place_of(index, lives[at])) == at end
     if holds then found[#found + 1] = index end
   end
@@ -188,7 +198,7 @@ function sequences.has_ended() return false end
 function sequences.merge(holder, list, edit)
   local lives = live_items(list)
   if not lives then return nil end
-  local indices = find_indices(edit.news, lives)
+  local indices = find_indices(holder, list, edit, lives)
   local comes_last = edit.is_appended_to or #indices > 0
   local function note(position, message) homes.note(holder, position, message) end
   local leaves, comes, taken = plan(edit, lives, comes_last, note)
@@ -197,13 +207,24 @@ function sequences.merge(holder, list, edit)
     if not leaves[at] then items[#items + 1] = lives[at] end
     for index = 1, comes[at] and #comes[at] or 0 do items[#items + 1] = comes[at][index] end
   end
+  if #items ~= #lives or #edit.olds ~= #edit.news then
+    local home = homes.holder_of(holder)
+    counts.follow_length(holder, list, list, #edit.olds, #edit.news)
+    counts.follow_length(home, homes.found_for(home), list, #edit.olds, #edit.news)
+  end
+  queues.note_newcomers(holder, edit.news, lives)
   local function store()
     for at = 1, #items do set(list, at, items[at]) end
     for at = #lives, #items + 1, -1 do set(list, at, NIL) end
   end
   local function complete()
     for _, index in next, indices do
-      for at = 1, index.map and #edit.news or 0 do set(index.map, edit.news[at], NIL) end
+      for _, texts in next, index.map and { edit.olds, edit.news } or EMPTY do
+        for at = 1, #texts do
+          set(index.map, texts[at], NIL)
+          homes.retract(rawequal(index.map, list) and holder or index.map, texts[at])
+        end
+      end
       for at = 1, #items do
         local place, key = place_of(index, items[at])
         set(place, key, at)

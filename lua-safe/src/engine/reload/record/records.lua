@@ -28,7 +28,8 @@ local get, set = core.get, core.set
 ---@class Run
 ---@field kind string "file", "object", "task" and so on
 ---@field parts (Stretch|Run)[]
----@field values any[] what a file has returned, or the arguments of a call; `records.NIL` for `nil`
+---@field values any[] what a file has returned, or the arguments of a call; `records.NIL` for `nil`. Under
+--- `source`, a call has the table that its outermost loop goes through
 ---@field file File?
 ---@field serial integer? orders the runs of files
 ---@field chunk function?
@@ -41,6 +42,7 @@ local get, set = core.get, core.set
 ---@field name string? tells calls of one kind apart, as the class does for objects
 ---@field label string? the text of a call
 ---@field line integer?
+---@field rounds any[]? of the loops around a call: see `loops.lua`
 ---@field digest number? of a call's arguments
 ---@field made any what a call gave
 ---@field calls_host boolean? whether a `Start` has done something to the host
@@ -63,8 +65,9 @@ local records = {
   NIL = {},
   --- The key of a table's metatable, and those under which it is noted that its length, its list or all is read.
   METATABLE = {}, LENGTH = {}, ITEMS = {}, WHOLE = {},
-  --- These five are described in `recorder.c`.
-  births = weak("kv"), names = weak("k"), sparse = weak("k"), made_by = weak("k"), contents = weak("k"),
+  --- These six are described in `recorder.c`.
+  births = weak("kv"), names = weak("k"), sparse = weak("k"), lazy = weak("k"), made_by = weak("k"),
+  contents = weak("k"),
   --- The holders that stand for something that is no table, each with its key in `kinds`.
   ---@type table<table, string>
   virtual = weak("k"),

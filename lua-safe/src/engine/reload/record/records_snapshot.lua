@@ -17,7 +17,9 @@ local records_snapshot = {
 
 local MARKS = { "NIL", "METATABLE", "LENGTH", "ITEMS", "WHOLE" }
 --- The maps from objects, with the type of their values.
-local MAPS = { names = "string", sparse = "boolean", made_by = "number", contents = "number", stale = "boolean" }
+local MAPS = {
+  names = "string", sparse = "boolean", lazy = "boolean", made_by = "number", contents = "number", stale = "boolean",
+}
 
 local FILE = { name = "string", is_raw = "boolean", label = "string", text = "string", environment = "table" }
 local RUN = {
@@ -121,7 +123,9 @@ local function copy_run(source, depth)
     for field, kind in next, FILE do checked(run.file[field], kind) end
     checked(run.serial, "number")
   end
-  if rawget(source, "times") ~= nil then run.times = copy_map(rawget(source, "times")) end
+  for _, field in next, { "times", "rounds" } do
+    if rawget(source, field) ~= nil then run[field] = copy_map(rawget(source, field)) end
+  end
   if rawget(source, "ghost") ~= nil then run.ghost = copy_stretch(rawget(source, "ghost")) end
   for at = 1, #parts do
     local part = checked(rawget(parts, at), "table")
@@ -162,7 +166,8 @@ function records_snapshot.import(root)
   for _, name in next, MARKS do own[checked(rawget(root, name), "table")] = records[name] end
   for holder, kind in next, checked(rawget(root, "virtual"), "table") do own[holder] = copy_holder(holder, kind) end
   for name, kind in next, MAPS do
-    for object, value in next, checked(rawget(root, name), "table") do records[name][object] = checked(value, kind) end
+    local map = checked(rawget(root, name) or {}, "table")
+    for object, value in next, map do records[name][object] = checked(value, kind) end
   end
   local saved, all = checked(rawget(root, "files"), "table"), {}
   for at = 1, #saved do

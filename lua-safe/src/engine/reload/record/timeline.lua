@@ -3,7 +3,7 @@
 
 ---@type Core, Modules
 local core, modules = ...
-local records = modules.records
+local records, loops = modules.records, modules.loops
 
 local gmatch, gsub, concat, next, rawget = core.gmatch, core.gsub, core.concat, core.next, core.rawget
 local select, type = core.select, core.type
@@ -23,10 +23,14 @@ local NIL, open, add_all = records.NIL, records.open, records.add_all
 ---@field recalled Run? the call that a reload has looked for last
 ---@field former any what a reload knows of the run that this one replaces
 
+--- In a reload, the former run of what comes after a stretch. A function finds that out once the stretch is sealed, and
+--- also gives the locals that belong to one round of a loop.
+---@alias Upcoming Run|"end"|(fun(): Run?, table<string, true>?)|nil
+
 --- What a reload does at each step of a run: see `replay.lua`.
 ---@class Replay
----@field sealed fun(activity: Activity, stretch: Stretch, upcoming: Run|"end"|nil, values: any[]?)
----@field recall fun(activity: Activity, call: Run): Run?
+---@field sealed fun(activity: Activity, stretch: Stretch, upcoming: Upcoming, values: any[]?)
+---@field recall fun(activity: Activity, call: Run, around: Loops?): Run?
 ---@field require fun(activity: Activity, loaded: table, name: string)
 ---@field include fun(activity: Activity, environment: table, name: string): Run?
 ---@field touch fun(holder: any, key: any, is_written: boolean, is_first: boolean, written: table?)
@@ -108,7 +112,7 @@ end
 
 --- Ends the present stretch.
 ---@param activity Activity
----@param upcoming Run|"end"|nil in a reload, the former run of what comes next
+---@param upcoming Upcoming
 ---@param values any[]? what that is given, or what the run returns
 local function hand_over(activity, upcoming, values)
   local thread, parts = threads[activity], activity.run.parts
@@ -236,6 +240,17 @@ function timeline.track(chunk, file, module)
   if outer then start(outer) end
 end
 
+--- The line at which a task or a coroutine is waiting in a file's top level, if one is.
+---@param run Run
+---@return integer?
+function timeline.waiting_line(run)
+  for activity, thread in next, threads do
+    if activity.run == run and not activity.has_ended and core.is_waiting(thread) then
+      return core.line(thread, activity.depth)
+    end
+  end
+end
+
 --- Runs a file's chunk in a reload.
 ---@param activity Activity
 ---@param chunk function
@@ -327,7 +342,7 @@ end
 ---@param activity Activity
 ---@param kind string
 ---@param name string
----@return Run
+---@return Run, Loops?
 local function new_call(activity, kind, name, ...)
   local call = { kind = kind, name = name, parts = {}, values = list_of(...), digest = core.running_call(), label = "" }
   local file = activity.run.file
@@ -337,8 +352,10 @@ local function new_call(activity, kind, name, ...)
   local _, first, last = core.source((...))
   if first ~= line then last = line end
   if last <= #activity.lines then call.label = concat(activity.lines, "\n", line, last) end
+  local around = loops.around(threads[activity], activity.depth)
   call.line = line
-  return call
+  if around then call.rounds, call.values.source = around.rounds, around.tables[1] end
+  return call, around
 end
 
 --- In a reload, gives the run that the same call had before. Then the call is not to be made.
@@ -349,8 +366,9 @@ end
 function timeline.recall(kind, name, ...)
   local activity = timeline.replay and core.current()
   if not activity then return nil end
-  activity.recalled = new_call(activity, kind, name, ...)
-  return timeline.replay.recall(activity, activity.recalled)
+  local call, around = new_call(activity, kind, name, ...)
+  activity.recalled = call
+  return timeline.replay.recall(activity, call, around)
 end
 
 --- Begins the run of a call, if a top level is making it.
@@ -443,7 +461,7 @@ end
 
 core.open(
   NIL, records.METATABLE, records.LENGTH, records.ITEMS, records.WHOLE,
-  records.births, records.names, records.sparse, records.made_by, records.contents, core.model_cell,
+  records.births, records.names, records.sparse, records.lazy, records.made_by, records.contents, core.model_cell,
   on_begin, on_return, on_unwound, function(...) return timeline.replay and timeline.replay.touch(...) end,
   on_require, on_store, on_built, on_host_call, on_random, on_clock
 )

@@ -27,6 +27,7 @@ local pairing = {
 ---@field stretches Stretch[]
 ---@field writes Places
 ---@field locals table<string, any>
+---@field is_reused table<string, true> the names of locals that have had several objects, as in a loop
 ---@field cells table<string, function|false>
 ---@field is_measured table<any, any> the holders whose length has been read before a write
 ---@field squares table<any, true>?
@@ -39,19 +40,27 @@ local code_digests = {}
 function pairing.reset() olds, news, queues, closures, sums, code_digests = EMPTY, EMPTY, EMPTY, EMPTY, EMPTY, {} end
 
 ---@param stretches Stretch[]
+---@param left_out table<string, true>? the locals whose names say nothing
 ---@return Summary
-function pairing.summary(stretches)
-  local writes, locals, cells, is_measured = {}, {}, {}, {}
+function pairing.summary(stretches, left_out)
+  local writes, locals, cells, is_measured, is_reused = {}, {}, {}, {}, {}
   for at = 1, #stretches do
     local stretch = stretches[at]
     for holder, values in next, stretch.after or EMPTY do
       add_all(records.open(writes, holder), values)
       is_measured[holder] = is_measured[holder] or ((stretch.reads or EMPTY)[holder] or EMPTY)[records.LENGTH]
     end
-    add_all(locals, stretch.locals)
+    for name, value in next, stretch.locals or EMPTY do
+      if locals[name] ~= nil and not rawequal(locals[name], value) then is_reused[name] = true end
+      locals[name] = value
+    end
     add_all(cells, stretch.cells)
   end
-  return { stretches = stretches, writes = writes, locals = locals, cells = cells, is_measured = is_measured }
+  for name in next, left_out or EMPTY do locals[name], cells[name] = nil, nil end
+  return {
+    stretches = stretches, writes = writes, locals = locals, is_reused = is_reused, cells = cells,
+    is_measured = is_measured,
+  }
 end
 
 ---@param body function
@@ -104,7 +113,7 @@ local function link(old, new, birth)
   history.kept[new], history.alias[old], history.fresh[old] = old, new, nil
   history.first_births[old] = history.first_births[old] or birth
   births[old], names[old], records.sparse[old] = new_birth, names[new], records.sparse[new]
-  made_by[old], records.contents[old] = made_by[new], records.contents[new]
+  made_by[old], records.contents[old], records.lazy[old] = made_by[new], records.contents[new], records.lazy[new]
   local position = history.passed[new_birth]
   if position and position < earliest then earliest = position end
   if pairing.on_pair and type(old) == "table" then pairing.on_pair(old, new) end
@@ -324,7 +333,8 @@ end
 
 -- Places ------------------------------------------------------------------------------------------------------------
 
---- Where text and game have each made a table for one square of a grid, the game's stands for both.
+--- Where text and game have each made a table as it was needed, such as for one square of a grid or for the
+--- listeners to one event, the game's stands for both.
 ---@param holder any
 ---@param key any
 ---@param new any
@@ -355,7 +365,7 @@ function scan(holder, old, new)
       elseif is_free(history.old_value(holder, key)) then
         -- It has moved here from another file, or from another stretch.
         later(RENAMED, pair, history.old_value(holder, key), value)
-      elseif (type(key) == "number" or is_games) and not history.fresh[holder] then
+      elseif (type(key) == "number" or is_games or records.lazy[value]) and not history.fresh[holder] then
         share_with_game(holder, key, value)
       end
     end
@@ -417,7 +427,10 @@ end
 function pairing.settle(old, new, old_values, new_values, is_rough)
   olds, news, closures, sums, earliest = old, new, {}, {}, #history.line + 1
   queues, heads = { {}, {}, {}, {}, {}, {} }, { 1, 1, 1, 1, 1, 1 }
-  for name, value in next, new.locals do offer(old.locals[name], value, name) end
+  for name, value in next, new.locals do
+    local is_unsure = old.is_reused[name] or new.is_reused[name]
+    if is_unsure then later(RENAMED, pair, old.locals[name], value) else offer(old.locals[name], value, name) end
+  end
   for holder, writes in next, new.writes do
     if not history.fresh[holder] then later(SURE, scan, holder, old.writes[holder] or EMPTY, writes) end
   end

@@ -4,10 +4,9 @@
 ---@type Core, Modules
 local core, modules = ...
 local records, timeline, history = modules.records, modules.timeline, modules.history
-local view, pairing = modules.view, modules.pairing
+local view, pairing, calls = modules.view, modules.pairing, modules.calls
 
-local concat, error, find, next, pcall = core.concat, core.error, core.find, core.next, core.pcall
-local rawequal = core.rawequal
+local error, next, pcall, rawequal = core.error, core.next, core.pcall, core.rawequal
 local NIL, append, open = records.NIL, records.append, records.open
 
 local EMPTY = {}
@@ -21,8 +20,7 @@ local EMPTY = {}
 ---@field rough Summary? of the stretches from there on to the next call or file
 ---@field all Stretch[] those of the new run so far
 ---@field recent Stretch[] those since the last call or file that both runs have
----@field calls table<string, Run[]>? by kind and label, the calls that have not been made again, last first
----@field reworded table<string, Run[]>? by kind, those whose lines the new text does not have
+---@field calls FormerCalls?
 
 --- A run that a reload has run again.
 ---@class Rerun
@@ -240,17 +238,20 @@ end
 
 ---@param activity Activity
 ---@param stretch Stretch
----@param upcoming Run|"end"|nil
+---@param upcoming Upcoming
 ---@param values any[]?
 local function settle(activity, stretch, upcoming, values)
   for object in next, stretch.born or EMPTY do history.fresh[object] = true end
   history.translate(stretch)
   activity.former = activity.former or former_of({ kind = "file", parts = EMPTY, values = EMPTY })
   local former, summary = activity.former --[[@as Former]], pairing.summary
-  local earliest
-  local position = former.positions[upcoming]
+  local earliest, rounds_own
   append(former, "all", stretch)
   append(former, "recent", stretch)
+  if core.type(upcoming) == "function" then
+    upcoming, rounds_own = upcoming()
+  end
+  local position = former.positions[upcoming]
   if values then core.translate(values, history.kept) end
   if upcoming == "end" then
     local stretches = { former.run.ghost }
@@ -260,7 +261,8 @@ local function settle(activity, stretch, upcoming, values)
     earliest = pairing.settle(old_stretches_up_to(former, position), summary(former.recent), upcoming.values, values)
     former.cursor, former.recent, former.rough = position + 1, {}, nil
   else
-    earliest = pairing.settle(next_old_stretches(former), summary({ stretch }), nil, nil, true)
+    local arguments = position and (upcoming --[[@as Run]]).values
+    earliest = pairing.settle(next_old_stretches(former), summary({ stretch }, rounds_own), arguments, values, true)
   end
   history.translate_passed(earliest)
   history.translate(stretch)
@@ -299,54 +301,35 @@ function session.include(activity, environment, name)
   end
 end
 
---- Lists the former calls. Those whose lines the new text has less often than the old one have been reworded.
----@param activity Activity
+--- Pairs what has been made before a loop, since its rounds are known by their items.
 ---@param former Former
-local function list_calls(activity, former)
-  local file, parts, lines_with, left = activity.run.file, former.run.parts, {}, {}
-  local text = "\n" .. concat(file and timeline.lines_of(file.text) or EMPTY, "\n") .. "\n"
-  former.calls, former.reworded = {}, {}
-  local has_stayed = {}
-  for at = 1, #parts do
-    local label, line = parts[at].label, parts[at].line or 0
-    if label and open(lines_with, label)[line] == nil then
-      local found = left[label] ~= false and find(text, "\n" .. label .. "\n", left[label] or 1, true)
-      left[label], lines_with[label][line] = found and found + 1 or false, label == "" or (found and true or false)
-    end
-    has_stayed[at] = label and lines_with[label][line]
-  end
-  for at = #parts, 1, -1 do
-    local part = parts[at]
-    if has_stayed[at] then
-      append(former.calls, part.kind .. "\0" .. part.name .. "\0" .. part.label, part)
-    elseif part.label then
-      append(former.reworded, part.kind .. "\0" .. part.name, part)
-    end
-  end
-end
-
----@param list Run[]?
----@return Run?
-local function take_last(list)
-  local last = list and list[#list]
-  if last then list[#list] = nil end
-  return last
+---@param call_made Run
+---@param around Loops
+local function pair_before_loop(former, call_made, around)
+  local first = calls.first_of_line(former.calls, call_made)
+  local position = first and former.positions[first]
+  if not (first and position >= former.cursor) then return end
+  local old, new = old_stretches_up_to(former, position), pairing.summary(former.recent, around.locals)
+  history.translate_passed(pairing.settle(old, new, { first.values.source }, { call_made.values.source }))
+  history.translate(former.recent[#former.recent])
 end
 
 --- The kinds of call that are the same call only if they are about the same objects.
 local GOES_BY_ARGUMENTS = { object = true, destroy = true }
 
-function session.recall(activity, call_made)
-  local former = activity.former --[[@as Former?]]
-  if former and not former.calls then core.aside(list_calls, activity, former) end
-  local kind = call_made.kind .. "\0" .. call_made.name
-  local run = former and (take_last(former.calls[kind .. "\0" .. call_made.label]) or take_last(former.reworded[kind]))
-  timeline.hand_over(activity, run, call_made.values)
+function session.recall(activity, call_made, around)
+  local former, run = activity.former --[[@as Former?]], nil
+  timeline.hand_over(activity, former and function()
+    former.calls = former.calls or calls.list(former.run, activity.run.file)
+    if around then pair_before_loop(former, call_made, around) end
+    run = calls.take(former.calls, call_made, around)
+    return run, around and around.locals
+  end, call_made.values)
   for at = 1, run and GOES_BY_ARGUMENTS[run.kind] and #call_made.values or 0 do
     if run and not rawequal(run.values[at], call_made.values[at]) then run = nil end
   end
   if not run or run.made == nil then return timeline.start(activity) end
-  run.label, run.line, run.values = call_made.label, call_made.line, call_made.values
+  run.label, run.line, run.rounds, run.values = call_made.label, call_made.line, call_made.rounds, call_made.values
   file_of[run] = activity.run.file or file_of[run]
   if run.digest ~= call_made.digest and not GOES_BY_ARGUMENTS[run.kind] and call_made.digest then
     note(run, "this call gives back what it made before, so its new arguments have no effect")
@@ -371,7 +354,13 @@ local function index(part, parent)
   elseif not part.module then
     append(open(by_name, file.environment), file.name, part)
   end
-  if edit_of(part --[[@as Run]]) then mark_replaced(part --[[@as Run]]) end
+  local run = part --[[@as Run]]
+  if not edit_of(run) then return end
+  local line = run.has_failed and timeline.waiting_line(run)
+  if not line then return mark_replaced(run) end
+  local message = "a task or a coroutine is waiting in this file's top level, and goes on in its old text"
+  outcome.notes[#outcome.notes + 1] = { file = file.label, line = line, message = message }
+  edits[file.environment][file.name] = nil
 end
 
 --- Call it in a coroutine, which yields each function that the host is to call.

@@ -1,0 +1,104 @@
+-- Collections that text and game both fill: listeners by event, lists with lengths, and a world with systems.
+
+local BUSES = {
+  lists = [[
+    local listeners = {}
+    function on(event, f) listeners[event] = listeners[event] or {} table.insert(listeners[event], f) end
+    function each(event) return ipairs(listeners[event] or {}) end]],
+  sets = [[
+    local listeners = setmetatable({}, { __index = function(t, event) rawset(t, event, {}) return t[event] end })
+    function on(event, f) listeners[event][f] = f end
+    function each(event) return pairs(rawget(listeners, event) or {}) end]],
+}
+local HEAR = [[ function hear(event)
+  local words = {}
+  for _, f in each(event) do words[#words + 1] = f() end
+  table.sort(words)
+  return table.concat(words)
+end]]
+
+for kind, bus in pairs(BUSES) do
+  for _, is_apart in ipairs({ false, true }) do
+    test("the game's listeners stay while the text's come and go, in " .. kind, function()
+      local hit, heal = "on('hit', function() return 't' end)", "on('heal', function() return 'u' end)"
+      local game = start({ bus = bus, main = (is_apart and "require 'bus'" or bus) .. "\n" .. hit .. "\n--more" }, HEAR)
+      game:run("on('hit', function() return 'g' end) on('heal', function() return 'h' end)")
+      game:edit("main", "--more", heal)
+      game:edit("main", "'u'", "'v'")
+      game:expect("hear 'hit', hear 'heal'", "gt hv")
+      game:edit("main", "on('heal'", "--on('heal'")
+      game:edit("main", "on('hit'", "--on('hit'")
+      game:expect("hear 'hit', hear 'heal'", "g h")
+      game:edit("main", "--on('hit'", "on('hit'")
+      game:expect("hear 'hit', hear 'heal'", "gt h")
+    end)
+  end
+end
+
+test("a number that is the length of a list stays that", function()
+  local game = start("bag = { items = {}, n = 0 } function put(x) local n = bag.n + 1 bag.items[n], bag.n = x, n end\n"
+    .. "put 'a' put 'b'")
+  game:run("put 'x' put 'y'")
+  game:edit("main", "put 'b'", "put 'b' put 'c'")
+  game:expect("bag.n, #bag.items", "5 5")
+  game:edit("main", "put 'a' put 'b'", "")
+  game:expect("bag.n, table.concat(bag.items)", "3 cxy")
+end)
+
+--- Its lists know their sizes and the positions of their items, and it swaps two of them as its queue.
+local WORLD = [[
+  local function push(list, item) local at = list.size + 1 list[at], list[item], list.size = item, at, at end
+  local function names(list)
+    local found, entries = {}, 0
+    for at, item in ipairs(list) do assert(list[item] == at, 'misplaced') found[at] = item.name .. (item.x or '') end
+    for _ in pairs(list) do entries = entries + 1 end
+    assert(list.size == #list and entries == 2 * #list + 1, 'miscounted')
+    table.sort(found)
+    return table.concat(found)
+  end
+  local World = {} World.__index = World
+  function World:add(entity) push(self.front, entity) end
+  function World:system(needs) push(self.systems, { world = self, needs = needs, pool = { size = 0 } }) end
+  function World:flush()
+    self.front, self.back = self.back, self.front
+    assert(self.front ~= self.back and names(self.front) == '' and names(self.back))
+    for at, entity in ipairs(self.back) do
+      push(self.all, entity)
+      for _, system in ipairs(self.systems) do
+        if entity[system.needs] then push(system.pool, entity) end
+      end
+      self.back[at], self.back[entity] = nil, nil
+    end
+    self.back.size = 0
+  end
+  function World:show() self:flush() return names(self.all), names(self.systems[1].pool) end
+  return function()
+    return setmetatable({ front = { size = 0 }, back = { size = 0 }, all = { size = 0 }, systems = { size = 0 } }, World)
+  end]]
+local MAKE, FILL = "world = require 'world'() world:system 'x' world:system 'name'\n",
+  "a = { name = 'a', x = 1 } world:add(a)\nworld:add { name = 'b' }\n--more"
+
+for flushes = 1, 2 do
+  for _, file in ipairs({ "main", "level" }) do
+    test("entities come and go in a world that swaps its queues, by " .. file .. " " .. flushes, function()
+      local game = start({ world = WORLD, main = MAKE .. (file == "main" and FILL or "require 'level'"), level = FILL })
+      game:run("world:add { name = 'g', x = 2 }" .. (" world:flush()"):rep(flushes))
+      game:edit(file, "--more", "world:add { name = 'c', x = 3 }")
+      game:expect("world:show()", "a1bc3g2 a1c3g2")
+      game:edit(file, "world:add(a)", "")
+      game:expect("world:show()", "bc3g2 c3g2")
+      game:edit(file, "x = 3", "x = 4")
+      game:edit(file, "world:add { name = 'b' }", "")
+      game:expect("world:show()", "c4g2 c4g2")
+    end)
+  end
+end
+
+test("what a world would have sorted in another way is reported, but only once it has sorted", function()
+  local game = start({ world = WORLD, main = MAKE .. FILL })
+  game:edit("main", "name = 'b'", "name = 'b', y = 1")
+  game:edit("main", "system 'name'", "system 'name' world:system 'y'")
+  game:run("world:flush()")
+  game:edit("main", "y = 1", "x = 1", "world.front[2].x: this field comes", "world.front[2].y: this field goes")
+  game:edit("main", "system 'y'", "system 'y' world:system 'z'", "world.systems[4]: this is new")
+end)
