@@ -96,6 +96,17 @@ for _, is_apart in ipairs({ false, true }) do
   end)
 end
 
+test("a box that the game has moved is not put back without its square, even by a small edit", function()
+  local game = start({
+    main = "world = require 'grid'() bats = { { name = 'bat' } } world:add(bats[1], 11)",
+    grid = (GRID:gsub("self:remove%(item%) self:add%(item, x%)",
+      "local box = self.boxes[item] %0 self.boxes[item], box.x = box, x")),
+  })
+  game:run("world:move(bats[1], 45)")
+  game:edit("main", "11", "12", "world.boxes[bats[1]]: the game has moved")
+  game:expect("world:show()", "bat45")
+end)
+
 local ENTITIES = [[
   local World = {} World.__index = World
   function World:add(entity) self.queue[#self.queue + 1] = entity return entity end

@@ -154,16 +154,20 @@ local function look()
   break_circles()
 end
 
+local path
+
 ---@param holder any
 ---@param key any
+---@param is_inner boolean? whether this is part of the path of a key
 ---@return string
-local function step(holder, key)
+local function step(holder, key, is_inner)
   if type(holder) == "function" or key == AS_PART then return "" end
   if key == records.METATABLE then return "(metatable)" end
   if type(key) == "string" then return find(key, "^[%a_][%w_]*$") and "." .. key or '["' .. key .. '"]' end
   if type(key) == "number" then return "[" .. key .. "]" end
   if type(key) == "boolean" then return key and "[true]" or "[false]" end
   local name = names[key] or (type(keys[key]) == "string" and keys[key])
+  if not (name or is_inner) and holders[key] and keys[key] ~= AS_KEY then name = path(key, nil, true) end
   return "[" .. (name or (key == AS_KEY and "key") or type(key)) .. "]"
 end
 
@@ -186,14 +190,15 @@ end
 --- The path of a place as a script would write it, or with no key that of the holder.
 ---@param holder any
 ---@param key any
+---@param is_inner boolean?
 ---@return string
-local function path(holder, key)
+function path(holder, key, is_inner)
   look()
   local steps = { key ~= nil and step(holder, key) or "" }
   while not variables[holder] and holders[holder] and #steps < LONGEST_PATH do
     if keys[holder] == AS_KEY and names[holder] then break end
     local is_cell = type(holder) == "function" and keys[holder] == AS_PART
-    steps[#steps + 1] = is_cell and "(upvalue " .. names[holder] .. ")" or step(holders[holder], keys[holder])
+    steps[#steps + 1] = is_cell and "(upvalue " .. names[holder] .. ")" or step(holders[holder], keys[holder], is_inner)
     holder = holders[holder]
   end
   local parts = { name_of(holder) or "?" }

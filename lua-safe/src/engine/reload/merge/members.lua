@@ -80,6 +80,24 @@ local function is_contested(object, old, new)
   return missing > 0 or (count > 1 and is_played)
 end
 
+--- Whether the game has moved an object to other tables, and an edit sets a value that it has changed for that, as
+--- the position in the object's box.
+---@param object any
+---@param old table<table, true>
+---@return boolean
+local function is_moved_by_both(object, old)
+  local has_left, is_set_by_both = false, false
+  for holder in next, old do
+    local box, live = history.old_value(holder, object), get(holder, object)
+    has_left = has_left or live == NIL
+    for key in next, type(box) == "table" and core.rawequal(box, live) and history.old_image(box) or EMPTY do
+      local was = history.old_value(box, key)
+      is_set_by_both = is_set_by_both or not (same(get(box, key), was) or same(history.new_value(box, key), was))
+    end
+  end
+  return has_left and is_set_by_both
+end
+
 --- Whether this is an entry of a collection, and not one of its own fields.
 ---@param holder table
 ---@param key any
@@ -132,7 +150,8 @@ function members.judge(gone, made)
   members.old, members.new = old, new
   for object, holders in next, old do
     local now = new[object] or EMPTY
-    if not (includes(holders, now) and includes(now, holders)) and is_contested(object, holders, now) then
+    local stays = includes(holders, now) and includes(now, holders)
+    if (stays and is_moved_by_both(object, holders)) or (not stays and is_contested(object, holders, now)) then
       local shown
       for holder in next, holders do
         local value = history.old_value(holder, object)

@@ -57,8 +57,8 @@ function loops.around(thread, depth)
       elseif type(source) == "table" and source ~= NIL then
         found.tables[level] = source
       end
-      found.rounds[2 * level - 1] = key
-      found.rounds[2 * level] = found.tables[level] == nil and item_among(locals, at + 8) or usable(core.get(source, key))
+      local item = found.tables[level] == nil and item_among(locals, at + 8) or usable(core.get(source, key))
+      found.rounds[2 * level - 1], found.rounds[2 * level] = key, item
     end
   end
   return found
