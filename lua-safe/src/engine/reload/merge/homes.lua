@@ -323,7 +323,7 @@ local function locate_one(object, put_back)
   local is_variable = type(key) == "string" or type(home) == "function"
   if not is_variable then return homes.has_left_queue(object) and object end
   if type(object) == "table" and live ~= NIL and are_swapped(home, holder, object, live) then
-    swapped[object] = live
+    swapped[object] = live --[[@as table]]
     return object
   end
   if type(object) == "table" and type(live) == "table" and live ~= NIL and not records.births[live]

@@ -28,7 +28,7 @@ local get, set = core.get, core.set
 ---@class Run
 ---@field kind string "file", "object", "task" and so on
 ---@field parts (Stretch|Run)[]
----@field values any[] what a file has returned, or the arguments of a call; `records.NIL` for `nil`. Under
+---@field values table what a file has returned, or the arguments of a call; `records.NIL` for `nil`. Under
 --- `source`, a call has the table that its outermost loop goes through
 ---@field file File?
 ---@field serial integer? orders the runs of files

@@ -52,7 +52,7 @@ local threads = core.weak("kv")
 ---@type table<function, File|Activity>
 local expected = core.weak("k")
 
----@return any[]
+---@return table
 local function list_of(...)
   local list = { ... }
   for at = 1, select("#", ...) do

@@ -25,7 +25,7 @@ local calls = {}
 ---@field made integer? how many of `runs` have been made again
 
 --- The former calls of one kind that one line has made.
----@class Group
+---@class CallGroup
 ---@field runs Run[] in order
 ---@field whole Round?
 ---@field depths table<integer, true> the lengths of their `rounds`
@@ -34,7 +34,7 @@ local calls = {}
 
 --- The calls of a former run.
 ---@class FormerCalls
----@field groups table<string, Group>
+---@field groups table<string, CallGroup>
 ---@field is_taken table<Run, true>
 ---@field items table<table, table<any, true>> of the tables that the new loops go through
 
@@ -106,11 +106,11 @@ end
 
 -- By the rounds of their loops --------------------------------------------------------------------------------------
 
----@param group Group
+---@param group CallGroup
 local function sort_into_rounds(group)
   group.whole = {}
   for index = 1, #group.runs do
-    local round, rounds = group.whole, group.runs[index].rounds or EMPTY
+    local round, rounds = group.whole --[[@as Round]], group.runs[index].rounds or EMPTY
     for at = 1, #rounds - 1, 2 do
       local key, item = rounds[at], rounds[at + 1]
       if not open(round, "by_key")[key] then
@@ -139,7 +139,7 @@ end
 
 --- Whether a former round's item may still come up in the new loop.
 ---@param former FormerCalls
----@param group Group
+---@param group CallGroup
 ---@param item any
 ---@param source table? what the new loop goes through
 ---@return boolean
@@ -156,7 +156,7 @@ end
 
 --- The former round that had this item under another key.
 ---@param outer Round
----@param group Group
+---@param group CallGroup
 ---@param item any
 ---@param source table?
 ---@return Round?
@@ -185,7 +185,7 @@ end
 
 --- Decides which of the former rounds within one a new round repeats.
 ---@param former FormerCalls
----@param group Group
+---@param group CallGroup
 ---@param outer Round
 ---@param loops Loops
 ---@param level integer
@@ -194,8 +194,8 @@ local function repeated_round(former, group, outer, loops, level)
   local key, item = kept(loops.rounds[2 * level - 1]), kept(loops.rounds[2 * level])
   local repeats, source = open(outer, "repeats"), loops.tables[level]
   if not outer.inner or repeats[key] ~= nil then return repeats[key] or nil end
-  local in_place = outer.by_key[key]
-  in_place = in_place and not in_place.is_taken and in_place or nil
+  local in_place = outer.by_key[key] and not outer.by_key[key].is_taken and outer.by_key[key] or nil
+  ---@type Round?
   local round = in_place and same(in_place.item, item) and in_place or moved_round(outer, group, item, source)
   if not round and in_place then
     round = (type(key) ~= "number" or not is_still_listed(former, group, in_place.item, source)) and in_place or nil
@@ -208,7 +208,7 @@ local function repeated_round(former, group, outer, loops, level)
 end
 
 ---@param former FormerCalls
----@param list Round|Group
+---@param list Round|CallGroup
 ---@return Run?
 local function take_next(former, list)
   local runs, made = list.runs or EMPTY, list.made or 0
@@ -219,7 +219,7 @@ local function take_next(former, list)
 end
 
 ---@param former FormerCalls
----@param group Group
+---@param group CallGroup
 ---@param loops Loops?
 ---@return Run?
 local function take_from(former, group, loops)
@@ -236,7 +236,7 @@ end
 --- The groups that may have the call which a new one repeats, the likeliest first.
 ---@param former FormerCalls
 ---@param call Run
----@return Group[]
+---@return CallGroup[]
 local function groups_for(former, call)
   local groups = { former.groups[group_name(call, call.label)] }
   groups[#groups + 1] = call.line and former.groups[group_name(call, call.line)]

@@ -249,7 +249,7 @@ local function settle(activity, stretch, upcoming, values)
   append(former, "all", stretch)
   append(former, "recent", stretch)
   if core.type(upcoming) == "function" then
-    upcoming, rounds_own = upcoming()
+    upcoming, rounds_own = (upcoming --[[@as function]])()
   end
   local position = former.positions[upcoming]
   if values then core.translate(values, history.kept) end
