@@ -76,7 +76,7 @@ impl Builder {
             budget: None,
             native_stack: DEFAULT_NATIVE_STACK,
             hash_seed: 0,
-            records_api: false,
+            start_recording: None,
         }
     }
 
@@ -119,8 +119,9 @@ impl Builder {
 
     /// Makes the state note all that is registered, for [`Scope::api`].
     #[must_use]
+    #[inline]
     pub fn record_api(mut self) -> Builder {
-        self.records_api = true;
+        self.start_recording = Some(|s| s.start_recording());
         self
     }
 
@@ -148,8 +149,8 @@ impl Builder {
         if self.level != Level::Sandbox {
             s.note_more_than_sandbox()?;
         }
-        if self.records_api {
-            s.start_recording();
+        if let Some(start_recording) = self.start_recording {
+            start_recording(s);
         }
         s.set_native_stack_limit(self.native_stack);
         s.set_memory_limit(self.memory_limit);

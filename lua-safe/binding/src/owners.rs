@@ -173,7 +173,7 @@ impl<'s> Scope<'s> {
 
     /// Takes one of the errors for an owner's budget that the `pcall` of another has caught.
     pub fn take_caught_overrun(&mut self) -> Option<Error> {
-        let first = self.frame.state().failures.caught_overruns.borrow_mut().pop_first();
+        let first = self.frame.state().failures.caught_overruns.borrow_mut().pop();
         first.map(|(_, error)| error)
     }
 

@@ -10,8 +10,12 @@ use std::collections::{HashMap, VecDeque};
 const SEARCH_DEPTH: usize = 4;
 
 /// What a state has recorded.
-#[derive(Default)]
+///
+/// Few programs record. So what fills the [`Api`] is `#[inline]`, and reached only through this
+/// value, which gets it compiled only in a program that calls `record_api`.
 pub(crate) struct Recording {
+    add: fn(&Item, &mut Api, &Path),
+    document: fn(&mut Scope<'_>, &str, &str, &[&str]) -> Result<()>,
     api: Api,
     /// What is in tables that may not have their place among the globals yet.
     in_tables: Vec<(usize, Item)>,
@@ -41,6 +45,7 @@ struct Path {
 }
 
 impl Item {
+    #[inline]
     fn add_to(&self, api: &mut Api, table: &Path) {
         let path = |name: &str| format!("{}{name}", table.prefix);
         match self {
@@ -100,6 +105,13 @@ impl Scope<'_> {
     /// Fails if the state records its [API](crate::api) and has no such thing.
     pub fn document(&mut self, name: &str, doc: &str, parameters: &[&str]) -> Result<()> {
         let Some(recording) = self.recording() else { return Ok(()) };
+        let document = recording.borrow().document;
+        document(self, name, doc, parameters)
+    }
+
+    #[inline]
+    fn document_now(&mut self, name: &str, doc: &str, parameters: &[&str]) -> Result<()> {
+        let Some(recording) = self.recording() else { return Ok(()) };
         self.place_items()?;
         let api = &mut recording.borrow_mut().api;
         if api.document(name, doc, parameters).is_some() {
@@ -112,6 +124,7 @@ impl Scope<'_> {
 
     /// What has been registered so far. Fails unless the state was built with
     /// [`record_api`](crate::Builder::record_api).
+    #[inline]
     pub fn api(&mut self) -> Result<Api> {
         let recording = self.recording().ok_or_else(|| {
             Error::misuse("this state has not recorded its API; build it with `record_api`")
@@ -137,7 +150,8 @@ impl Scope<'_> {
     pub(crate) fn record(&mut self, table: impl Handle<Kind = Table>, item: Item) -> Result<()> {
         let Some(recording) = self.recording() else { return Ok(()) };
         if let Some(path) = self.root_path(table)? {
-            item.add_to(&mut recording.borrow_mut().api, &path);
+            let Recording { add, api, .. } = &mut *recording.borrow_mut();
+            add(&item, api, &path);
         } else {
             let number = self.number_table(table, recording)?;
             recording.borrow_mut().in_tables.push((number, item));
@@ -210,6 +224,7 @@ impl Scope<'_> {
     }
 
     /// Gives their paths to the items whose tables can be reached from some globals by now.
+    #[inline]
     fn place_items(&mut self) -> Result<()> {
         let Some(recording) = self.recording() else { return Ok(()) };
         if recording.borrow().in_tables.is_empty() {
@@ -229,6 +244,7 @@ impl Scope<'_> {
     }
 
     /// The shortest path to each table, by the table's address.
+    #[inline]
     fn table_paths(&mut self) -> Result<HashMap<usize, Path>> {
         let mut s = self.scope();
         let globals = s.globals()?;
@@ -267,6 +283,7 @@ impl Function {
 }
 
 impl Api {
+    #[inline]
     fn document(&mut self, name: &str, doc: &str, parameters: &[&str]) -> Option<()> {
         let is_inside =
             |path: &String| path.strip_prefix(name).is_some_and(|rest| rest.starts_with('.'));
@@ -308,8 +325,17 @@ pub(crate) fn literal(value: Peek<'_>) -> Option<String> {
 }
 
 impl<'s> Scope<'s> {
+    #[inline]
     pub(crate) fn start_recording(&mut self) {
-        self.frame.state().recording.get_or_init(|| Box::new(RefCell::<Recording>::default()));
+        let recording = Recording {
+            add: Item::add_to,
+            document: |s, name, doc, parameters| s.document_now(name, doc, parameters),
+            api: Api::default(),
+            in_tables: Vec::new(),
+            environments: Vec::new(),
+            last_number: 0,
+        };
+        self.frame.state().recording.get_or_init(|| Box::new(RefCell::new(recording)));
     }
 
     /// What the state has recorded, if it records its API.

@@ -54,12 +54,14 @@ pub struct Api {
 
 impl Api {
     /// Adds a global function, in place of whatever had its path.
+    #[inline]
     pub fn add_function(&mut self, function: Function) {
         self.values.remove(&function.name);
         self.functions.insert(function.name.clone(), function);
     }
 
     /// Adds a global value, in place of whatever had its path.
+    #[inline]
     pub fn add_value(&mut self, value: Field) {
         self.functions.remove(&value.name);
         self.values.insert(value.name.clone(), value);

@@ -11,6 +11,7 @@ use super::state::State;
 use super::types::{Number, Owner, Peek, Place, Scalar, Status, Type};
 use super::view::Scope;
 use std::cell::Cell;
+use std::cmp::Reverse;
 
 /// Finalizer errors beyond this many are dropped until the host takes them.
 const MAX_FINALIZER_ERRORS: usize = 64;
@@ -96,7 +97,10 @@ pub(super) fn keep_overrun(state: &State, catcher: Option<Owner>) -> bool {
     let Some(culprit) = overrunning(state).filter(|it| Some(*it) != catcher) else { return false };
     let (error, failures) = (abort_error(state), &state.failures);
     if catcher.is_some() {
-        failures.caught_overruns.borrow_mut().entry(culprit).or_insert(error);
+        let mut caught = failures.caught_overruns.borrow_mut();
+        if let Err(place) = caught.binary_search_by_key(&Reverse(culprit), |it| Reverse(it.0)) {
+            caught.insert(place, (culprit, error));
+        }
     } else {
         failures.overrun.replace(Some(error));
     }

@@ -178,5 +178,5 @@ pub struct Builder {
     pub(crate) budget: Option<Budget>,
     pub(crate) native_stack: usize,
     pub(crate) hash_seed: u64,
-    pub(crate) records_api: bool,
+    pub(crate) start_recording: Option<fn(&mut crate::raw::Scope<'_>)>,
 }

@@ -7,7 +7,7 @@ use super::wrapping::Caught;
 use crate::raw::inspect::Calls;
 use crate::raw::types::Owner;
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 
 /// What a state remembers about errors.
@@ -25,7 +25,8 @@ pub(crate) struct Failures {
     /// The last abort that has ended at a script's call as an owner.
     pub(in crate::raw) overrun: RefCell<Option<Error>>,
     /// For each owner, its first overrun that another's `pcall` has caught, until the host takes it.
-    pub(crate) caught_overruns: RefCell<BTreeMap<Owner, Error>>,
+    /// The lowest owner is last.
+    pub(crate) caught_overruns: RefCell<Vec<(Owner, Error)>>,
     /// Whether the error that a callback is raising has been raised in a script before.
     pub(in crate::raw) is_passing_on: Cell<bool>,
     pub(in crate::raw) caught: Caught,
