@@ -18,7 +18,8 @@ const CONSTANT_TYPES: &[(&str, &str)] = &[
     ("MAX_SLOTS", "u32"),
     ("PATIENCE_SLOTS", "usize"),
     ("STACK_MARGIN", "usize"),
-    ("STARTS_LINE", "u8"), ("WATCHED", "u8"),
+    ("STARTS_LINE", "u8"),
+    ("WATCHED", "u8"),
 ];
 
 /// The fields that are pointers to functions and may be null.

@@ -33,7 +33,8 @@ pub struct Components<T, F> {
     names: &'static [&'static str],
     /// Where each is in a `T`, in units of `F`.
     places: [u8; 4],
-    types: PhantomData<fn(T, F) -> (T, F)>,
+    types: PhantomData<fn(T) -> T>,
+    float: PhantomData<fn(F) -> F>,
 }
 
 impl<T: Copy, F: Float> Components<T, F> {
@@ -54,7 +55,7 @@ impl<T: Copy, F: Float> Components<T, F> {
         for (place, offset) in places.iter_mut().zip(offsets) {
             *place = (offset / size_of::<F>()) as u8;
         }
-        Components { names, places, types: PhantomData }
+        Components { names, places, types: PhantomData, float: PhantomData }
     }
 
     pub(crate) fn names(self) -> &'static [&'static str] {
