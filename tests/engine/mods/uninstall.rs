@@ -92,12 +92,15 @@ fn each_failure_names_its_mod_and_ending_a_hog_gives_its_memory_back() -> Result
     let of_hog = failures.try_iter().map(|it| s.raw_equal(it.environment().unwrap(), &hog));
     assert_eq!(of_hog.collect::<Result<Vec<_>>>()?, [true, false].repeat(5));
 
+    s.collect_garbage()?;
+    let before = s.memory_used();
     let filled = s.run(Chunk::new("while true do hoard = { hoard } end").environment(&hog));
     assert_eq!(filled.unwrap_err().kind(), ErrorKind::Memory);
     engine.uninstall(s, &hog)?;
     drop(hog);
     s.collect_garbage()?;
     assert!(s.memory_used() < 1 << 20, "{} bytes are left", s.memory_used());
+    assert!(s.memory_used() < before, "{} bytes are left of {before}", s.memory_used());
     assert_eq!(s.memory_limit(), Some(4 << 20));
     Ok(())
 }

@@ -9,14 +9,20 @@ use crate::engine::values::{VariantMap, value_classes};
 use crate::{
     Budget, Chunk, Function, Local, Nil, Owned, Owner, Reply, Result, Scope, Table, Variadic,
 };
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Mutex;
 
-const MODULES: [(&str, &str); 18] = [
+const MODULES: [(&str, &str); 6] = [
     ("records", include_str!("record/records.lua")),
     ("records_snapshot", include_str!("record/records_snapshot.lua")),
     ("loops", include_str!("record/loops.lua")),
     ("timeline", include_str!("record/timeline.lua")),
     ("history", include_str!("replay/history.lua")),
+    ("reload", include_str!("reload.lua")),
+];
+
+/// Most of the code is needed only once a file has changed, and takes no memory until then.
+const LATE_MODULES: [(&str, &str); 12] = [
     ("view", include_str!("replay/view.lua")),
     ("align", include_str!("replay/align.lua")),
     ("pairing", include_str!("replay/pairing.lua")),
@@ -29,8 +35,10 @@ const MODULES: [(&str, &str); 18] = [
     ("sequences", include_str!("merge/sequences.lua")),
     ("merge", include_str!("merge/merge.lua")),
     ("code", include_str!("merge/code.lua")),
-    ("reload", include_str!("reload.lua")),
 ];
+
+/// About twice the memory that a byte of their text takes once it is compiled.
+const ROOM_PER_BYTE: usize = 8;
 
 const ENGINE_MODULES: [(&str, &str); 2] = [
     ("channels", include_str!("parts/channels.lua")),
@@ -131,6 +139,50 @@ impl Program {
         s.raw_set(&self.core, "thread_of_task", thread_of)?;
         let engine = Some(dispatcher.modules());
         ENGINE_MODULES.iter().try_for_each(|module| self.run_module(s, *module, engine))
+    }
+
+    /// Runs `reload` with the late modules, and undoes all if that fails.
+    pub(super) fn reloading<R>(
+        &self,
+        s: &mut Scope<'_>,
+        reload: impl FnOnce(&mut Scope<'_>) -> Result<R>,
+    ) -> Result<R> {
+        let limit = s.memory_limit();
+        let work = |s: &mut Scope<'_>| {
+            let may_stay = as_own_work(s, |s| self.load_late_modules(s))?;
+            let outcome = reload(s)?;
+            if !may_stay {
+                LATE_MODULES
+                    .iter()
+                    .try_for_each(|(name, _)| s.raw_set(&self.modules, *name, Nil))?;
+            }
+            Ok(outcome)
+        };
+        let outcome = catch_unwind(AssertUnwindSafe(|| s.atomically(work)));
+        s.set_memory_limit(limit);
+        outcome.unwrap_or_else(|panic| resume_unwind(panic))
+    }
+
+    /// Gives whether they fit under the limit. If not, it is raised by just what they take, so that
+    /// a state that is nearly full can still reload.
+    fn load_late_modules(&self, s: &mut Scope<'_>) -> Result<bool> {
+        if s.raw_get::<Option<Local>>(&self.modules, LATE_MODULES[0].0)?.is_some() {
+            return Ok(true);
+        }
+        let load = |s: &mut Scope<'_>| {
+            LATE_MODULES.iter().try_for_each(|module| self.run_module(s, *module, None))
+        };
+        let room = ROOM_PER_BYTE * LATE_MODULES.iter().map(|(_, text)| text.len()).sum::<usize>();
+        let Some(limit) = s.memory_limit().filter(|limit| s.memory_used() + room > *limit) else {
+            return load(s).map(|()| true);
+        };
+        s.collect_garbage()?;
+        let before = s.memory_used();
+        s.set_memory_limit(limit.saturating_add(room));
+        load(s)?;
+        s.collect_garbage()?;
+        s.set_memory_limit(limit.saturating_add(s.memory_used().saturating_sub(before)));
+        Ok(false)
     }
 
     fn run_module(

@@ -2,9 +2,9 @@
 
 ---@type Core, Modules
 local core, modules = ...
-local records, timeline, history, view = modules.records, modules.timeline, modules.history, modules.view
-local pairing, replay, homes, members = modules.pairing, modules.replay, modules.homes, modules.members
-local counts, merge, code = modules.counts, modules.merge, modules.code
+local records, timeline, history = modules.records, modules.timeline, modules.history
+--- These are there only during a reload.
+local view, pairing, replay, homes, members, counts, merge, code
 
 local next, sort = core.next, core.sort
 local births, append = records.births, records.append
@@ -178,6 +178,7 @@ local function carry_out(all, changed)
   history.finish()
   homes.begin(EMPTY, EMPTY)
   for _, part in next, { view, pairing, members, counts } do part.reset() end
+  view, pairing, replay, homes, members, counts, merge, code = nil, nil, nil, nil, nil, nil, nil, nil
   core.hold_finalizers(were_held)
   return report, announce
 end
@@ -188,6 +189,8 @@ end
 ---@param edits File[]
 ---@return fun(): function|table, function?
 function reload.begin(all, edits)
+  view, pairing, replay, homes = modules.view, modules.pairing, modules.replay, modules.homes
+  members, counts, merge, code = modules.members, modules.counts, modules.merge, modules.code
   local changed = {}
   for at = 1, #edits do records.open(changed, edits[at].environment)[edits[at].name] = edits[at] end
   return core.wrap(function() return carry_out(all, changed) end)

@@ -277,7 +277,7 @@ impl Reloader {
         let dispatcher = self.0.engine.as_ref().map(|(dispatcher, _)| dispatcher);
         // What an earlier call has left to repair is no part of this.
         dispatcher.map_or(Ok(()), |dispatcher| dispatcher.enter(s, |_| Ok(())))?;
-        let (report, announce) = s.atomically(|s| {
+        let (report, announce) = program.reloading(s, |s| {
             let list = s.create_table()?;
             for edit in &edits {
                 let s = &mut *s.scope();

@@ -17,9 +17,7 @@ local WAITING = "a task or a coroutine is waiting here, and goes on in the old c
 
 local code = {}
 
---- The closures that only stand for code, and those whose code a kept one has taken. They are garbage, but the core
---- finds them until they are collected.
-local is_spare = core.weak("k")
+local is_spare = records.spare
 
 -- Fresh objects -----------------------------------------------------------------------------------------------------
 

@@ -4,7 +4,7 @@
 
 ---@type Core, Modules, Modules
 local core, modules, engine = ...
-local records, timeline, history, pairing = modules.records, modules.timeline, modules.history, modules.pairing
+local records, timeline, history = modules.records, modules.timeline, modules.history
 local lists, owners, registry, hooks, events = engine.lists, engine.owners, engine.registry, engine.hooks, engine.events
 
 local address, concat, next, sort, type = core.address, core.concat, core.next, core.sort, core.type
@@ -208,7 +208,7 @@ function channels.on_change(entry, handler, is_new)
   return true
 end
 
-function pairing.on_pair(old, new)
+local function on_pair(old, new)
   for channel in next, of_event[new] or EMPTY do
     local kept = records.add_all({}, channel)
     kept.event = old
@@ -264,7 +264,7 @@ end
 
 local newest = 0
 
-function channels.begin() newest = lists.serial end
+function channels.begin() newest, modules.pairing.on_pair = lists.serial, on_pair end
 
 ---@param involved Stretch[] those that have gone, and the new ones
 function channels.finish(involved)

@@ -2,8 +2,8 @@
 
 ---@type Core, Modules, Modules
 local core, modules, engine = ...
-local records, timeline, history, replay = modules.records, modules.timeline, modules.history, modules.replay
-local counts, sequences, reload, channels = modules.counts, modules.sequences, modules.reload, modules.channels
+local records, timeline, history = modules.records, modules.timeline, modules.history
+local reload, channels = modules.reload, modules.channels
 local owners, registry, objects, phases = engine.owners, engine.registry, engine.objects, engine.phases
 
 local next, type = core.next, core.type
@@ -80,14 +80,17 @@ local function live_record(object)
   return record and record.class and record.state == registry.LIVE and record or nil
 end
 
-function replay.is_live(object) return live_record(object) ~= nil end
+---@param object any
+local function is_live(object) return live_record(object) ~= nil end
 
-function replay.restart(object)
+---@param object table
+local function restart(object)
   core.note_index(object, "Start")
   objects.notify(live_record(object) --[[@as Record]], "Start")
 end
 
-function sequences.has_ended(value)
+---@param value any
+local function has_ended(value)
   return type(value) == "table" and registry.has_ended(value) and not live_record(value)
 end
 
@@ -95,6 +98,7 @@ local part, newest = {}, 0
 
 function part.begin()
   newest = phases.serial
+  modules.replay.is_live, modules.replay.restart, modules.sequences.has_ended = is_live, restart, has_ended
   channels.begin()
 end
 
@@ -103,7 +107,7 @@ end
 local function destroy(run)
   local counted, record = {}, live_record(run.made)
   for _, stretch in next, run.parts do
-    if not record then counts.note_taken_back(stretch) end
+    if not record then modules.counts.note_taken_back(stretch) end
     for holder, steps in next, record and stretch.steps or EMPTY do
       for key in next, steps do counted[#counted + 1] = { holder, key, records.get(holder, key) } end
     end

@@ -73,6 +73,9 @@ local records = {
   virtual = weak("k"),
   --- The functions of calls that wait in older code.
   stale = weak("k"),
+  --- The closures that only stand for code, and those whose code a kept one has taken. They are garbage, but the core
+  --- finds them until they are collected.
+  spare = weak("k"),
   --- By its owner's id, the holder whose one place is the state of a random generator.
   generators = weak("v"),
   serial = 0,
