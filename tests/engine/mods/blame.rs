@@ -200,3 +200,36 @@ fn a_mod_that_makes_a_librarys_function_spin_leaves_it_to_the_other_users() {
         });
     }
 }
+
+#[test]
+fn a_function_is_off_only_for_the_callers_that_it_has_run_away_for_until_they_are_four() {
+    with_engine(GAME, |s, engine, failures| {
+        let library = add_mod(s, engine, "library")?;
+        let count = "function api.count(to) for _ = 1, to do end return 'counted' end";
+        s.run(Chunk::new(count).environment(&library))?;
+        let owner = s.owner_of_environment(&library)?.unwrap();
+        s.set_budget_of(owner, Budget::Work(100_000))?;
+        let user =
+            "Hooks:Add('Update', 1, function() if not api.count(to or 1) then say(name) end end)";
+        let mut users = Vec::new();
+        for number in 1..=70 {
+            users.push(add_mod(s, engine, &number.to_string())?);
+            s.run(Chunk::new(user).environment(&users[number - 1]))?;
+        }
+        let all: Vec<_> = (1..=70).map(|number| number.to_string()).collect();
+        for (at, off_for) in [1, 2, 3, 70].into_iter().enumerate() {
+            s.set(&users[at], "to", f64::INFINITY)?;
+            engine.sink().reset();
+            engine.step(s, FRAME)?;
+            said(s);
+            engine.step(s, FRAME)?;
+            let said = said(s);
+            let names: Vec<_> = said.split(' ').filter(|word| *word != "end").collect();
+            assert_eq!(
+                (names, failures.take().len()),
+                (all[..off_for].iter().map(String::as_str).collect(), 1)
+            );
+        }
+        Ok(())
+    });
+}

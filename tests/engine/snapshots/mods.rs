@@ -240,3 +240,28 @@ fn the_game_can_hold_the_globals_of_a_mod_that_has_stopped() -> Result<()> {
     assert_eq!(moved.play(0), expected);
     Ok(())
 }
+
+#[test]
+fn a_callback_that_is_switched_off_stays_so() -> Result<()> {
+    let library = "local api = {} Hooks:Add('Update', 1, function() api.callback() print('on') end) return api";
+    let spinner = "local function spin() while true do end end function mods.library.callback() return spin() end";
+    let (mut game, folder) = (Game::new(), tempfile::tempdir().unwrap());
+    write_mod(folder.path(), "library", "", library);
+    write_mod(folder.path(), "spinner", "library = '1'", spinner);
+    game.load_mods(folder.path());
+    let run_away = |game: &mut Game| {
+        let spinner = game.engine.mods().get("spinner").unwrap();
+        game.lua.scope().set_budget_of(spinner.owner().unwrap(), Budget::Work(100_000))?;
+        assert!(game.play(1).contains("switched off"));
+        Result::<()>::Ok(())
+    };
+    // After a tail call it takes a second time to find the function.
+    run_away(&mut game)?;
+    let mut game = game.moved();
+    let before = game.lua.snapshot()?;
+    run_away(&mut game)?;
+    game.lua.restore(&before)?;
+    run_away(&mut game)?;
+    assert_eq!(game.moved().play(2), "on | on");
+    Ok(())
+}
