@@ -145,3 +145,67 @@ fn a_restore_that_fails_gives_no_old_object_its_stop() {
     assert_fails(game.restore(&save), "torn");
     assert_eq!(released.try_iter().count(), 0);
 }
+
+#[test]
+fn the_old_objects_stop_takes_the_new_ones_out_of_no_variable_or_table() {
+    adds_nothing(
+        "local current, items, by_name, by_id, list, game = nil, nil, {}, {}, {}, { level = {} }
+         function Bag:Start() current, game.level.bag, list[#list + 1] = self, self, self end
+         function Bag:ApplyAttributes() items, by_name[self.name], by_id[self.id] = self.items, self, self end
+         function Bag:Stop()
+           current, items, game.level.bag, by_name[self.name], by_id[self.id] = nil, nil, false, nil, nil
+           for at = #list, 1, -1 do if list[at] == self then table.remove(list, at) end end
+         end
+         for id = 1, 3 do
+           local bag = CreateScriptObject('Bag')
+           bag.id, bag.name, bag.items = id, 'bag' .. id, {} bag:ApplyAttributes()
+         end
+         function check()
+           assert(current == all[3] and items == current.items and game.level.bag == current and #list == 3)
+           for id, bag in ipairs(all) do assert(by_id[id] == bag and by_name[bag.name] == bag and list[id] == bag) end
+         end",
+        "check()",
+    );
+}
+
+#[test]
+fn an_old_object_can_take_itself_out_of_a_chain() {
+    adds_nothing(
+        "function Bag:Start()
+           if last then last._next = self else first = self end
+           self._previous, last = last, self
+         end
+         function Bag:Stop()
+           if self._previous then self._previous._next = self._next else first = self._next end
+           if self._next then self._next._previous = self._previous else last = self._previous end
+         end
+         CreateScriptObject('Bag') CreateScriptObject('Bag')",
+        "assert(first == all[1] and last == all[2] and first._next == last and not first._previous)",
+    );
+}
+
+#[test]
+fn a_snapshot_knows_which_hooks_and_tasks_a_restore_replaces() {
+    let script = "Hooks:Add('Born', 1, function() runProcess(function() waitSeconds(9) end) end)
+                  function Bag:Start() Hooks:Add('Ping', {}, function() note('ping') end) Hooks:Call('Born') end
+                  nodes = nil CreateScriptObject('Bag')";
+    let snapshot = Game::new(script).lua.scope().write_snapshot(b"").unwrap();
+    let mut game = Game::new("");
+    game.lua.scope().read_snapshot(&snapshot).unwrap();
+    game.save_and_restore();
+    game.run("Hooks:Call('Ping')");
+    assert_eq!((game.log().as_str(), game.engine.tasks().count()), ("ping", 1));
+}
+
+#[test]
+fn the_old_objects_stop_adds_no_handler_and_clears_no_global_that_the_restore_has_changed() {
+    adds_nothing(
+        "function Bag:Start() enemies = { 'orc' } end
+         function Bag:Stop()
+           enemies, has_stopped = nil, true
+           Hooks:Add('Ping', {}, ping) SubscribeToEvent('Ping', ping)
+         end
+         CreateScriptObject('Bag')",
+        "assert(enemies[1] == 'orc' and has_stopped == checked) checked = true",
+    );
+}

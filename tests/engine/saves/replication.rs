@@ -177,3 +177,17 @@ fn an_update_copies_no_heap_and_its_work_does_not_follow_the_other_objects() {
     });
     assert!(work[0] > 0 && work[1] < 2 * work[0], "{work:?}");
 }
+
+#[test]
+fn updates_keep_nothing_of_a_mod_that_is_uninstalled() {
+    let (mut server, mut client) = pair();
+    let environment = client.add_mod("hog", "Hog = ScriptObject() hog = CreateScriptObject('Hog')");
+    client.read_update(&server.write_update()).unwrap();
+    client.run_in(&environment, "hog._hoard = ('x'):rep(2 ^ 22)");
+    client.run("all = nil");
+    let s = &mut *client.lua.scope();
+    client.engine.uninstall(s, &environment).unwrap();
+    drop(environment);
+    s.collect_garbage().unwrap();
+    assert!(s.memory_used() < 1 << 22);
+}

@@ -134,4 +134,12 @@ impl Scope<'_> {
         self.frame.log_stores(log, with_contents);
         Ok(())
     }
+
+    /// Finds the fields of other tables and the upvalues that hold a watched table. As far as
+    /// `list` has room, it gets the holder, the key or the index, and that table for each. Gives
+    /// how many values there are.
+    pub fn find_holders(&mut self, list: Local<'_, Table>) -> Result<usize> {
+        let list = self.frame.place(list)?;
+        Ok(self.frame.find_holders(list))
+    }
 }

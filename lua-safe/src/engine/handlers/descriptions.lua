@@ -210,7 +210,7 @@ function descriptions.of_entry(out, entry, id, complete)
   local off, handler = calls.switched_off[id], entry.handler
   local is_off = off and handler and (off[handler] or 0) > (entry.since or 0)
   local description = { order = entry.serial, handler = not is_off and handler or nil, is_warned = calls.warned[entry] }
-  out.entries[entry] = description
+  out.entries[entry], description.is_loose = description, registry.loose.items[entry]
   complete(out, entry, description)
   return description
 end
@@ -230,6 +230,7 @@ end
 function descriptions.finish_entry(entry, description)
   entry.serial = get(description, "order", "integer")
   if optional(description, "is_warned", "boolean") then calls.warned[entry] = true end
+  registry.set_loose(entry, optional(description, "is_loose", "boolean"))
 end
 
 --- The entry that a job is at. One that has been removed gets only what names it in a report.

@@ -162,6 +162,17 @@ function registry.add(root, event, group, key, owner, handler)
   return nil
 end
 
+---@param entry Entry
+---@param is_loose boolean?
+function registry.set_loose(entry, is_loose)
+  if is_loose then
+    host.make_private(entry)
+    put(loose, entry, true)
+  elseif loose.count > 0 then
+    take(loose, entry)
+  end
+end
+
 --- Removes an entry at a script's request.
 ---@param entry Entry?
 function registry.remove(entry)

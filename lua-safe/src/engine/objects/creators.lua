@@ -6,7 +6,7 @@
 
 ---@type Host, Modules
 local host, modules = ...
-local lists, calls, registry, phases = modules.lists, modules.calls, modules.registry, modules.phases
+local calls, registry, phases = modules.calls, modules.registry, modules.phases
 local records = registry.records
 
 local getmetatable, next, rawequal, rawget, setmetatable = getmetatable, next, rawequal, rawget, setmetatable
@@ -141,14 +141,7 @@ local function is_repeated()
   return look_through(nil, nil, running_methods()) ~= nil
 end
 
-function registry.note_loose(entry)
-  if is_repeated() then
-    host.make_private(entry)
-    lists.put(registry.loose, entry, true)
-  elseif registry.loose.count > 0 then
-    lists.take(registry.loose, entry)
-  end
-end
+function registry.note_loose(entry) registry.set_loose(entry, is_repeated()) end
 
 --- The owner of a new task that belongs to no object. One that a task starts has the owner of that.
 ---@return table?

@@ -9,7 +9,7 @@ local host, modules = ...
 local lists, registry, objects, creators = modules.lists, modules.registry, modules.objects, modules.creators
 local environments, stores = modules.environments, modules.stores
 
-local next, running, type = next, coroutine.running, type
+local next, rawequal, running, type = next, rawequal, coroutine.running, type
 local records, LIVE = registry.records, registry.LIVE
 
 --- What the `Start` of an extra has done, with that of the objects which it has created.
@@ -28,12 +28,16 @@ local records, LIVE = registry.records, registry.LIVE
 ---@field thread thread?
 ---@field last_entry integer with the next, the last from before the restore
 ---@field last_task integer
+---@field globals table<table, table> a copy of each environment from before the restore
 ---@field handlers table<Entry, function|false> those that the restore has set
+---@field late Entry[] those that the old objects' `Stop` has added
 ---@field extras Effects[]
 ---@field effects_of table<integer, Effects> by the serial of each object that they cover
 ---@field starting Effects?
 ---@field stays (fun(record: Record): boolean)? set while the old objects end
----@field last_new_task integer? the last from before that
+---@field last_new_task integer? with the next, the last from before that
+---@field last_new_entry integer?
+---@field holders any[]? where the saved objects and tables were held then
 
 local leftovers = {}
 
@@ -79,7 +83,10 @@ end
 ---@param handler function|false
 ---@param is_new_hook boolean
 local function on_add(state, entry, handler, is_new_hook)
-  if state.stays then return end
+  if state.stays then
+    if entry.serial > state.last_new_entry and not host.is_in_top_level() then state.late[#state.late + 1] = entry end
+    return
+  end
   host.make_private(entry)
   state.handlers[entry] = handler
   local hooks, kind = is_new_hook and state.starting and state.starting.hooks, type(entry.key)
@@ -93,8 +100,11 @@ end
 function leftovers.begin(matcher, added)
   local state = {
     matcher = matcher, added = added, thread = running(), last_entry = lists.serial, last_task = host.last_task(),
-    handlers = {}, extras = {}, effects_of = {},
+    globals = {}, handlers = {}, late = {}, extras = {}, effects_of = {},
   }
+  for environment in next, environments.by_table do
+    state.globals[environment] = modules.descriptions.copy(environment)
+  end
   registry.watcher = {
     start = function(record, recording) return start(state, record, recording) end,
     on_add = function(entry, handler, is_new_hook) on_add(state, entry, handler, is_new_hook) end,
@@ -137,35 +147,55 @@ function leftovers.end_extras(state, list)
   end
 end
 
+---@param value any
+---@return boolean
+local function has_gone(value)
+  return type(value) == "table" and registry.has_ended(value) and not records.items[value]
+end
+
 --- Comes before the old objects get `Stop`.
 ---@param state Leftovers
 ---@param stays fun(record: Record): boolean whether an object is one that the restore has brought
 function leftovers.protect(state, stays)
   if state.stays then return end
   watch_saved(state, true)
-  for environment in next, environments.by_table do stores.watch(environment, true) end
   stores.begin()
-  state.stays, state.last_new_task = stays, host.last_task()
+  state.holders = stores.find_holders()
+  for environment in next, environments.by_table do stores.watch(environment, true) end
+  state.stays, state.last_new_task, state.last_new_entry = stays, host.last_task(), lists.serial
 end
 
---- Takes back what those have done to what the restore has brought. Of the globals, that is `storage` and the ones
---- that held a new object. The rest may count what `Start` and `Stop` do, and so stays.
+--- Whether a change by an old object's `Stop` is to something that the restore has set. A global number may count
+--- what `Start` and `Stop` do, and a link to an old object has to be cut.
+---@param state Leftovers
+---@param change Change
+---@return boolean
+local function spoils(state, change)
+  if type(change.key) == "string" and has_gone(change.old) then return false end
+  if not environments.by_table[change.table] or change.key == "storage" then return true end
+  local before = state.globals[change.table]
+  return before ~= nil and type(change.old) ~= "number" and not rawequal(before[change.key], change.old)
+end
+
+--- Takes back what the old objects have done to what the restore has brought, and to the variables and fields that
+--- held it.
 ---@param state Leftovers
 ---@param stays fun(record: Record): boolean
 local function mend(state, stays)
   stores.pause()
   local changes = stores.changes()
   for at = 1, #changes do
-    local change = changes[at]
-    local record = records.items[change.old]
-    if not environments.by_table[change.table] or change.key == "storage"
-      or (record and record.class and stays(record)) then
-      stores.revert(change)
-    end
+    if spoils(state, changes[at]) then stores.revert(changes[at]) end
   end
+  stores.refill(state.holders or {}, function(held)
+    local record = records.items[held]
+    if record and record.class then return stays(record) end
+    return not has_gone(held)
+  end)
   for entry, handler in next, state.handlers do
     if entry.previous and entry.handler then entry.handler = handler end
   end
+  for at = 1, #state.late do registry.discard(state.late[at]) end
   host.cancel_tasks_between(state.last_new_task, host.last_task())
 end
 
