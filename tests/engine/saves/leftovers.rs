@@ -209,3 +209,14 @@ fn the_old_objects_stop_adds_no_handler_and_clears_no_global_that_the_restore_ha
         "assert(enemies[1] == 'orc' and has_stopped == checked) checked = true",
     );
 }
+
+#[test]
+fn the_old_objects_stop_cancels_no_task_of_the_new_ones() {
+    let mut game = Game::new(
+        "function Bag:Start() patrol = self:runProcess(waitSeconds, 9) end
+         function Bag:Stop() patrol:cancel() end
+         CreateScriptObject('Bag')",
+    );
+    game.save_and_restore();
+    game.run("assert(patrol:status() == 'waiting') patrol:cancel() assert(patrol:status() == 'cancelled')");
+}

@@ -54,6 +54,10 @@ fn add_for_tasks(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> R
     let between = move |s: &mut Scope, after: u64, last: u64| scheduler.cancel_ids(s, after, last);
     dispatcher.add_host_function(s, "cancel_tasks_between", between)?;
 
+    let scheduler = tasks.clone();
+    let spare = move |after: u64, last: u64| scheduler.spare_ids(after, last);
+    dispatcher.add_host_function(s, "spare_tasks_between", spare)?;
+
     let tasks = tasks.clone();
     let replaced =
         move |s: &mut Scope, owner: Local, last_old: u64| tasks.cancel_replaced(s, owner, last_old);

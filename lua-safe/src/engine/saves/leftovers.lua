@@ -163,6 +163,7 @@ function leftovers.protect(state, stays)
   state.holders = stores.find_holders()
   for environment in next, environments.by_table do stores.watch(environment, true) end
   state.stays, state.last_new_task, state.last_new_entry = stays, host.last_task(), lists.serial
+  host.spare_tasks_between(state.last_task, state.last_new_task)
 end
 
 --- Whether a change by an old object's `Stop` is to something that the restore has set. A global number may count
@@ -196,6 +197,7 @@ local function mend(state, stays)
     if entry.previous and entry.handler then entry.handler = handler end
   end
   for at = 1, #state.late do registry.discard(state.late[at]) end
+  host.spare_tasks_between(0, 0)
   host.cancel_tasks_between(state.last_new_task, host.last_task())
 end
 

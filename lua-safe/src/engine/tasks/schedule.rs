@@ -132,6 +132,8 @@ pub(super) struct Schedule {
     pub(super) queued: VecDeque<Queued>,
     /// The last number that a task or a wait has been given.
     pub(super) serial: u64,
+    /// The ids of the tasks that no script can cancel for now.
+    pub(super) spared: std::ops::Range<Id>,
     timers: WaitQueue<Due, Id>,
     frames: WaitQueue<u64, Id>,
     signals: BTreeMap<(Key, u64), Id>,
