@@ -126,7 +126,7 @@ function restoring.end_old(owner)
     local old, record, has_stop = {}, all.next, false
     while record ~= all do
       if not stays(record) and (not owner or record.id == owner or record.serial > last_new) then
-        old[#old + 1], has_stop = record, has_stop or owner or objects.has_method(record, "Stop")
+        old[#old + 1], has_stop = record, has_stop or owner ~= nil or objects.has_method(record, "Stop")
       end
       record = record.next
     end

@@ -49,7 +49,7 @@ local function stop(update, root)
       objects.notify(record, "Stop")
       -- In a task it may have waited.
       if update.is_over then return end
-      local entry = record.owned and record.owned.later
+      local entry = record.owned and record.owned.later ---@type any
       while entry ~= record.owned do
         note_handler(update, entry)
         entry.handler, entry = false, entry.later
