@@ -75,7 +75,7 @@ end
 --- receiving script object, or else the table.
 ---@param class_name fun(object: any): string?
 ---@param takes_self fun(handler: function): boolean
----@param raise fun(message: string)
+---@param raise fun(message: string): any
 ---@return fun(environment: table, own: table, name: string, is_for_object: boolean, ...: any): function, ...
 function waitable.resolver(class_name, takes_self, raise)
   ---@param environment table

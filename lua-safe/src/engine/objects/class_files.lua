@@ -107,7 +107,7 @@ end
 ---@param skips_file boolean? whether the file must not be run
 ---@return table, table?
 function class_files.find(mod, file, name, skips_file)
-  local step, place, class = AFTER_FILE, mod.environment --[[@as table]], nil
+  local step, place, class = AFTER_FILE --[[@as integer|false]], mod.environment --[[@as table]], nil
   if not skips_file then step, place, class = advance(mod, file, name) end
   while step do step, place, class = advance(mod, file, name, step, is_defined(place, name)) end
   return check(mod, file, name, place, class or look_up(place, name))
