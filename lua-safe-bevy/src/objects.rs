@@ -20,12 +20,15 @@ use bevy_transform::components::Transform;
 use lua_safe::engine::{Engine, Failure, Reloader, ScriptClass};
 use lua_safe::{Error, ErrorKind, Function, Keyed, Local, Nil, Owned, Owner, Result, Scope, Table};
 use std::collections::BTreeMap;
+use std::path::Path;
 
 /// Lent beside the world.
 pub(crate) struct Objects {
     pub(crate) files: Files,
     pub(crate) log: Log,
     pub(crate) reloader: Option<Reloader>,
+    /// Whether a snapshot in memory may have older code than the files.
+    pub(crate) has_reloaded: bool,
     /// From each entity to the text of its `Origin`.
     started: Owned<Table>,
     /// To start as soon as their files are there.
@@ -113,6 +116,7 @@ impl Objects {
             files,
             log,
             reloader,
+            has_reloaded: false,
             started,
             pending: Vec::new(),
             failed: EntityHashSet::new(),
@@ -120,6 +124,23 @@ impl Objects {
             watchers: BTreeMap::new(),
             mods: HashSet::new(),
         })
+    }
+
+    /// Refuses to give a file the global class that is another file's, as for `orc/ai.lua` and
+    /// `elf/ai.lua`.
+    fn check_unshared(&self, origin: &Origin, class: &str) -> Result<()> {
+        let file = &origin.file;
+        let is_rival = |(other, outcome): &(&Origin, &Outcome)| {
+            matches!(outcome, Outcome::Class(name) if name == class)
+                && other.mod_name == origin.mod_name
+                && Path::new(&other.file) != Path::new(file)
+        };
+        match self.outcomes.iter().filter(is_rival).map(|(other, _)| &other.file).min() {
+            Some(other) => Err(Error::host(format!(
+                "'{other}' and '{file}' would share the global class {class}; have each return a local class"
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// Lets the scripts that have failed to start be tried on the next entities.
@@ -318,6 +339,7 @@ fn create(s: &mut Scope<'_>, entity: Entity, origin: &Origin) -> Result<bool> {
             // An error in no file says that the file has run. The second try then names the global.
             let may_be_global = global == Some(true) || error.file().is_none();
             if error.kind() == ErrorKind::Runtime && may_be_global {
+                s.host::<Objects>()?.check_unshared(origin, &class)?;
                 make(s, class)
             } else {
                 Err(error)

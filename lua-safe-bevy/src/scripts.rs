@@ -86,7 +86,13 @@ impl Scripts {
     /// Brings a snapshot back. Then the objects of entities that are gone end, and scripts that
     /// the snapshot lacks start, so restore the world too before the next frame.
     pub fn restore(world: &mut World, snapshot: &Snapshot) -> Result<()> {
-        with_state(world, |_, state| state.lua.restore(snapshot))?;
+        with_state(world, |_, state| {
+            state.lua.restore(snapshot)?;
+            if state.objects.has_reloaded {
+                state.objects.files.set_news();
+            }
+            Ok(())
+        })?;
         Scripts::scope(world, after_snapshot)
     }
 
@@ -105,6 +111,7 @@ impl Scripts {
         Scripts::scope(world, |s| {
             objects::update_files(s)?;
             s.lend(&mut Renamed(entities.cloned()), |s| s.read_snapshot(bytes))?;
+            s.host::<Objects>()?.files.set_news();
             after_snapshot(s)
         })
     }

@@ -14,6 +14,7 @@ use crate::values::build::{Built, load_asset};
 use crate::values::entity::{EntityClass, Given, LuaEntity};
 use crate::values::opaque::Opaque;
 use crate::values::reference::{Reference, key_step};
+use crate::values::related::Related;
 use crate::values::vectors::{Field, Vector};
 use bevy_asset::ReflectHandle;
 use bevy_ecs::entity::EntityHashMap;
@@ -267,6 +268,11 @@ pub(crate) fn install(s: &mut Scope<'_>, engine: &Engine) -> Result<()> {
         s,
         |s, Opaque(it)| write_value(s, &*it),
         |s, it| Ok(Opaque(read_value(s, it)?.into())),
+    )?;
+    add_class::<Related, Vec<u64>>(
+        s,
+        |_, Related(all)| Ok(all.into_iter().map(Entity::to_bits).collect()),
+        |s, all| all.into_iter().map(|it| entity_of(s, it)).collect::<Result<_>>().map(Related),
     )?;
     add_vector::<Vector2>(s)?;
     add_vector::<Vector3>(s)?;

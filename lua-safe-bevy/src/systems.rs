@@ -92,6 +92,7 @@ fn reload(s: &mut Scope<'_>, engine: &Engine, polls: bool) -> Result<()> {
     {
         for file in reloader.reload_changed(s)? {
             log::info(format_args!("reloaded {file}"));
+            s.host_mut::<Objects>()?.has_reloaded = true;
             has_news = true;
         }
     }

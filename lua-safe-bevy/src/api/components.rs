@@ -10,6 +10,7 @@ use crate::objects::end_removed;
 use crate::script::{Script, SpawnedByMod};
 use crate::values::build::{Builder, Built, cannot_make};
 use crate::values::read;
+use crate::values::related::Related;
 use bevy_ecs::prelude::*;
 use lua_safe::{Error, Local, Nil, Result, Scope, Table, Type};
 use std::any::TypeId;
@@ -58,6 +59,12 @@ pub(super) fn get_known<'s>(
     kind.expect(entity.is_none())?;
     bridge.grants.check(owner, Use::Read, kind.info)?;
     let Some(value) = kind.get(&world, entity)? else { return s.create(Nil) };
+    if kind.mutability == Mutability::KeptByBevy
+        && let Some(related) = Related::of(value.as_partial_reflect())
+    {
+        s.charge(related.0.len() / 8)?;
+        return s.create_object(related);
+    }
     let may_write = bridge.grants.allows(owner, Use::Write, kind.info);
     let place = Place { entity, kind: id, steps: Default::default(), may_write };
     read::live(s, &bridge.registry, value.as_partial_reflect(), place)

@@ -8,6 +8,7 @@ use crate::objects::Objects;
 use crate::values::entity::LuaEntity;
 use crate::values::read;
 use crate::values::reference::Reference;
+use crate::values::related::Related;
 use crate::values::vectors::{Field, Vector};
 use lua_safe::engine::{Quaternion, Vector2, Vector3};
 use lua_safe::object::Operator;
@@ -98,6 +99,8 @@ fn copy<'s>(s: &mut Scope<'s>, _: &WorldClass, value: Local<'s>) -> Result<Reply
     let copy = if s.is_a::<Reference>(value)? {
         let Object(Reference(place)) = s.read(value)?;
         look(s, &place, |s, bridge, value| read::copy(s, &bridge.registry, value))?
+    } else if s.is_a::<Related>(value)? {
+        s.read::<Object<Related>>(value)?.0.into_table(s)?
     } else {
         let value = vector::<Vector2>(s, value)?;
         let value = vector::<Vector3>(s, value)?;

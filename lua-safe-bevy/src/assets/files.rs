@@ -72,12 +72,17 @@ impl Files {
         known.has_news && !is_waiting(known) && std::mem::take(&mut known.has_news)
     }
 
+    /// Has the files compared with the running code again.
+    pub(crate) fn set_news(&self) {
+        lock(&self.known).has_news = true;
+    }
+
     /// Bevy's watcher tells only of the files that have a handle, and a missing one can have none
     /// without an error in the log.
     pub(crate) fn look_for_missing(&self) {
         let missing: Vec<String> = lock(&self.known).missing.iter().cloned().collect();
         if missing.iter().filter(|name| matches!(self.find(name), Ok(Some(_)))).count() > 0 {
-            lock(&self.known).has_news = true;
+            self.set_news();
         }
     }
 

@@ -3,6 +3,7 @@
 use super::opaque::Opaque;
 use super::plain;
 use super::reference::Reference;
+use super::related::Related;
 use super::vectors::{self, Vector};
 use crate::bridge::look;
 use crate::ecs::shapes::{self, BYTES_PER_VALUE, Member, assign, duplicate, short_name};
@@ -122,7 +123,7 @@ impl<'r> Builder<'r> {
         &mut self,
         s: &mut Scope<'s>,
         value: Local<'s>,
-        info: &TypeInfo,
+        info: &'static TypeInfo,
     ) -> Result<Option<Built>> {
         fn vector<'s, V: Vector>(
             s: &mut Scope<'s>,
@@ -131,6 +132,10 @@ impl<'r> Builder<'r> {
         ) -> Option<Built> {
             let is_right = V::is_for(info) && s.is_a::<V>(value).ok()?;
             is_right.then(|| s.read::<Object<V>>(value).ok())??.0.reflected(info)
+        }
+        if s.is_a::<Related>(value)? {
+            let table = s.read::<Object<Related>>(value)?.0.into_table(s)?;
+            return self.build(s, table, Some(info)).map(Some);
         }
         let mut copy = |s: &mut Scope<'s>, source: &dyn PartialReflect| {
             if source.get_represented_type_info().is_none_or(|it| it.type_id() != info.type_id()) {

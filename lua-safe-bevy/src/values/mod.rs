@@ -7,5 +7,6 @@ pub(crate) mod plain;
 pub(crate) mod read;
 pub(crate) mod reference;
 pub(crate) mod reflected;
+pub(crate) mod related;
 pub(crate) mod vectors;
 pub(crate) mod write;

@@ -113,6 +113,20 @@ fn a_script_that_has_failed_for_a_passing_cause_is_tried_on_later_entities() {
     assert_eq!(game.world().resource::<Score>().0, 1);
 }
 
+#[test]
+fn a_file_does_not_get_the_global_class_of_another() {
+    let orc = "Ai = ScriptObject() function Ai:Start() world.Score = world.Score + 1 end";
+    let forgetful = "local Ai = ScriptObject()";
+    let mut game = Game::new(&[("assets/orc/ai.lua", orc), ("assets/elf/ai.lua", forgetful)]);
+    for file in ["orc/ai.lua", "elf/ai.lua", "orc//ai.lua"] {
+        game.world().spawn(Script::new(file));
+    }
+    game.app.update();
+    let [error] = &game.errors()[..] else { panic!("expected one error") };
+    assert!(error.text.contains("'orc/ai.lua' and 'elf/ai.lua' would share the global class Ai"));
+    assert_eq!(game.world().resource::<Score>().0, 2);
+}
+
 #[derive(Clone, Default)]
 struct Captured(Arc<Mutex<Vec<u8>>>);
 

@@ -4,8 +4,9 @@ use crate::game::*;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_math::{IVec2, Quat, Vec2, Vec3};
+use bevy_reflect::Reflect;
 use bevy_transform::components::Transform;
-use lua_safe_bevy::{LuaPlugin, Reflected};
+use lua_safe_bevy::{LuaPlugin, Reflected, Scripts};
 use std::time::Duration;
 
 fn with_bag() -> (Game, Entity) {
@@ -193,7 +194,8 @@ fn spawning_inserting_and_removing() {
     );
     assert_eq!(game.get::<Bare>(parent).level, 5);
     game.refuses("child.Team.number = 3", "immutable");
-    game.refuses("table.insert(parent.Children, parent)", "Bevy keeps Children itself");
+    game.refuses("table.insert(parent.Children, parent)", "Bevy keeps this list itself");
+    game.refuses("parent.Children = nil", "Bevy keeps Children itself");
     game.refuses("parent.ChildOf = child", "child of itself");
     game.refuses("child.Bare = { level = 1 }", "needs #[reflect(Component)]");
     game.refuses("local h = child.Health; child.Health = nil; h.now = 1", "no longer has a Health");
@@ -201,6 +203,30 @@ fn spawning_inserting_and_removing() {
     game.world().remove_resource::<Score>();
     game.run("assert(world.Score == nil); world.Score = 4");
     assert_eq!(game.world().resource::<Score>().0, 4);
+}
+
+#[test]
+fn a_loop_over_the_children_can_despawn_them() {
+    #[derive(Component, Reflect)]
+    #[reflect(Component)]
+    struct Targets(Vec<Entity>);
+
+    let mut game = Game::new(&[]);
+    game.app.register_type::<Targets>();
+    game.run(
+        "for _, count in ipairs { 1, 4 } do
+           parent = world:spawn()
+           for _ = 1, count do world:spawn { ChildOf = parent } end
+           kept, parent.Targets = parent.Children, parent.Children
+           assert(#parent.Targets == count and world:copy(kept)[count] == parent.Targets[count])
+           for _, child in ipairs(parent.Children) do child:despawn() end
+           assert(parent.Children == nil and #kept == count and kept[0] == nil)
+         end",
+    );
+    game.refuses("kept[1] = parent", "Bevy keeps this list itself");
+    let bytes = Scripts::write_snapshot(game.world(), b"").unwrap();
+    Scripts::read_snapshot(game.world(), &bytes, None).unwrap();
+    game.run("local count = 0 for _, it in pairs(kept) do count = count + 1; assert(not it:is_alive()) end assert(count == 4)");
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! Snapshots in memory and as bytes, and saves.
 
 use crate::game::*;
+use bevy_asset::Assets;
 use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
 use bevy_transform::components::Transform;
+use lua_safe_bevy::LuaScript;
 use lua_safe_bevy::prelude::*;
 
 const WALKER: (&str, &str) = (
@@ -61,6 +63,27 @@ fn a_snapshot_in_memory_goes_back_and_then_follows_the_world() {
     Scripts::restore(game.world(), &snapshot).unwrap();
     game.frames(1);
     game.run("assert(starts == 2 and stops == 1)");
+}
+
+#[test]
+fn a_snapshot_with_older_code_is_brought_up_to_the_files() {
+    let text = |step| format!("Up = ScriptObject() function Up:Update() world.Score = {step} end");
+    let mut game = Game::new(&[]);
+    let file = |step| LuaScript::new("up.lua", text(step));
+    let handle = game.world().resource_mut::<Assets<LuaScript>>().add(file(1));
+    game.world().spawn(Script::new("up.lua"));
+    game.frames(2);
+    let snapshot = Scripts::snapshot(game.world()).unwrap();
+    let bytes = Scripts::write_snapshot(game.world(), b"").unwrap();
+    game.world().resource_mut::<Assets<LuaScript>>().insert(&handle, file(2)).unwrap();
+    game.frames(2);
+
+    Scripts::restore(game.world(), &snapshot).unwrap();
+    game.frames(1);
+    assert_eq!(game.world().resource::<Score>().0, 2);
+    Scripts::read_snapshot(game.world(), &bytes, None).unwrap();
+    game.frames(1);
+    assert_eq!(game.world().resource::<Score>().0, 2);
 }
 
 /// A game whose entities have other ids, and the map to them.
