@@ -97,6 +97,18 @@ impl Step {
 }
 
 impl Place {
+    /// The place of a part of this.
+    #[inline]
+    pub(crate) fn with_step(&self, step: Step) -> Place {
+        // Cloning a `SmallVec` is slow, and most places are a whole component or a field of one.
+        let steps = match &self.steps[..] {
+            [] => SmallVec::from_buf_and_len([step, Step::Field(0)], 1),
+            [first] => SmallVec::from_buf([first.clone(), step]),
+            steps => steps.iter().cloned().chain([step]).collect(),
+        };
+        Place { steps, ..*self }
+    }
+
     #[inline]
     pub(crate) fn follow<'v>(
         &self,

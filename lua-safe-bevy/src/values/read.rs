@@ -10,6 +10,7 @@ use bevy_reflect::enums::VariantType;
 use bevy_reflect::{PartialReflect, ReflectRef, TypeRegistryArc};
 use lua_safe::engine::{Quaternion, Vector2, Vector3};
 use lua_safe::{Error, Local, Result, Scope, Table};
+use std::any::Any;
 
 /// What scripts see of a value.
 enum Shown<'v> {
@@ -27,9 +28,12 @@ fn show<'v>(mut value: &'v dyn PartialReflect, mut went: impl FnMut(Step)) -> Sh
     loop {
         let step = match value.reflect_ref() {
             ReflectRef::Struct(_) => {
-                return (Vector::of(value).map(Shown::Vector3))
-                    .or_else(|| Vector::of(value).map(Shown::Quaternion))
-                    .or_else(|| Vector::of(value).map(Shown::Vector2))
+                let Some(whole) = value.try_as_reflect() else { return Shown::WithParts(value) };
+                let any: &dyn Any = whole;
+                let type_id = any.type_id();
+                return (Vector::of(any, type_id).map(Shown::Vector3))
+                    .or_else(|| Vector::of(any, type_id).map(Shown::Quaternion))
+                    .or_else(|| Vector::of(any, type_id).map(Shown::Vector2))
                     .unwrap_or(Shown::WithParts(value));
             }
             ReflectRef::Opaque(_) => {

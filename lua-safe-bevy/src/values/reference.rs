@@ -42,7 +42,8 @@ pub(super) fn field<'s, 'v>(
     let name = (s.type_of(key)? == Type::String).then(|| s.read::<&str>(key)).transpose()?;
     let step = match (whole.reflect_ref(), name) {
         (ReflectRef::Struct(it), name) => {
-            name.and_then(|it_is| it.index_of_name(it_is)).map(Step::Field)
+            let index = name.and_then(|name| it.index_of_name(name));
+            return Ok(index.and_then(|at| Some((Step::Field(at), it.field_at(at)?))));
         }
         (ReflectRef::Enum(it), name) => {
             let index = match name {
@@ -120,8 +121,7 @@ fn part_of<'s>(
     whole: &Place,
     (step, part): (Step, &dyn PartialReflect),
 ) -> Result<Local<'s>> {
-    let mut place = whole.clone();
-    place.steps.push(step);
+    let mut place = whole.with_step(step);
     place.may_write &=
         bridge.grants.allows(s.acting_owner(), Use::Write, bridge.kinds[place.kind].info);
     read::live(s, &bridge.registry, part, place)

@@ -9,7 +9,7 @@ use bevy_math::{Quat, Vec2, Vec3, Vec3A};
 use bevy_reflect::{PartialReflect, TypeInfo};
 use lua_safe::engine::{Quaternion, Vector2, Vector3};
 use lua_safe::{Class, Error, Local, Object, Reply, Result, Scope, UserData, Variadic};
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 
 /// Bevy has another version of `glam` than the engine, so values cross as their numbers.
 pub(crate) trait Vector: UserData + Copy + Send {
@@ -20,8 +20,10 @@ pub(crate) trait Vector: UserData + Copy + Send {
 
     fn numbers(&self) -> &[f32];
     fn from_numbers(numbers: &[f32]) -> Self;
-    fn of(value: &dyn PartialReflect) -> Option<Self>;
-    fn store(self, target: &mut dyn PartialReflect) -> Option<()>;
+    /// `type_id` is that of the value, which is costly to ask for again for each type that is tried.
+    fn of(value: &dyn Any, type_id: TypeId) -> Option<Self>;
+    /// Gives the value that `change` has left.
+    fn update(target: &mut dyn PartialReflect, change: impl FnOnce(&mut [f32])) -> Option<Self>;
     fn is_for(info: &TypeInfo) -> bool;
     fn reflected(self, info: &TypeInfo) -> Option<Box<dyn PartialReflect>>;
 }
@@ -44,15 +46,26 @@ macro_rules! vector {
             }
 
             #[inline]
-            fn of(value: &dyn PartialReflect) -> Option<Self> {
-                None$(.or_else(|| value.try_downcast_ref::<$Bevy>().map(|it| it.to_array())))*
-                    .map(<$V>::from_array)
+            fn of(value: &dyn Any, type_id: TypeId) -> Option<Self> {
+                $(if type_id == TypeId::of::<$Bevy>() {
+                    return value.downcast_ref::<$Bevy>().map(|it| <$V>::from_array(it.to_array()));
+                })*
+                None
             }
 
             #[inline]
-            fn store(self, target: &mut dyn PartialReflect) -> Option<()> {
-                let new = self.to_array();
-                None$(.or_else(|| target.try_downcast_mut().map(|it| *it = <$Bevy>::from_array(new))))*
+            fn update(
+                target: &mut dyn PartialReflect,
+                change: impl FnOnce(&mut [f32]),
+            ) -> Option<Self> {
+                let target = target.try_as_reflect_mut()? as &mut dyn Any;
+                $(if let Some(target) = target.downcast_mut::<$Bevy>() {
+                    let mut numbers = target.to_array();
+                    change(&mut numbers);
+                    *target = <$Bevy>::from_array(numbers);
+                    return Some(<$V>::from_array(numbers));
+                })*
+                None
             }
 
             fn is_for(info: &TypeInfo) -> bool {
@@ -128,12 +141,7 @@ impl<V: Vector> Field<V> {
     #[inline]
     fn set_axis(&mut self, s: &Scope<'_>, axis: usize, number: f32) -> Result<()> {
         self.value = change(s, &self.place, |target| {
-            let mut numbers = [0.0; 4];
-            let numbers = &mut numbers[..V::AXES.len()];
-            numbers.copy_from_slice(V::of(target).ok_or_else(other_type)?.numbers());
-            numbers[axis] = number;
-            let new = V::from_numbers(numbers);
-            new.store(target).map(|()| new).ok_or_else(other_type)
+            V::update(target, |numbers| numbers[axis] = number).ok_or_else(other_type)
         })?;
         Ok(())
     }
@@ -145,12 +153,16 @@ impl<V: Vector> Field<V> {
         arguments: Variadic<Local<'_>>,
     ) -> Result<Reply> {
         check_write(s, &*s.host::<Bridge>()?, &self.place)?;
-        let now = look(s, &self.place, |_, _, value| V::of(value).ok_or_else(other_type))?;
+        let now = look(s, &self.place, |_, _, value| {
+            let value = value.try_as_reflect().ok_or_else(other_type)?.as_any();
+            V::of(value, value.type_id()).ok_or_else(other_type)
+        })?;
         let copy = s.create_object(now)?;
         let results: Variadic<Local> = s.call_method(copy, method, arguments)?;
         let Object::<V>(new) = s.read(copy)?;
-        change(s, &self.place, |target| new.store(target).ok_or_else(other_type))?;
-        self.value = new;
+        self.value = change(s, &self.place, |target| {
+            V::update(target, |it| it.copy_from_slice(new.numbers())).ok_or_else(other_type)
+        })?;
         s.reply(results)
     }
 }
