@@ -243,6 +243,14 @@ impl<'s> Scope<'s> {
         self.create_reporting_pcall(true, on_error)
     }
 
+    /// Makes the function through which the engine has the interpreter do some of its work:
+    /// see `lsafe/accelerated.h` of the core. Never give it to a script.
+    #[doc(hidden)]
+    pub fn create_accelerator(&mut self) -> Result<Local<'s, Function>> {
+        self.frame.push_accelerator()?;
+        Ok(self.pin_top())
+    }
+
     fn create_reporting_pcall(
         &mut self,
         takes_owner: bool,

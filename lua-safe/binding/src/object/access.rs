@@ -224,19 +224,35 @@ impl<'s> Scope<'s> {
     /// object keeps Lua values: unlike an [`Owned`] in its struct, the collector sees them, so a
     /// cycle through them is collected.
     pub fn attachments(&mut self, object: impl Handle) -> Result<Local<'s, Table>> {
-        self.noted_table(object, Note::Attachments)
+        self.noted_table(object, Note::Attachments, (0, 0))
+    }
+
+    /// [`attachments`](Self::attachments), which are made with this much room if they are new.
+    #[doc(hidden)]
+    pub fn attachments_with_capacity(
+        &mut self,
+        object: impl Handle,
+        items: usize,
+        fields: usize,
+    ) -> Result<Local<'s, Table>> {
+        self.noted_table(object, Note::Attachments, (items, fields))
     }
 
     /// The table of the fields that scripts have added to an object of an
     /// [extensible](super::Class::extensible) class.
     pub fn extra_fields(&mut self, object: impl Handle) -> Result<Local<'s, Table>> {
-        self.noted_table(object, Note::Fields)
+        self.noted_table(object, Note::Fields, (0, 0))
     }
 
-    fn noted_table(&mut self, object: impl Handle, note: Note) -> Result<Local<'s, Table>> {
+    fn noted_table(
+        &mut self,
+        object: impl Handle,
+        note: Note,
+        room: (usize, usize),
+    ) -> Result<Local<'s, Table>> {
         self.frame.push_built(|frame| {
             let object = frame.view().instance(object)?;
-            frame.view().push_noted_table(object, note)?;
+            frame.view().push_noted_table_with(object, note, room)?;
             Ok(Place::Slot(frame.top() - 1))
         })?;
         Ok(self.pin_top())
@@ -244,6 +260,16 @@ impl<'s> Scope<'s> {
 
     /// `[-0, +1, m]`
     pub(super) fn push_noted_table(&mut self, object: Instance<'_>, note: Note) -> Result<()> {
+        self.push_noted_table_with(object, note, (0, 0))
+    }
+
+    #[inline]
+    fn push_noted_table_with(
+        &mut self,
+        object: Instance<'_>,
+        note: Note,
+        (items, fields): (usize, usize),
+    ) -> Result<()> {
         if self.frame.push_note(object, note)? {
             return Ok(());
         }
@@ -251,7 +277,7 @@ impl<'s> Scope<'s> {
             return Err(object.root().refuse(Refusal::Gone).into());
         }
         self.anchor_if_hosted(object.root())?;
-        self.frame.push_table(0, 0)?;
+        self.frame.push_table(items, fields)?;
         // A finalizer may have made it meanwhile.
         if self.frame.push_note(object, note)? {
             self.frame.remove(self.frame.top() - 2);

@@ -164,6 +164,15 @@ impl Frame<'_> {
         unsafe { self.protect(Entry::HostOperation, ffi::lsafe_op_closure, &mut operands, (1, 1)) }
     }
 
+    /// `[-0, +1, m]`
+    pub(crate) fn push_accelerator(&mut self) -> Result<()> {
+        let function: sys::lua_CFunction = ffi::lsafe_accelerate;
+        let mut operands = Operands::numbers(0, 0);
+        operands.pointer = std::ptr::from_ref(&function).cast();
+        // SAFETY: the function has no upvalue, and checks its arguments.
+        unsafe { self.protect(Entry::HostOperation, ffi::lsafe_op_closure, &mut operands, (0, 1)) }
+    }
+
     pub(crate) fn allows_bytecode(&self) -> bool {
         // SAFETY: a frame's thread is alive.
         unsafe { (*slots::shared(self.l)).allow_bytecode }

@@ -35,6 +35,7 @@ pub(super) fn host<L: FileLoader>() -> &'static Host {
             load_file: load_file::<L>,
             on_switch,
             end_abort,
+            read_budget,
         }
     }
 }
@@ -62,6 +63,18 @@ unsafe extern "C" fn on_switch(l: *mut lua_State, owner: c_uint) -> u64 {
         (*shared).fuel = fuel;
         stamp
     }
+}
+
+unsafe extern "C" fn read_budget(l: *mut lua_State, owner: c_uint, used: *mut f64) -> c_int {
+    // SAFETY: the core gives a live thread, and waits.
+    let (meter, fuel) = unsafe { (&state_of(l).meter, (*slots::shared(l)).fuel) };
+    let owner = meter.ledger.owner(owner);
+    if !meter.is_unlimited(owner) {
+        return ffi::NOT_READ;
+    }
+    // SAFETY: the core gives a place for it.
+    unsafe { used.write(meter.share_used(fuel)) };
+    if meter.counts_work() { ffi::READ_FOR_NOW } else { ffi::READ_FOR_A_WHILE }
 }
 
 unsafe extern "C" fn end_abort(l: *mut lua_State, catcher: c_int) -> c_int {

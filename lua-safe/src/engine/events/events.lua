@@ -6,8 +6,8 @@ local host, modules = ...
 local lists, calls, owners, registry = modules.lists, modules.calls, modules.owners, modules.registry
 local jobs, named_handler = modules.jobs, modules.handler_names.handler
 
-local next, rawequal, running, setmetatable, type = next, rawequal, coroutine.running, setmetatable, type
-local error = error
+local next, rawequal, running, setmetatable, type = next, rawequal, host.running, setmetatable, type
+local error, hash_of_text = error, host.hash_of_text
 local bad_argument, protected, switched_off = calls.bad_argument, calls.protected, calls.switched_off
 local budget_used, budgets_used, hash_of, records = host.budget_used, host.budgets_used, host.hash_of, registry.records
 
@@ -23,6 +23,8 @@ local budget_used, budgets_used, hash_of, records = host.budget_used, host.budge
 ---@field [string] any
 
 local NAME = "an event's name"
+--- The charge for a call of the host covers the hashing of this many bytes.
+local SHORT_NAME = 64
 local events = {}
 local general = lists.bucket(false, false)
 --- The subscriptions that name a sender, by event and then by receiver.
@@ -37,20 +39,21 @@ local EVENT = {
   owner = record_of_entry,
   id = function(entry) return entry.key.id end,
   describe = function(entry)
-    local ring = entry.bucket
-    return "event", ring.name or ring.key, registry.describe(record_of_entry(entry))
+    local ring, record = entry.bucket, entry.key.record or entry.key
+    if record.class then return "event", ring.name or ring.key, record.name, record.serial end
+    return "event", ring.name or ring.key
   end,
   switch_off = function(entry) return calls.switch_off_entry(entry.key.id, entry) end,
 }
 
----@param ring Bucket
+---@param entry Entry|Bucket the first of a ring that is to get the event
 ---@param newest integer
 ---@param event_type userdata
 ---@param data userdata
 ---@param done table<Receiver, true>? the receivers that have had this event
-local function deliver(ring, newest, event_type, data, done)
+local function deliver(entry, newest, event_type, data, done)
   local stack = calls.stack()
-  local top, entry = stack.top, ring.next
+  local top = stack.top
   -- While the receivers are of one mod that has no budget of its own, only the host's budget is read again.
   local known, off, used, own_used
   local subject, last = top + 2, top + 3
@@ -83,6 +86,22 @@ local function deliver(ring, newest, event_type, data, done)
   stack[subject] = false
 end
 
+--- For `calls.accelerate`.
+---@param entry Entry
+---@param newest integer
+---@param top integer
+local function deliver_rest(entry, newest, top, ...)
+  local ok, value = protected()
+  calls.main.top, calls.main[top + 2] = top, false
+  if not ok then calls.report(value, EVENT, entry, 0) end
+  deliver(entry.next, newest, ...)
+end
+
+---@type fun(ring: Bucket, event_type: userdata, data: userdata)
+local deliver_ring = calls.accelerate("event", EVENT, function(ring, event_type, data)
+  deliver(ring.next, lists.serial, event_type, data)
+end, deliver_rest)
+
 --- Does the work of `deliver` for a job. `then_to_all` is the event's hash, until it comes to the ring for any sender.
 ---@param job Job
 ---@return Entry|false, ...
@@ -107,7 +126,7 @@ end
 ---@param hash integer
 ---@param data userdata?
 local function send(sender, hash, data)
-  local record = records.items[sender]
+  local record = sender and records.items[sender]
   local named, anyone = record and record.sent and record.sent.items[hash], general.items[hash]
   if not (named or anyone) then return end
   local newest, event_type, done = lists.serial, host.new_hash(hash), named and anyone and {} or nil
@@ -118,8 +137,12 @@ local function send(sender, hash, data)
       newest = newest, event_type = event_type, data = data, done = done, then_to_all = done and hash,
     })
   end
-  if named then deliver(named, newest, event_type, data, done) end
-  if anyone then deliver(anyone, newest, event_type, data, done) end
+  if done then
+    deliver(named.next, newest, event_type, data, done)
+    deliver(anyone.next, newest, event_type, data, done)
+  else
+    deliver_ring(named or anyone, event_type, data)
+  end
 end
 
 ---@param hash integer
@@ -347,8 +370,13 @@ function actions.UnsubscribeFromAllEventsExcept(record, names)
   for at = 1, #receivers do unsubscribe_all(receivers[at], kept) end
 end
 
-function events.send(...)
-  local sender, _, hash, data, position = read_arguments("SendEvent", ...)
+function events.send(first, second, third)
+  local sender, _, hash, data, position
+  if type(first) == "string" and #first <= SHORT_NAME then
+    hash, data, position = hash_of_text(first), second, 2
+  else
+    sender, _, hash, data, position = read_arguments("SendEvent", first, second, third)
+  end
   if data ~= nil and not host.is_map(data) then bad_argument(position, "SendEvent", "a VariantMap", data) end
   if running() then return send(sender, hash, data) end
   send(sender, hash, data)

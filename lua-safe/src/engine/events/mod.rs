@@ -150,6 +150,7 @@ fn add_host_functions(s: &mut Scope<'_>, dispatcher: &Dispatcher) -> Result<()> 
     };
     dispatcher.add_host_function(s, "takes_self", takes_self)?;
     dispatcher.add_host_function(s, "hash_of", hash_of)?;
+    dispatcher.add_host_function(s, "hash_of_text", |name: &[u8]| StringHash::new(name).value())?;
     dispatcher.add_host_function(s, "new_hash", new_hash)?;
     dispatcher.add_host_function(s, "new_time_step", new_time_step)?;
     dispatcher.add_host_function(s, "with_callers_globals", with_callers_globals)?;

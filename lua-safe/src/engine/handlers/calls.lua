@@ -1,11 +1,11 @@
 -- Calls handlers, and tracks which one is running, so that an error or a time limit names the right one. A
 -- handler has *run away* if it has used up the time limit, as an endless loop does.
 
----@type Host
-local host = ...
+---@type Host, Modules
+local host, modules = ...
 
 local error, pcall, rawset, setmetatable, type = error, pcall, rawset, setmetatable, type
-local running = coroutine.running
+local running = host.running
 local budgets_used, protected, report = host.budgets_used, host.protected, host.report
 
 --- The Rust functions that these modules can call: see `Dispatcher::add_host_function`.
@@ -34,6 +34,8 @@ local RUNAWAY_SHARE = 0.1
 
 ---@type Stack
 local main = { top = 0 }
+-- The interpreter calls handlers by itself only while their slots are in the array part.
+for slot = 1, 3 * 8 do main[slot] = false end
 ---@type table<thread, Stack>
 local stacks = setmetatable({}, { __mode = "k" })
 
@@ -93,7 +95,7 @@ function calls.stack()
   if not thread then return main end
   local stack = stacks[thread]
   if not stack then
-    stack = { top = 0 }
+    stack = { false, false, false, top = 0 }
     stacks[thread] = stack
   end
   return stack
@@ -124,6 +126,7 @@ local function describe(kind, subject, is_off)
 end
 
 --- Reports a handler's failure. If it has run away with its mod's own budget, it is switched off.
+--- There may be no memory for more frames than the handler had, so `describe` should call nothing.
 ---@param value any what was thrown
 ---@param kind Kind
 ---@param subject any
@@ -144,13 +147,25 @@ end
 ---@param handler function
 ---@return boolean, any, number?
 function calls.run(kind, subject, handler, ...)
-  local stack, id = calls.stack(), kind.id(subject)
+  local stack, id = running() and calls.stack() or main, kind.id(subject)
   local top, used, own_used = stack.top, budgets_used(id)
   stack[top + 1], stack[top + 2], stack[top + 3] = kind, subject, used
   stack.top = top + 3
   local ok, value = protected(id, handler, ...)
   stack.top, stack[top + 2] = top, false
   return ok, value, own_used
+end
+
+--- Has the interpreter do what `fallback` does, which is to call a ring of handlers: see the core's `handler_rings.c`.
+--- It starts `rest` as if that had called `protected`, and leaves it at once if no handler needs more.
+---@param what string
+---@param kind Kind
+---@param fallback function
+---@param rest fun(entry: Entry, newest: integer, top: integer, ...: any) starts with `local ok, value = protected()`
+---@param contents table? the key under which the metatable of a set of hooks has its contents
+---@return function
+function calls.accelerate(what, kind, fallback, rest, contents)
+  return host.accelerate(what, fallback, rest, protected, main, kind, modules.lists, switched_off, contents or {})
 end
 
 --- Empties a stack of handlers. If the time limit was hit, finds the innermost handler that used at least

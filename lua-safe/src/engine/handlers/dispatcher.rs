@@ -62,6 +62,7 @@ impl Dispatcher {
             progress: Arc::default(),
         }));
         s.add_to_snapshots(&dispatcher.0.progress)?;
+        dispatcher.load(s, "accelerated", include_str!("accelerated.lua"))?;
         dispatcher.load(s, "lists", include_str!("lists.lua"))?;
         dispatcher.load(s, "calls", include_str!("calls.lua"))?;
         dispatcher.run_module(s, "waitable", include_str!("waitable.lua"), false)?;

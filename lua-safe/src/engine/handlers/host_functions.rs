@@ -24,6 +24,7 @@ pub(super) fn create<'s>(
     };
     let functions = [
         ("name", s.create_function(name)?),
+        ("accelerate", s.create_accelerator()?),
         ("address", s.create_function(|s: &mut Scope, value: Local| s.address(value))?),
         ("hidden", s.create_function(hidden)?),
         ("is_alive", s.create_function(is_alive)?),

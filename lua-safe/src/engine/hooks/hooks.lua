@@ -6,7 +6,7 @@ local lists, calls, owners, registry = modules.lists, modules.calls, modules.own
 local jobs = modules.jobs
 
 local rawequal, select, setmetatable, type, unpack = rawequal, select, setmetatable, type, unpack
-local running = coroutine.running
+local running = host.running
 local bad_argument, protected, budgets_used = calls.bad_argument, calls.protected, host.budgets_used
 local budget_used, hidden, records, switched_off = host.budget_used, host.hidden, registry.records, calls.switched_off
 
@@ -34,19 +34,19 @@ local HOOK = {
   owner = function(entry) return records.items[entry.key] end,
   id = function(entry) return entry.bucket.key.id end,
   describe = function(entry)
-    local name, serial = registry.describe(records.items[entry.key])
-    return "hook", entry.bucket.parent.key, name or entry.key, serial
+    local event, record = entry.bucket.parent.key, records.items[entry.key]
+    if record and record.class then return "hook", event, record.name, record.serial end
+    return "hook", event, entry.key
   end,
   switch_off = function(entry) return calls.switch_off_entry(entry.bucket.key.id, entry) end,
 }
 
----@param root Bucket|false
----@param event any
-local function dispatch(root, event, ...)
-  local ring = root and root.items[event]
-  if not ring then return end
-  local stack, newest = calls.stack(), lists.serial
-  local top, entry = stack.top, ring.next
+--- Calls the hooks of a ring from `entry` on, except those that are newer than `newest`.
+---@param entry Entry|Bucket
+---@param newest integer
+local function call_from(entry, newest, ...)
+  local stack = calls.stack()
+  local top = stack.top
   -- While the hooks are of one mod that has no budget of its own, only the host's budget is read again.
   local known, id, off, used, own_used
   local subject, last = top + 2, top + 3
@@ -70,6 +70,29 @@ local function dispatch(root, event, ...)
     entry = entry.next
   end
   stack[subject] = false
+end
+
+--- For `calls.accelerate`.
+---@param entry Entry
+---@param newest integer
+---@param top integer
+local function call_rest(entry, newest, top, ...)
+  local ok, value = protected()
+  calls.main.top, calls.main[top + 2] = top, false
+  if not ok then calls.report(value, HOOK, entry, 0) end
+  call_from(entry.next, newest, ...)
+end
+
+---@type fun(ring: Bucket, ...: any)
+local call_ring = calls.accelerate("hooks", HOOK, function(ring, ...)
+  call_from(ring.next, lists.serial, ...)
+end, call_rest)
+
+---@param root Bucket|false
+---@param event any
+local function dispatch(root, event, ...)
+  local ring = root and root.items[event]
+  if ring then call_ring(ring, ...) end
 end
 
 ---@param job Job
@@ -220,8 +243,10 @@ function methods:Call(event, ...)
   local contents = contents_of(self, "Call")
   if event == nil then bad_argument(1, "Call", "an event's name", event) end
   if running() then return run_job(self, contents.root, false, event, ...) end
-  dispatch(contents.root, event, ...)
+  local ring = contents.root and contents.root.items[event]
+  if ring then call_from(ring.next, lists.serial, ...) end
 end
+methods.Call = calls.accelerate("Hooks:Call", HOOK, methods.Call, call_rest, CONTENTS)
 
 ---@param environment table
 function hooks.install(environment)
@@ -236,7 +261,8 @@ end
 --- Calls the hooks that all environments share.
 ---@param event any
 function hooks.call(event, ...)
-  dispatch(shared, event, ...)
+  local ring = shared.items[event]
+  if ring then call_ring(ring, ...) end
 end
 
 ---@param event any

@@ -5,7 +5,7 @@ local host, modules = ...
 local calls, owners, phases, registry = modules.calls, modules.owners, modules.phases, modules.registry
 
 local error, pcall, rawequal, rawget, select, type = error, pcall, rawequal, rawget, select, type
-local running, look_up, is_defined = coroutine.running, modules.waitable.look_up, modules.waitable.is_defined
+local running, look_up, is_defined = host.running, modules.waitable.look_up, modules.waitable.is_defined
 
 --- Where a search has asked whether the name is defined. A snapshot can hold these numbers.
 local BEFORE_FILE, AFTER_FILE = 1, 2
@@ -133,7 +133,9 @@ function class_files.creator(create)
   return function(mod, node, file, name)
     local environment = mod.environment --[[@as table]]
     if registry.recorder then registry.recorder.look_for_class(environment, file, name) end
-    if (file or rawget(environment, name) == nil) and running() and not mod.is_closed then
+    local class = not file and rawget(environment, name)
+    if class and is_class(class) then return create(mod, node, nil, name, class) end
+    if (file or class == nil) and running() and not mod.is_closed then
       return create_in_task(environment, node, file, name)
     end
     return create(mod, node, file, name, class_files.find(mod, file, name))

@@ -10,7 +10,7 @@ local calls, registry, phases = modules.calls, modules.registry, modules.phases
 local records = registry.records
 
 local getmetatable, next, rawequal, rawget, setmetatable = getmetatable, next, rawequal, rawget, setmetatable
-local running, running_methods, type = coroutine.running, host.running_methods, type
+local running, running_methods, type = host.running, host.running_methods, type
 
 --- The methods that a restore or an update runs. What is created anywhere under one of them counts as its doing.
 local REPEATED = { Start = true, Load = true, ReadNetworkUpdate = true, ApplyAttributes = true }

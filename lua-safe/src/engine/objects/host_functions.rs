@@ -13,6 +13,8 @@ pub(super) fn add(
 ) -> Result<()> {
     add_for_tasks(s, dispatcher, tasks)?;
     add_for_class_files(s, dispatcher, resources)?;
+    let one = |s: &mut Scope, fields: usize| empty_table(s, fields).and_then(|it| s.reply(it));
+    dispatcher.add_host_function(s, "empty_table", one)?;
     dispatcher.add_host_function(s, "empty_tables", empty_tables)
 }
 
@@ -88,14 +90,19 @@ fn add_for_class_files(
     dispatcher.add_host_function(s, "run_file", run_file)
 }
 
+/// A new table for a script object.
+fn empty_table<'s>(s: &mut Scope<'s>, fields: usize) -> Result<Local<'s, Table>> {
+    let table = s.create_table_with_capacity(0, fields)?;
+    s.mark_receiver(table).map(|()| table)
+}
+
 /// A list of new tables for script objects, with room for `fields` each. The first to be made is its last.
 fn empty_tables(s: &mut Scope<'_>, count: usize, fields: usize) -> Result<Reply> {
     s.charge(count * fields)?;
     let list = s.create_table_with_capacity(count, 0)?;
     for index in (1..=count).rev() {
         let s = &mut *s.scope();
-        let table = s.create_table_with_capacity(0, fields)?;
-        s.mark_receiver(table)?;
+        let table = empty_table(s, fields)?;
         s.raw_set(list, index, table)?;
     }
     s.reply(list)

@@ -7,10 +7,10 @@ local hooks, events, phases, pool = modules.hooks, modules.events, modules.phase
 local class_files, creators, jobs = modules.class_files, modules.creators, modules.jobs
 
 local getmetatable, next, rawequal, rawget, select = getmetatable, next, rawequal, rawget, select
-local pcall, rawset, running, setmetatable, type = pcall, rawset, coroutine.running, setmetatable, type
+local pcall, rawset, running, setmetatable, type = pcall, rawset, host.running, setmetatable, type
 local records, all, classes = registry.records, phases.all, phases.classes
 local UNSTARTED, LIVE, ENDING = registry.UNSTARTED, registry.LIVE, registry.ENDING
-local STOPPED, GONE = registry.STOPPED, registry.GONE
+local STOPPED, GONE, INSTANCE, has_any = registry.STOPPED, registry.GONE, registry.INSTANCE, modules.accelerated.has_any
 
 local METAMETHODS = {
   "__add", "__call", "__concat", "__div", "__eq", "__le", "__lt", "__mod", "__mul", "__pow", "__sub", "__tostring",
@@ -83,8 +83,9 @@ end
 --- Calls a method if the object has it. An error goes to the sink.
 ---@param record Record
 ---@param name string
-local function notify(record, name)
-  if not has_method(record, name) then return end
+---@param is_known boolean? whether the caller has just seen that it has
+local function notify(record, name, is_known)
+  if not (is_known or has_method(record, name)) then return end
   local kind = kinds[name]
   local ok, value, own_used = calls.run(kind, record, invoke, record.value, name)
   if not ok then calls.report(value, kind, record, own_used) end
@@ -97,10 +98,8 @@ objects.notify, objects.has_method = notify, has_method
 local function record_of(object, method)
   local record = records.items[object]
   if record and record.class then return record end
-  if type(object) ~= "table" or not registry.has_ended(object) then
-    calls.raise("calling '" .. method .. "' on bad self (expected a script object, got " .. type(object) .. ")")
-  end
-  return nil
+  if type(object) == "table" and registry.has_ended(object) then return nil end
+  calls.raise("calling '" .. method .. "' on bad self (expected a script object, got " .. type(object) .. ")")
 end
 
 --- Calls a method for the host, and returns whether the object has it. An error is raised to the host.
@@ -121,8 +120,7 @@ end
 function objects.bind_class(class, value)
   local metatable = class.metatable
   class.value, metatable.__index, metatable.__metatable = value, value, value
-  for at = 1, #METAMETHODS do
-    local name = METAMETHODS[at]
+  for _, name in next, METAMETHODS do
     local method = rawget(value, name)
     if method ~= metatable[name] then metatable[name] = method end
   end
@@ -134,15 +132,15 @@ end
 ---@param name string?
 ---@return ClassRecord
 local function new_class_record(value, mod, file, name)
-  local metatable = { __newindex = phases.on_new_field, [registry.INSTANCE] = nil }
+  local metatable = { __index = value, __metatable = value, __newindex = phases.on_new_field, [INSTANCE] = nil }
   local class = {
     key = value, value = value, metatable = metatable, count = 0, newest = false,
     id = mod and mod.id, file = file, name = name, method_names = nil, page = nil,
     -- Reserves the fields that `phases.lua` sets, so that a frame does not have to allocate them.
     Update = nil, PostUpdate = nil, FixedUpdate = nil, FixedPostUpdate = nil,
   }
-  metatable[registry.INSTANCE], class.page = class, lists.add_weakly(metatables, metatable)
-  objects.bind_class(class, value)
+  metatable[INSTANCE], class.page = class, lists.add_weakly(metatables, metatable)
+  if has_any(value, METAMETHODS) then objects.bind_class(class, value) end
   return class
 end
 
@@ -231,7 +229,7 @@ end
 local function finish(root)
   local record = end_up_to_stop(root, root)
   while record do
-    notify(record, "Stop")
+    notify(record, "Stop", true)
     record = end_up_to_stop(root, record)
   end
 end
@@ -570,7 +568,9 @@ end
 ---@param is_in_task boolean
 ---@return table?, string?
 function objects.task_owner(is_in_task)
-  local record = phases.count > 0 and host.find_receiver(record_if_method) or calls.owner(is_in_task)
+  local record = phases.count > 0 and host.find_receiver(record_if_method)
+  if not (record or calls.main.top > 0 or registry.watcher or running()) then return nil end
+  record = record or calls.owner(is_in_task)
   if not record then return creators.owner_of_loose_task() end
   if record.state == registry.GONE then return nil end
   return record.value, record.class and record.name .. " #" .. record.serial or nil

@@ -99,6 +99,9 @@ for name, run in next, LOOPS do
   }
 end
 
+local update, post_update = by_name.Update, by_name.PostUpdate
+local fixed_update, fixed_post_update = by_name.FixedUpdate, by_name.FixedPostUpdate
+
 --- The last record that has had its `DelayedStart`.
 ---@type Record|Bucket
 local started = all
@@ -122,6 +125,7 @@ local function peek(class, name)
   end
   return true
 end
+peek = host.accelerate("peek", peek)
 phases.peek = peek
 
 --- What `peek` gives for an object.
@@ -460,16 +464,24 @@ end
 --- Takes an object that is ending out of the arrays.
 ---@param object table
 function phases.remove(object)
-  for _, phase in next, by_name do leave(phase, object) end
+  if update.slots[object] then leave(update, object) end
+  if post_update.slots[object] then leave(post_update, object) end
+  if fixed_update.slots[object] then leave(fixed_update, object) end
+  if fixed_post_update.slots[object] then leave(fixed_post_update, object) end
 end
 
 --- Drops the references to a record that has left the ring, and rebuilds arrays that are mostly holes.
 ---@param record Record
 function phases.forget(record)
   if started == record then started = record.previous end
+  local most = 4 * phases.count + 64
+  if update.holes + post_update.holes + fixed_update.holes + fixed_post_update.holes <= most and update.seen ~= record
+    and post_update.seen ~= record and fixed_update.seen ~= record and fixed_post_update.seen ~= record then
+    return
+  end
   for _, phase in next, by_name do
     if phase.seen == record then phase.seen = record.previous end
-    if phase.holes > 4 * phases.count + 64 then pcall(restart, phase) end
+    if phase.holes > most then pcall(restart, phase) end
   end
 end
 

@@ -46,6 +46,7 @@ function pool.take(model, alive)
   if not is_counted then room = LEAST_ROOM end
   local spares = spares_by_room[room]
   if not (spares and spares[1]) then
+    if alive < OBJECTS_PER_SPARE then return (host.empty_table(room)) end
     spares = host.empty_tables(min(LARGEST_BATCH, ceil((alive + 1) / OBJECTS_PER_SPARE)), room)
     spares_by_room[room] = spares
     if alive > peak then peak = alive end

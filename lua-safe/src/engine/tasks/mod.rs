@@ -20,6 +20,7 @@ mod schedule;
 mod scheduler;
 mod script;
 mod signal;
+mod signal_waiters;
 mod snapshot;
 mod start;
 mod suspend;

@@ -28,6 +28,11 @@ pub(super) fn resume<'s, R: FromLuaMulti<'s>>(
         Input::Values(values) => (None, values),
         Input::Signal(values) => (Some(true), values),
     };
+    match (lead, values.only(s)?) {
+        (Some(lead), Some(value)) => return with(s, thread, (lead, value), turn),
+        (None, Some(value)) => return with(s, thread, value, turn),
+        (_, None) => {}
+    }
     let values = values.unpack(s)?;
     match lead {
         Some(lead) => with(s, thread, (lead, values), turn),

@@ -30,6 +30,9 @@ const RESERVE: f64 = 1.0 / 16.0;
 /// out.
 const RUNAWAY: f64 = 0.5;
 
+/// A dispatch's stack is used again if it has room for no more tasks than this.
+const MOST_SPARE: usize = 64;
+
 /// A task's thread, what it is resumed with, its turn, and the task if that has a watcher.
 type Entered = (Owned<Thread>, Input, Option<Budget>, Option<Task>);
 
@@ -57,7 +60,7 @@ impl Tasks {
             schedule.dispatches += 1;
             Dispatch {
                 tasks: self,
-                stack: Vec::new(),
+                stack: mem::take(&mut schedule.spare_stack),
                 current: None,
                 depth: schedule.running.len(),
                 is_outermost: schedule.dispatches == 1,
@@ -66,11 +69,15 @@ impl Tasks {
             }
         });
         s.as_one_call(|s| {
+            let mut has_ended = false;
             let outcome = catch_unwind(AssertUnwindSafe(|| {
                 work(&mut dispatch, s)?;
-                dispatch.finish_pending(s)
+                has_ended = self.with(|schedule| dispatch.end_if_idle(schedule));
+                if has_ended { Ok(()) } else { dispatch.finish_pending(s) }
             }));
-            self.with(|schedule| dispatch.end(schedule));
+            if !has_ended {
+                self.with(|schedule| dispatch.end(schedule));
+            }
             match outcome {
                 Ok(Ok(())) => Ok(()),
                 Ok(Err(error)) => Err(dispatch.aborted(s, error)),
@@ -328,8 +335,23 @@ impl Dispatch<'_> {
         schedule.release(raised.unwrap_or_default());
     }
 
+    /// Ends the dispatch unless something is pending, and gives whether it did.
+    fn end_if_idle(&mut self, schedule: &mut Schedule) -> bool {
+        if schedule.has_blocked() || !schedule.released.is_empty() {
+            return false;
+        }
+        self.end(schedule);
+        if self.stack.is_empty() && self.stack.capacity() <= MOST_SPARE {
+            schedule.spare_stack = mem::take(&mut self.stack);
+        }
+        true
+    }
+
     fn end(&mut self, schedule: &mut Schedule) {
         schedule.dispatches -= 1;
+        if self.is_outermost {
+            schedule.last_signal = None;
+        }
         schedule.running.truncate(self.depth);
         if self.is_outermost && !schedule.released.is_empty() {
             schedule.queued.extend(mem::take(&mut schedule.released));

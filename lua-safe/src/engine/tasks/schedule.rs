@@ -5,8 +5,10 @@
 
 use super::clock::{Clock, Due, Stopwatch};
 use super::signal::{Key, Name, Queued, Values};
+use super::signal_waiters::SignalWaiters;
 use super::task::{Task, TaskStatus, WeakTask};
 use super::wait_queue::WaitQueue;
+use crate::debug::Location;
 use crate::limits::Reservation;
 use crate::{Budget, Function, Owned, Owner, Thread};
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
@@ -16,7 +18,7 @@ use std::sync::Arc;
 
 /// The Rust memory that one task takes: its record, its shared status, its `Owned` handles, and its
 /// entries in B-trees whose nodes are half empty.
-pub(super) const TASK_BYTES: usize = size_of::<Record>() + 608;
+pub(super) const TASK_BYTES: usize = size_of::<Record>() + 672;
 
 /// The frame number given to a task that was about to run when a call was aborted, so that it runs
 /// first.
@@ -63,7 +65,7 @@ pub(super) enum Input {
 pub(super) struct Record {
     pub(super) task: Task,
     pub(super) thread: Owned<Thread>,
-    pub(super) name: Box<str>,
+    pub(super) name: Arc<str>,
     pub(super) owner: Option<Arc<OwningObject>>,
     /// The mod that it acts for.
     pub(super) acts_for: Owner,
@@ -134,9 +136,15 @@ pub(super) struct Schedule {
     pub(super) serial: u64,
     /// The ids of the tasks that no script can cancel for now.
     pub(super) spared: std::ops::Range<Id>,
+    /// The name of the last signal, until the outermost dispatch ends. Most tasks wait for it again.
+    pub(super) last_signal: Option<Name>,
+    /// The name of the last task that was named after its function's place.
+    last_name: Option<(Location, Arc<str>)>,
+    /// The memory of a dispatch's stack, for the next one.
+    pub(super) spare_stack: Vec<Id>,
     timers: WaitQueue<Due, Id>,
     frames: WaitQueue<u64, Id>,
-    signals: BTreeMap<(Key, u64), Id>,
+    signals: SignalWaiters<Id>,
     blocked: BTreeMap<u64, Id>,
     owned: BTreeSet<(usize, Id)>,
     /// The tasks that are not the game's.
@@ -152,6 +160,16 @@ impl Schedule {
     pub(super) fn next_serial(&mut self) -> u64 {
         self.serial += 1;
         self.serial
+    }
+
+    /// The name of a task whose function begins at `location`.
+    pub(super) fn name_at(&mut self, location: Location) -> Arc<str> {
+        if let Some((_, name)) = self.last_name.as_ref().filter(|(last, _)| *last == location) {
+            return Arc::clone(name);
+        }
+        let name: Arc<str> = format!("<{location}>").into();
+        self.last_name = Some((location, Arc::clone(&name)));
+        name
     }
 
     pub(super) fn add(&mut self, record: Record) {
@@ -172,7 +190,9 @@ impl Schedule {
         if let Some(owner) = &record.owner {
             self.owned.remove(&(owner.address, id));
         }
-        self.of_mods.remove(&(record.acts_for, id));
+        if record.acts_for != Owner::GAME {
+            self.of_mods.remove(&(record.acts_for, id));
+        }
         self.release(mem::take(&mut record.raised));
         record.task.set_status(status);
         if self.ended.len() == self.ended.capacity() {
@@ -184,7 +204,11 @@ impl Schedule {
         Some(record)
     }
 
+    #[inline]
     pub(super) fn release(&mut self, signals: Vec<Queued>) {
+        if signals.is_empty() {
+            return;
+        }
         let list = if self.dispatches > 0 { &mut self.released } else { &mut self.queued };
         list.extend(signals);
     }
@@ -197,7 +221,7 @@ impl Schedule {
             self.timers.insert((due, order), id, self.clock.after(1.0).unwrap_or(Due::MAX));
         }
         match &wait {
-            Wait::Signal(name, _) => _ = self.signals.insert((name.key, order), id),
+            Wait::Signal(name, _) => self.signals.insert(name.key, order, id),
             Wait::Frame(frame) | Wait::Turn(frame) => {
                 self.frames.insert((*frame, order), id, self.clock.frame + FEW_FRAMES);
             }
@@ -239,7 +263,7 @@ impl Schedule {
             self.timers.remove((due, order));
         }
         match &wait {
-            Wait::Signal(name, _) => _ = self.signals.remove(&(name.key, order)),
+            Wait::Signal(name, _) => self.signals.remove(name.key, order),
             Wait::Frame(frame) | Wait::Turn(frame) => self.frames.remove((*frame, order)),
             Wait::Module => _ = self.blocked.remove(&order),
             Wait::Nothing | Wait::Time(_) => {}
@@ -256,21 +280,21 @@ impl Schedule {
         is_current
     }
 
-    fn waiting_for(&self, key: Key) -> impl DoubleEndedIterator<Item = Id> {
-        self.signals.range((key, 0)..=(key, u64::MAX)).map(|(_, id)| *id)
-    }
-
     pub(super) fn is_awaited(&self, key: Key) -> bool {
-        self.waiting_for(key).next().is_some()
+        self.signals.has(key)
     }
 
     /// Ends every wait for a signal, and puts the tasks on `stack` with the oldest on top.
     pub(super) fn deliver(&mut self, key: Key, values: &Values, stack: &mut Vec<Id>) {
         let first = stack.len();
-        stack.extend(self.waiting_for(key).rev());
+        self.signals.take(key, stack);
         for id in &stack[first..] {
-            if let Some((record, _)) = self.remove_from_lists(*id) {
-                record.input = Input::Signal(values.clone());
+            let Some(record) = self.records.get_mut(id) else { continue };
+            let order = mem::take(&mut record.order);
+            record.input = Input::Signal(values.clone());
+            if let Wait::Signal(name, due) = mem::replace(&mut record.wait, Wait::Nothing) {
+                due.into_iter().for_each(|due| self.timers.remove((due, order)));
+                self.last_signal = Some(name);
             }
         }
     }

@@ -4,7 +4,7 @@ use super::definitions;
 use super::schedule::{Request, Wait};
 use super::scheduler::Tasks;
 use super::signal::{Key, Name, Values};
-use super::task::TaskStatus;
+use super::task::{Task, TaskStatus};
 use super::tracker::{Call, CallTracker};
 use crate::engine::util::{keep_unnamed, mod_environment};
 use crate::{
@@ -39,10 +39,13 @@ impl Tasks {
             "waitSignal",
             move |s: &mut Scope, name: Local, limit: Option<f64>| {
                 let name = tasks.kept_name(s, name)?;
-                let name = Name::keep(s, name).map_err(|error| error.in_argument(1))?;
+                let name = tasks.signal_name(s, name).map_err(|error| error.in_argument(1))?;
                 let limit = check_number(limit.unwrap_or(f64::INFINITY), "a number of seconds", 2)?;
                 tasks.wait(s, "waitSignal", |schedule| {
-                    Wait::Signal(name, schedule.clock.after(limit))
+                    Wait::Signal(
+                        name,
+                        (limit < f64::INFINITY).then(|| schedule.clock.after(limit)).flatten(),
+                    )
                 })
             },
         )?;
@@ -94,6 +97,12 @@ impl Tasks {
         }
     }
 
+    fn signal_name(&self, s: &mut Scope<'_>, name: Local<'_>) -> Result<Name> {
+        let key = Key::of(s, name)?;
+        let last = self.with(|it| it.last_signal.as_ref().filter(|last| last.key == key).cloned());
+        last.map_or_else(|| Name::keep(s, name), Ok)
+    }
+
     /// Makes a call, unless a file's top level has made it before it was reloaded. `make` gives the
     /// call's result, and what the running task has to ask the scheduler for, if anything.
     fn once(
@@ -135,13 +144,14 @@ impl Tasks {
             // A task that has been cancelled leaves nothing behind.
             return s.reply(Suspend(()));
         }
+        if !can_suspend && self.0.tracker.get().is_none() {
+            let (task, handle) = self.create_for_script(s, function, arguments, false)?;
+            self.dispatch(s, |dispatch, s| dispatch.run(s, task.id()))?;
+            return s.reply(handle);
+        }
         self.once(s, ("task", function.any(), arguments), |s| {
-            let owner = self.current_owner(s, can_suspend)?;
-            let task = self.create(s, function, arguments, None, (owner, None))?;
-            let handle = match self
-                .script_handle(s, &task)
-                .and_then(|handle| keep_unnamed(s, handle))
-            {
+            let (task, handle) = self.create_for_script(s, function, arguments, can_suspend)?;
+            let handle = match keep_unnamed(s, handle) {
                 Ok(handle) => handle,
                 Err(error) => return self.forget(s, task.id(), TaskStatus::Failed).and(Err(error)),
             };
@@ -154,6 +164,22 @@ impl Tasks {
         })
     }
 
+    /// Makes a task that has yet to run, and its handle.
+    fn create_for_script<'s>(
+        &self,
+        s: &mut Scope<'s>,
+        function: Local<'_, Function>,
+        arguments: &[Local<'_>],
+        is_started_by_task: bool,
+    ) -> Result<(Task, Local<'s>)> {
+        let owner = self.current_owner(s, is_started_by_task)?;
+        let task = self.create(s, function, arguments, None, (owner, None))?;
+        match self.script_handle(s, &task) {
+            Ok(handle) => Ok((task, handle)),
+            Err(error) => self.forget(s, task.id(), TaskStatus::Failed).and(Err(error)),
+        }
+    }
+
     fn signal_for_script(
         &self,
         s: &mut Scope<'_>,
@@ -162,10 +188,12 @@ impl Tasks {
     ) -> Result<Reply> {
         let key = Key::of(s, name).map_err(|error| error.in_argument(1))?;
         self.once(s, ("signal", name, values), |s| {
-            if self.with(|schedule| schedule.is_awaited(key)) {
+            let (is_awaited, is_in_task) =
+                self.with(|it| (it.is_awaited(key), !it.running.is_empty()));
+            if is_awaited {
                 let values = Values::keep(s, values)?;
-                if self.can_suspend(s) {
-                    return Ok((None, Some(Request::Signal(Name::keep(s, name)?, values))));
+                if is_in_task && self.can_suspend(s) {
+                    return Ok((None, Some(Request::Signal(self.signal_name(s, name)?, values))));
                 }
                 self.dispatch(s, |dispatch, s| dispatch.signal(s, key, &values))?;
             }

@@ -49,6 +49,8 @@ impl Name {
 pub(super) enum Values {
     #[default]
     None,
+    Boolean(bool),
+    Number(f64),
     One(Owned),
     Several(Owned<Table>, usize),
 }
@@ -57,7 +59,11 @@ impl Values {
     pub(super) fn keep(s: &mut Scope<'_>, values: &[Local<'_>]) -> Result<Values> {
         match values {
             [] => Ok(Values::None),
-            [value] => keep_unnamed(s, *value).map(Values::One),
+            [value] => match s.type_of(*value)? {
+                Type::Boolean => s.read(*value).map(Values::Boolean),
+                Type::Number => s.read(*value).map(Values::Number),
+                _ => keep_unnamed(s, *value).map(Values::One),
+            },
             _ => {
                 let mut s = s.scope();
                 let table = s.create_table_with_capacity(values.len(), 0)?;
@@ -69,13 +75,22 @@ impl Values {
         }
     }
 
+    /// The value, if there is just one.
+    pub(super) fn only<'s>(&self, s: &mut Scope<'s>) -> Result<Option<Local<'s>>> {
+        match self {
+            Values::Boolean(value) => s.create(*value).map(Some),
+            Values::Number(value) => s.create(*value).map(Some),
+            Values::One(value) => s.read(value).map(Some),
+            Values::None | Values::Several(..) => Ok(None),
+        }
+    }
+
     pub(super) fn unpack<'s>(&self, s: &mut Scope<'s>) -> Result<Variadic<Local<'s>>> {
         match self {
-            Values::None => Ok(Variadic::default()),
-            Values::One(value) => Ok(Variadic(vec![s.read(value)?])),
             Values::Several(table, count) => {
                 (1..=*count).map(|index| s.raw_get(table, index)).collect()
             }
+            _ => Ok(Variadic(self.only(s)?.into_iter().collect())),
         }
     }
 }

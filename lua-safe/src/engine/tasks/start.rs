@@ -144,19 +144,18 @@ impl Tasks {
     ) -> Result<Task> {
         let s = &mut *s.scope();
         s.charge(START_COST)?;
-        let nesting = self.with(|schedule| schedule.current().map_or(0, |it| it.nesting + 1));
+        let location = if name.is_none() { s.defined_at(function)? } else { None };
+        let (nesting, place) = self.with(|schedule| {
+            let nesting = schedule.current().map_or(0, |it| it.nesting + 1);
+            (nesting, location.map(|location| schedule.name_at(location)))
+        });
         if nesting >= MAX_NESTING {
             let message = format!("tasks start each other more than {MAX_NESTING} deep");
             return Err(Error::new(ErrorKind::Runtime, message));
         }
-        let location = s.defined_at(function)?;
         let acting = s.acting_owner();
         let acts_for = mod_of_task(s, function, caller.unwrap_or(acting))?;
-        let name: Box<str> = match (name, location) {
-            (Some(name), _) => name.into(),
-            (None, Some(location)) => format!("<{location}>").into_boxed_str(),
-            (None, None) => "<native>".into(),
-        };
+        let name: Arc<str> = place.unwrap_or_else(|| name.unwrap_or("<native>").into());
         let make = |s: &mut Scope<'_>| {
             let held = reserve(s, &name, owner.as_deref())?;
             let thread = s.create_thread(function)?;

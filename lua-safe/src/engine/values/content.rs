@@ -188,7 +188,7 @@ impl<'s> Content<'s> {
         s.charge(UNITS_PER_VARIANT)?;
         let variant = s.create_object(self.0)?;
         if let Some(payload) = self.1 {
-            let attachments = s.attachments(variant)?;
+            let attachments = s.attachments_with_capacity(variant, 1, 0)?;
             s.raw_set(attachments, 1, payload)?;
         }
         Ok(variant)

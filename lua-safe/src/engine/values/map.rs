@@ -13,6 +13,9 @@ use crate::{
     Error, ErrorKind, FromLua, Handle, Kind, Local, Nil, Owned, Result, Scope, Table, ToLua, Type,
 };
 
+/// A map starts with room for this many entries, which is enough for most events.
+const FIRST_ROOM: usize = 4;
+
 type This<'s> = Local<'s, Object<Entries>>;
 
 impl UserData for Entries {
@@ -67,7 +70,7 @@ fn check_writable(s: &mut Scope<'_>, map: impl Handle) -> Result<()> {
 fn store(s: &mut Scope<'_>, map: impl Handle, key: StringHash, value: Local<'_>) -> Result<()> {
     check_writable(s, map)?;
     let variant = (s.type_of(value)? != Type::Nil).then(|| new_variant(s, value)).transpose()?;
-    let entries = s.attachments(map)?;
+    let entries = s.attachments_with_capacity(map, 0, FIRST_ROOM)?;
     s.raw_set(entries, key.value(), variant)
 }
 

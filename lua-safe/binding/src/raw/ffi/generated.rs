@@ -53,6 +53,9 @@ pub const REFUSE_SCRIPTS: c_int = 2;
 pub const GO_ON: c_int = 0;
 pub const STOP: c_int = 1;
 pub const PREEMPT: c_int = 2;
+pub const NOT_READ: c_int = 0;
+pub const READ_FOR_NOW: c_int = 1;
+pub const READ_FOR_A_WHILE: c_int = 2;
 pub const NO_LIMIT: c_int = 0;
 pub const OWN_LIMIT: c_int = 1;
 pub const SHARED_LIMIT: c_int = 2;
@@ -161,6 +164,8 @@ pub struct Host {
     pub load_file: unsafe extern "C" fn(l: *mut lua_State, path: *const c_char) -> c_int,
     pub on_switch: unsafe extern "C" fn(l: *mut lua_State, owner: c_uint) -> u64,
     pub end_abort: unsafe extern "C" fn(l: *mut lua_State, catcher: c_int) -> c_int,
+    pub read_budget:
+        unsafe extern "C" fn(l: *mut lua_State, owner: c_uint, used: *mut f64) -> c_int,
 }
 
 #[repr(C)]
@@ -488,6 +493,7 @@ unsafe extern "C" {
 }
 
 unsafe extern "C-unwind" {
+    pub fn lsafe_accelerate(l: *mut lua_State) -> c_int;
     pub fn lsafe_trampoline(l: *mut lua_State) -> c_int;
     pub fn lsafe_pcall_with_handler(l: *mut lua_State) -> c_int;
     pub fn lsafe_pcall_as_owner(l: *mut lua_State) -> c_int;

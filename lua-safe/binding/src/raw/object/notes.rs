@@ -37,16 +37,22 @@ pub(crate) enum Note {
 }
 
 impl Note {
+    #[inline]
+    fn index(self) -> u32 {
+        match self {
+            Note::Home => HOME,
+            Note::Fields => 4,
+            Note::Parts => 5,
+            Note::Attachments => 6,
+            Note::Order => 7,
+            Note::Charge => 8,
+            Note::View(index) => 9 + u32::from(index),
+        }
+    }
+
+    #[inline]
     fn key(self) -> Scalar {
-        Scalar::Number(match self {
-            Note::Home => HOME.into(),
-            Note::Fields => 4.0,
-            Note::Parts => 5.0,
-            Note::Attachments => 6.0,
-            Note::Order => 7.0,
-            Note::Charge => 8.0,
-            Note::View(index) => 9.0 + f64::from(index),
-        })
+        Scalar::Number(self.index().into())
     }
 }
 
@@ -80,6 +86,11 @@ impl<'s> Frame<'s> {
 
     /// The notes of `object`, which it keeps alive. They are made if it has none.
     pub(super) fn notes(&mut self, object: Instance<'_>) -> Result<*mut Table> {
+        self.notes_up_to(object, Note::Fields)
+    }
+
+    /// The same, and new ones have room for the notes up to `last`.
+    fn notes_up_to(&mut self, object: Instance<'_>, last: Note) -> Result<*mut Table> {
         self.assert_own(object.class());
         if let Some(notes) = object.own_notes() {
             return Ok(notes);
@@ -88,7 +99,7 @@ impl<'s> Frame<'s> {
         let frame = &mut guard.view().frame;
         let notes = Place::Slot(frame.top());
         frame.ensure(2)?;
-        frame.push_table(4, 0)?;
+        frame.push_table(last.index() as usize, 0)?;
         // A finalizer may have made them meanwhile.
         if !object.has_any(HAS_NOTES) {
             let notes = frame.value(notes).object::<Table>(LUA_TTABLE).expect("it is a table");
@@ -187,7 +198,16 @@ impl<'s> Frame<'s> {
         value: Place,
     ) -> Result<()> {
         assert!(!matches!(note, Note::Home));
-        let notes = self.notes(object)?;
+        let last = if matches!(note, Note::Attachments) { note } else { Note::Fields };
+        let notes = self.notes_up_to(object, last)?;
+        // SAFETY: the object keeps its notes alive, and the index is checked.
+        unsafe {
+            if note.index() <= (*notes).array_size as u32 {
+                let slot = (*notes).array.add(note.index() as usize - 1);
+                slots::assign(self.l, notes, slot, self.value(value));
+                return Ok(());
+            }
+        }
         let mut guard = self.open();
         let frame = &mut guard.view().frame;
         frame.ensure(3)?;

@@ -31,6 +31,14 @@ impl Shares {
         mut bytes: usize,
         mut refund: impl FnMut(u32, usize),
     ) -> usize {
+        if self.others.is_empty() {
+            let part = bytes.min(self.first.1);
+            self.first.1 -= part;
+            if part > 0 {
+                refund(self.first.0, part);
+            }
+            return bytes - part;
+        }
         for only in [Some(preferred), None] {
             for (payer, held) in self.others.iter_mut().rev().chain([&mut self.first]) {
                 let part = bytes.min(*held);
@@ -46,7 +54,10 @@ impl Shares {
     }
 
     /// Takes everything off.
+    #[inline]
     pub(crate) fn take_all(&mut self, refund: impl FnMut(u32, usize)) {
-        self.take(self.first.0, usize::MAX, refund);
+        if !self.is_empty() {
+            self.take(self.first.0, usize::MAX, refund);
+        }
     }
 }

@@ -200,6 +200,16 @@ impl Meter {
         self.has_polled.get() && self.ledger.account(owner).is_over
     }
 
+    /// Whether only the budget of the whole call limits the owner.
+    pub(crate) fn is_unlimited(&self, owner: Owner) -> bool {
+        let account = self.ledger.account(owner);
+        account.budget.is_none() && !(self.has_polled.get() && account.is_over)
+    }
+
+    pub(crate) fn counts_work(&self) -> bool {
+        matches!(self.budget.get(), Some(Budget::Work(_)))
+    }
+
     pub(crate) fn usage_of(&self, owner: Owner, fuel: i64, is_running: bool) -> Usage {
         let now = (is_running && self.has_polled.get()).then(|| self.clock.now());
         self.ledger.total(owner, self.all_work(fuel), now)
