@@ -207,6 +207,23 @@ fn outcome_in_turns(function: &str, turn: u64, stops: &[usize]) -> Vec<String> {
     lines
 }
 
+#[test]
+fn a_loop_goes_on_if_its_turn_has_ended_just_as_its_iterator_returned() {
+    let function = "function(n)
+        for v in coroutine.wrap(function()
+          for _ = 1, 2 do coroutine.yield((function() io.write(n, ' ') print({}) return n end)()) end
+        end) do n = n + v end
+        return n
+      end";
+    let expected = outcome_in_turns(function, u64::MAX, &[]);
+    assert_eq!(expected.last().unwrap(), "4");
+    let each_frame: Vec<_> = (0..100).collect();
+    for turn in (20..400).step_by(7) {
+        assert_eq!(outcome_in_turns(function, turn, &[]), expected, "{turn}");
+        assert_eq!(outcome_in_turns(function, turn, &each_frame), expected, "{turn}");
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 30,
@@ -236,8 +253,8 @@ proptest! {
     fn a_task_is_saved_wherever_its_turn_has_ended(
         function in function(false),
         turn in 20..400_u64,
-        stops in proptest::collection::vec(0..30_usize, 6),
     ) {
+        let stops: Vec<_> = (0..40).collect();
         prop_assert_eq!(outcome_in_turns(&function, turn, &stops), outcome_in_turns(&function, turn, &[]));
     }
 }
