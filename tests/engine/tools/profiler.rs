@@ -4,7 +4,8 @@ use crate::support::{FRAME, with_engine};
 use lua_safe::profiler::{Cost, Profiler};
 use lua_safe::{Budget, Chunk, ErrorKind, Lua, Owner, Result, Scope};
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use web_time::Instant;
 
 /// Gives scripts `now()` and `sleep(seconds)`, and `timed(name, f)`, which adds to `times[name]`.
 fn add_clock(s: &mut Scope<'_>) -> Result<()> {
@@ -144,6 +145,7 @@ fn time_between_the_hosts_calls_counts_for_nothing() -> Result<()> {
     assert_eq!(profiler.profile().total(), total);
     profiler.clear();
     assert_eq!(profiler.profile().folded(), "");
+    #[cfg(not(target_family = "wasm"))]
     assert!(profiler.profile().flame_graph()?.contains("too short"));
     Ok(())
 }
@@ -199,7 +201,9 @@ fn names_stay_text() -> Result<()> {
     assert!(profile.folded().lines().all(is_whole));
     assert!(profile.folded().split(';').any(|frame| frame == label), "{}", profile.folded());
     let escaped = label.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    #[cfg(not(target_family = "wasm"))]
     assert!(profile.flame_graph()?.contains(&format!("<title>{escaped} (")));
+    #[cfg(not(target_family = "wasm"))]
     assert_eq!(profile.save("profile.txt").unwrap_err().kind(), ErrorKind::Misuse);
     Ok(())
 }

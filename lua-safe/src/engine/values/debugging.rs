@@ -23,7 +23,7 @@ impl VariantMap {
         let names = strings.chain(words).chain([&b"TimeStep"[..]]).filter(|name| !name.is_empty());
         let names: HashMap<_, _> = names.map(|name| (StringHash::new(name), name)).collect();
         let spell = |key: StringHash| match names.get(&key) {
-            Some(name) => Value::String(name.to_vec().into()),
+            Some(name) => Value::String(name.to_vec()),
             None => Value::Number(key.value().into()),
         };
         Ok(self.keys(s)?.into_iter().map(spell).collect())
