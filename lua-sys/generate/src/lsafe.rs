@@ -26,8 +26,13 @@ const CONSTANT_TYPES: &[(&str, &str)] = &[
 const NULLABLE: &[&str] = &["Callback.shortcut", "Field.get", "Field.set"];
 
 /// The functions that can raise an error, and are not bodies for `lsafe_protect`.
-const CAN_RAISE: &[&str] =
-    &["lsafe_accelerate", "lsafe_openlibs", "lsafe_pcall_as_owner", "lsafe_pcall_with_handler", "lsafe_trampoline"];
+const CAN_RAISE: &[&str] = &[
+    "lsafe_accelerate",
+    "lsafe_openlibs",
+    "lsafe_pcall_as_owner",
+    "lsafe_pcall_with_handler",
+    "lsafe_trampoline",
+];
 
 const PREAMBLE: &str = "\
 //! The declarations of `vendor/src/lsafe.h`, whose parts have the contracts.
