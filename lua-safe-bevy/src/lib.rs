@@ -63,7 +63,9 @@ pub use values::reflected::Reflected;
 
 /// What most games name.
 pub mod prelude {
-    pub use crate::{Access, AddScriptMessage, LuaPlugin, Script, ScriptSystems, Scripts};
+    pub use crate::{
+        Access, AddScriptMessage, LuaPlugin, Script, ScriptError, ScriptSystems, Scripts,
+    };
 }
 
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -6,9 +6,10 @@ use crate::log;
 use crate::objects::{self, Objects};
 use crate::scripts::Scripts;
 use bevy_app::prelude::*;
-use bevy_app::{FixedPostUpdate, OnAppExitSystems};
+use bevy_app::{FixedPostUpdate, MainScheduleOrder};
 use bevy_asset::{AssetServer, AssetTrackingSystems};
 use bevy_ecs::prelude::*;
+use bevy_ecs::schedule::ScheduleLabel;
 use bevy_time::{Real, Time};
 use bevy_transform::TransformSystems;
 use lua_safe::engine::{Engine, Failure};
@@ -23,7 +24,12 @@ const POLLING_PERIOD: Duration = Duration::from_millis(500);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SystemSet)]
 pub struct ScriptSystems;
 
+/// Any system of `Last` may still ask for the exit.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, ScheduleLabel)]
+struct AfterLast;
+
 pub(crate) fn add(app: &mut App) {
+    app.world_mut().resource_mut::<MainScheduleOrder>().insert_after(Last, AfterLast);
     let is_exiting = |exits: Res<Messages<AppExit>>| !exits.is_empty();
     app.add_systems(PreUpdate, begin_frame.in_set(ScriptSystems).after(AssetTrackingSystems))
         .add_systems(FixedUpdate, fixed_update.in_set(ScriptSystems))
@@ -33,7 +39,7 @@ pub(crate) fn add(app: &mut App) {
             PostUpdate,
             post_update.in_set(ScriptSystems).before(TransformSystems::Propagate),
         )
-        .add_systems(Last, shut_down.in_set(OnAppExitSystems).run_if(is_exiting));
+        .add_systems(AfterLast, shut_down.run_if(is_exiting));
 }
 
 /// Runs one step. Its error, such as a time limit, goes to the log, and the game goes on.

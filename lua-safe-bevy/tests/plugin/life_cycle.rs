@@ -44,6 +44,19 @@ fn the_methods_run_in_bevys_schedules() {
 }
 
 #[test]
+fn an_exit_at_the_very_end_of_a_frame_stops_the_scripts() {
+    let mut game = Game::new(&[DIARY]);
+    game.spawn("e", Script::new("diary.lua"));
+    game.frames(1);
+    let exit = |mut exits: MessageWriter<AppExit>| {
+        exits.write(AppExit::Success);
+    };
+    game.app.add_systems(Last, exit.after(bevy_app::OnAppExitSystems));
+    game.frames(1);
+    game.run("assert(said:find 'Stop $', said)");
+}
+
+#[test]
 fn a_despawn_just_before_a_phase_keeps_the_object_out_of_it() {
     let mut game = Game::new(&[DIARY]);
     let e = game.spawn("e", Script::new("diary.lua"));
