@@ -53,3 +53,20 @@ fn exact_powers_have_the_bits_that_pow_gives() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn the_parts_of_a_number_have_the_bits_that_modf_gives() -> Result<()> {
+    let mut lua = Lua::new()?;
+    let mut s = lua.scope();
+    let modf: Local<Function> = s.eval("return math.modf")?;
+    let sizes = [0.0, 5e-324, 0.5, 1.0, 2.75, 4_503_599_627_370_495.5, 1e17, f64::INFINITY];
+    for x in sizes.into_iter().flat_map(|size| [size, -size]) {
+        let (whole, fraction): (f64, f64) = s.call(modf, x)?;
+        let expected = libm::modf(x);
+        let bits = [fraction, whole].map(f64::to_bits);
+        assert_eq!(bits, [expected.0, expected.1].map(f64::to_bits), "{x}");
+    }
+    let (whole, fraction): (f64, f64) = s.call(modf, f64::NAN)?;
+    assert!(whole.is_nan() && fraction.is_nan());
+    Ok(())
+}
