@@ -30,7 +30,7 @@ pub fn install<'a>(
     for folder in folders {
         // If the folder is missing, so is the script, and that makes the better message.
         if let Ok(real) = folder.join(".").canonicalize() {
-            report.sources().allow(&real.join("?.lua").to_string_lossy());
+            report.sources().allow_folder(&real);
         }
         if let Ok(folder) = Folder::new(folder) {
             engine.resources().add(folder);

@@ -19,7 +19,7 @@ pub fn set_up(
 ) -> Result<()> {
     let (mods, sources) = (engine.mods(), report.clone());
     mods.set_api(move |_, it, _| {
-        sources.sources().allow(&it.path().join("?.lua").to_string_lossy());
+        sources.sources().allow_folder(it.path());
         Ok(())
     });
     // One mod must not be able to use up the frame of all.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::Read;
+use std::path::Path;
 
 /// No line is looked for beyond this much of a file.
 const LARGEST_FILE: u64 = 64 << 20;
@@ -14,8 +15,8 @@ const BYTECODE_MARK: u8 = 0x1B;
 #[derive(Debug, Default)]
 pub struct Sources {
     texts: HashMap<String, Vec<u8>>,
-    /// Paths, in which `?` stands for a module's name.
-    templates: Vec<String>,
+    /// Whole paths, or the parts before and after a module's name.
+    templates: Vec<(String, Option<String>)>,
     any_file: bool,
     is_off: bool,
 }
@@ -25,8 +26,18 @@ impl Sources {
         self.texts.insert(name.to_owned(), text.to_vec());
     }
 
+    /// Allows a path, in which `?` stands for a module's name.
     pub fn allow(&mut self, template: &str) {
-        self.templates.push(template.to_owned());
+        let mut parts = template.splitn(2, '?').map(str::to_owned);
+        self.templates.push((parts.next().unwrap_or_default(), parts.next()));
+    }
+
+    /// Allows the modules in a folder, given by its real path.
+    pub fn allow_folder(&mut self, real: &Path) {
+        let folder = real.join("").to_string_lossy().into_owned();
+        // The engine names its chunks without what Windows puts before a drive.
+        let plain = folder.strip_prefix(r"\\?\").filter(|rest| rest.get(1..2) == Some(":"));
+        self.templates.push((plain.unwrap_or(&folder).to_owned(), Some(".lua".to_owned())));
     }
 
     pub fn allow_any_file(&mut self) {
@@ -39,12 +50,10 @@ impl Sources {
     }
 
     fn is_allowed(&self, path: &str) -> bool {
-        let fits = |template: &String| match template.split_once('?') {
-            None => template == path,
-            Some((before, after)) => (path
-                .strip_prefix(before)
-                .and_then(|rest| rest.strip_suffix(after)))
-            .is_some_and(|name| !name.contains(['.', ':']) && !name.starts_with(['/', '\\'])),
+        let fits = |(before, after): &(String, Option<String>)| match after {
+            None => before == path,
+            Some(after) => (path.strip_prefix(before).and_then(|rest| rest.strip_suffix(after)))
+                .is_some_and(|name| !name.contains(['.', ':']) && !name.starts_with(['/', '\\'])),
         };
         self.any_file || self.templates.iter().any(fits)
     }

@@ -71,6 +71,8 @@ fn run_with_input(command: &mut Command, input: &[u8]) -> Ran {
 /// Writes a scratch file. No two tests use one name.
 fn script(name: &str, text: impl AsRef<[u8]>) -> PathBuf {
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("programs").join(name);
+    // For Windows, this adds the drive and makes all separators alike.
+    let path = std::path::absolute(path).unwrap();
     std::fs::create_dir_all(path.parent().unwrap()).unwrap();
     std::fs::write(&path, text).unwrap();
     path

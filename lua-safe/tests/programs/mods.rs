@@ -43,6 +43,14 @@ fn a_mod_that_is_left_out_is_named_on_stderr_and_the_others_run() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn the_failing_line_is_shown_from_a_folder_with_a_question_mark() {
+    let mods = folder("mods-why?", &[("bad", "", "error('no key')")]);
+    let ran = run(command().args(["--frames", "1", "--mods"]).arg(mods));
+    assert!(ran.err.contains("1 | error('no key')"), "{ran:?}");
+}
+
 #[test]
 fn a_mod_that_passes_a_limit_costs_the_others_no_frame() {
     let counter = "Hooks:Add('Update', 1, function() print 'frame' end)";
