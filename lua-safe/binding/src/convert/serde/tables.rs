@@ -44,8 +44,7 @@ impl<'a, 's> Items<'a, 's> {
         }
         self.done += 1;
         let mut s = self.array.s.scope();
-        let value = s.get_at(Place::Slot(self.array.value.index), self.done, !self.is_tuple)?;
-        let role = role_of(&mut s, self.note, self.done, value)?;
+        let (value, role) = item(&mut s, self.array.value, self.done, self.is_tuple, self.note)?;
         let item = Reader {
             s: &mut s,
             value,
@@ -55,6 +54,19 @@ impl<'a, 's> Items<'a, 's> {
         };
         read(item).map(Some).map_err(|fault| fault.map(|error| error.at_index(self.done)))
     }
+}
+
+/// An item and its role, in a function of its own for the same reason as [`field`].
+#[inline(never)]
+fn item<'s>(
+    s: &mut Scope<'s>,
+    array: Local<'_>,
+    index: usize,
+    is_tuple: bool,
+    note: Option<Local<'_, Table>>,
+) -> Outcome<(Local<'s>, Role)> {
+    let value = s.get_at(Place::Slot(array.index), index, !is_tuple)?;
+    Ok((value, role_of(s, note, index, value)?))
 }
 
 impl<'de> SeqAccess<'de> for Items<'_, '_> {
@@ -197,12 +209,9 @@ impl<'a, 's> Fields<'a, 's> {
 
     fn value<T>(&mut self, read: impl FnOnce(Reader<'_, '_>) -> Outcome<T>) -> Outcome<T> {
         let mut s = self.reader.s.scope();
-        let (name, value) = entry(&mut s, &self.before, self.is_past_own)?;
-        let key = match s.address(name)? {
-            0 => self.reader.key.wrapping_add(1),
-            address => address,
-        };
-        let role = role_of(&mut s, self.note, name, value)?;
+        let (name, value, address, role) =
+            field(&mut s, &self.before, self.is_past_own, self.note)?;
+        let key = if address == 0 { self.reader.key.wrapping_add(1) } else { address };
         let outcome = read(Reader { s: &mut s, value, shapes: self.reader.shapes, key, role });
         outcome.map_err(|fault| fault.map(|error| error.at(step(&s, name))))
     }
@@ -220,6 +229,19 @@ fn entry<'s>(
     };
     let is_null = is_past_own && s.raw_equal(value, before.table)?;
     Ok((key, if is_null { s.create(Nil)? } else { value }))
+}
+
+/// That entry, the address of its key, and the role of its value. A debug build would otherwise
+/// keep each step's result on the native stack while the value is read.
+#[inline(never)]
+fn field<'s>(
+    s: &mut Scope<'s>,
+    before: &Entries<Local<'_, Table>>,
+    is_past_own: bool,
+    note: Option<Local<'_, Table>>,
+) -> Outcome<(Local<'s>, Local<'s>, usize, Role)> {
+    let (name, value) = entry(s, before, is_past_own)?;
+    Ok((name, value, s.address(name)?, role_of(s, note, name, value)?))
 }
 
 fn step(s: &Scope<'_>, key: Local<'_>) -> String {
