@@ -64,7 +64,7 @@ fn open(options: &Options, output: &Output, report: &Report) -> Result<Lua> {
         let path = std::env::var_os("LUA_PATH")
             .map_or(";;".into(), |path| path.to_string_lossy().into_owned());
         let path = path.replace(";;", &format!(";{DEFAULT_PATH};"));
-        path.split(';').for_each(|template| report.sources().allow(template));
+        path.split(';').for_each(|template| report.sources().allow_template(template));
         s.add_module_source(SearchPath::new(path))?;
         if !options.dap {
             output.take_over_print(&mut s)?;

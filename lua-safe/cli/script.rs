@@ -57,7 +57,7 @@ fn command_line(code: &OsStr, report: &Report) -> Chunk<'static> {
 
 fn file(path: &OsStr, report: &Report) -> Result<Chunk<'static>> {
     if path != "-" {
-        report.sources().allow(&path.to_string_lossy());
+        report.sources().allow_file(&path.to_string_lossy());
         return Ok(Chunk::file(path));
     }
     let mut text = Vec::new();

@@ -15,8 +15,9 @@ const BYTECODE_MARK: u8 = 0x1B;
 #[derive(Debug, Default)]
 pub struct Sources {
     texts: HashMap<String, Vec<u8>>,
-    /// Whole paths, or the parts before and after a module's name.
-    templates: Vec<(String, Option<String>)>,
+    files: Vec<String>,
+    /// The parts of a path before and after a module's name.
+    templates: Vec<(String, String)>,
     any_file: bool,
     is_off: bool,
 }
@@ -26,10 +27,16 @@ impl Sources {
         self.texts.insert(name.to_owned(), text.to_vec());
     }
 
-    /// Allows a path, in which `?` stands for a module's name.
-    pub fn allow(&mut self, template: &str) {
-        let mut parts = template.splitn(2, '?').map(str::to_owned);
-        self.templates.push((parts.next().unwrap_or_default(), parts.next()));
+    pub fn allow_file(&mut self, path: &str) {
+        self.files.push(path.to_owned());
+    }
+
+    /// Allows a path in which `?` stands for a module's name.
+    pub fn allow_template(&mut self, template: &str) {
+        match template.split_once('?') {
+            Some((before, after)) => self.templates.push((before.to_owned(), after.to_owned())),
+            None => self.allow_file(template),
+        }
     }
 
     /// Allows the modules in a folder, given by its real path.
@@ -37,7 +44,7 @@ impl Sources {
         let folder = real.join("").to_string_lossy().into_owned();
         // The engine names its chunks without what Windows puts before a drive.
         let plain = folder.strip_prefix(r"\\?\").filter(|rest| rest.get(1..2) == Some(":"));
-        self.templates.push((plain.unwrap_or(&folder).to_owned(), Some(".lua".to_owned())));
+        self.templates.push((plain.unwrap_or(&folder).to_owned(), ".lua".to_owned()));
     }
 
     pub fn allow_any_file(&mut self) {
@@ -50,12 +57,13 @@ impl Sources {
     }
 
     fn is_allowed(&self, path: &str) -> bool {
-        let fits = |(before, after): &(String, Option<String>)| match after {
-            None => before == path,
-            Some(after) => (path.strip_prefix(before).and_then(|rest| rest.strip_suffix(after)))
-                .is_some_and(|name| !name.contains(['.', ':']) && !name.starts_with(['/', '\\'])),
+        let fits = |(before, after): &(String, String)| {
+            (path.strip_prefix(before).and_then(|rest| rest.strip_suffix(after)))
+                .is_some_and(|name| !name.contains(['.', ':']) && !name.starts_with(['/', '\\']))
         };
-        self.any_file || self.templates.iter().any(fits)
+        self.any_file
+            || self.files.iter().any(|file| file == path)
+            || self.templates.iter().any(fits)
     }
 
     fn read(&self, name: &str) -> Option<Vec<u8>> {
