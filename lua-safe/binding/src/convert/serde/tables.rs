@@ -44,7 +44,7 @@ impl<'a, 's> Items<'a, 's> {
         }
         self.done += 1;
         let mut s = self.array.s.scope();
-        let (value, role) = item(&mut s, self.array.value, self.done, self.is_tuple, self.note)?;
+        let (value, role) = item_at(&mut s, self.array.value, self.done, self.is_tuple, self.note)?;
         let item = Reader {
             s: &mut s,
             value,
@@ -58,7 +58,7 @@ impl<'a, 's> Items<'a, 's> {
 
 /// An item and its role, in a function of its own for the same reason as [`field`].
 #[inline(never)]
-fn item<'s>(
+fn item_at<'s>(
     s: &mut Scope<'s>,
     array: Local<'_>,
     index: usize,
