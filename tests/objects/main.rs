@@ -5,6 +5,7 @@
 extern crate test_in_node;
 
 mod builder;
+mod cells;
 mod classes;
 mod collections;
 mod derived;

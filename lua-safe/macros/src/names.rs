@@ -108,6 +108,28 @@ pub fn walker_of(ty: &syn::Type) -> proc_macro2::TokenStream {
     })
 }
 
+/// An expression that gives `__copy` the capacities of `__original`. Each case is the path of a struct
+/// or a variant, and its fields.
+pub fn keep_room_of<'a>(
+    cases: impl Iterator<Item = (proc_macro2::TokenStream, Vec<(syn::Member, &'a syn::Type)>)>,
+) -> proc_macro2::TokenStream {
+    let arms = cases.map(|(path, fields)| {
+        let names =
+            |side| (0..fields.len()).map(|at| quote::format_ident!("__{side}{at}")).collect();
+        let [copies, originals]: [Vec<_>; 2] = ["copy", "original"].map(names);
+        let members: Vec<_> = fields.iter().map(|(member, _)| member).collect();
+        let walkers = fields.iter().map(|(_, ty)| walker_of(ty));
+        quote::quote!((#path { #(#members: #copies),* }, #path { #(#members: #originals),* }) => {
+            #((#walkers.keep_room)(#copies, #originals);)*
+        })
+    });
+    quote::quote!(match (__copy, __original) {
+        #(#arms)*
+        #[allow(unreachable_patterns)]
+        _ => {}
+    })
+}
+
 /// An expression for the `Shape` of a field's type, if it has one.
 pub fn shape_of(ty: &syn::Type) -> proc_macro2::TokenStream {
     quote::quote!({

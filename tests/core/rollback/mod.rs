@@ -4,6 +4,7 @@ mod handles;
 mod heap;
 mod natives;
 mod objects;
+mod pace;
 mod undo;
 
 use lua_safe::Lua;

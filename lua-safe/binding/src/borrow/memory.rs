@@ -1,9 +1,36 @@
-//! Deferred counting of an object's heap bytes, when they cannot be measured right after a write.
+//! Counting an object's heap bytes: right after a write, or later if they cannot be measured then.
 
-use crate::raw::{Instance, Mark};
+use crate::raw::{Instance, Mark, Place};
 use crate::{Result, Scope};
 
 impl Scope<'_> {
+    /// Comes before a measured object may grow. Fails while the state is past its cap.
+    pub(super) fn before_growth(&mut self) -> Result<()> {
+        self.measure_stale()?;
+        let registry = &self.frame.state().classes.registry;
+        if registry.is_over_limit.get() {
+            self.check_memory()?;
+        }
+        // A conversion counts what it copies, but a borrowed string may be stored too.
+        let count = if self.frame.is_outermost() { 0 } else { self.frame.arguments() };
+        for text in (0..count).filter_map(|index| self.frame.bytes(Place::Slot(index))) {
+            registry.passed.update(|passed| passed.saturating_add(text.len()));
+        }
+        Ok(())
+    }
+
+    pub(super) fn after_growth(&mut self, root: Instance<'_>) -> Result<()> {
+        let before = root.reserved_bytes();
+        let passed = self.frame.state().classes.registry.passed.take();
+        if !self.frame.measure(root, passed)? {
+            self.measure_later(root)?;
+        }
+        if root.reserved_bytes() > before {
+            self.check_memory()?;
+        }
+        Ok(())
+    }
+
     pub(crate) fn measure_later(&mut self, root: Instance<'_>) -> Result<()> {
         if !root.is(Mark::Stale) {
             let registry = &self.frame.state().classes.registry;

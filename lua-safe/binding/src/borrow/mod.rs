@@ -3,9 +3,11 @@
 
 mod copies;
 mod memory;
+mod reads;
 mod refusal;
 mod writes;
 
 pub(crate) use copies::Copying;
+pub(crate) use reads::{after_read, before_open_read, before_read};
 pub(crate) use refusal::{acquire, short_name, wait};
 pub(crate) use writes::{after_write, after_write_to, before_open_write, before_write};

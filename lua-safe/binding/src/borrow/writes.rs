@@ -1,7 +1,7 @@
 //! The bookkeeping before and after a write to an object: memory counts, and copies of properties.
 
 use super::copies;
-use crate::raw::{Instance, Mark, Place, Refusal};
+use crate::raw::{Instance, Mark, Refusal};
 use crate::{Result, Scope};
 
 /// Prepares a write to an object for which [`Instance::needs_write_hooks`] is true.
@@ -15,16 +15,7 @@ pub(crate) fn before_write(s: &mut Scope<'_>, object: Instance<'_>) -> Result<()
         copies::refresh(s, root)?;
     }
     if root.is(Mark::Measured) {
-        s.measure_stale()?;
-        let registry = &s.frame.state().classes.registry;
-        if registry.is_over_limit.get() {
-            s.check_memory()?;
-        }
-        // A conversion counts what it copies, but a borrowed string may be stored too.
-        let count = if s.frame.is_outermost() { 0 } else { s.frame.arguments() };
-        for text in (0..count).filter_map(|index| s.frame.bytes(Place::Slot(index))) {
-            registry.passed.update(|passed| passed.saturating_add(text.len()));
-        }
+        s.before_growth()?;
     }
     Ok(())
 }
@@ -59,14 +50,7 @@ pub(crate) fn after_write_to(s: &mut Scope<'_>, object: Instance<'_>) -> Result<
         return parent.map_or(Ok(()), |parent| after_write_to(&mut s, parent)).and(spread);
     }
     if root.is(Mark::Measured) {
-        let before = root.reserved_bytes();
-        let passed = s.frame.state().classes.registry.passed.take();
-        if !s.frame.measure(root, passed)? {
-            s.measure_later(root)?;
-        }
-        if root.reserved_bytes() > before {
-            s.check_memory()?;
-        }
+        s.after_growth(root)?;
     }
     if root.is(Mark::Linked) { copies::write_back(s, root) } else { Ok(()) }
 }

@@ -12,7 +12,7 @@
 //! an object that owns its value. A call with nothing else can take a [`Shortcut`].
 
 use crate::api::{Api, LuaType};
-use crate::borrow::{acquire, after_write, wait};
+use crate::borrow::{acquire, after_read, after_write, wait};
 use crate::convert::{Read, count_fixed, for_each_tuple, item};
 use crate::raw::{Claim, Exit, Fit, Place, Scalar, Shortcut};
 use crate::{Error, Result, Scope};
@@ -192,6 +192,15 @@ fn finish_write(s: &mut Scope<'_>, index: u32, outcome: Result<Exit>) -> Result<
     outcome.and_then(|exit| settled.map(|()| exit))
 }
 
+#[inline(always)]
+fn finish_read(s: &mut Scope<'_>, index: u32, outcome: Result<Exit>) -> Result<Exit> {
+    if !s.frame.peek_instance(Place::Slot(index)).is_some_and(|it| it.needs_read_hooks()) {
+        return outcome;
+    }
+    let settled = after_read(s, index);
+    outcome.and_then(|exit| settled.map(|()| exit))
+}
+
 macro_rules! tuple {
     ($(($T:ident $Marker:ident $value:ident $at:tt))*) => {
         #[allow(unused_variables, reason = "the empty tuple uses none")]
@@ -246,7 +255,13 @@ macro_rules! tuple {
 
             #[inline(always)]
             fn finish(s: &mut Scope<'_>, outcome: Result<Exit>) -> Result<Exit> {
-                $(let outcome = if $T::WRITES { finish_write(s, $at, outcome) } else { outcome };)*
+                $(let outcome = if $T::WRITES {
+                    finish_write(s, $at, outcome)
+                } else if $T::BORROWS {
+                    finish_read(s, $at, outcome)
+                } else {
+                    outcome
+                };)*
                 outcome
             }
 

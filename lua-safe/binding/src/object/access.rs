@@ -1,6 +1,6 @@
 //! What the host does with an object.
 
-use crate::borrow::{acquire, before_open_write};
+use crate::borrow::{acquire, before_open_read, before_open_write};
 use crate::raw::{Claim, ClassInfo, Form, Frame, Instance, Mark, Note, Place, Refusal};
 use crate::{
     Error, ErrorKind, Handle, Local, Object, Owned, Ref, RefMut, Result, Scope, Table, Type,
@@ -57,6 +57,9 @@ impl<'s> Scope<'s> {
         object: impl Handle<Kind = Object<T>>,
     ) -> Result<Ref<'s, T>> {
         let mut claim = self.claim::<T>(object, false)?;
+        if claim.object().needs_read_hooks() {
+            before_open_read(self, claim.object())?;
+        }
         acquire(self, &mut claim)?;
         Ok(claim.into_ref())
     }

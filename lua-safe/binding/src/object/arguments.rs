@@ -4,7 +4,7 @@ use super::members::class_named;
 use super::private::is_class;
 use super::values::{Referent, Taken};
 use crate::api::{Api, LuaType};
-use crate::borrow::before_write;
+use crate::borrow::{before_read, before_write};
 use crate::callback::{AsObject, Hold};
 use crate::raw::{Claim, Place, Scalar, Shortcut};
 use crate::{Ref, RefMut, Result, Scope, Type};
@@ -15,6 +15,8 @@ fn hold_object<'s, T: 'static>(s: &mut Scope<'s>, index: u32, write: bool) -> Re
     let claim = s.claim_slot::<T>(index, write)?;
     if write && claim.object().needs_write_hooks() {
         before_write(s, claim.object())?;
+    } else if !write && claim.object().needs_read_hooks() {
+        before_read(s, claim.object())?;
     }
     Ok(claim)
 }

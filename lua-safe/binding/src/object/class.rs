@@ -134,7 +134,11 @@ pub struct Class<T> {
     pub(super) heap_size: Option<HeapSize<T>>,
     /// The rest of the visit to a value that is an item or a field: its base, and its fingerprint.
     pub(super) other_walks: Vec<HeapSize<T>>,
+    pub(super) rooms: Vec<KeepRoom<T>>,
 }
+
+/// Gives a snapshot's copy of a value the capacities that a field has in the original.
+pub(super) type KeepRoom<T> = Box<dyn Fn(&mut T, &T) + Send>;
 
 impl<T> fmt::Debug for Class<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -148,6 +152,7 @@ impl<T: 'static> Class<T> {
             spec: ClassSpec { name: name.to_owned(), ..ClassSpec::default() },
             heap_size: None,
             other_walks: Vec::new(),
+            rooms: Vec::new(),
         };
         declare(&mut class);
         class
@@ -210,6 +215,10 @@ impl<T: 'static> Class<T> {
                 visit(value, walk);
             }
         }));
+    }
+
+    pub(super) fn add_room(&mut self, keep: impl Fn(&mut T, &T) + Send + 'static) {
+        self.rooms.push(Box::new(keep));
     }
 
     pub(super) fn add_heap(&mut self, visit: impl Fn(&T, &mut Walk) + Send + 'static) {
@@ -393,6 +402,7 @@ impl<T: 'static> Class<T> {
 
     /// Reports the bytes that a value holds on the heap, so that they count against the memory cap.
     /// Several reports add up, a base's too. Each should be quick: it is asked after every write.
+    /// If one is a capacity, see to it that [a snapshot's copy](Self::in_snapshots_with) keeps that.
     ///
     /// A write that takes the state past its cap happens, and then fails with a memory error. Further
     /// writes to such objects fail until there is room again.

@@ -3,7 +3,7 @@
 use super::class::UserData;
 use super::describe::class_type;
 use crate::api::{Api, LuaType};
-use crate::borrow::before_open_write;
+use crate::borrow::{before_open_read, before_open_write};
 use crate::raw::{Lease, Refusal};
 use crate::{Error, ErrorKind, FromLua, Local, Result, Scope};
 
@@ -19,6 +19,8 @@ where
         let object = s.claim::<T>(value, WRITE)?.object();
         if WRITE {
             before_open_write(s, object)?;
+        } else if object.needs_read_hooks() {
+            before_open_read(s, object)?;
         }
         s.frame.lease(object)?.map_err(|refused| match refused.reason {
             Refusal::NotOwned => Error::new(

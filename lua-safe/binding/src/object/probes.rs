@@ -5,7 +5,7 @@
 #![allow(missing_docs, missing_debug_implementations, reason = "none of it is part of the API")]
 
 use super::class::{Class, Methods, UserData};
-use super::live::private::{Shape, Walk, Walker, walk_class};
+use super::live::private::{Shape, Walk, Walker, keep_room_of_class, walk_class};
 use super::operator::Operator;
 use crate::{FromLua, ToLua};
 use std::marker::PhantomData;
@@ -148,16 +148,25 @@ impl AsValue {
 /// Counts a field against the cap, unless the class has a `heap_size` of its own.
 pub fn add_walk<T: 'static, U: 'static>(
     class: &mut Class<T>,
-    Walker(walk, holds_heap): Walker<U>,
+    Walker { walk, holds_heap, keep_room }: Walker<U>,
     get: fn(&T) -> &U,
+    get_mut: fn(&mut T) -> &mut U,
     is_counted: bool,
 ) {
+    if holds_heap() {
+        class.add_room(move |copy, original| keep_room(get_mut(copy), get(original)));
+    }
     let visit = move |value: &T, state: &mut Walk| walk(get(value), state);
     if is_counted && holds_heap() { class.add_heap(visit) } else { class.add_print(visit) }
 }
 
 /// A base is measured by its own class, unless the value is an item or a field of another.
-pub fn add_base_walk<T: 'static, B: UserData>(class: &mut Class<T>, get: fn(&T) -> &B) {
+pub fn add_base_walk<T: 'static, B: UserData>(
+    class: &mut Class<T>,
+    get: fn(&T) -> &B,
+    get_mut: fn(&mut T) -> &mut B,
+) {
+    class.add_room(move |copy, original| keep_room_of_class(get_mut(copy), get(original)));
     class.other_walks.push(Box::new(move |value, walk| walk_class(get(value), walk)));
 }
 

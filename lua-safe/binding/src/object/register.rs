@@ -160,7 +160,13 @@ impl<'s> Scope<'s> {
         classes.registry.declaring.borrow_mut().push(TypeId::of::<T>());
         let _declaring = Declaring(&classes.registry);
         let _not_a_copy = Copying::new(&self.frame);
-        let Class { mut spec, heap_size, .. } = Class::new(name, declare);
+        let Class { mut spec, heap_size, rooms, .. } = Class::new(name, declare);
+        if !rooms.is_empty() {
+            let keep = move |copy: &mut T, original: &T| {
+                rooms.iter().for_each(|keep| keep(copy, original))
+            };
+            spec.copier = spec.copier.map(|copier| copier.followed_by(keep));
+        }
         add_standard_methods(&mut spec);
         check_names(&spec)?;
         self.describe(|api| drop(describe::define::<T>(api, &spec)));

@@ -211,6 +211,10 @@ macro_rules! object_conversions {
             fn walk(this: &Self, walk: &mut $crate::__private::live::Walk) {
                 $crate::__private::live::walk_class(this, walk)
             }
+
+            fn keep_room(copy: &mut Self, original: &Self) {
+                $crate::__private::live::keep_room_of_class(copy, original)
+            }
         }
 
         impl<$($generics)*> $crate::object::Live for $Type

@@ -4,7 +4,7 @@ mod futures;
 pub mod methods;
 mod traits;
 
-use crate::names::{Case, check_distinct, class, shape_of, walker_of};
+use crate::names::{Case, check_distinct, class, keep_room_of, shape_of, walker_of};
 use crate::options::{Allowed, Form, Options, doc};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
@@ -137,12 +137,14 @@ fn fields(input: &DeriveInput, options: &Options, generics: &mut Generics) -> Re
             }
             let (get, get_mut) = accessors(&member, ty);
             steps.extend(quote_spanned!(ty.span()=> #class.extends::<#ty>(#get, #get_mut);));
-            steps.extend(quote_spanned!(ty.span()=> add_base_walk::<Self, #ty>(#class, #get);));
+            steps.extend(
+                quote_spanned!(ty.span()=> add_base_walk::<Self, #ty>(#class, #get, #get_mut);),
+            );
             continue;
         }
-        let ((get, _), is_counted) = (accessors(&member, ty), !options.has("heap_size"));
+        let ((get, get_mut), is_counted) = (accessors(&member, ty), !options.has("heap_size"));
         let walker = walker_of(ty);
-        steps.extend(quote!(add_walk::<Self, #ty>(#class, #walker, #get, #is_counted);));
+        steps.extend(quote!(add_walk::<Self, #ty>(#class, #walker, #get, #get_mut, #is_counted);));
         let name = match (&field.ident, own.text("rename")) {
             _ if own.has("skip") => continue,
             (Some(ident), _) => (case.name(ident, &own), ident.span()),
@@ -197,15 +199,20 @@ fn enum_walk(data: &DataEnum, options: &Options) -> TokenStream {
         let walkers = variant.fields.iter().map(|field| walker_of(&field.ty));
         quote!(Self::#ident { #(#members: #names),* } => {
             #walk.mix(#number);
-            #((#walkers.0)(#names, #walk);)*
+            #((#walkers.walk)(#names, #walk);)*
         })
     });
     let (class, is_counted) = (class(), !options.has("heap_size"));
-    let walker = quote!(::lua_safe::__private::live::Walker(
-        |#this: &Self, #walk| match #this { #(#arms)* },
-        ::core::mem::needs_drop::<Self>,
-    ));
-    quote!(add_walk::<Self, Self>(#class, #walker, |#this| #this, #is_counted);)
+    let keep_room = keep_room_of(data.variants.iter().map(|variant| {
+        let (ident, types) = (&variant.ident, variant.fields.iter().map(|field| &field.ty));
+        (quote!(Self::#ident), variant.fields.members().zip(types).collect())
+    }));
+    let walker = quote!(::lua_safe::__private::live::Walker {
+        walk: |#this: &Self, #walk| match #this { #(#arms)* },
+        holds_heap: ::core::mem::needs_drop::<Self>,
+        keep_room: |__copy: &mut Self, __original: &Self| #keep_room,
+    });
+    quote!(add_walk::<Self, Self>(#class, #walker, |#this| #this, |#this| #this, #is_counted);)
 }
 
 fn accessors(member: &Member, ty: &Type) -> (TokenStream, TokenStream) {

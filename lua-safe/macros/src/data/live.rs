@@ -1,7 +1,7 @@
 //! What `derive(ToLua)` adds so that its type can be measured, and changed in place, in an object.
 
 use super::shape::{Data, Field, Key, Shape, visible};
-use crate::names::{shape_of, walker_of};
+use crate::names::{keep_room_of, shape_of, walker_of};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{DeriveInput, Result, parse_quote};
@@ -54,10 +54,14 @@ pub fn live(input: &DeriveInput) -> Result<TokenStream> {
         let pattern = case.pattern();
         let steps = case.fields.iter().map(|Field { binding, ty, .. }| {
             let walker = walker_of(ty);
-            quote!((#walker.0)(#binding, __walk);)
+            quote!((#walker.walk)(#binding, __walk);)
         });
         quote!(#pattern => { __walk.mix(#number); #(#steps)* })
     });
+    let keep_room = keep_room_of(cases.iter().map(|case| {
+        let fields = case.fields.iter().map(|field| (field.member.clone(), field.ty));
+        (case.path.clone(), fields.collect())
+    }));
     let generics = data.generics(&quote!(#live::Heap));
     let (parameters, _, conditions) = generics.split_for_impl();
     let heap = quote! {
@@ -65,6 +69,10 @@ pub fn live(input: &DeriveInput) -> Result<TokenStream> {
         impl #parameters #live::Heap for #ident #arguments #conditions {
             fn walk(__this: &Self, __walk: &mut #live::Walk) {
                 match __this { #(#walks)* }
+            }
+
+            fn keep_room(__copy: &mut Self, __original: &Self) {
+                #keep_room
             }
         }
     };

@@ -2,10 +2,10 @@
 
 use super::heap::{Buffer, Heap, Known, WalkItems};
 use super::shape::{
-    Container, Form, Item, Key, List, Live, PushKey, Shape, ShapeItems, Spot, Storable, cast,
-    cast_mut, unbox,
+    Container, Form, Item, Key, List, Live, PushKey, Shape, ShapeItems, Spot, Storable, Visits,
+    cast, cast_mut, unbox,
 };
-use crate::raw::{Loose, Scalar, Walk};
+use crate::raw::{Loose, Scalar};
 use crate::{Error, ErrorKind, FromLua, Local, Result, Scope};
 use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
@@ -22,8 +22,11 @@ pub(super) fn refusal(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Conversion, message.into())
 }
 
-fn walk_buffer<C: Buffer<K, V> + 'static, K, V>(value: &dyn Any, walk: &mut Walk) {
-    C::walk(cast(value), walk);
+const fn visits<C: Buffer<K, V> + 'static, K, V>() -> Visits {
+    (
+        |value, walk| C::walk(cast(value), walk),
+        |copy, original| C::keep_room(cast_mut(copy), cast(original)),
+    )
 }
 
 trait Sequence: Storable {
@@ -77,9 +80,9 @@ macro_rules! sequences {
             fn shape() -> &'static Shape {
                 // A list of bytes is a string.
                 if T::__as_bytes(&[]).is_some() {
-                    return const { &Shape::of::<Self>(Form::Leaf, walk_buffer::<Self, K, V>) };
+                    return const { &Shape::of::<Self>(Form::Leaf, visits::<Self, K, V>()) };
                 }
-                const { &Shape::of::<Self>(Form::Table(&ListOf::<Self, V>(PhantomData)), walk_buffer::<Self, K, V>) }
+                const { &Shape::of::<Self>(Form::Table(&ListOf::<Self, V>(PhantomData)), visits::<Self, K, V>()) }
             }
         }
 
@@ -260,7 +263,7 @@ macro_rules! mappings {
             B: Storable,
         {
             fn shape() -> &'static Shape {
-                const { &Shape::of::<Self>(Form::Table(&MapOf::<Self, K, V>(PhantomData)), walk_buffer::<Self, K, V>) }
+                const { &Shape::of::<Self>(Form::Table(&MapOf::<Self, K, V>(PhantomData)), visits::<Self, K, V>()) }
             }
         }
 
@@ -270,7 +273,7 @@ macro_rules! mappings {
             A: Storable + Sync + $($Key)*,
         {
             fn shape() -> &'static Shape {
-                const { &Shape::of::<Self>(Form::Table(&MapOf::<Self, V, Known>(PhantomData)), walk_buffer::<Self, K, V>) }
+                const { &Shape::of::<Self>(Form::Table(&MapOf::<Self, V, Known>(PhantomData)), visits::<Self, K, V>()) }
             }
         }
 

@@ -54,6 +54,7 @@ impl<T: 'static> Class<T> {
         get_mut: fn(&mut T) -> &mut U,
     ) -> &mut Self {
         self.field(name, get, get_mut).make_live(U::shape(), get, get_mut);
+        self.add_room(move |copy, original| U::keep_room(get_mut(copy), get(original)));
         self
     }
 

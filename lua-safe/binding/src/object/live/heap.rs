@@ -1,16 +1,15 @@
 //! What the standard types hold on the heap, and their fingerprints.
+//!
+//! The bytes that are counted set the collector's pace, so a snapshot's copy of a value has to count
+//! for as many. `Clone` leaves out spare capacity, and `keep_room` gives it back.
 
 use crate::convert::Id;
-use crate::object::class::{Class, UserData};
-use crate::raw::{HeapSize, Peek, Reach, Walk};
+use crate::raw::{Peek, Walk};
 use crate::{Owned, ToLua, Value};
-use std::any::{Any, TypeId};
 use std::borrow::Cow;
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
 use std::mem::needs_drop;
 use std::path::PathBuf;
-use std::rc::Rc;
 use std::sync::Arc;
 
 /// A type whose values can be visited.
@@ -20,16 +19,24 @@ pub trait Heap: Sized {
     }
 
     fn walk(this: &Self, walk: &mut Walk);
+
+    /// Gives a clone the capacities of its original.
+    fn keep_room(_copy: &mut Self, _original: &Self) {}
 }
 
-/// The two functions of [`Heap`], also for a type that lacks it.
+/// The functions of [`Heap`], also for a type that lacks it.
 #[derive(Debug)]
-pub struct Walker<T>(pub fn(&T, &mut Walk), pub fn() -> bool);
+pub struct Walker<T> {
+    pub walk: fn(&T, &mut Walk),
+    pub holds_heap: fn() -> bool,
+    pub keep_room: fn(&mut T, &T),
+}
 
 /// How the items of a collection are visited.
 pub trait WalkItems<T> {
     fn holds_heap() -> bool;
     fn walk(item: &T, walk: &mut Walk);
+    fn keep_room(_copy: &mut T, _original: &T) {}
 }
 
 /// The items have the traits that describe them.
@@ -47,6 +54,10 @@ impl<T: Heap> WalkItems<T> for Known {
     fn walk(item: &T, walk: &mut Walk) {
         T::walk(item, walk);
     }
+
+    fn keep_room(copy: &mut T, original: &T) {
+        T::keep_room(copy, original);
+    }
 }
 
 impl<T> WalkItems<T> for Unknown {
@@ -60,57 +71,114 @@ impl<T> WalkItems<T> for Unknown {
 /// A standard collection, whose keys are visited by `K` and values by `V`.
 pub trait Buffer<K, V> {
     fn walk(this: &Self, walk: &mut Walk);
+    fn keep_room(copy: &mut Self, original: &Self);
+}
+
+/// `Heap` for a `Buffer` whose contents have it.
+macro_rules! heap_of_buffer {
+    ([$($generics:tt)*] $Type:ty) => {
+        impl<$($generics)*> Heap for $Type {
+            fn walk(this: &Self, walk: &mut Walk) {
+                <Self as Buffer<Known, Known>>::walk(this, walk);
+            }
+
+            fn keep_room(copy: &mut Self, original: &Self) {
+                <Self as Buffer<Known, Known>>::keep_room(copy, original);
+            }
+        }
+    };
+}
+
+fn keep_room_of_items<'a, V: WalkItems<T>, T: 'a>(
+    copies: impl Iterator<Item = &'a mut T>,
+    originals: impl Iterator<Item = &'a T>,
+) {
+    if V::holds_heap() {
+        copies.zip(originals).for_each(|(copy, original)| V::keep_room(copy, original));
+    }
+}
+
+macro_rules! keep_capacity {
+    ($copy:ident, $original:ident) => {
+        $copy.reserve_exact($original.capacity().saturating_sub($copy.len()))
+    };
+}
+
+/// The slots of a hash table. Its capacity is less by the marks of removed keys, which depend on
+/// its random seed.
+fn slots(capacity: usize) -> usize {
+    if capacity == 0 { 0 } else { capacity.checked_next_power_of_two().unwrap_or(capacity) }
 }
 
 macro_rules! sequences {
-    ($([$($generics:tt)*] $Type:ty, $capacity:ident, $size:expr;)*) => {$(
+    (|$this:ident, $copy:ident| $([$($generics:tt)*] $Type:ty, $capacity:expr, $size:expr, $visit:expr, $keep:block)*) => {$(
         impl<K, V: WalkItems<T>, T, $($generics)*> Buffer<K, V> for $Type {
-            fn walk(this: &Self, walk: &mut Walk) {
-                walk.collection((this.$capacity(), $size), V::holds_heap(), this.iter(), V::walk);
+            fn walk($this: &Self, walk: &mut Walk) {
+                walk.collection(($capacity, $size), V::holds_heap(), $this.iter(), $visit);
             }
+
+            #[allow(unused_variables, reason = "a set has nothing to keep")]
+            fn keep_room($copy: &mut Self, $this: &Self) $keep
         }
 
-        impl<T: Heap, $($generics)*> Heap for $Type {
-            fn walk(this: &Self, walk: &mut Walk) {
-                <Self as Buffer<Known, Known>>::walk(this, walk);
-            }
-        }
+        heap_of_buffer!([T: Heap, $($generics)*] $Type);
     )*};
 }
+
+/// A key cannot be given its capacity back, so it counts for its length.
+fn walk_key<K: WalkItems<T>, T>(key: &T, walk: &mut Walk) {
+    walk.by_length(|walk| K::walk(key, walk));
+}
+
 // The nodes of a B-tree are about two thirds full.
-sequences! {
-    [] Vec<T>, capacity, size_of::<T>();
-    [] VecDeque<T>, capacity, size_of::<T>();
-    [] BinaryHeap<T>, capacity, size_of::<T>();
-    [] LinkedList<T>, len, size_of::<(T, usize, usize)>();
-    [] Box<[T]>, len, size_of::<T>();
-    [const N: usize] [T; N], len, 0;
-    [S] HashSet<T, S>, capacity, size_of::<T>() + 1;
-    [] BTreeSet<T>, len, size_of::<T>() * 3 / 2 + 1;
+sequences! { |this, copy|
+    [] Vec<T>, this.capacity(), size_of::<T>(), V::walk, {
+        keep_capacity!(copy, this);
+        keep_room_of_items::<V, T>(copy.iter_mut(), this.iter());
+    }
+    [] VecDeque<T>, this.capacity(), size_of::<T>(), V::walk, {
+        keep_capacity!(copy, this);
+        keep_room_of_items::<V, T>(copy.iter_mut(), this.iter());
+    }
+    [] LinkedList<T>, this.len(), size_of::<(T, usize, usize)>(), V::walk, {
+        keep_room_of_items::<V, T>(copy.iter_mut(), this.iter());
+    }
+    [] Box<[T]>, this.len(), size_of::<T>(), V::walk, {
+        keep_room_of_items::<V, T>(copy.iter_mut(), this.iter());
+    }
+    [const N: usize] [T; N], N, 0, V::walk, {
+        keep_room_of_items::<V, T>(copy.iter_mut(), this.iter());
+    }
+    [] BinaryHeap<T>, this.capacity(), size_of::<T>(), walk_key::<V, T>, {
+        keep_capacity!(copy, this);
+    }
+    [S] HashSet<T, S>, slots(this.capacity()), size_of::<T>() + 1, walk_key::<V, T>, {}
+    [] BTreeSet<T>, this.len(), size_of::<T>() * 3 / 2 + 1, walk_key::<V, T>, {}
 }
 
 macro_rules! maps {
-    ($([$($generics:tt)*] $Type:ty, $capacity:ident, $size:expr;)*) => {$(
+    (|$this:ident| $([$($generics:tt)*] $Type:ty, $capacity:expr, $size:expr;)*) => {$(
         impl<K: WalkItems<A>, V: WalkItems<B>, A, B, $($generics)*> Buffer<K, V> for $Type {
-            fn walk(this: &Self, walk: &mut Walk) {
+            fn walk($this: &Self, walk: &mut Walk) {
                 let hold_heap = K::holds_heap() || V::holds_heap();
-                walk.collection((this.$capacity(), $size), hold_heap, this.iter(), |(key, value), walk| {
-                    K::walk(key, walk);
+                walk.collection(($capacity, $size), hold_heap, $this.iter(), |(key, value), walk| {
+                    walk_key::<K, A>(key, walk);
                     V::walk(value, walk);
                 });
             }
-        }
 
-        impl<A: Heap, B: Heap, $($generics)*> Heap for $Type {
-            fn walk(this: &Self, walk: &mut Walk) {
-                <Self as Buffer<Known, Known>>::walk(this, walk);
+            // The clone of a map has its slots, and its order.
+            fn keep_room(copy: &mut Self, original: &Self) {
+                keep_room_of_items::<V, B>(copy.values_mut(), original.values());
             }
         }
+
+        heap_of_buffer!([A: Heap, B: Heap, $($generics)*] $Type);
     )*};
 }
-maps! {
-    [S] HashMap<A, B, S>, capacity, size_of::<(A, B)>() + 1;
-    [] BTreeMap<A, B>, len, size_of::<(A, B)>() * 3 / 2 + 1;
+maps! { |this|
+    [S] HashMap<A, B, S>, slots(this.capacity()), size_of::<(A, B)>() + 1;
+    [] BTreeMap<A, B>, this.len(), size_of::<(A, B)>() * 3 / 2 + 1;
 }
 
 impl<T: Heap> Heap for Option<T> {
@@ -122,17 +190,29 @@ impl<T: Heap> Heap for Option<T> {
         walk.mix(this.is_some().into());
         this.iter().for_each(|value| T::walk(value, walk));
     }
+
+    fn keep_room(copy: &mut Self, original: &Self) {
+        copy.iter_mut().zip(original).for_each(|(copy, original)| T::keep_room(copy, original));
+    }
 }
 
 impl<K, V, T: Buffer<K, V>> Buffer<K, V> for Option<T> {
     fn walk(this: &Self, walk: &mut Walk) {
         this.iter().for_each(|value| T::walk(value, walk));
     }
+
+    fn keep_room(copy: &mut Self, original: &Self) {
+        copy.iter_mut().zip(original).for_each(|(copy, original)| T::keep_room(copy, original));
+    }
 }
 
 impl<T: Heap> Heap for Box<T> {
     fn walk(this: &Self, walk: &mut Walk) {
         walk.collection((1, size_of::<T>()), T::holds_heap(), std::iter::once(&**this), T::walk);
+    }
+
+    fn keep_room(copy: &mut Self, original: &Self) {
+        T::keep_room(copy, original);
     }
 }
 
@@ -141,6 +221,10 @@ macro_rules! tuples {
         impl<$($T: Heap),*> Heap for ($($T,)*) {
             fn walk(this: &Self, walk: &mut Walk) {
                 $($T::walk(&this.$at, walk);)*
+            }
+
+            fn keep_room(copy: &mut Self, original: &Self) {
+                $($T::keep_room(&mut copy.$at, &original.$at);)*
             }
         }
     )*};
@@ -164,9 +248,28 @@ leaves! { |this|
     Id<u64>, Id<i64>: 0, Peek::Bytes(&this.0.to_le_bytes());
     char: 0, Peek::Bytes(&u32::from(*this).to_le_bytes());
     std::time::Duration: 0, Peek::Bytes(&this.as_nanos().to_le_bytes());
-    String: this.capacity(), Peek::Bytes(this.as_bytes());
     Box<str>, Arc<str>, Cow<'static, str>: this.len(), Peek::Bytes(this.as_bytes());
-    PathBuf: this.capacity(), Peek::Bytes(this.as_os_str().as_encoded_bytes());
+}
+
+impl Heap for String {
+    #[inline]
+    fn walk(this: &Self, walk: &mut Walk) {
+        walk.text(this.capacity(), this.as_bytes());
+    }
+
+    fn keep_room(copy: &mut Self, original: &Self) {
+        keep_capacity!(copy, original);
+    }
+}
+
+impl Heap for PathBuf {
+    fn walk(this: &Self, walk: &mut Walk) {
+        walk.text(this.capacity(), this.as_os_str().as_encoded_bytes());
+    }
+
+    fn keep_room(copy: &mut Self, original: &Self) {
+        copy.reserve_exact(original.capacity().saturating_sub(copy.as_os_str().len()));
+    }
 }
 
 impl Heap for Value {
@@ -189,34 +292,4 @@ impl<K> Heap for Owned<K> {
     }
 
     fn walk(_: &Self, _: &mut Walk) {}
-}
-
-struct ClassWalks<T> {
-    heap: Option<HeapSize<T>>,
-    others: Vec<HeapSize<T>>,
-}
-
-thread_local! {
-    /// A `ClassWalks` for each class. They are made on first use, since a class may contain itself.
-    static CLASS_WALKS: RefCell<BTreeMap<TypeId, Rc<dyn Any>>> = RefCell::default();
-}
-
-fn walks_of<T: UserData>() -> Rc<ClassWalks<T>> {
-    let known = CLASS_WALKS.with_borrow(|all| all.get(&TypeId::of::<T>()).cloned());
-    let walks = known.unwrap_or_else(|| {
-        let class = Class::new(T::NAME, T::declare);
-        let walks: Rc<dyn Any> =
-            Rc::new(ClassWalks { heap: class.heap_size, others: class.other_walks });
-        CLASS_WALKS.with_borrow_mut(|all| all.insert(TypeId::of::<T>(), Rc::clone(&walks)));
-        walks
-    });
-    walks.downcast().expect("it is stored under its type")
-}
-
-/// Visits a value of a class that is a field or an item.
-pub fn walk_class<T: UserData>(value: &T, walk: &mut Walk) {
-    if walk.reach == Reach::Print || needs_drop::<T>() {
-        let walks = walks_of::<T>();
-        walks.heap.iter().chain(&walks.others).for_each(|visit| visit(value, walk));
-    }
 }

@@ -313,7 +313,9 @@ impl Tie for Link {
     }
 
     fn copy(&self, value: &dyn Any) -> Loose {
-        (self.shape.copy)(value)
+        let mut copy = (self.shape.copy)(value);
+        (self.shape.keep_room)(&mut *copy, value);
+        copy
     }
 
     fn saw_copy_written(&self, copy: Loose) {

@@ -16,11 +16,13 @@
 //! does not accept another.
 #![allow(missing_docs, reason = "only `Live` is part of the API")]
 
+mod cells;
 mod containers;
 mod edit;
 mod field;
 mod heap;
 mod link;
+mod nested;
 mod order;
 mod parents;
 #[cfg(feature = "snapshot")]
@@ -37,7 +39,8 @@ pub use shape::Live;
 
 /// What the macros' code calls.
 pub mod private {
-    pub use super::heap::{Heap, Walker, walk_class};
+    pub use super::heap::{Heap, Walker};
+    pub use super::nested::{keep_room_of_class, walk_class};
     pub use super::probes;
     pub use super::records::{Record, RecordField, record_shape};
     pub use super::shape::{Newtype, Shape, Storable, class_shape, leaf_shape, newtype_shape};

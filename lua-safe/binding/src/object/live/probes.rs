@@ -5,7 +5,8 @@
 #![allow(missing_docs, missing_debug_implementations, reason = "none of it is part of the API")]
 
 use super::containers::Collection;
-use super::heap::{Buffer, Heap, Known, Unknown, Walker, walk_class};
+use super::heap::{Buffer, Heap, Known, Unknown, Walker};
+use super::nested::{keep_room_of_class, walk_class};
 use super::shape::{Live, Shape, ShapeItems, Storable};
 use crate::object::class::UserData;
 use std::marker::PhantomData;
@@ -32,11 +33,11 @@ macro_rules! answers {
 }
 
 answers! { walker -> Walker<T>;
-    WalksHeap for &&&&Ask<T> [Heap] Walker(T::walk, T::holds_heap);
-    WalksClass for &&&Ask<T> [UserData] Walker(walk_class::<T>, needs_drop::<T>);
-    WalksKeys for &&Ask<T> [Buffer<Known, Unknown>] Walker(T::walk, needs_drop::<T>);
-    WalksBuffer for &Ask<T> [Buffer<Unknown, Unknown>] Walker(T::walk, needs_drop::<T>);
-    WalksNothing for Ask<T> [Sized] Walker(|_, _| {}, || false);
+    WalksHeap for &&&&Ask<T> [Heap] Walker { walk: T::walk, holds_heap: T::holds_heap, keep_room: T::keep_room };
+    WalksClass for &&&Ask<T> [UserData] Walker { walk: walk_class, holds_heap: needs_drop::<T>, keep_room: keep_room_of_class };
+    WalksKeys for &&Ask<T> [Buffer<Known, Unknown>] Walker { walk: T::walk, holds_heap: needs_drop::<T>, keep_room: T::keep_room };
+    WalksBuffer for &Ask<T> [Buffer<Unknown, Unknown>] Walker { walk: T::walk, holds_heap: needs_drop::<T>, keep_room: T::keep_room };
+    WalksNothing for Ask<T> [Sized] Walker { walk: |_, _| {}, holds_heap: || false, keep_room: |_, _| {} };
 }
 
 answers! { shape -> Option<&'static Shape>;

@@ -3,7 +3,7 @@
 use super::containers::refusal;
 use super::heap::Heap;
 use super::shape::{
-    Container, Form, Item, Key, PushKey, Shape, Spot, Storable, cast, cast_mut, walk_as,
+    Container, Form, Item, Key, PushKey, Shape, Spot, Storable, cast, cast_mut, visits,
 };
 use crate::Result;
 use crate::raw::{Loose, Peek};
@@ -24,7 +24,7 @@ pub trait Record: Storable + Heap {
 }
 
 pub fn record_shape<T: Record>() -> &'static Shape {
-    const { &Shape::of::<T>(Form::Table(&RecordOf::<T>(PhantomData)), walk_as::<T>) }
+    const { &Shape::of::<T>(Form::Table(&RecordOf::<T>(PhantomData)), visits::<T>()) }
 }
 
 struct RecordOf<T>(PhantomData<fn(T)>);

@@ -148,7 +148,11 @@ pub struct Shape {
     pub(super) copy: fn(&dyn Any) -> Loose,
     pub(super) swap: fn(&mut dyn Any, &mut dyn Any),
     pub(super) walk: fn(&dyn Any, &mut Walk),
+    pub(super) keep_room: fn(&mut dyn Any, &dyn Any),
 }
+
+/// The `walk` and the `keep_room` of a shape.
+pub(super) type Visits = (fn(&dyn Any, &mut Walk), fn(&mut dyn Any, &dyn Any));
 
 const OF_ITS_SHAPE: &str = "a value is of the type of its shape";
 
@@ -164,12 +168,15 @@ pub(super) fn unbox<T: 'static>(value: Loose) -> T {
     *value.downcast().expect(OF_ITS_SHAPE)
 }
 
-pub(super) fn walk_as<T: Heap + 'static>(value: &dyn Any, walk: &mut Walk) {
-    T::walk(cast(value), walk);
+pub(super) const fn visits<T: Heap + 'static>() -> Visits {
+    (
+        |value, walk| T::walk(cast(value), walk),
+        |copy, original| T::keep_room(cast_mut(copy), cast(original)),
+    )
 }
 
 impl Shape {
-    pub(super) const fn of<T: Storable>(form: Form, walk: fn(&dyn Any, &mut Walk)) -> Shape {
+    pub(super) const fn of<T: Storable>(form: Form, (walk, keep_room): Visits) -> Shape {
         Shape {
             form,
             rust_type: TypeId::of::<T>,
@@ -179,6 +186,7 @@ impl Shape {
             copy: |value| Box::new(cast::<T>(value).clone()),
             swap: |a, b| std::mem::swap(cast_mut::<T>(a), cast_mut(b)),
             walk,
+            keep_room,
         }
     }
 
@@ -239,17 +247,17 @@ impl<T: Storable> ShapeItems<T> for Unknown {
     fn shape() -> &'static Shape {
         const {
             let form = if std::mem::needs_drop::<T>() { Form::Opaque } else { Form::Leaf };
-            &Shape::of::<T>(form, |value, walk| walk.mix_peek(T::__peek(cast(value))))
+            &Shape::of::<T>(form, (|value, walk| walk.mix_peek(T::__peek(cast(value))), |_, _| {}))
         }
     }
 }
 
 pub fn leaf_shape<T: Storable + Heap>() -> &'static Shape {
-    const { &Shape::of::<T>(Form::Leaf, walk_as::<T>) }
+    const { &Shape::of::<T>(Form::Leaf, visits::<T>()) }
 }
 
 pub fn class_shape<T: Storable + Heap + UserData>() -> &'static Shape {
-    const { &Shape::of::<T>(Form::Class(|frame| frame.declared::<T>()), walk_as::<T>) }
+    const { &Shape::of::<T>(Form::Class(|frame| frame.declared::<T>()), visits::<T>()) }
 }
 
 /// A type that is one other value in Lua, or `nil`.
@@ -267,7 +275,7 @@ pub fn newtype_shape<T: Newtype>() -> &'static Shape {
             get: |value| T::inner(cast(value)),
             get_mut: |value| T::inner_mut(cast_mut(value)),
         };
-        &Shape::of::<T>(form, walk_as::<T>)
+        &Shape::of::<T>(form, visits::<T>())
     }
 }
 

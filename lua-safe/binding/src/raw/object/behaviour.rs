@@ -58,6 +58,21 @@ impl Copier {
         }
     }
 
+    /// Also calls `amend` with each boxed copy and its original.
+    pub(crate) fn followed_by<T: 'static>(
+        self,
+        amend: impl Fn(&mut T, &T) + Send + 'static,
+    ) -> Copier {
+        assert!(self.rust_type == TypeId::of::<T>(), "the copier is of another type");
+        let boxed = Box::new(move |value: NonNull<()>| {
+            let mut copy = (self.boxed)(value);
+            // SAFETY: the caller gives a `T`.
+            amend(copy.downcast_mut().expect("it copies a `T`"), unsafe { value.cast().as_ref() });
+            copy
+        });
+        Copier { boxed, ..self }
+    }
+
     pub(crate) fn bitwise<T: Copy + 'static>() -> Copier {
         Copier { is_bitwise: true, ..Copier::new(T::clone) }
     }

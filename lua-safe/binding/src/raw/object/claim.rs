@@ -15,11 +15,12 @@ use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 impl<'s> Instance<'s> {
-    /// The fast path of a borrow: the object owns a `T`, and a write needs no bookkeeping.
+    /// The fast path of a borrow: the object owns a `T`, and the borrow needs no bookkeeping.
     #[inline(always)]
     fn borrow_plainly<T: 'static>(self, write: bool) -> Option<(NonNull<T>, BorrowGuard<'s>)> {
         const NOT_PLAIN: u8 = Mark::ReadOnly as u8 | Mark::Linked as u8 | Mark::Measured as u8;
-        if self.class().type_id != TypeId::of::<T>() || (write && self.has_any(NOT_PLAIN)) {
+        let needs_hooks = if write { self.has_any(NOT_PLAIN) } else { self.has_cells() };
+        if self.class().type_id != TypeId::of::<T>() || needs_hooks {
             return None;
         }
         Some((self.owned_value()?.cast(), borrow_head(self, write)?.into()))

@@ -94,6 +94,8 @@ pub(crate) struct ClassInfo {
     pub(super) rebox: unsafe fn(NonNull<()>) -> Box<dyn Any>,
     pub(super) as_any: fn(NonNull<()>) -> NonNull<dyn Any>,
     measure: Option<Measure>,
+    /// Whether one of its values has been seen to hold bytes that a shared borrow can change.
+    pub(super) has_cells: Cell<bool>,
     /// The members table, which only this module writes, and the metatable.
     pub(super) tables: [Owned<owned::Table>; 2],
     pub(super) properties: OnceCell<Box<[Member]>>,
@@ -231,6 +233,7 @@ impl ClassInfo {
                 base.measure(value, walk);
             }
         }
+        self.has_cells.update(|known| known || walk.has_cells);
     }
 }
 
@@ -343,6 +346,7 @@ impl Frame<'_> {
                 // SAFETY: `ClassInfo::measure` gives a `T` that is borrowed.
                 Box::new(move |value, walk| measure(unsafe { value.cast().as_ref() }, walk))
             }),
+            has_cells: Cell::new(false),
             tables: [kept_members, kept_metatable],
             properties: OnceCell::new(),
             value: OnceCell::new(),

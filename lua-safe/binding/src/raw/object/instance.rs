@@ -145,6 +145,18 @@ impl<'s> Instance<'s> {
             || matches!(self.form(), Form::View | Form::Part)
     }
 
+    /// Whether the value can grow while it is only read.
+    #[inline(always)]
+    pub(crate) fn has_cells(self) -> bool {
+        self.class().has_cells.get()
+    }
+
+    /// Whether a shared borrow needs `before_read` and `after_read`.
+    #[inline(always)]
+    pub(crate) fn needs_read_hooks(self) -> bool {
+        self.has_cells() || matches!(self.form(), Form::View | Form::Part)
+    }
+
     /// Whether scripts own the object, as opposed to the host or to another object's field.
     #[inline]
     pub(crate) fn is_script_owned(self) -> bool {

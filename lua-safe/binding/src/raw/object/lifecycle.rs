@@ -267,7 +267,10 @@ impl Frame<'_> {
             let visit = |reach| {
                 let mut walk = Walk::new(reach);
                 match &tie {
-                    Some(tie) => tie.walk(value.as_ref(), &mut walk),
+                    Some(tie) => {
+                        tie.walk(value.as_ref(), &mut walk);
+                        class.has_cells.update(|known| known || walk.has_cells);
+                    }
                     None if value.as_ref().type_id() == class.type_id => {
                         class.measure(value.cast(), &mut walk)
                     }
@@ -289,6 +292,9 @@ impl Frame<'_> {
             }
             let heap = visit(Reach::Deep);
             self.spend(heap.items);
+            if heap.is_blocked {
+                return Ok(false);
+            }
             let own = size_of_val(value.as_ref()) + object.part().map_or(0, |_| PART_SIZE);
             let size = own.saturating_add(heap.bytes);
             let header = object.slot_pointer().cast();

@@ -28,12 +28,27 @@ pub struct Walk {
     depth: usize,
     /// How many collections lie within each other, at most.
     pub(crate) deepest: usize,
+    /// Whether it has met bytes that can change through a shared reference.
+    pub(crate) has_cells: bool,
+    /// Whether one of those was in use, and is missing from the count.
+    pub(crate) is_blocked: bool,
+    is_by_length: bool,
 }
 
 impl Walk {
     #[inline]
     pub(crate) fn new(reach: Reach) -> Walk {
-        Walk { reach, bytes: 0, items: 0, print: 0, depth: 0, deepest: 0 }
+        Walk {
+            reach,
+            bytes: 0,
+            items: 0,
+            print: 0,
+            depth: 0,
+            deepest: 0,
+            has_cells: false,
+            is_blocked: false,
+            is_by_length: false,
+        }
     }
 
     /// Whether a fingerprint has covered every item.
@@ -44,6 +59,20 @@ impl Walk {
     #[inline]
     pub(crate) fn add_bytes(&mut self, bytes: usize) {
         self.bytes = self.bytes.saturating_add(bytes);
+    }
+
+    #[inline]
+    pub(crate) fn text(&mut self, capacity: usize, bytes: &[u8]) {
+        self.add_bytes(if self.is_by_length { bytes.len() } else { capacity });
+        self.mix_peek(Peek::Bytes(bytes));
+    }
+
+    /// Runs `visit` without counting spare capacity.
+    #[inline]
+    pub(crate) fn by_length(&mut self, visit: impl FnOnce(&mut Walk)) {
+        let before = std::mem::replace(&mut self.is_by_length, true);
+        visit(self);
+        self.is_by_length = before;
     }
 
     /// Adds to the fingerprint.
@@ -79,6 +108,7 @@ impl Walk {
         items: I,
         mut visit: impl FnMut(I::Item, &mut Walk),
     ) {
+        let capacity = if self.is_by_length { items.len() } else { capacity };
         self.add_bytes(capacity.saturating_mul(size));
         match self.reach {
             Reach::Shallow => self.add_bytes(items.len().saturating_mul(size)),
