@@ -20,6 +20,7 @@ fn main() -> ExitCode {
         ["object"] => memory::per_object(),
         ["snapshots", kind, megabytes] => snapshots::measure(kind, megabytes),
         ["persist", kind] => snapshots::persist(kind),
+        ["update", megabytes] => snapshots::update(megabytes),
         ["rollbacks"] => snapshots::rollbacks(),
         ["threads"] => threads::measure(),
         ["script", path] => run_script(path).map(|()| Vec::new()),

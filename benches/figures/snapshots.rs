@@ -75,6 +75,20 @@ pub fn rollbacks() -> Result<Vec<f64>> {
     Ok(vec![all, frames])
 }
 
+/// The seconds for reading a network update of ten objects into a game of that size.
+pub fn update(megabytes: &str) -> Result<Vec<f64>> {
+    let (mut sender, engine) = world("game", 0)?;
+    sender.scope().run("for _ = 1, 10 do CreateScriptObject('Unit') end")?;
+    let update = engine.saves().write_update(&mut sender.scope(), b"")?;
+    let bytes = megabytes.parse::<usize>().map_err(failure)? * 1_000_000;
+    let ((mut lua, engine), mut best) = (world("game", bytes)?, f64::INFINITY);
+    let heap = lua.scope().memory_used();
+    for _ in 0..BYTES_IN_ALL / heap {
+        keep_best(&mut best, || engine.saves().read_update(&mut lua.scope(), &update))?;
+    }
+    Ok(vec![best])
+}
+
 /// For 100 MB, the seconds for writing, for reading into a new state, and for the checksum. Then
 /// the size over that of the heap.
 pub fn persist(kind: &str) -> Result<Vec<f64>> {

@@ -13,6 +13,7 @@ pub const ROWS: &[(&str, Measure)] = &[
     ("peak", peak),
     ("bytes", bytes),
     ("snapshots", snapshots),
+    ("updates", updates),
     ("persist", persist),
     ("threads", threads),
     ("budget", budget),
@@ -124,6 +125,16 @@ fn snapshots(ours: &Path) -> Result<Vec<Line>, String> {
     let [all, frames] = pair(ours, "rollbacks")?;
     lines.push(("eight rollbacks of 2 MB, ms".into(), all * 1e3, 2, Some(Target::AtMost(16.0))));
     lines.push(("their eight frames alone, ms".into(), frames * 1e3, 2, None));
+    Ok(lines)
+}
+
+fn updates(ours: &Path) -> Result<Vec<Line>, String> {
+    let mut lines = Vec::new();
+    for megabytes in ["1", "10"] {
+        for seconds in numbers(Command::new(ours).args(["update", megabytes]))? {
+            lines.push((format!("ten objects into {megabytes} MB, ms"), seconds * 1e3, 2, None));
+        }
+    }
     Ok(lines)
 }
 

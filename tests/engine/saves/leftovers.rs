@@ -1,6 +1,6 @@
 //! What the methods that a restore runs leave behind.
 
-use super::{Game, assert_fails};
+use super::Game;
 use lua_safe::engine::Embedded;
 
 /// Checks that the save, the tasks and the handlers of `Ping` are the same after each of several
@@ -132,18 +132,6 @@ fn the_old_objects_stop_takes_nothing_from_the_new_ones() {
          CreateScriptObject('Player') storage.level = 2",
         "assert(player == all[1] and pet == all[2] and alive == 1 and player._pets == 1)",
     );
-}
-
-#[test]
-fn a_restore_that_fails_gives_no_old_object_its_stop() {
-    let mut game = Game::new(
-        "function Bag:Stop() release() end function Bag:Load() error('torn') end CreateScriptObject('Bag')",
-    );
-    let (sender, released) = std::sync::mpsc::channel();
-    game.lua.scope().register("release", move || sender.send(()).is_ok()).unwrap();
-    let save = game.save().unwrap();
-    assert_fails(game.restore(&save), "torn");
-    assert_eq!(released.try_iter().count(), 0);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use super::{Game, saved};
+use super::{Game, assert_fails, saved};
 use lua_safe::{Budget, ErrorKind, Scope};
 
 const LARGE: &str = "
@@ -74,6 +74,34 @@ fn a_stop_that_runs_away_is_switched_off_and_the_restore_goes_on() {
 }
 
 #[test]
+fn a_stop_that_runs_away_in_a_restore_that_fails_is_neither_switched_off_nor_reported() {
+    let mut game = Game::new(
+        "function Bag:Stop() note('Stop') while is_stuck do end end function Bag:Load() error('torn') end
+         is_stuck = true CreateScriptObject('Bag')",
+    );
+    let save = game.save().unwrap();
+    game.lua.scope().set_budget(Budget::Work(100_000));
+    assert_fails(game.restore(&save), "torn");
+    game.run("is_stuck = false all[1]:Destroy()");
+    assert_eq!((game.log().as_str(), game.failures.take()), ("Stop", vec![]));
+}
+
+#[test]
+fn a_mod_whose_stop_passes_its_time_limit_still_gets_its_objects_started() {
+    let mut game = Game::new("");
+    let environment = game.add_mod(
+        "slow",
+        "Pet = ScriptObject() function Pet:Start() note('Start') end
+         function Pet:Stop() while true do end end CreateScriptObject('Pet')",
+    );
+    let owner = game.lua.scope().owner_of_environment(&environment).unwrap().unwrap();
+    game.lua.scope().set_budget_of(owner, Budget::Work(100_000)).unwrap();
+    game.save_and_restore();
+    assert_eq!((game.log().as_str(), game.count()), ("Start, Start", 1));
+    assert_eq!(game.failures.take().len(), 1);
+}
+
+#[test]
 fn with_many_old_objects_and_little_room_all_go_or_all_stay() {
     for is_memory in [true, false] {
         let mut game = Game::new("CreateScriptObject('Bag')");
@@ -112,24 +140,29 @@ const BUSY: &str = "
     function Camp:ApplyAttributes() called('Apply') CreateScriptObject('Ash') end
     function OnStorageLoaded() called('Storage') end
     function camp(name) local new = CreateScriptObject('Camp') new.name, new._tent.size = name, #name end
-    function ring() Hooks:Call('Ring') SendEvent('Knock') signal('poke') end
     function look()
-      ring()
+      Hooks:Call('Ring') SendEvent('Knock') signal('poke')
       note(#calls .. ' ' .. storage.built .. ' ' .. math.random(1e9))
     end";
 
 /// Restores with ever more room until that succeeds. Each outcome must be exactly that of a game
 /// that has not restored at all, or has with no limit.
 fn sweep(is_update: bool, set_limit: impl Fn(&mut Scope<'_>, usize)) {
-    let mut first = Game::new(&format!("{BUSY} camp('a') camp('bb')"));
+    let mut first = Game::new(&format!("{BUSY} camp('gone')"));
+    let earlier = first.write_update();
+    first.run("camp('a') camp('bb') all[1]:Destroy()");
     let data = if is_update { first.write_update() } else { first.save().unwrap() };
     let read = if is_update { Game::read_update } else { Game::restore };
     let look = |game: &mut Game| {
-        // An update does not undo what is done to variables, `storage` and the random numbers.
-        game.run(if is_update { "ring() storage = {} math.randomseed(1)" } else { "look()" });
+        game.run("look()");
         (game.log(), game.save().unwrap(), game.engine.tasks().count())
     };
-    let [mut game, mut twin] = [(); 2].map(|()| Game::new(&format!("{BUSY} camp('old')")));
+    let [mut game, mut twin] = [(); 2].map(|()| {
+        let mut game = Game::new(&format!("{BUSY} camp('copy')"));
+        game.read_update(&earlier).unwrap();
+        game.run("camp('old')");
+        game
+    });
     for step in 0..3000 {
         game.run("collectgarbage()");
         set_limit(&mut game.lua.scope(), step);

@@ -9,6 +9,7 @@ mod generated;
 mod leftovers;
 mod limits;
 mod mods;
+mod order;
 mod probes;
 mod replication;
 mod restoring;

@@ -1,4 +1,4 @@
-use super::{Game, assert_fails};
+use super::{Game, assert_fails, reseal};
 use lua_safe::snapshot::Rollback;
 use lua_safe::{Budget, Local, Owner, Scope, Table};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -31,7 +31,7 @@ fn a_replica_follows_changes_births_and_deaths() {
     client.run("own = CreateScriptObject(nodes[1], 'Bag')");
     server.run("a:Destroy(); b._fuel = 7; b.escort = ship('c')");
     client.read_update(&server.write_update()).unwrap();
-    assert_eq!(client.log(), "Start, Read b, Read c, Apply b, Apply c, Stop a");
+    assert_eq!(client.log(), "Stop a, Start, Read b, Read c, Apply b, Apply c");
     client.run("assert(#all == 3 and all[1] == b and all[2] == own and b.escort == all[3] and b._fuel == 7)");
 
     server.run("b.escort = nil");
@@ -135,7 +135,7 @@ fn a_failed_update_leaves_all_objects_hooks_and_subscriptions_as_they_were() {
                 let attempt = || if is_from_script { s.run("read()") } else { read(&mut s) };
                 assert!(!matches!(catch_unwind(AssertUnwindSafe(attempt)), Ok(Ok(()))));
                 assert_eq!(client.engine.objects().list(&mut s).unwrap().len(), 4, "{trouble}");
-                s.run("flag = first").unwrap();
+                s.run("assert(flag == first)").unwrap();
             }
             drop(s);
             client.run(
@@ -154,7 +154,7 @@ fn a_failed_update_leaves_all_objects_hooks_and_subscriptions_as_they_were() {
 }
 
 #[test]
-fn an_update_copies_no_heap_and_its_work_does_not_follow_the_other_objects() {
+fn an_update_takes_one_snapshot_a_damaged_one_none_and_its_work_does_not_follow_other_objects() {
     struct Copies(AtomicUsize);
     impl Rollback for Copies {
         type Saved = ();
@@ -172,8 +172,13 @@ fn an_update_copies_no_heap_and_its_work_does_not_follow_the_other_objects() {
         client.lua.scope().add_to_snapshots(&copies).unwrap();
         let before = (client.lua.scope().work_of(Owner::GAME), copies.0.load(Ordering::Relaxed));
         (0..5).for_each(|_| client.read_update(&server.write_update()).unwrap());
-        assert_eq!(copies.0.load(Ordering::Relaxed), before.1);
-        client.lua.scope().work_of(Owner::GAME) - before.0
+        let work = client.lua.scope().work_of(Owner::GAME) - before.0;
+        let mut cut = server.write_update();
+        cut.drain(cut.len() - 8..cut.len() - 4);
+        assert_fails(client.read_update(&cut), "cannot read the update");
+        assert_fails(client.read_update(&reseal(cut)), "damaged");
+        assert_eq!(copies.0.load(Ordering::Relaxed), before.1 + 5);
+        work
     });
     assert!(work[0] > 0 && work[1] < 2 * work[0], "{work:?}");
 }

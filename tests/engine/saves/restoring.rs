@@ -18,11 +18,11 @@ const TWO_DOORS: &str = "
     a.name, b.name, a.lock, b._knocks = 'a', 'b', nil, 5";
 
 #[test]
-fn a_restore_starts_then_sets_then_loads_then_applies_and_ends_the_old_last() {
+fn a_restore_stops_the_old_then_starts_then_sets_then_loads_then_applies() {
     let mut game = Game::new(DOOR);
     game.run("CreateScriptObject('Door').name = 'old'; log = {}");
     game.restore(&saved(DOOR, TWO_DOORS)).unwrap();
-    assert_eq!(game.log(), "Start nil, Start nil, Load a, Load b, Apply a, Apply b, Stop old");
+    assert_eq!(game.log(), "Stop old, Start nil, Start nil, Load a, Load b, Apply a, Apply b");
     game.run(
         "SendEvent('Knock'); assert(#all == 2 and all[1].lock == nil and all[2].lock == 'brass')",
     );
@@ -87,8 +87,8 @@ fn an_error_in_start_or_stop_is_reported_and_the_restore_goes_on() {
     game.save_and_restore();
     game.run("assert(#all == 2 and all[1].coins == 5 and all[2].name == 'Rex')");
     let failures = game.failures.take();
-    assert!(failures[1].starts_with("in Stop of Pet #2: stuck"), "{failures:?}");
-    assert!(failures[0].starts_with("in Start of Pet #4: ") && failures.len() == 2, "{failures:?}");
+    assert!(failures[0].starts_with("in Stop of Pet #2: stuck"), "{failures:?}");
+    assert!(failures[1].starts_with("in Start of Pet #4: ") && failures.len() == 2, "{failures:?}");
 }
 
 #[test]

@@ -68,12 +68,6 @@ impl Frame<'_> {
         }
     }
 
-    #[cfg(feature = "snapshot")]
-    pub(crate) fn find_holders(&mut self, list: Place) -> usize {
-        // SAFETY: the table is alive, and the core stores only where it has room.
-        self.table(list).map_or(0, |list| unsafe { ffi::lsafe_find_holders(self.l, list) })
-    }
-
     /// The value of `table[key]`, if that takes neither the core nor a metamethod.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn hit(&self, table: Place, key: Peek<'_>, raw: bool) -> Option<Slot> {

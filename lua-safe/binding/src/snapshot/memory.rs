@@ -117,9 +117,14 @@ impl Scope<'_> {
     }
 }
 
-/// For the engine to take back a part of what scripts do, or all of it without copying the heap.
+/// For the engine to take back a part of what scripts do, or all of it in every frame.
 #[doc(hidden)]
 impl Scope<'_> {
+    /// From now on the memory of the last snapshot is kept for the next, also while there is none.
+    pub fn expect_snapshots(&mut self) {
+        self.frame.expect_images();
+    }
+
     /// Has the next store of a script into `table` logged, or no longer.
     pub fn watch_stores(&mut self, table: Local<'_, Table>, watch: bool) -> Result<()> {
         let table = self.frame.place(table)?;
@@ -133,13 +138,5 @@ impl Scope<'_> {
         let log = self.frame.place(log)?;
         self.frame.log_stores(log, with_contents);
         Ok(())
-    }
-
-    /// Finds the fields of other tables and the upvalues that hold a watched table. As far as
-    /// `list` has room, it gets the holder, the key or the index, and that table for each. Gives
-    /// how many values there are.
-    pub fn find_holders(&mut self, list: Local<'_, Table>) -> Result<usize> {
-        let list = self.frame.place(list)?;
-        Ok(self.frame.find_holders(list))
     }
 }

@@ -53,12 +53,10 @@ local loose = lists.bucket(false, false)
 loose.weakness = { __mode = "k" }
 setmetatable(loose.items, loose.weakness)
 
---- Stands between the scripts and the registry while a restore or an update goes on.
+--- Is told what scripts add while a restore goes on.
 ---@class Watcher
----@field on_add fun(entry: Entry, handler: function|false, is_new_hook: boolean) comes before the handler is set
----@field keeps fun(entry: Entry): boolean whether an entry that a script removes is to stay
----@field spares fun(record: Record): boolean whether `Destroy` is to do no more
----@field start (fun(record: Record, recording: any): table)? starts a new object
+---@field on_add fun(entry: Entry, is_new_hook: boolean) comes before the handler is set
+---@field start fun(record: Record, recording: any): table starts a new object
 
 ---@class Registry
 ---@field watcher Watcher|false
@@ -150,7 +148,7 @@ function registry.add(root, event, group, key, owner, handler)
     if entry then
       if mod.entries then mod.entries[entry] = true end
       if off and off[handler] then entry.since = calls.switch_offs end
-      if registry.watcher then registry.watcher.on_add(entry, handler, group ~= false and entry.serial > newest) end
+      if registry.watcher then registry.watcher.on_add(entry, group ~= false and entry.serial > newest) end
       if not (owner and (owner --[[@as Record]]).class) then registry.note_loose(entry) end
       if handler and registry.recorder then registry.recorder.on_change(entry, handler, entry.serial > newest) end
       if entry.previous then entry.handler = handler end
@@ -176,7 +174,7 @@ end
 --- Removes an entry at a script's request.
 ---@param entry Entry?
 function registry.remove(entry)
-  if not entry or (registry.watcher and registry.watcher.keeps(entry)) then return end
+  if not entry then return end
   if not (registry.recorder and registry.recorder.on_change(entry)) then discard(entry) end
 end
 

@@ -90,7 +90,7 @@ local function notify(record, name, is_known)
   local ok, value, own_used = calls.run(kind, record, invoke, record.value, name)
   if not ok then calls.report(value, kind, record, own_used) end
 end
-objects.notify, objects.has_method = notify, has_method
+objects.notify = notify
 
 ---@param object any
 ---@param method string
@@ -426,7 +426,6 @@ function methods:Destroy()
   local recorder = not running() and registry.recorder
   if recorder and recorder.recall("destroy", "", self) then return end
   if not record or record.state > LIVE or (objects.matcher and objects.matcher:spares(record)) then return end
-  if registry.watcher and registry.watcher.spares(record) then return end
   if running() then return jobs.run({ kind = kinds.Stop, next = next_stop, root = record, place = record }) end
   local recording = recorder and recorder.begin("destroy", "", self)
   finish(record)

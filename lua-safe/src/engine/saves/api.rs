@@ -139,14 +139,15 @@ impl Saves {
         format::host_data(data)
     }
 
-    /// Replaces all script objects and storages by those of a save. It runs `Start` on each new
-    /// object, sets their attributes, and runs `Load` on each and then `ApplyAttributes`. The former
-    /// objects get `Stop` last, which cannot change the new ones.
+    /// Replaces all script objects and storages by those of a save. Once the save is checked, the
+    /// former objects get `Stop`. Then it runs `Start` on each new object, sets their attributes, and
+    /// runs `Load` on each and then `ApplyAttributes`.
     /// The random numbers and the clocks go on as in the game that saved.
     ///
     /// An error in `Stop` or `Start` goes to the sink. If anything else fails, scripts can see no
-    /// change; what their methods have done to the host's own data is not undone. Reading the save,
-    /// starting the new objects and ending the former ones each have the whole budget.
+    /// change. What their methods have done to the host's own data, `Stop` included, is undone only
+    /// if that [takes part in snapshots](Scope::add_to_snapshots). Reading the save, building its
+    /// values, ending the former objects and starting the new ones each have the whole budget.
     pub fn restore(&self, s: &mut Scope<'_>, save: &[u8]) -> Result<()> {
         restore::apply(self, s, Source::Save(save)).map_err(|error| error.context("cannot restore"))
     }
@@ -184,12 +185,10 @@ impl Saves {
     ///
     /// An object that comes for the first time is matched with the oldest unmatched one of its class
     /// on its node, or else is created and started. Unless the update is partial, matched objects
-    /// that it does not have are destroyed.
+    /// that it does not have are destroyed before all that, with the objects that their `Stop` creates.
     ///
-    /// If it fails, all script objects, their fields, hooks and subscriptions are as before, and the
-    /// tasks that it has started are cancelled. Its cost follows the update and not the heap, so what
-    /// a method has done to other tables and variables is not undone. For that, call it inside
-    /// [`Scope::atomically`].
+    /// If it fails, scripts can see no change. For that it takes a snapshot, as
+    /// [`Scope::atomically`] does, and the state keeps the memory of that for the next update.
     pub fn read_update(&self, s: &mut Scope<'_>, update: &[u8]) -> Result<()> {
         restore::apply(self, s, Source::Update(update))
             .map_err(|error| error.context("cannot read the update"))

@@ -5,7 +5,7 @@ use crate::debug::CallKind;
 use crate::engine::handlers::Dispatcher;
 use crate::engine::objects::{copy_attributes, replace_attributes};
 use crate::engine::tasks::Tasks;
-use crate::{Function, Local, Reply, Result, Scope, Table};
+use crate::{Function, Local, Result, Scope, Table};
 
 pub(super) fn add(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> Result<()> {
     let copy = |s: &mut Scope, object: Local<Table>| {
@@ -22,28 +22,7 @@ pub(super) fn add(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> 
     dispatcher.add_host_function(s, "watch_stores", watch)?;
     let log = |s: &mut Scope, log: Local<Table>, copies: bool| s.log_stores(log, copies);
     dispatcher.add_host_function(s, "log_stores", log)?;
-    dispatcher.add_host_function(s, "find_holders", find_holders)?;
-    dispatcher.add_host_function(s, "refill_upvalue", refill_upvalue)?;
     add_for_tasks(s, dispatcher, tasks)
-}
-
-fn find_holders(s: &mut Scope<'_>) -> Result<Reply> {
-    let empty = s.create_table()?;
-    let count = s.find_holders(empty)?;
-    let list = s.create_table_with_capacity(count, 0)?;
-    s.find_holders(list)?;
-    s.reply(list)
-}
-
-/// Leaves alone the function of a mod that has ended meanwhile.
-fn refill_upvalue(
-    s: &mut Scope<'_>,
-    function: Local<'_, Function>,
-    index: usize,
-    value: Local<'_>,
-) -> Result<()> {
-    let owner = s.owner_of(function)?;
-    if s.is_owner_closed(owner) { Ok(()) } else { s.set_upvalue(function, index, value) }
 }
 
 fn add_for_tasks(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> Result<()> {
@@ -53,10 +32,6 @@ fn add_for_tasks(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> R
     let scheduler = tasks.clone();
     let between = move |s: &mut Scope, after: u64, last: u64| scheduler.cancel_ids(s, after, last);
     dispatcher.add_host_function(s, "cancel_tasks_between", between)?;
-
-    let scheduler = tasks.clone();
-    let spare = move |after: u64, last: u64| scheduler.spare_ids(after, last);
-    dispatcher.add_host_function(s, "spare_tasks_between", spare)?;
 
     let tasks = tasks.clone();
     let replaced =

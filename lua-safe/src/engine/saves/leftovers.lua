@@ -1,16 +1,17 @@
 -- Sees to it that the methods which a restore runs leave nothing behind that the game which saved did not have.
 --
 -- An *extra* is an object that such a method creates and the save lacks. It gets `Start`, since its creator counts
--- on that, and then `Stop`. What those two have done to the saved data is taken back, and so is what the `Stop` of
--- the old objects does. Hooks, subscriptions and tasks that belong to no object replace those of the same code.
+-- on that, and then `Stop`. What those two have done to the saved data is taken back. The hooks, subscriptions and
+-- tasks that the `Stop` of the old objects adds are ended. Others that belong to no object replace those of the same
+-- code.
 
 ---@type Host, Modules
 local host, modules = ...
 local lists, registry, objects, creators = modules.lists, modules.registry, modules.objects, modules.creators
-local environments, stores = modules.environments, modules.stores
+local stores = modules.stores
 
-local next, rawequal, running, type = next, rawequal, coroutine.running, type
-local records, LIVE = registry.records, registry.LIVE
+local next, running, type = next, coroutine.running, type
+local LIVE = registry.LIVE
 
 --- What the `Start` of an extra has done, with that of the objects which it has created.
 ---@class Effects
@@ -28,16 +29,11 @@ local records, LIVE = registry.records, registry.LIVE
 ---@field thread thread?
 ---@field last_entry integer with the next, the last from before the restore
 ---@field last_task integer
----@field globals table<table, table> a copy of each environment from before the restore
----@field handlers table<Entry, function|false> those that the restore has set
----@field late Entry[] those that the old objects' `Stop` has added
+---@field is_set table<Entry, true> those that the restore has set
+---@field parting Entry[]? while the old objects end: those that their `Stop` has added
 ---@field extras Effects[]
 ---@field effects_of table<integer, Effects> by the serial of each object that they cover
 ---@field starting Effects?
----@field stays (fun(record: Record): boolean)? set while the old objects end
----@field last_new_task integer? with the next, the last from before that
----@field last_new_entry integer?
----@field holders any[]? where the saved objects and tables were held then
 
 local leftovers = {}
 
@@ -80,15 +76,15 @@ end
 
 ---@param state Leftovers
 ---@param entry Entry
----@param handler function|false
 ---@param is_new_hook boolean
-local function on_add(state, entry, handler, is_new_hook)
-  if state.stays then
-    if entry.serial > state.last_new_entry and not host.is_in_top_level() then state.late[#state.late + 1] = entry end
+local function on_add(state, entry, is_new_hook)
+  local parting = state.parting
+  if parting then
+    if entry.serial > state.last_entry and not host.is_in_top_level() then parting[#parting + 1] = entry end
     return
   end
   host.make_private(entry)
-  state.handlers[entry] = handler
+  state.is_set[entry] = true
   local hooks, kind = is_new_hook and state.starting and state.starting.hooks, type(entry.key)
   -- A module that is loaded on the way stays loaded, and so has to keep its hooks.
   if hooks and (kind == "table" or kind == "function") and not host.is_in_top_level() then hooks[#hooks + 1] = entry end
@@ -100,18 +96,22 @@ end
 function leftovers.begin(matcher, added)
   local state = {
     matcher = matcher, added = added, thread = running(), last_entry = lists.serial, last_task = host.last_task(),
-    globals = {}, handlers = {}, late = {}, extras = {}, effects_of = {},
+    is_set = {}, parting = {}, extras = {}, effects_of = {},
   }
-  for environment in next, environments.by_table do
-    state.globals[environment] = modules.descriptions.copy(environment)
-  end
   registry.watcher = {
     start = function(record, recording) return start(state, record, recording) end,
-    on_add = function(entry, handler, is_new_hook) on_add(state, entry, handler, is_new_hook) end,
-    keeps = function(entry) return state.stays ~= nil and state.handlers[entry] ~= nil end,
-    spares = function(record) return state.stays ~= nil and state.stays(record) end,
+    on_add = function(entry, is_new_hook) on_add(state, entry, is_new_hook) end,
   }
   return state
+end
+
+--- Ends the hooks, subscriptions and tasks that have been added while the old objects ended.
+---@param state Leftovers
+function leftovers.end_parting(state)
+  local parting = state.parting or {}
+  for at = 1, #parting do registry.discard(parting[at]) end
+  host.cancel_tasks_between(state.last_task, host.last_task())
+  state.parting = nil
 end
 
 --- Ends the extras that `list` gives, and takes back what they have done.
@@ -147,60 +147,6 @@ function leftovers.end_extras(state, list)
   end
 end
 
----@param value any
----@return boolean
-local function has_gone(value)
-  return type(value) == "table" and registry.has_ended(value) and not records.items[value]
-end
-
---- Comes before the old objects get `Stop`.
----@param state Leftovers
----@param stays fun(record: Record): boolean whether an object is one that the restore has brought
-function leftovers.protect(state, stays)
-  if state.stays then return end
-  watch_saved(state, true)
-  stores.begin()
-  state.holders = stores.find_holders()
-  for environment in next, environments.by_table do stores.watch(environment, true) end
-  state.stays, state.last_new_task, state.last_new_entry = stays, host.last_task(), lists.serial
-  host.spare_tasks_between(state.last_task, state.last_new_task)
-end
-
---- Whether a change by an old object's `Stop` is to something that the restore has set. A global number may count
---- what `Start` and `Stop` do, and a link to an old object has to be cut.
----@param state Leftovers
----@param change Change
----@return boolean
-local function spoils(state, change)
-  if type(change.key) == "string" and has_gone(change.old) then return false end
-  if not environments.by_table[change.table] or change.key == "storage" then return true end
-  local before = state.globals[change.table]
-  return before ~= nil and type(change.old) ~= "number" and not rawequal(before[change.key], change.old)
-end
-
---- Takes back what the old objects have done to what the restore has brought, and to the variables and fields that
---- held it.
----@param state Leftovers
----@param stays fun(record: Record): boolean
-local function mend(state, stays)
-  stores.pause()
-  local changes = stores.changes()
-  for at = 1, #changes do
-    if spoils(state, changes[at]) then stores.revert(changes[at]) end
-  end
-  stores.refill(state.holders or {}, function(held)
-    local record = records.items[held]
-    if record and record.class then return stays(record) end
-    return not has_gone(held)
-  end)
-  for entry, handler in next, state.handlers do
-    if entry.previous and entry.handler then entry.handler = handler end
-  end
-  for at = 1, #state.late do registry.discard(state.late[at]) end
-  host.spare_tasks_between(0, 0)
-  host.cancel_tasks_between(state.last_new_task, host.last_task())
-end
-
 --- A subscription's bucket is its event's ring, and a hook's is in that.
 ---@param entry Entry
 ---@return any
@@ -222,7 +168,7 @@ local function drop_replaced_entries(state)
     end
   end
   for entry in next, registry.loose.items do
-    local is_old = entry.handler and entry.serial <= state.last_entry and state.handlers[entry] == nil
+    local is_old = entry.handler and entry.serial <= state.last_entry and not state.is_set[entry]
     local places = is_old and added[event_of(entry)]
     if places and places[host.place_of(entry.handler) or entry.handler] then replaced[#replaced + 1] = entry end
   end
@@ -233,10 +179,8 @@ end
 ---@param has_replaced_all boolean whether all objects were replaced, and not only one mod's
 function leftovers.finish(state, has_replaced_all)
   registry.watcher = false
-  if state.stays then mend(state, state.stays) end
   stores.clear()
   watch_saved(state, false)
-  for environment in next, environments.by_table do stores.watch(environment, false) end
   if has_replaced_all then
     drop_replaced_entries(state)
     host.cancel_replaced_tasks(creators.LOOSE, state.last_task)

@@ -138,8 +138,8 @@ function Matcher:put_back_attributes()
   for at = 1, #list, 2 do host.replace_attributes(list[at], list[at + 1]) end
 end
 
---- Whether `Destroy` is to leave an object alone. The save says that it is alive, and a `Start` has run in play
---- already. The object can then be claimed again.
+--- Whether `Destroy` is to leave an object alone. The data says that it is alive, and a `Start` or a `Stop` has run in
+--- play already. The object can then be claimed again.
 ---@param record Record
 ---@return boolean
 function Matcher:spares(record)

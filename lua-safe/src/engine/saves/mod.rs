@@ -2,8 +2,7 @@
 //!
 //! `capture` turns the objects into a `format::Document`, with `walk` for the values in them, and
 //! `format` writes and reads its bytes. `build` turns a document back into values and objects, and
-//! `restore` runs their methods. `update` undoes a failed update, and `mod_data` keeps the data of the
-//! mods that are off.
+//! `restore` runs their methods. `mod_data` keeps the data of the mods that are off.
 //!
 //! All that scripts can change is in the Lua modules, so a snapshot or an undo covers it.
 
@@ -23,7 +22,6 @@ mod mod_data;
 mod path;
 mod restore;
 mod state;
-mod update;
 mod walk;
 mod walk_classes;
 mod walk_objects;

@@ -1,8 +1,8 @@
 //! Applies a save, an update or a mod's kept data: builds what it has, and runs the methods.
 //!
-//! It all happens inside [`Scope::atomically`] or [`update::all_or_nothing`], so no step here has to
-//! undo anything. What methods do to the host cannot be undone, so the data is checked before any
-//! runs, and the old objects get `Stop` only when all else has gone well.
+//! It all happens inside [`Scope::atomically`], so no step here has to undo anything. What methods do
+//! to the host cannot be undone, so the data is checked and built before any runs. The old objects
+//! then end before the new ones start, so that a `Stop` never takes back what a later `Start` did.
 
 use super::build::{Builder, Fill, missing};
 use super::environments::Environments;
@@ -10,8 +10,6 @@ use super::format::{self, Document, Party, Purpose, Root, Value};
 use super::kept::Kept;
 use super::meter::Meter;
 use super::state::{Saves, acting_for};
-use super::update;
-use crate::convert::ToLuaMulti;
 use crate::engine::objects::replace_attributes;
 use crate::engine::sink::{Failure, take_limit_failure};
 use crate::engine::values::VectorBuffer;
@@ -47,19 +45,48 @@ pub(super) fn apply(saves: &Saves, s: &mut Scope<'_>, source: Source<'_>) -> Res
     let s = &mut *s.scope();
     let reports = acting_for(s, Owner::GAME, |s| {
         saves.check_not_restoring(s)?;
-        let run = |s: &mut Scope<'_>| run(saves, s, source);
-        with_room_for_mods(saves, s, |s| match source {
-            Source::Update(_) => {
-                let end = |s: &mut Scope<'_>, gone: Local<'_, Table>| {
-                    end_objects(saves, s, "end_gone", gone)
-                };
-                update::all_or_nothing(saves, s, run, end)
+        // Damaged data costs no snapshot.
+        let mut meter = Meter::default();
+        let document = saves.enter(s, |s| read(saves, s, source, &mut meter))?;
+        let is_update = matches!(source, Source::Update(_));
+        if is_update {
+            s.expect_snapshots();
+        }
+        let run = |s: &mut Scope<'_>| {
+            let outcome = run(saves, s, source, document);
+            if is_update && outcome.is_err() {
+                // If a limit cuts this short, the other new objects go without their `Stop`.
+                saves.call::<()>(s, ("restoring", "stop_new"), ()).ok();
             }
-            _ => s.atomically(run),
-        })
+            outcome
+        };
+        with_room_for_mods(saves, s, |s| s.atomically(run))
     })?;
     reports.into_iter().for_each(|failure| saves.sink.report(failure));
     Ok(())
+}
+
+/// Changes nothing in the state.
+fn read<'d>(
+    saves: &Saves,
+    s: &mut Scope<'_>,
+    source: Source<'d>,
+    meter: &mut Meter,
+) -> Result<Document<'d>> {
+    let allowance = &mut (&mut *meter, &mut *s);
+    let mut document = match source {
+        Source::Save(data) => format::read(Purpose::Save, data, allowance)?,
+        Source::Update(data) => format::read(Purpose::Update, data, allowance)?,
+        Source::Kept(kept, _) => kept.read(allowance)?.0,
+    };
+    match source {
+        // One of version 1 has no owners, and leaves all storages alone.
+        Source::Save(_) if document.owners.is_empty() => {}
+        Source::Save(_) => add_initial_storages(saves, s, &mut document, meter)?,
+        Source::Update(_) => (document.owners, document.clocks) = (Vec::new(), None),
+        Source::Kept(..) => document.clocks = None,
+    }
+    Ok(document)
 }
 
 /// The old data of a mod is there until the new has taken its place, so that does not count against
@@ -82,17 +109,20 @@ fn with_room_for_mods<R>(
 }
 
 /// Gives what the sink is to be told.
-fn run(saves: &Saves, s: &mut Scope<'_>, source: Source<'_>) -> Result<Vec<Failure>> {
+fn run<'d>(
+    saves: &'d Saves,
+    s: &mut Scope<'_>,
+    source: Source<'d>,
+    document: Document<'d>,
+) -> Result<Vec<Failure>> {
     take_limit_failure(s);
-    let mut restore = saves.enter(s, |s| Restore::build(saves, s, source))?;
+    let mut restore = saves.enter(s, |s| Restore::build(saves, s, source, document))?;
+    let mut failures = end_old(saves, s)?;
     saves.enter(s, |s| restore.start(s).and_then(|()| restore.load(s)))?;
-    if !matches!(source, Source::Update(_)) {
-        let owner = if let Source::Kept(_, owner) = source { Some(owner) } else { None };
-        end_objects(saves, s, "end_old", owner)?;
-        saves.call::<()>(s, ("restoring", "finish"), owner)?;
-        restore.set_random(s)?;
-    }
-    Ok(reports(&restore.builder))
+    saves.call::<()>(s, ("restoring", "finish"), ())?;
+    restore.set_random(s)?;
+    failures.extend(reports(&restore.builder));
+    Ok(failures)
 }
 
 pub(super) fn reports(builder: &Builder<'_, '_>) -> Vec<Failure> {
@@ -102,27 +132,23 @@ pub(super) fn reports(builder: &Builder<'_, '_>) -> Vec<Failure> {
     builder.left_out.iter().map(report).collect()
 }
 
-/// Runs a step that ends objects, under a budget of its own. A `Stop` that runs away is reported and
-/// switched off, as in play, and the step goes on.
-fn end_objects(
-    saves: &Saves,
-    s: &mut Scope<'_>,
-    step: &str,
-    arguments: impl ToLuaMulti + Copy,
-) -> Result<()> {
-    let s = &mut *s.scope();
+/// Ends the objects that are replaced, under a budget of its own. A `Stop` that runs away is switched
+/// off, as in play, and the rest go on. An undo would switch it on again, so its report is only given.
+fn end_old(saves: &Saves, s: &mut Scope<'_>) -> Result<Vec<Failure>> {
+    let (s, mut runaways) = (&mut *s.scope(), Vec::new());
     let switch_offs = |s: &mut Scope<'_>| saves.call::<u64>(s, ("restoring", "switch_offs"), ());
-    for runaways in 0.. {
+    loop {
         let before = switch_offs(s)?;
-        let Err(error) = saves.call::<()>(s, ("restoring", step), arguments) else { break };
+        let Err(error) = saves.call::<()>(s, ("restoring", "end_old"), ()) else { break };
         let is_runaway = error.kind() == ErrorKind::TimeLimit
             && switch_offs(s).is_ok_and(|after| after > before);
-        if !is_runaway || runaways == MOST_RUNAWAYS {
+        if !is_runaway || runaways.len() == MOST_RUNAWAYS {
             return Err(error);
         }
-        saves.sink.report(Failure::new("the ending of replaced objects", error));
+        runaways.push(Failure::new("the ending of replaced objects", error));
     }
-    take_limit_failure(s).filter(|error| error.kind() == ErrorKind::Memory).map_or(Ok(()), Err)
+    let lack_of_memory = take_limit_failure(s).filter(|error| error.kind() == ErrorKind::Memory);
+    lack_of_memory.map_or(Ok(runaways), Err)
 }
 
 /// A handler that a limit has cut short is only reported in play. Here it would leave half an object.
@@ -154,26 +180,17 @@ fn add_initial_storages(
 
 impl<'d, 's> Restore<'d, 's> {
     /// Makes all values and objects, and changes nothing that scripts have.
-    fn build(saves: &'d Saves, s: &mut Scope<'s>, source: Source<'d>) -> Result<Self> {
-        let mut meter = Meter::default();
-        let allowance = &mut (&mut meter, &mut *s);
-        let (purpose, mut document) = match source {
-            Source::Save(data) => (Purpose::Save, format::read(Purpose::Save, data, allowance)?),
-            Source::Update(data) => {
-                (Purpose::Update, format::read(Purpose::Update, data, allowance)?)
-            }
-            Source::Kept(kept, _) => (Purpose::Save, kept.read(allowance)?.0),
-        };
+    fn build(
+        saves: &'d Saves,
+        s: &mut Scope<'s>,
+        source: Source<'d>,
+        document: Document<'d>,
+    ) -> Result<Self> {
         let is_save = matches!(source, Source::Save(_));
-        match source {
-            // One of version 1 has no owners, and leaves all storages alone.
-            Source::Save(_) if document.owners.is_empty() => {}
-            Source::Save(_) => add_initial_storages(saves, s, &mut document, &mut meter)?,
-            Source::Update(_) => (document.owners, document.clocks) = (Vec::new(), None),
-            Source::Kept(..) => document.clocks = None,
-        }
+        let purpose =
+            if matches!(source, Source::Update(_)) { Purpose::Update } else { Purpose::Save };
         saves.call::<()>(s, ("restoring", "begin"), document.lacks_creators)?;
-        let mut builder = Builder::new(saves, s, document, meter)?;
+        let mut builder = Builder::new(saves, s, document, Meter::default())?;
         builder.may_skip = builder.names.skips_missing && purpose == Purpose::Save;
         if let Source::Kept(kept, _) = source {
             builder.outside = Some(s.read(kept.outside)?);
@@ -193,6 +210,12 @@ impl<'d, 's> Restore<'d, 's> {
         let attributes = s.create_table_with_capacity(builder.document.objects.len(), 0)?;
         let restore = Restore { builder, source, storages, attributes };
         restore.build_attributes(s)?;
+        let is_partial = restore.builder.document.is_partial;
+        match source {
+            Source::Save(_) => saves.call::<()>(s, ("restoring", "replace_all"), ())?,
+            Source::Update(_) => saves.call(s, ("restoring", "replace_gone"), is_partial)?,
+            Source::Kept(_, owner) => saves.call(s, ("restoring", "replace_all"), owner)?,
+        }
         check_limits(s).map(|()| restore)
     }
 
@@ -286,9 +309,8 @@ impl<'d, 's> Restore<'d, 's> {
         self.for_each_object(s, |s, object, _, _| {
             saves.call_method(s, object, "ApplyAttributes", ())
         })?;
-        match is_update {
-            true => saves.call::<()>(s, ("restoring", "find_gone"), document.is_partial)?,
-            false => saves.call::<()>(s, ("restoring", "end_loading"), ())?,
+        if !is_update {
+            saves.call::<()>(s, ("restoring", "end_loading"), ())?;
         }
         check_limits(s)
     }

@@ -2,14 +2,14 @@
 -- them in order, and all are undone if one fails.
 
 ---@type Host, Modules
-local host, modules = ...
+local _, modules = ...
 local calls, registry, phases = modules.calls, modules.registry, modules.phases
 local objects, creators, saves, matching = modules.objects, modules.creators, modules.saves, modules.matching
-local leftovers, update_undo = modules.leftovers, modules.update_undo
+local leftovers = modules.leftovers
 
-local next, pcall, setmetatable, sort = next, pcall, setmetatable, table.sort
+local next, setmetatable, sort = next, setmetatable, table.sort
 local records, all, live_record = registry.records, phases.all, saves.live_record
-local UNSTARTED, LIVE = registry.UNSTARTED, registry.LIVE
+local UNSTARTED, LIVE, GONE = registry.UNSTARTED, registry.LIVE, registry.GONE
 
 --- One restore, or the reading of one update.
 ---@class Restore
@@ -19,9 +19,9 @@ local UNSTARTED, LIVE = registry.UNSTARTED, registry.LIVE
 ---@field added Record[]
 ---@field unlinked table<table, table<any, { first: integer, [integer]: Record }>>? by class and then by node
 ---@field links table<integer, table> those of this update
----@field lost integer[]? the ids whose links it ends
+---@field gone Record[]? in an update, the objects that the sender no longer has
+---@field owner integer? if only this mod's objects are replaced
 ---@field leftovers Leftovers? unless it is an update
----@field last_new integer? the serial of the last object from before the old ones began to end
 
 local restoring = {
   --- The local copy of each replicated object, by the sender's id for it.
@@ -42,41 +42,8 @@ local function this() return current --[[@as Restore]] end
 ---@return any
 local function node_of(record) return record.node and record.node.value end
 
---- The update that is being read, until it has been kept or undone.
----@type Update|false
-local update = false
-
---- Keeps or undoes an update whose outcome is known. It runs no script, and can be called again.
-function restoring.settle()
-  if not (update and update.is_over) then return end
-  objects.matcher = false
-  if update.has_succeeded then
-    local links, lost, gone = restoring.links, this().lost or {}, update.gone or {}
-    for at = 1, #lost do links[lost[at]] = nil end
-    for id, object in next, this().links do links[id], restoring.is_linked[object] = object, true end
-    for at = 1, #gone do objects.mark_ending(gone[at]) end
-  end
-  update_undo.settle(update)
-  current, update = false, false
-end
-
-local on_abort = calls.on_abort
-function calls.on_abort()
-  on_abort()
-  pcall(restoring.settle)
-end
-
 ---@return boolean
-function restoring.is_going_on()
-  restoring.settle()
-  return (current or update) ~= false
-end
-
----@param new Update
-function restoring.begin_update(new)
-  new.newest, new.last_task, new.handlers, new.stopped = phases.serial, host.last_task(), {}, {}
-  update = new
-end
+function restoring.is_going_on() return current ~= false end
 
 ---@return integer
 function restoring.switch_offs() return calls.switch_offs end
@@ -87,12 +54,12 @@ function restoring.begin(lacks_creators)
   current = { matcher = matching.new(lacks_creators), last_old = last_old, newest = last_old, added = {}, links = {} }
 end
 
---- Ends a restore.
----@param owner integer? if only this mod's objects were replaced
-function restoring.finish(owner)
-  leftovers.finish(this().leftovers, not owner)
+function restoring.finish()
+  local restore = this()
+  if restore.leftovers then leftovers.finish(restore.leftovers, not restore.owner) end
+  if not (restore.gone or restore.owner) then restoring.links = {} end
+  for id, object in next, restore.links do restoring.links[id], restoring.is_linked[object] = object, true end
   current, objects.matcher = false, false
-  if not owner then restoring.links = {} end
 end
 
 --- Makes an object, and runs none of its methods.
@@ -114,25 +81,6 @@ function restoring.add(environment, owner, node, file, name, had_delayed_start, 
   phases.started_earlier[record.value], added[#added + 1] = had_delayed_start or nil, record
   this().matcher:add(record)
   return record.value
-end
-
---- Ends the objects that a restore replaces, and those that their `Stop` methods create. It can be called again.
----@param owner integer? if only this mod's are replaced
-function restoring.end_old(owner)
-  local last_old, last_new = this().last_old, this().last_new or phases.serial
-  this().last_new, objects.matcher = last_new, false
-  local function stays(record) return record.serial > last_old and record.serial <= last_new end
-  objects.end_all(function()
-    local old, record, has_stop = {}, all.next, false
-    while record ~= all do
-      if not stays(record) and (not owner or record.id == owner or record.serial > last_new) then
-        old[#old + 1], has_stop = record, has_stop or owner ~= nil or objects.has_method(record, "Stop")
-      end
-      record = record.next
-    end
-    if has_stop then leftovers.protect(this().leftovers, stays) end
-    return old
-  end)
 end
 
 --- The objects that were created on the way and that the data does not have, newest first.
@@ -161,9 +109,44 @@ local function end_surplus()
   if state then leftovers.end_extras(state, list) else objects.end_all(list) end
 end
 
---- Gives `Stop` to the objects that a failed update has started.
+--- Comes before `end_old` in a restore.
+---@param owner integer? if only this mod's objects are replaced
+function restoring.replace_all(owner)
+  this().owner, this().leftovers = owner, leftovers.begin(this().matcher, this().added)
+end
+
+--- The objects that the data replaces, and those that have been created since, oldest first.
+---@return Record[]
+local function list_old()
+  local restore, old = this(), {}
+  if restore.gone then
+    for at = 1, #restore.gone do
+      if restore.gone[at].state ~= GONE then old[#old + 1] = restore.gone[at] end
+    end
+  else
+    local record = all.next
+    while record ~= all and record.serial <= restore.last_old do
+      if not restore.owner or record.id == restore.owner then old[#old + 1] = record end
+      record = record.next
+    end
+  end
+  local created = surplus()
+  for at = #created, 1, -1 do old[#old + 1] = created[at] end
+  return old
+end
+
+--- Ends those, before any new one starts. It can be called again.
+function restoring.end_old()
+  local matcher, state = this().matcher, this().leftovers
+  objects.matcher, matcher.is_paused = matcher, true
+  objects.end_all(list_old)
+  if state then leftovers.end_parting(state) end
+  objects.matcher, matcher.is_paused = false, false
+end
+
+--- Gives `Stop` to the objects that a failed update has started, so that the host gets back what they have taken.
 function restoring.stop_new()
-  if not (update and current) then return end
+  if not current then return end
   current.newest, current.matcher.is_saved, objects.matcher = current.last_old, {}, false
   end_surplus()
 end
@@ -171,11 +154,6 @@ end
 --- Runs `Start` on the new objects, and ends whatever else that creates.
 function restoring.start()
   local added = this().added
-  if update then
-    update_undo.watch(update, this().links)
-  else
-    this().leftovers = leftovers.begin(this().matcher, added)
-  end
   objects.matcher = this().matcher
   for at = 1, #added do
     if added[at].state == UNSTARTED then objects.start(added[at]) end
@@ -221,7 +199,9 @@ end
 
 ---@param id integer
 ---@param object table
-function restoring.link(id, object) this().links[id] = object end
+function restoring.link(id, object)
+  this().links[id], this().matcher.is_saved[records.items[object].serial] = object, true
+end
 
 ---@return table
 local function list_unlinked()
@@ -260,24 +240,15 @@ end
 ---@return boolean
 local function is_older(a, b) return a.serial < b.serial end
 
---- Finds the objects that the sender no longer has.
+--- Comes before `end_old` in an update, and finds the objects that the sender no longer has.
 ---@param is_partial boolean
-function restoring.find_gone(is_partial)
-  local links, fresh, lost, gone = restoring.links, this().links, {}, {}
+function restoring.replace_gone(is_partial)
+  local links, fresh, gone = restoring.links, this().links, {}
   for id in next, is_partial and fresh or links do
-    if links[id] and links[id] ~= fresh[id] then lost[#lost + 1], gone[#gone + 1] = id, live_record(links[id]) end
+    if links[id] and links[id] ~= fresh[id] then gone[#gone + 1], links[id] = live_record(links[id]), nil end
   end
   sort(gone, is_older)
-  this().lost = lost
-  if update and gone[1] then update.gone = gone end
-end
-
---- Ends those, once the update has been kept. It can be called again.
----@param gone Record[]
-function restoring.end_gone(gone)
-  for at = 1, #gone do
-    if gone[at].state ~= registry.GONE then objects.finish(gone[at]) end
-  end
+  this().gone = gone
 end
 
 return restoring

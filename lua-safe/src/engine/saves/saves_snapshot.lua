@@ -79,7 +79,6 @@ function saves_snapshot.import(description)
     environments.by_name[name] = environments.record_of(environment).table
   end
   environments.kept, environments.initial = import_kept(description, "kept"), import_kept(description, "initial")
-  modules.update_undo.watched_up_to = 0
   refill(restoring.links, description, "copies", "integer", "table")
   refill(restoring.is_linked, description, "is_copy", "table", "boolean")
   refill(objects.destroyed_hosts, description, "destroyed", "userdata", "boolean")

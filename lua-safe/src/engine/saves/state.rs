@@ -68,7 +68,6 @@ impl Saves {
         dispatcher.load(s, "matching", include_str!("matching.lua"))?;
         dispatcher.load(s, "stores", include_str!("stores.lua"))?;
         dispatcher.load(s, "leftovers", include_str!("leftovers.lua"))?;
-        dispatcher.load(s, "update_undo", include_str!("update_undo.lua"))?;
         dispatcher.load(s, "restoring", include_str!("restoring.lua"))?;
         dispatcher.load(s, "saves_snapshot", include_str!("saves_snapshot.lua"))?;
         let names = Arc::default();

@@ -67,34 +67,4 @@ function stores.revert(change)
   end
 end
 
---- Where the watched tables are held now, outside each other: a holder, a key and such a table in turn.
----@type fun(): any[]
-stores.find_holders = host.find_holders
-
---- Puts tables back where they were held. One under a number may just have moved up in a list, and so comes back
---- only if it has left its holder, and its place is empty.
----@param places any[] from `find_holders`
----@param is_wanted fun(held: table): boolean
-function stores.refill(places, is_wanted)
-  local members_of = {}
-  local function has(holder, held)
-    if not members_of[holder] then
-      local members = {}
-      for _, member in next, holder do
-        if type(member) == "table" then members[member] = true end
-      end
-      members_of[holder] = members
-    end
-    return members_of[holder][held]
-  end
-  for at = 1, #places, 3 do
-    local holder, key, held = places[at], places[at + 1], places[at + 2]
-    if type(holder) == "function" then
-      if is_wanted(held) then host.refill_upvalue(holder, key, held) end
-    elseif not rawequal(rawget(holder, key), held) and is_wanted(held) then
-      if type(key) ~= "number" or not (rawget(holder, key) or has(holder, held)) then rawset(holder, key, held) end
-    end
-  end
-end
-
 return stores

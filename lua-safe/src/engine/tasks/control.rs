@@ -75,12 +75,6 @@ impl Tasks {
         self.with(|schedule| schedule.serial)
     }
 
-    /// Until the next call, scripts cannot cancel the tasks whose ids come after the first, up to the
-    /// second.
-    pub(in crate::engine) fn spare_ids(&self, after: u64, last: u64) {
-        self.with(|schedule| schedule.spared = after + 1..last + 1);
-    }
-
     /// Cancels the tasks whose ids come after the first, up to the second.
     pub(in crate::engine) fn cancel_ids(
         &self,

@@ -134,8 +134,6 @@ pub(super) struct Schedule {
     pub(super) queued: VecDeque<Queued>,
     /// The last number that a task or a wait has been given.
     pub(super) serial: u64,
-    /// The ids of the tasks that no script can cancel for now.
-    pub(super) spared: std::ops::Range<Id>,
     /// The name of the last signal, until the outermost dispatch ends. Most tasks wait for it again.
     pub(super) last_signal: Option<Name>,
     /// The name of the last task that was named after its function's place.

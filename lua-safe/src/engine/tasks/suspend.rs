@@ -47,9 +47,6 @@ impl Tasks {
     }
 
     pub(super) fn cancel_for_script(&self, s: &mut Scope<'_>, task: &Task) -> Result<Reply> {
-        if self.with(|schedule| schedule.spared.contains(&task.id())) {
-            return s.reply(());
-        }
         self.cancel(s, task)?;
         if self.can_suspend(s) && self.with(|schedule| schedule.current().is_none()) {
             return s.reply(Suspend(()));

@@ -27,8 +27,6 @@ end
 function uninstall.forget(id)
   local mod = owners.by_id[id]
   if not mod then return end
-  -- The log has the objects that scripts have changed since the last network update.
-  if not registry.watcher then modules.stores.clear() end
   owners.by_id[id], calls.switched_off[id] = nil, nil
   -- An object of another mod may still refer to the record.
   mod.hooks, mod.files, mod.results = nil, {}, {}

@@ -463,7 +463,6 @@ unsafe extern "C" {
     pub fn lsafe_freeze(table: *mut Table) -> c_int;
     pub fn lsafe_watch_stores(table: *mut Table, watch: c_int);
     pub fn lsafe_log_stores(l: *mut lua_State, log: *mut Table, with_contents: c_int);
-    pub fn lsafe_find_holders(l: *mut lua_State, list: *mut Table) -> usize;
     pub fn lsafe_number_of(l: *mut lua_State, object: *mut GCObject) -> u32;
     pub fn lsafe_time_natives(l: *mut lua_State, patience: *mut c_int, on_native: OnNative);
     pub fn lsafe_describe_sample(thread: *mut lua_State, depth: c_int, out: *mut Sampled);

@@ -168,11 +168,15 @@ impl Frame<'_> {
         values.parts.into_iter().for_each(|part| state.drop_later(part));
     }
 
-    /// With no image left, no other is expected soon.
+    pub(crate) fn expect_images(&mut self) {
+        self.state().snapshots.keeps_spare.set(true);
+    }
+
+    /// With no image left, no other is expected soon, unless the host has said so.
     pub(in crate::raw) fn release_images(&mut self, numbers: Vec<u64>) {
         numbers.into_iter().for_each(|number| self.release_image(number));
         let snapshots = &self.state().snapshots;
-        if snapshots.images.borrow().is_empty() {
+        if snapshots.images.borrow().is_empty() && !snapshots.keeps_spare.get() {
             snapshots.spare.take();
         }
     }

@@ -41,6 +41,8 @@ pub(in crate::raw) struct Snapshots {
     pub(in crate::raw) images: RefCell<BTreeMap<u64, Rc<dyn Any>>>,
     /// The bytes of a dropped one, for the next. Fresh memory takes longer to touch than to fill.
     pub(in crate::raw) spare: Cell<Vec<u8>>,
+    /// Whether those are kept also while there is no snapshot.
+    pub(in crate::raw) keeps_spare: Cell<bool>,
     pub(in crate::raw) parts: RefCell<Vec<Rc<AddedPart>>>,
     /// By the addresses of the objects that still have their values.
     pub(in crate::raw) lockers:
