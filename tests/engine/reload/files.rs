@@ -181,6 +181,33 @@ fn each_mod_reloads_its_own_copy_in_its_own_environment() {
 }
 
 #[test]
+fn a_data_file_reloads_only_the_mod_whose_list_has_it() {
+    let main = "word = GetFile('word.txt'):ReadLine()";
+    let files = [("main.lua", main), ("word.txt", "game"), ("own/word.txt", "mod")];
+    let mut game = GameFolder::started(&files);
+    let own = lua_safe::engine::Resources::new();
+    own.add(lua_safe::engine::Folder::new(game.path("own")).unwrap());
+    let environment: Owned<Table> = {
+        let s = &mut *game.lua.scope();
+        let environment = s.create_environment().unwrap();
+        game.resources.install(s, environment).unwrap();
+        own.install(s, environment).unwrap();
+        game.resources.run_in(s, environment, "main.lua").unwrap();
+        s.keep(environment).unwrap()
+    };
+    let words = |game: &mut GameFolder| {
+        let s = &mut *game.lua.scope();
+        [s.global::<String>("word").unwrap(), s.get(&environment, "word").unwrap()]
+    };
+    game.write("own/word.txt", "MOD");
+    assert_eq!(game.reload(), (1, vec![]));
+    assert_eq!(words(&mut game), ["game", "MOD"]);
+    game.write("word.txt", "GAME");
+    assert_eq!([game.reload(), game.reload()], [(1, vec![]), (0, vec![])]);
+    assert_eq!(words(&mut game), ["GAME", "MOD"]);
+}
+
+#[test]
 fn a_raw_file_that_appears_takes_over_from_the_embedded_one() {
     let mut game = GameFolder::new(&[]);
     game.resources.add(Embedded::new().file("main.lua", "score, speed = 0, 1").unwrap());

@@ -67,4 +67,4 @@ macro_rules! scenarios {
     )*};
 }
 
-scenarios!(between_files collections creations functions generated libraries loops);
+scenarios!(between_files collections creations data_files functions generated libraries loops sorting);

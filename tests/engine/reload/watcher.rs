@@ -39,6 +39,18 @@ fn the_watcher_notices_saves_in_place_by_rename_and_in_a_folder_made_anew() {
     }
 }
 
+#[test]
+fn the_watcher_notices_a_data_file_that_a_top_level_reads_come_and_change() {
+    let main = "local ok, file = pcall(GetFile, 'word.txt') word = ok and file:ReadLine()";
+    let mut game = GameFolder::started(&[("main.lua", main)]);
+    let mut watcher = Watcher::new(&game.reloader).unwrap();
+    for word in ["first", "second"] {
+        game.write("word.txt", word);
+        assert_eq!(frames_until_reload(&mut game, &mut watcher), [game.shown_path("word.txt")]);
+        game.check(&format!("assert(word == '{word}')"));
+    }
+}
+
 type Change<'a> = &'a dyn Fn(&GameFolder, String);
 
 /// Makes each change in turn, after which `require 'ai'` has to give its plan.

@@ -15,6 +15,7 @@
 ---@field claim fun(made: table) counts a table of the engine's as made by the script
 ---@field keep fun(value: any) counts a value as reachable
 ---@field running_call fun(): number? the digest of the host's call that the script is in
+---@field add_to_call fun(value: any) makes a value part of that digest
 ---@field hold_finalizers fun(hold: boolean): boolean gives whether they were held
 ---@field get fun(holder: any, key: any): any
 ---@field set fun(holder: any, key: any, value: any)
@@ -24,6 +25,8 @@
 ---@field random_state fun(random: function, state: string?): string, integer reads or sets it, and gives the owner
 ---@field code_of fun(value: any): lightuserdata? stands for the code of a script's function
 ---@field digest_code fun(body: function): number
+---@field only_answers fun(body: function): boolean whether it gives a result, and its own code does nothing else
+---@field uses_name fun(body: function, name: string): boolean whether that is among its constants
 ---@field source fun(body: any): string?, integer, integer the chunk's name, and the first and last line
 ---@field upvalue_names fun(body: function): string[]
 ---@field cell fun(body: function, index: integer): function the handle of an upvalue

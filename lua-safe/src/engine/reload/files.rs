@@ -6,13 +6,13 @@ use crate::engine::util::digest;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-/// Scripts choose the names that `require` misses, so only this many are remembered.
+/// Scripts choose the names that `require` and `GetFile` miss, so only this many are remembered.
 const MOST_MISSES: usize = 1024;
 
 /// Whom a file is known for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum User {
-    /// It has run in the environment at this address.
+    /// It has run, or a top level has read it, in the environment at this address.
     Environment(usize),
     /// It has been looked for in vain in this list of sources.
     List(usize),
@@ -31,6 +31,13 @@ impl KnownFile {
         let digest = Some(digest(&file.contents.bytes));
         KnownFile { origin: file.origin.clone(), path: file.path.clone(), digest }
     }
+}
+
+/// What the records know a data file's bytes by. It is the same in every process, and exact as a
+/// number of Lua's.
+pub(super) fn checksum(file: &Loaded) -> u64 {
+    let bytes = &file.contents.bytes;
+    (bytes.len() as u64 % (1 << 20)) << 32 | u64::from(crc32fast::hash(bytes))
 }
 
 /// The files of one state.

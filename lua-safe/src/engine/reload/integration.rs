@@ -1,10 +1,10 @@
 //! Connects the reloader to the parts below it: resources, tasks, and the host's own functions.
 
-use super::files::KnownFile;
+use super::files::{KnownFile, User, checksum};
 use super::program::Program;
 use super::reloader::{Reloader, describe};
 use crate::engine::handlers::Dispatcher;
-use crate::engine::resources::{FileTracker, Loaded, Origin, Resources};
+use crate::engine::resources::{FileTracker, Loaded, Origin, Place, Resources};
 use crate::engine::sink::ErrorSink;
 use crate::engine::tasks::{Call, CallTracker, Tasks};
 use crate::engine::util::lock;
@@ -103,6 +103,27 @@ impl FileTracker for Reloader {
 
     fn miss(&self, file: Origin) {
         lock(&self.0.files).miss(file);
+    }
+
+    fn is_recording(&self, s: &mut Scope<'_>) -> Result<bool> {
+        let Some(program) = Program::find(s) else { return Ok(false) };
+        program.call(&mut s.scope(), ("inputs", "are_wanted"), ())
+    }
+
+    fn track_data(
+        &self,
+        s: &mut Scope<'_>,
+        environment: Local<'_, Table>,
+        origin: &Origin,
+        file: Option<&Loaded>,
+    ) -> Result<()> {
+        let (program, s) = (self.program(s)?, &mut *s.scope());
+        let Place::Resource(name) = &origin.place else { return Ok(()) };
+        if let Some(file) = file {
+            let key = (User::Environment(s.address(environment)?), origin.place.clone());
+            lock(&self.0.files).all.insert(key, KnownFile::of(file));
+        }
+        program.call(s, ("inputs", "note"), (environment, name, file.map(checksum)))
     }
 }
 

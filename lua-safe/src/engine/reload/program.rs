@@ -12,17 +12,18 @@ use crate::{
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Mutex;
 
-const MODULES: [(&str, &str); 6] = [
+const MODULES: [(&str, &str); 7] = [
     ("records", include_str!("record/records.lua")),
     ("records_snapshot", include_str!("record/records_snapshot.lua")),
     ("loops", include_str!("record/loops.lua")),
     ("timeline", include_str!("record/timeline.lua")),
+    ("inputs", include_str!("record/inputs.lua")),
     ("history", include_str!("replay/history.lua")),
     ("reload", include_str!("reload.lua")),
 ];
 
 /// Most of the code is needed only once a file has changed, and takes no memory until then.
-const LATE_MODULES: [(&str, &str); 12] = [
+const LATE_MODULES: [(&str, &str); 15] = [
     ("view", include_str!("replay/view.lua")),
     ("align", include_str!("replay/align.lua")),
     ("pairing", include_str!("replay/pairing.lua")),
@@ -33,6 +34,9 @@ const LATE_MODULES: [(&str, &str); 12] = [
     ("counts", include_str!("merge/counts.lua")),
     ("queues", include_str!("merge/queues.lua")),
     ("sequences", include_str!("merge/sequences.lua")),
+    ("methods", include_str!("merge/methods.lua")),
+    ("filters", include_str!("merge/filters.lua")),
+    ("grids", include_str!("merge/grids.lua")),
     ("merge", include_str!("merge/merge.lua")),
     ("code", include_str!("merge/code.lua")),
 ];

@@ -2,7 +2,7 @@
 
 ---@type Core, Modules
 local core, modules = ...
-local records, timeline, history = modules.records, modules.timeline, modules.history
+local records, timeline, inputs, history = modules.records, modules.timeline, modules.inputs, modules.history
 --- These are there only during a reload.
 local view, pairing, replay, homes, members, counts, merge, code
 
@@ -175,6 +175,7 @@ local function carry_out(all, changed)
   for _, rerun in next, outcome.reruns do
     if rerun.run.file and not rerun.is_edited then append(report, "ran_again", rerun.run.file.label) end
   end
+  inputs.finish(history.old)
   history.finish()
   homes.begin(EMPTY, EMPTY)
   for _, part in next, { view, pairing, members, counts } do part.reset() end
@@ -187,8 +188,10 @@ end
 --- call, or at the end the report and the function that calls `OnReload`.
 ---@param all Files[]
 ---@param edits File[]
+---@param data Input[] the data files that have changed
 ---@return fun(): function|table, function?
-function reload.begin(all, edits)
+function reload.begin(all, edits, data)
+  inputs.begin(data)
   view, pairing, replay, homes = modules.view, modules.pairing, modules.replay, modules.homes
   members, counts, merge, code = modules.members, modules.counts, modules.merge, modules.code
   local changed = {}

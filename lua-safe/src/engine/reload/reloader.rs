@@ -1,6 +1,6 @@
 //! The type [`Reloader`]: finding the files that have changed, and reloading them.
 
-use super::files::{KnownFile, KnownFiles, User};
+use super::files::{KnownFile, KnownFiles, User, checksum};
 use super::program::{self, EngineParts, Program, as_own_work, records};
 use super::report::ReloadReport;
 use super::snapshot;
@@ -8,14 +8,14 @@ use crate::engine::resources::{Loaded, Origin, Place, Resources};
 use crate::engine::sink::{ErrorSink, Failure};
 use crate::engine::util::{digest, lock};
 use crate::{Error, ErrorKind, Function, Handle, Local, Owned, Owner, Result, Scope, Table, Type};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, TryLockError};
 
 /// Runs changed files again, and keeps the game's state. It serves one state, and knows the files
 /// that have been run or required through [`Resources`] since it was
-/// [set](Resources::set_reloader).
+/// [set](Resources::set_reloader), and those that their top levels have read with `GetFile`.
 ///
 /// If nothing has been played, a reload gives what a fresh start with the new text gives. If
 /// something has, that is kept, and each edit takes effect or is in the [report](Self::report).
@@ -61,6 +61,8 @@ struct Edit {
     name: String,
     file: Loaded,
     is_changed: bool,
+    /// Whether a top level has read it with `GetFile`, and not run it.
+    is_data: bool,
 }
 
 impl Edit {
@@ -131,7 +133,9 @@ impl Reloader {
             match outcome {
                 Ok(()) => {
                     failed.remove(&edit.digest());
-                    reloaded.extend(edit.is_changed.then(|| edit.file.label.clone()));
+                    if edit.is_changed && !(edit.is_data && reloaded.contains(&edit.file.label)) {
+                        reloaded.push(edit.file.label.clone());
+                    }
                 }
                 Err(error) => {
                     failed.insert(edit.digest());
@@ -211,9 +215,11 @@ impl Reloader {
                 edit.name == name && s.raw_equal(&edit.environment, environment).unwrap_or(false)
             };
             if (is_changed || has_failed) && !edits.iter().any(is_listed) {
-                edits.push(Edit { environment: s.keep(environment)?, name, file: now, is_changed });
+                let environment = s.keep(environment)?;
+                edits.push(Edit { environment, name, file: now, is_changed, is_data: false });
             }
         }
+        edits.extend(self.find_data_edits(s, &mut others)?);
         let mut has_news = false;
         for (key, known) in others {
             let now = known.origin.find(s).and_then(|found| known.origin.read(s, found)).ok();
@@ -222,6 +228,42 @@ impl Reloader {
             lock(&self.0.files).all.insert(key, KnownFile { digest, ..known });
         }
         Ok((edits, has_news))
+    }
+
+    /// The files that top levels have read, and that have other bytes now. Takes all those that it
+    /// has looked at out of `others`.
+    fn find_data_edits(
+        &self,
+        s: &mut Scope<'_>,
+        others: &mut HashMap<(User, Place), KnownFile>,
+    ) -> Result<Vec<Edit>> {
+        let (program, s) = (self.program(s)?, &mut *s.scope());
+        let inputs: Local<Table> = program.call(s, ("inputs", "list"), (records(s),))?;
+        let mut edits = Vec::new();
+        for index in 1..=s.len(inputs)? {
+            let s = &mut *s.scope();
+            let input: Local<Table> = s.raw_get(inputs, index)?;
+            let environment: Local<Table> = s.raw_get(input, "environment")?;
+            let name: String = s.raw_get(input, "name")?;
+            let Ok(Some(origin)) = Resources::data_for(s, environment, &name) else { continue };
+            let Ok(found) = origin.find(s) else { continue };
+            let key = (User::Environment(s.address(environment)?), origin.place.clone());
+            others.remove(&key);
+            let file = match origin.read(s, found) {
+                Ok(file) => file,
+                Err(error) => {
+                    self.fail(s, None, error)?;
+                    continue;
+                }
+            };
+            lock(&self.0.files).all.insert(key, KnownFile::of(&file));
+            let is_same = s.raw_get::<f64>(input, "checksum")? == checksum(&file) as f64;
+            if !is_same && !file.contents.bytes.is_empty() {
+                let environment = s.keep(environment)?;
+                edits.push(Edit { environment, name, file, is_changed: true, is_data: true });
+            }
+        }
+        Ok(edits)
     }
 
     /// What a file's name means now, unless that is nothing or empty.
@@ -251,7 +293,10 @@ impl Reloader {
     /// Gives the outcome for each. Files that are saved together may need each other, so they are
     /// tried together first. Then each is tried alone, for as long as that helps.
     fn apply_all(&self, s: &mut Scope<'_>, edits: &[Edit]) -> Result<Vec<Result<()>>> {
-        let compiles = |edit: &Edit| s.scope().compile(edit.file.chunk()).map(drop);
+        let compiles = |edit: &Edit| match edit.is_data {
+            true => Ok(()),
+            false => s.scope().compile(edit.file.chunk()).map(drop),
+        };
         let mut outcomes: Vec<_> = edits.iter().map(compiles).collect();
         let mut waiting: Vec<_> = (0..edits.len()).filter(|at| outcomes[*at].is_ok()).collect();
         let mut attempt =
@@ -278,16 +323,24 @@ impl Reloader {
         // What an earlier call has left to repair is no part of this.
         dispatcher.map_or(Ok(()), |dispatcher| dispatcher.enter(s, |_| Ok(())))?;
         let (report, announce) = program.reloading(s, |s| {
-            let list = s.create_table()?;
+            let (list, data) = (s.create_table()?, s.create_table()?);
             for edit in &edits {
                 let s = &mut *s.scope();
+                if edit.is_data {
+                    let input = s.create_table()?;
+                    s.raw_set(input, "environment", &edit.environment)?;
+                    s.raw_set(input, "name", &edit.name)?;
+                    s.raw_set(input, "checksum", checksum(&edit.file))?;
+                    s.append(data, input)?;
+                    continue;
+                }
                 let file = describe(s, &edit.environment, &edit.file)?;
                 s.raw_set(file, "name", &edit.name)?;
                 s.raw_set(file, "is_raw", crate::Nil)?;
                 s.append(list, file)?;
             }
             let step: Local<Function> =
-                as_own_work(s, |s| program.call(s, ("reload", "begin"), (records(s), list)))?;
+                as_own_work(s, |s| program.call(s, ("reload", "begin"), (records(s), list, data)))?;
             loop {
                 let s = &mut *s.scope();
                 let (next, announce): (Local, Option<Owned<Function>>) =

@@ -9,6 +9,7 @@ use crate::{Function, Handle, Local, Owned, Result, Scope, Table};
 use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
+use std::ptr;
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 /// An ordered list of [`Source`]s, in which the host and `require` find files by name. Clones share
@@ -54,8 +55,20 @@ pub(in crate::engine) trait FileTracker: Send + Sync + 'static {
         module: Option<&str>,
     ) -> Result<Local<'s, Function>>;
 
-    /// Says that `require` has looked for this file in vain.
+    /// Says that `require` or `GetFile` has looked for this file in vain.
     fn miss(&self, file: Origin);
+
+    /// Whether a top level is running, whose inputs are wanted.
+    fn is_recording(&self, s: &mut Scope<'_>) -> Result<bool>;
+
+    /// Says what the `GetFile` of `environment` has found for that top level.
+    fn track_data(
+        &self,
+        s: &mut Scope<'_>,
+        environment: Local<'_, Table>,
+        origin: &Origin,
+        file: Option<&Loaded>,
+    ) -> Result<()>;
 }
 
 impl Resources {
@@ -95,7 +108,7 @@ impl Resources {
         Arc::ptr_eq(&self.tracker, &other.tracker)
     }
 
-    fn tracker(&self) -> Option<Arc<dyn FileTracker>> {
+    pub(super) fn tracker(&self) -> Option<Arc<dyn FileTracker>> {
         lock(&self.tracker).clone()
     }
 
@@ -143,6 +156,16 @@ impl Resources {
             }
         }
         Ok(None)
+    }
+
+    /// The file that the `GetFile` of `environment` would read.
+    pub(in crate::engine) fn data_for(
+        s: &mut Scope<'_>,
+        environment: Local<'_, Table>,
+        name: &str,
+    ) -> Result<Option<Origin>> {
+        let Some(installed) = Installed::find(s, environment)? else { return Ok(None) };
+        installed.list_for(s, name)?.search.resource(name).map(Some)
     }
 
     /// Runs a resource among the globals.
@@ -275,6 +298,20 @@ impl Installed {
         let Some(numbers) = lock(&known).numbers.clone() else { return Ok(None) };
         let number: Option<u64> = s.raw_get(&numbers, environment)?;
         Ok(number.and_then(|number| lock(&known).by_number.get(&number)?.upgrade()))
+    }
+
+    /// The environment that has these lists.
+    pub(super) fn environment<'s>(&self, s: &mut Scope<'s>) -> Result<Option<Local<'s, Table>>> {
+        let known = s.rollback_singleton::<Environments>();
+        let Some(numbers) = lock(&known).numbers.clone() else { return Ok(None) };
+        let mut entries = s.entries(&numbers);
+        while let Some((key, value)) = s.next::<Local, Local>(&mut entries)? {
+            let Ok(number) = s.read::<u64>(value) else { continue };
+            if lock(&known).by_number.get(&number).is_some_and(|it| ptr::eq(it.as_ptr(), self)) {
+                return s.read(key).map(Some);
+            }
+        }
+        Ok(None)
     }
 
     pub(super) fn add(s: &mut Scope<'_>, environment: Local<'_, Table>) -> Result<Arc<Self>> {

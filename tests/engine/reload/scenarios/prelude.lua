@@ -20,9 +20,10 @@ function start(files, before)
   return game
 end
 
+--- A name with no ending is a script's.
 function Game:write(name, text)
   self.texts[name] = text
-  ask(self, "write", name .. ".lua", text)
+  ask(self, "write", name:find(".", 1, true) and name or name .. ".lua", text)
 end
 
 function Game:run(code) return ask(self, "eval", code)[1] end

@@ -25,6 +25,9 @@ local stretches, outcome, located, members
 --- For a table that the game has swapped with another, that one; and what is to be said of each place.
 ---@type table<table, table>, { holder: any, key: any, message: string }[], Places
 local swapped, notes, retracted
+--- The stretches that are not involved, and that the path of a note may lead through.
+---@type table<Stretch, true>
+local witnesses
 
 ---@param involved Stretch[] those that have been replaced, and then the new ones
 ---@param environments table<table, true>
@@ -32,6 +35,7 @@ local swapped, notes, retracted
 function homes.begin(involved, environments, replayed)
   holders, keys, others, variables = EMPTY, {}, {}, {}
   stretches, outcome, located, members, swapped, notes, retracted = involved, replayed, {}, {}, {}, {}, {}
+  witnesses = {}
   for environment in next, environments do variables[environment] = "" end
 end
 
@@ -181,6 +185,7 @@ local function name_of(object)
   end
   if not outcome or type(object) ~= "table" then return nil end
   for _, run in next, outcome.formers do
+    if rawequal(run.loaded, object) then return "package.loaded" end
     if run.kind == "object" and run.line and rawequal(run.made, object) then
       return "(" .. run.name .. " of " .. outcome.file_of[run].label .. ":" .. run.line .. ")"
     end
@@ -216,8 +221,22 @@ function homes.note(holder, key, message) notes[#notes + 1] = { holder = holder,
 ---@param key any
 function homes.retract(holder, key) records.open(retracted, holder)[key] = true end
 
+--- Lets the paths of the notes lead through what these stretches have made.
+---@param set table<Stretch, true>
+function homes.add_witnesses(set) records.add_all(witnesses, set) end
+
+local function look_with_witnesses()
+  local all = records.add_all({}, stretches)
+  for at = 1, #all do witnesses[all[at]] = nil end
+  if not next(witnesses) then return end
+  for _, stretch in next, history.old do all[#all + 1] = witnesses[stretch] and stretch or nil end
+  stretches, holders, keys, others = all, EMPTY, {}, {}
+end
+
+--- Comes last.
 ---@param list table[] gets the notes
 function homes.write_notes(list)
+  look_with_witnesses()
   for _, note in next, notes do
     if not (retracted[note.holder] or EMPTY)[note.key] then
       list[#list + 1] = { path = path(note.holder, note.key), message = note.message }

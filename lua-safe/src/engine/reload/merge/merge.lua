@@ -5,7 +5,7 @@
 local core, modules = ...
 local records, history, view = modules.records, modules.history, modules.view
 local homes, members, counts, sequences = modules.homes, modules.members, modules.counts, modules.sequences
-local queues = modules.queues
+local queues, filters, grids = modules.queues, modules.filters, modules.grids
 
 local next, pcall, rawequal, select, type = core.next, core.pcall, core.rawequal, core.select, core.type
 local NIL, get, set, same, open = records.NIL, records.get, records.set, records.same, records.open
@@ -19,6 +19,9 @@ local ghosts, dropped
 --- What is done once all has been judged by what the game has now, and then what is done after that.
 ---@type function[], function[]
 local changes, last_changes
+--- The edited keys of each table and cell.
+---@type Places
+local edited
 
 --- The keys of each holder that the new order may have another value for.
 ---@param gone Stretch[]
@@ -130,7 +133,7 @@ local function merge_holder(holder, candidate_keys)
   for key in next, candidate_keys do
     local new, old = history.or_nil((history.new_value(holder, key))), old_value(key)
     if not same(old, new) then
-      keys[#keys + 1] = key
+      keys[#keys + 1], open(edited, holder)[key] = key, true
     elseif history.old_value(holder, key) == nil and (ghosts[holder] or EMPTY)[key] ~= nil then
       forget_before(holder, key)
     end
@@ -230,7 +233,7 @@ end
 ---@param made Stretch[] the new ones
 ---@return Places
 function merge.run(gone, made)
-  ghosts, dropped, changes, last_changes = {}, {}, {}, {}
+  ghosts, dropped, changes, last_changes, edited = {}, {}, {}, {}, {}
   for ghost in next, history.ghosts do
     for holder, values in next, history.replaced[ghost] and ghost.after or EMPTY do
       records.add_all(open(ghosts, holder), values)
@@ -252,12 +255,14 @@ function merge.run(gone, made)
       merge_holder(holder, keys)
     end
   end
+  filters.note(gone, edited)
+  grids.note(edited)
   for at = 1, #changes do changes[at]() end
   members.apply()
   for at = 1, #last_changes do last_changes[at]() end
   counts.apply()
   local result = dropped
-  ghosts, dropped, changes, last_changes = EMPTY, EMPTY, EMPTY, EMPTY
+  ghosts, dropped, changes, last_changes, edited = EMPTY, EMPTY, EMPTY, EMPTY, EMPTY
   return result
 end
 

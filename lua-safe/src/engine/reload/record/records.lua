@@ -17,6 +17,7 @@ local get, set = core.get, core.set
 ---@field after Places?
 ---@field steps Places?
 ---@field images Places?
+---@field inputs Places? the checksums of the data files that it has read, by environment and name
 ---@field functions table<function, table>?
 ---@field calls table<function, true>?
 ---@field locals table<string, any>?

@@ -73,7 +73,7 @@ timeline.start = start
 
 --- Adds to the records of the present stretch, unless they have this place.
 ---@param activity Activity
----@param field "reads"|"before"|"after"
+---@param field "reads"|"before"|"after"|"inputs"
 ---@param holder any
 ---@param key any
 ---@param value any
@@ -82,6 +82,7 @@ local function note(activity, field, holder, key, value)
   if value == nil then value = NIL end
   if field == "after" or notes[key] == nil then notes[key] = value end
 end
+timeline.note = note
 
 --- Records a write that the core does not see.
 ---@param activity Activity

@@ -6,7 +6,7 @@
 
 ---@type Core, Modules
 local core, modules = ...
-local records = modules.records
+local records, inputs = modules.records, modules.inputs
 
 local next, type = core.next, core.type
 local NIL, births, same, append = records.NIL, records.births, records.same, records.append
@@ -279,6 +279,7 @@ end
 ---@param stretch Stretch
 ---@return boolean
 function history.is_stale(stretch)
+  if inputs.have_changed(stretch) then return true end
   if not (next(history.affected) or next(history.alias)) then return false end
   for body in next, stretch.calls or EMPTY do
     if history.recoded[body] then return true end

@@ -1,0 +1,169 @@
+-- Edits to what a library has sorted or filed the game's objects by: the filter of a system, the size of a cell.
+
+local ENTITIES = [[
+  local World = {} World.__index = World
+  local function accepts(system, entity)
+    for _, name in ipairs(system.needs or {}) do
+      if entity[name] == nil then return false end
+    end
+    return not system.filter or system:filter(entity)
+  end
+  function World:join(system) self.systems[#self.systems + 1], system.members = system, {} return system end
+  function World:add(entity)
+    self.all[#self.all + 1] = entity
+    for _, system in ipairs(self.systems) do
+      if accepts(system, entity) then table.insert(system.members, entity) end
+    end
+  end
+  function World:update()
+    for _, system in ipairs(self.systems) do
+      for _, entity in ipairs(system.members) do system:process(entity) end
+    end
+  end
+  local function with(...)
+    local names = { ... }
+    return function(_, entity)
+      for _, name in ipairs(names) do
+        if entity[name] == nil then return false end
+      end
+      return true
+    end
+  end
+  local function compiled(name) return loadstring('return function(_, e) return e.' .. name .. ' end')() end
+  return { with = with, compiled = compiled, new = function() return setmetatable({ all = {}, systems = {} }, World) end }]]
+
+local MOVER = [[
+  local ecs, least = require 'entities', 'x'
+  local mover = { speed = 1, %s }
+  function mover:pace(entity) return self.speed * 2 end
+  function mover:process(entity) entity.moved = self:pace(entity) end
+  ]]
+local WORLD = "world = require('entities').new() mover = world:join(%s) world:add { x = 1 }"
+local SORTED = ": this has changed, but the objects that the game has sorted"
+
+for _, case in ipairs({
+  { "filter", "filter = function(_, e) return e.x ~= nil end", "e.x", "e.y" },
+  { "filter", "filter = function(_, e) return e[least] ~= nil end", "'x'", "'y'" },
+  { "filter", "filter = ecs.with('x' )", "'x' )", "'y' )" },
+  { "filter", "filter = ecs.compiled('x' )", "'x' )", "'y' )" },
+  { "needs", "needs = { 'x' }", "{ 'x' }", "{ 'y' }" },
+}) do
+  for _, is_apart in ipairs({ false, true }) do
+    local name, mover = is_apart and "mover" or "main", MOVER:format(case[2])
+    local files = { entities = ENTITIES, main = mover .. WORLD:format("mover"):gsub("mover =", "_G.mover =") }
+    if is_apart then files.mover, files.main = mover .. "return mover", WORLD:format("require 'mover'") end
+
+    test("with nothing played, an edit sorts as a fresh start does: " .. case[2], function()
+      local game = start(files)
+      game:edit(name, case[3], case[4])
+      game:expect("#mover.members", "0")
+    end)
+
+    test("an edited filter is reported, and no other edit of the system: " .. case[2], function()
+      local game = start(files)
+      game:run("world:add { x = 1 } world:add { y = 1 }")
+      game:edit(name, "speed = 1", "speed = 2")
+      game:edit(name, "* 2", "* 3")
+      game:edit(name, "entity.moved =", "entity.went =")
+      game:edit(name, case[3], case[4], (is_apart and "package.loaded." or "") .. "mover." .. case[1] .. SORTED)
+      game:edit(name, "speed = 2", "speed = 3")
+    end)
+  end
+end
+
+test("a filter is reported also if it has let nothing in, is inherited, or comes from another file", function()
+  local game = start({
+    entities = ENTITIES, rules = "return { is_big = function(_, e) return e.size > 5 end }",
+    class = "Eater = { filter = function(_, e) return e.food end } Eater.__index = Eater",
+    main = [[
+      require 'class' world = require('entities').new()
+      eater = world:join(setmetatable({}, Eater))
+      big = world:join { filter = require('rules').is_big }]],
+  })
+  game:run("world:add { size = 3 }")
+  game:edit("class", "e.food", "e.size", "Eater.filter" .. SORTED)
+  game:edit("rules", "5", "1", "big.filter" .. SORTED)
+end)
+
+test("a question that no library asks is not reported", function()
+  local game = start({
+    entities = ENTITIES,
+    main = [[
+      world = require('entities').new()
+      hero = { world = world, items = {}, tags = { 'a' }, can_jump = function(self) return self.fuel > 1 end }
+      world:add(hero)]],
+  })
+  game:run("world:add {} hero.items[1] = {}")
+  game:edit("main", "> 1", "> 2")
+  game:edit("main", "'a'", "'b'")
+end)
+
+-- How each kind of grid keeps an object in `self.cells` under `key`, and counts those under it.
+local GRIDS = {
+  cells = {
+    "self.boxes[item] = { x = x } local row = self.cells[0] or {} self.cells[0] = row "
+      .. "row[key] = row[key] or { key = key, items = {} } row[key].items[item] = true",
+    "self.cells[0] and self.cells[0][key] and next(self.cells[0][key].items)",
+  },
+  sets = { "self.cells[key] = self.cells[key] or {} self.cells[key][item] = item", "next(self.cells[key] or {})" },
+  lists = {
+    "key = key .. ',0' self.cells[key] = self.cells[key] or {} table.insert(self.cells[key], item)",
+    "(self.cells[key .. ',0'] or {})[1]",
+  },
+}
+local GRID = [[
+  local World = {} World.__index = World
+  function World:add(item, x) local key = math.floor(x / self.size) %s end
+  function World:at(x) local key = math.floor(x / self.size) return ((%s) or {}).name end
+  function World:fall() return self.gravity end
+  return function(size) return setmetatable({ size = size, gravity = 9, cells = {}, boxes = {} }, World) end]]
+
+for kind, code in pairs(GRIDS) do
+  local grid = GRID:format(code[1], code[2])
+  local level = "world = require 'grid'(10) world.music = 1 game = { speed = 1, space = world } "
+
+  test("with nothing played, another size files as a fresh start does: " .. kind, function()
+    local game = start({ grid = grid, main = level .. "world:add({ name = 'wall' }, 45)" })
+    game:edit("main", "(10)", "(20)")
+    game:expect("world:at(41), world:at(85)", "wall nil")
+  end)
+
+  test("an edited size is reported, and no other edit around the grid: " .. kind, function()
+    local game = start({ grid = grid, main = level .. "world:add({ name = 'wall' }, 45)" })
+    game:run("world:add({ name = 'shot' }, 75)")
+    game:edit("main", "speed = 1", "speed = 2")
+    game:edit("main", "music = 1", "music = 2")
+    game:edit("grid", "gravity = 9", "gravity = 8")
+    game:edit("main", "45", "55")
+    game:edit("main", "(10)", "(20)", "world.size: this has changed, but what the game has filed in `cells` stays")
+    game:expect("world:at(41)", "wall")
+    game:edit("main", "(20)", "(10)", "world.size: this has changed")
+    game:expect("world:at(51), world:at(71)", "wall shot")
+  end)
+
+  test("an edited size is reported if only the game has filed objects: " .. kind, function()
+    local game = start({ grid = grid, main = level })
+    game:run("world:add({ name = 'shot' }, 75)")
+    game:edit("main", "(10)", "(20)", "world.size: this has changed")
+  end)
+end
+
+test("a size in a variable is reported by the grid's path", function()
+  local game = start({
+    grid = "local SIZE = 10 " .. GRID:format(unpack(GRIDS.cells)):gsub("self%.size", "SIZE"),
+    main = "world = require 'grid'() world:add({ name = 'wall' }, 45)",
+  })
+  game:run("world:add({ name = 'shot' }, 75)")
+  game:edit("grid", "SIZE = 10", "SIZE = 20", "world.cells: the text now files its objects differently")
+end)
+
+test("lists of entities and maps of tiles are no grids", function()
+  local game = start("game = { speed = 1, foes = {}, alive = {}, tiles = { { {}, { wall = true } }, { { id = 1 } } } }")
+  game:run([=[
+    for at = 1, 3 do
+      game.foes[at] = { hp = 1, path = { { x = 1 } }, targets = { [game.foes[1] or game] = true } }
+      game.alive[game.foes[at]] = true
+    end
+    game.tiles[2][1] = { id = 2 }]=])
+  game:edit("main", "speed = 1", "speed = 2")
+end)
