@@ -65,7 +65,7 @@ pub use mods::{Mod, ModStatus, Mods};
 pub use objects::{ObjectInfo, ScriptClass, ScriptObjects};
 #[cfg(feature = "watch")]
 pub use reload::Watcher;
-pub use reload::{ReloadNote, ReloadReport, Reloader};
+pub use reload::{Journal, JournalPage, ReloadNote, ReloadReport, Reloader};
 #[cfg(feature = "zip")]
 pub use resources::ZipPackage;
 pub use resources::{Embedded, Folder, PendingCall, Resource, Resources, ScriptFunction, Source};

@@ -187,3 +187,17 @@ fn what_a_start_or_a_task_wrote_at_the_first_run_is_not_taken_for_the_texts_own(
         }
     }
 }
+
+#[test]
+fn a_class_file_that_a_reload_has_mended_is_not_run_anew() {
+    let text = "say 'ran' first() second() local Cat = ScriptObject() return Cat";
+    let (mut game, _engine) = GameFolder::with_engine(&[("cat.lua", text)]);
+    let create = "CreateScriptObject(nil, 'cat.lua', 'Cat')";
+    game.check("log = '' function say(word) log = log .. word end");
+    game.check(&format!("assert(not pcall(function() {create} end))"));
+    game.save_broken("cat.lua", &text.replace("first()", ""));
+    assert_eq!(game.reloader.unfinished(), ["cat.lua"]);
+    game.edit("cat.lua", "second()", "");
+    assert!(game.reloader.unfinished().is_empty());
+    game.check(&format!("assert({create} and log == 'ran', log)"));
+}

@@ -3,6 +3,7 @@
 mod cases;
 mod engine;
 mod files;
+mod journal;
 mod limits;
 mod scenarios;
 mod snapshots;

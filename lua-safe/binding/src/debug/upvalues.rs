@@ -81,6 +81,14 @@ impl<'s> Scope<'s> {
         self.frame.push_recording_library()?;
         Ok(self.pin_top())
     }
+
+    /// `false` if the running code is no part of a top level that is recorded.
+    #[cfg(feature = "snapshot")]
+    #[doc(hidden)]
+    #[inline]
+    pub fn may_be_recorded(&self) -> bool {
+        self.frame.may_be_recorded()
+    }
 }
 
 fn narrow(index: usize) -> u32 {

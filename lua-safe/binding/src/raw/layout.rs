@@ -92,13 +92,28 @@ pub struct CallInfo {
 #[repr(C)]
 pub struct Thread {
     header: Header,
-    flags: [u8; 3],
+    flags: [u8; 2],
+    /// 0 unless it is running as a coroutine.
+    pub resumer: u8,
     pub top: *mut Slot,
     pub base: *mut Slot,
     pub shared: *mut Shared,
     pub call: *mut CallInfo,
     pub globals: Slot,
+    stacks: [*mut c_void; 4],
+    sizes: [c_int; 2],
+    calls_and_modes: [u8; 8],
+    pub hook_mask: u8,
+    hook_counts: [c_int; 2],
+    hook: *const c_void,
+    environment: Slot,
+    links: [*mut c_void; 4],
+    /// The thread that has resumed it, while it has a `resumer`.
+    pub outer: *mut Thread,
 }
+
+/// In `hook_mask`: the thread may be running a top level that is recorded.
+pub const MASK_RECORDING: u8 = 0x40;
 
 #[repr(C)]
 pub struct Shared {
@@ -144,6 +159,10 @@ pub(super) fn mirrored(host_size: usize) -> Vec<usize> {
         offset_of!(Thread, shared),
         offset_of!(Thread, call),
         offset_of!(Thread, globals),
+        offset_of!(Thread, resumer),
+        offset_of!(Thread, hook_mask),
+        offset_of!(Thread, outer),
+        MASK_RECORDING.into(),
         0,
         offset_of!(Shared, memory_limit),
         offset_of!(Shared, hash_seed),

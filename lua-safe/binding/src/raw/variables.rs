@@ -110,6 +110,24 @@ impl Frame<'_> {
         true
     }
 
+    /// Whether the running thread, or one that has resumed it, has the mark of a recorded one.
+    #[cfg(feature = "snapshot")]
+    #[inline]
+    pub(crate) fn may_be_recorded(&self) -> bool {
+        let mut thread = self.l.cast::<super::layout::Thread>();
+        // SAFETY: the running thread is alive, and so is each that waits for it to yield.
+        unsafe {
+            while (*thread).hook_mask & super::layout::MASK_RECORDING == 0 {
+                if (*thread).resumer == 0 || (*thread).outer.is_null() || (*thread).outer == thread
+                {
+                    return false;
+                }
+                thread = (*thread).outer;
+            }
+        }
+        true
+    }
+
     /// `[-0, +1, m]` Pushes the table of functions that the engine reloads with.
     #[cfg(feature = "snapshot")]
     pub(crate) fn push_recording_library(&mut self) -> Result<()> {

@@ -1,7 +1,16 @@
 ---@meta
 -- What the reloader's Lua modules get from the core (`vendor/src/recording/library.c`) and from `program.rs`.
 
+--- The host's `Journal`: see `journal.rs`.
+---@class Journal
+---@field covers fun(object: userdata): boolean
+---@field begin fun(pages: userdata[])
+---@field is_stale fun(page: userdata): boolean
+---@field append fun(page: userdata)
+---@field truncate fun(count: integer)
+
 ---@class Core
+---@field journal Journal
 ---@field open fun(...: table|function) takes the tables and functions that `recorder.c` lists
 ---@field expect fun(chunk: function) has the start of this chunk reported
 ---@field start fun(thread: thread, tag: Activity, depth: integer, is_replay: boolean, watches_host: boolean?)

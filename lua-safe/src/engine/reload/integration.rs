@@ -1,6 +1,7 @@
 //! Connects the reloader to the parts below it: resources, tasks, and the host's own functions.
 
 use super::files::{KnownFile, User, checksum};
+use super::journal::{Journal, JournalPage, set_journal};
 use super::program::Program;
 use super::reloader::{Reloader, describe};
 use crate::engine::handlers::Dispatcher;
@@ -49,16 +50,73 @@ impl Reloader {
         kind: &str,
         make: impl FnOnce(&mut Scope<'s>) -> Result<Local<'s>>,
     ) -> Result<Local<'s>> {
-        let recording = match begin_call(s, ("once", kind), &[])? {
-            Call::Plain => return make(s),
-            Call::Made(made) => return s.read(&made),
-            Call::Recorded(recording) => recording,
-        };
-        let made = make(s);
-        let kept = made.as_ref().ok().map(|made| s.keep(*made)).transpose()?;
-        let ended = end_call(s, "reload", &recording, kept.as_ref());
-        made.and_then(|made| ended.map(|()| made))
+        call_once(s, ("once", kind), make)
     }
+}
+
+impl Reloader {
+    /// Sets the state's one [`Journal`]. Call it before any file runs.
+    pub fn set_journal(&self, s: &Scope<'_>, journal: impl Journal) -> Result<()> {
+        self.check_state(s)?;
+        set_journal(s, journal);
+        Ok(())
+    }
+
+    /// `false` if no top level is running, so that [`page`](Self::page) would give nothing. It takes
+    /// a few instructions.
+    #[inline]
+    pub fn may_be_recording(s: &Scope<'_>) -> bool {
+        s.may_be_recorded()
+    }
+
+    /// The page of the top level that has called the callback, if one has. A new one is due whenever
+    /// another file or a call that is made once has come between, and is the object that `make` gives.
+    ///
+    /// Its class has to be [in snapshots](crate::Class::in_snapshots), and for those as bytes needs a codec.
+    pub fn page<'s>(
+        s: &mut Scope<'s>,
+        make: impl FnOnce(&mut Scope<'s>) -> Result<Local<'s>>,
+    ) -> Result<Option<JournalPage<'s>>> {
+        let Some(program) = Program::find(s) else { return Ok(None) };
+        let (group, is_in_reload, object): (Option<u32>, bool, Option<Local>) =
+            program.call(s, ("timeline", "page"), ())?;
+        let Some(group) = group else { return Ok(None) };
+        let object = match object {
+            Some(object) => object,
+            None => {
+                let object = make(s)?;
+                program.call::<()>(s, ("timeline", "open_page"), object)?;
+                object
+            }
+        };
+        Ok(Some(JournalPage { object, group, is_in_reload }))
+    }
+
+    /// As [`once`](Self::once), for a call whose arguments and whose removal the [`Journal`] sees to.
+    /// Neither is reported, and the object that it has made is never taken for another.
+    pub fn once_in_journal<'s>(
+        s: &mut Scope<'s>,
+        kind: &str,
+        make: impl FnOnce(&mut Scope<'s>) -> Result<Local<'s>>,
+    ) -> Result<Local<'s>> {
+        call_once(s, ("journal", kind), make)
+    }
+}
+
+fn call_once<'s>(
+    s: &mut Scope<'s>,
+    call: (&str, &str),
+    make: impl FnOnce(&mut Scope<'s>) -> Result<Local<'s>>,
+) -> Result<Local<'s>> {
+    let recording = match begin_call(s, call, &[])? {
+        Call::Plain => return make(s),
+        Call::Made(made) => return s.read(&made),
+        Call::Recorded(recording) => recording,
+    };
+    let made = make(s);
+    let kept = made.as_ref().ok().map(|made| s.keep(*made)).transpose()?;
+    let ended = end_call(s, "reload", &recording, kept.as_ref());
+    made.and_then(|made| ended.map(|()| made))
 }
 
 fn begin_call(s: &mut Scope<'_>, call: (&str, &str), arguments: &[Local<'_>]) -> Result<Call> {

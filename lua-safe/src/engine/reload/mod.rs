@@ -12,6 +12,7 @@
 
 mod files;
 mod integration;
+mod journal;
 mod program;
 mod reloader;
 mod report;
@@ -19,6 +20,7 @@ mod snapshot;
 #[cfg(feature = "watch")]
 mod watcher;
 
+pub use journal::{Journal, JournalPage};
 pub use reloader::Reloader;
 pub use report::{ReloadNote, ReloadReport};
 #[cfg(feature = "watch")]

@@ -123,6 +123,8 @@ impl Program {
             ("is_value", s.create_function(is_value)?),
         ];
         functions.into_iter().try_for_each(|(name, function)| s.raw_set(core, name, function))?;
+        let journal = super::journal::library(s)?;
+        s.raw_set(core, "journal", journal)?;
         let program = Program { core: s.keep(core)?, modules: s.keep(modules)? };
         program.core.set_outside_game();
         program.modules.set_outside_game();

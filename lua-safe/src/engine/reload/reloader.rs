@@ -1,6 +1,7 @@
 //! The type [`Reloader`]: finding the files that have changed, and reloading them.
 
 use super::files::{KnownFile, KnownFiles, User, checksum};
+use super::journal::journal_of;
 use super::program::{self, EngineParts, Program, as_own_work, records};
 use super::report::ReloadReport;
 use super::snapshot;
@@ -50,6 +51,8 @@ pub(super) struct Shared {
     /// The digests of the texts that have failed to reload. It is locked for the length of a reload.
     failed: Mutex<HashSet<u64>>,
     report: Mutex<ReloadReport>,
+    /// See [`Reloader::unfinished`].
+    unfinished: Mutex<Vec<String>>,
     /// The parts that hold what a top level makes, if this belongs to an engine.
     engine: Option<EngineParts>,
 }
@@ -61,6 +64,7 @@ struct Edit {
     name: String,
     file: Loaded,
     is_changed: bool,
+    has_failed: bool,
     /// Whether a top level has read it with `GetFile`, and not run it.
     is_data: bool,
 }
@@ -86,10 +90,17 @@ impl Reloader {
         Program::of(s, engine.as_ref())?;
         s.add_snapshot_part(snapshot::PART, Arc::new(snapshot::Records(engine.clone())));
         let (files, failed, report) = (s.singleton(), Mutex::default(), Mutex::default());
-        Ok(Reloader(Arc::new(Shared { sink, files, failed, report, engine })))
+        Ok(Reloader(Arc::new(Shared {
+            sink,
+            files,
+            failed,
+            report,
+            unfinished: Mutex::default(),
+            engine,
+        })))
     }
 
-    fn check_state(&self, s: &Scope<'_>) -> Result<()> {
+    pub(super) fn check_state(&self, s: &Scope<'_>) -> Result<()> {
         match Arc::ptr_eq(&self.0.files, &s.singleton()) {
             true => Ok(()),
             false => Err(Error::new(ErrorKind::Misuse, "this reloader belongs to another state")),
@@ -121,6 +132,11 @@ impl Reloader {
         };
         let known = std::mem::take(&mut *failed);
         failed.extend(edits.iter().map(Edit::digest).filter(|text| known.contains(text)));
+        let note_unfinished = |edits: &[Edit], failed: &HashSet<u64>| {
+            let all = edits.iter().filter(|it| it.has_failed && failed.contains(&it.digest()));
+            *lock(&self.0.unfinished) = all.map(|edit| edit.name.clone()).collect();
+        };
+        note_unfinished(&edits, &failed);
         // What has failed before may have done so for another file that is now fixed.
         if !has_other_news && !edits.iter().any(|it| it.is_changed && !known.contains(&it.digest()))
         {
@@ -143,6 +159,7 @@ impl Reloader {
                 }
             }
         }
+        note_unfinished(&edits, &failed);
         self.report().notes.iter().for_each(|note| log::warn!("{note}"));
         Ok(reloaded)
     }
@@ -151,6 +168,13 @@ impl Reloader {
     /// that a task is waiting in. Each note also goes to the `log` crate, as a warning.
     pub fn report(&self) -> ReloadReport {
         lock(&self.0.report).clone()
+    }
+
+    /// The names of the files that have failed in their first run, and that the last
+    /// [`reload_changed`](Self::reload_changed) has left so. To run one anew would repeat what it has
+    /// done up to its error.
+    pub fn unfinished(&self) -> Vec<String> {
+        lock(&self.0.unfinished).clone()
     }
 
     /// The real paths of the known files that are on disk, for a watcher of the host's own.
@@ -215,8 +239,8 @@ impl Reloader {
                 edit.name == name && s.raw_equal(&edit.environment, environment).unwrap_or(false)
             };
             if (is_changed || has_failed) && !edits.iter().any(is_listed) {
-                let environment = s.keep(environment)?;
-                edits.push(Edit { environment, name, file: now, is_changed, is_data: false });
+                let (environment, is_data) = (s.keep(environment)?, false);
+                edits.push(Edit { environment, name, file: now, is_changed, has_failed, is_data });
             }
         }
         edits.extend(self.find_data_edits(s, &mut others)?);
@@ -260,7 +284,14 @@ impl Reloader {
             let is_same = s.raw_get::<f64>(input, "checksum")? == checksum(&file) as f64;
             if !is_same && !file.contents.bytes.is_empty() {
                 let environment = s.keep(environment)?;
-                edits.push(Edit { environment, name, file, is_changed: true, is_data: true });
+                edits.push(Edit {
+                    environment,
+                    name,
+                    file,
+                    is_changed: true,
+                    has_failed: false,
+                    is_data: true,
+                });
             }
         }
         Ok(edits)
@@ -322,7 +353,7 @@ impl Reloader {
         let dispatcher = self.0.engine.as_ref().map(|(dispatcher, _)| dispatcher);
         // What an earlier call has left to repair is no part of this.
         dispatcher.map_or(Ok(()), |dispatcher| dispatcher.enter(s, |_| Ok(())))?;
-        let (report, announce) = program.reloading(s, |s| {
+        let outcome = program.reloading(s, |s| {
             let (list, data) = (s.create_table()?, s.create_table()?);
             for edit in &edits {
                 let s = &mut *s.scope();
@@ -351,7 +382,11 @@ impl Reloader {
                 }
                 s.call::<()>(next, ())?;
             }
-        })?;
+        });
+        if let Some(Err(error)) = journal_of(s).map(|journal| journal.end(s, outcome.is_ok())) {
+            self.fail(s, edits.first().copied(), error)?;
+        }
+        let (report, announce) = outcome?;
         let mut all = lock(&self.0.report);
         all.ran_again.extend(report.ran_again);
         all.notes.extend(report.notes);

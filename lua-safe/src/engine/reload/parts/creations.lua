@@ -135,7 +135,11 @@ function part.finish(outcome, involved)
   for _, rerun in next, outcome.reruns do
     local file = rerun.run.file
     local results = file and owners.of_environment(file.environment).results
-    if results and results[file.name] ~= nil and rerun.run.values[1] ~= records.NIL then
+    local files = file and not rerun.run.module and owners.of_environment(file.environment).files
+    -- A file that had failed has now come to its end, so the next object does not run it anew.
+    local is_mended = files and files[file.name] == false
+    if files and is_mended then files[file.name] = true end
+    if results and (is_mended or results[file.name] ~= nil) and rerun.run.values[1] ~= records.NIL then
       results[file.name] = history.kept[rerun.run.values[1]] or rerun.run.values[1]
     end
     for _, stretch in next, rerun.is_edited and rerun.run.parts or EMPTY do is_edited[stretch] = true end

@@ -24,6 +24,7 @@ local get, set = core.get, core.set
 ---@field cells table<string, function|false>?
 ---@field born table<any, number>?
 ---@field entries any[]? for each hook or subscription that it adds or removes: the holder, the key, and which it is
+---@field page userdata? on which the host has noted what it has done to the host's own data
 
 --- A run of a file's top level, or of a call that a top level makes only once, such as an object's `Start`.
 ---@class Run
@@ -33,6 +34,7 @@ local get, set = core.get, core.set
 --- `source`, a call has the table that its outermost loop goes through
 ---@field file File?
 ---@field serial integer? orders the runs of files
+---@field group integer? the `serial` of the run that first caused it, and that no other had caused
 ---@field chunk function?
 ---@field loaded table? for a module, the `package.loaded` that has it under `module`
 ---@field module string?

@@ -25,7 +25,7 @@ local FILE = { name = "string", is_raw = "boolean", label = "string", text = "st
 local RUN = {
   kind = "string", serial = "number", chunk = "function", loaded = "table", module = "string", has_failed = "boolean",
   is_forgotten = "boolean", name = "string", label = "string", line = "number", digest = "number",
-  calls_host = "boolean",
+  calls_host = "boolean", group = "number",
 }
 local CHANNEL = { on = "table", name = "string", environment = "table", caller = "table" }
 local PLACES = { "reads", "before", "after", "steps", "images", "inputs" }
@@ -89,8 +89,7 @@ end
 ---@param source any
 ---@return Stretch
 local function copy_stretch(source)
-  local stretch = {}
-  take(source)
+  local stretch = copy_fields(take(source), { page = "userdata" })
   for _, field in next, PLACES do
     local places = rawget(source, field)
     stretch[field] = places ~= nil and copy_map(places) or nil

@@ -16,6 +16,7 @@ local NIL, open, add_all = records.NIL, records.open, records.add_all
 ---@field depth integer of the frame of the file's chunk
 ---@field notes table<string, Places>? what is known here, and not to the core, of the stretch that is being recorded
 ---@field entries any[]?
+---@field page userdata?
 ---@field lines string[]? of the file's text
 ---@field times integer? how often it has read a clock
 ---@field has_ended boolean?
@@ -34,6 +35,7 @@ local NIL, open, add_all = records.NIL, records.open, records.add_all
 ---@field require fun(activity: Activity, loaded: table, name: string)
 ---@field include fun(activity: Activity, environment: table, name: string): Run?
 ---@field touch fun(holder: any, key: any, is_written: boolean, is_first: boolean, written: table?)
+---@field append_page fun(page: userdata)
 ---@field in_use fun(value: any): any
 ---@field store fun(object: userdata, key: any, value: any): boolean
 
@@ -109,6 +111,7 @@ local function add_notes(activity, stretch)
     for holder, values in next, places do add_all(open(open(stretch, field), holder), values) end
   end
   stretch.entries, activity.notes, activity.entries = activity.entries, nil, nil
+  stretch.page, activity.page = activity.page, nil
 end
 
 --- Ends the present stretch.
@@ -204,7 +207,7 @@ local function add_run(file, loaded, module)
   records.serial = records.serial + 1
   local run = {
     kind = "file", parts = {}, values = {}, file = file, serial = records.serial, loaded = loaded, module = module,
-    has_failed = true,
+    has_failed = true, group = outer and outer.run.group or records.serial,
   }
   if outer then hand_over(outer) end
   take_place_of_earlier(files, run, outer)
@@ -381,6 +384,7 @@ function timeline.begin_call(kind, name, ...)
   local outer = core.current()
   if not outer then return nil end
   local activity = { run = new_call(outer, kind, name, ...), outer = outer, depth = outer.depth }
+  activity.run.group = outer.run.group
   if outer.recalled then activity.run.digest, outer.recalled = outer.recalled.digest, nil end
   hand_over(outer, nil, activity.run.values)
   outer.run.parts[#outer.run.parts + 1], threads[activity] = activity.run, threads[outer]
@@ -392,6 +396,11 @@ end
 ---@param made any what the call gives
 function timeline.end_call(activity, made)
   if made ~= nil then activity.run.made = made end
+  if activity.run.kind == "journal" and type(made) == "userdata" then
+    -- With a digest of its own, it is paired with nothing that another call has made of the same arguments.
+    records.serial = records.serial + 1
+    records.made_by[made], records.contents[made] = records.serial, records.serial
+  end
   if activity.has_ended then return end
   finish_inner(activity)
   finish(activity, list_of(made))
@@ -399,6 +408,19 @@ function timeline.end_call(activity, made)
 end
 
 -- The host's objects, random numbers and clocks ---------------------------------------------------------------------
+
+--- If a top level is running, gives its group, whether that is in a reload, and the present stretch's page.
+---@return integer?, boolean, userdata?
+function timeline.page()
+  local activity = core.current()
+  return activity and (activity.run.group or 0), timeline.replay ~= false, activity and activity.page
+end
+
+---@param page userdata
+function timeline.open_page(page)
+  core.current().page = page
+  if timeline.replay then timeline.replay.append_page(page) end
+end
 
 ---@param object userdata
 ---@param key any
@@ -411,6 +433,7 @@ local function index(object, key) return object[key] end
 ---@param is_born boolean
 ---@return boolean whether the store is to be left out
 local function on_store(object, key, value, is_born)
+  if core.journal.covers(object) then return false end
   local activity, before = core.current() --[[@as Activity]], nil
   local is_left_out = not is_born and timeline.replay and timeline.replay.store(object, key, value)
   if not is_born and not is_left_out then

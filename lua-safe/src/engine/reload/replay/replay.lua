@@ -53,7 +53,16 @@ local edits, is_present, outcome, trail, reruns, driver, failure
 ---@type Places, Places, table<Run, File>
 local by_stem, by_name, file_of
 
+--- How many pages of the host's journal the new order has.
+local page_count
+
 local visit
+
+---@param page userdata
+local function append_page(page)
+  page_count = page_count + 1
+  core.journal.append(page)
+end
 
 ---@param run Run
 ---@param message string
@@ -161,6 +170,12 @@ local NOT_REPEATED = {
   task = "this task would now have begun differently, and is not started again",
 }
 
+---@param stretch Stretch
+---@return boolean
+local function would_differ(stretch)
+  return history.is_stale(stretch) or (stretch.page ~= nil and core.journal.is_stale(stretch.page))
+end
+
 --- Passes the parts of a run for as long as they hold. Gives whether all do.
 ---@param run Run
 ---@return boolean
@@ -173,13 +188,14 @@ local function pass_parts(run)
       parts[#parts + 1] = visit(part)
     else
       local is_stale = false
-      if not is_noted then core.aside(function() is_stale = history.is_stale(part) end) end
+      if not is_noted then core.aside(function() is_stale = would_differ(part --[[@as Stretch]]) end) end
       if is_stale and can then return false end
       if is_stale and not run.file and (run.kind ~= "object" or replay.is_live(run.made)) then
         note(run, NOT_REPEATED[run.kind] or "this call would now do something else, and is not made again")
       end
       history.pass(part)
       view.catch_up(part)
+      if part.page then append_page(part.page) end
       parts[#parts + 1], is_noted = part, is_noted or is_stale
     end
   end
@@ -198,18 +214,20 @@ function visit(run)
     return nil
   end
   trail[#trail + 1], outcome.visited[run] = run, true
-  local passed, visits, notes = #history.line, #trail, #outcome.notes
+  local passed, visits, notes, pages = #history.line, #trail, #outcome.notes, page_count
   if not (edit_of(run) and can_rerun(run)) and pass_parts(run) then return run end
   for at = #trail, visits + 1, -1 do outcome.visited[trail[at]], trail[at] = nil, nil end
   for at = #outcome.notes, notes + 1, -1 do outcome.notes[at] = nil end
   for _, stretch in next, history.take_back(passed) do view.catch_up(stretch) end
+  if page_count > pages then core.journal.truncate(pages) end
+  page_count = pages
   rerun(run)
   return run
 end
 
 -- While a run is recorded anew --------------------------------------------------------------------------------------
 
-local session = { store = view.leaves_out, in_use = view.in_use }
+local session = { store = view.leaves_out, in_use = view.in_use, append_page = append_page }
 
 --- For one of the host's objects this can run a setter, which the script pays for.
 function session.touch(holder, ...)
@@ -331,7 +349,8 @@ function session.recall(activity, call_made, around)
   if not run or run.made == nil then return timeline.start(activity) end
   run.label, run.line, run.rounds, run.values = call_made.label, call_made.line, call_made.rounds, call_made.values
   file_of[run] = activity.run.file or file_of[run]
-  if run.digest ~= call_made.digest and not GOES_BY_ARGUMENTS[run.kind] and call_made.digest then
+  local has_effect = GOES_BY_ARGUMENTS[run.kind] or run.kind == "journal"
+  if run.digest ~= call_made.digest and not has_effect and call_made.digest then
     note(run, "this call gives back what it made before, so its new arguments have no effect")
     run.digest = call_made.digest
   end
@@ -373,7 +392,10 @@ function replay.run(roots, environments, changed)
   by_stem, by_name, file_of = {}, {}, {}
   outcome = { reruns = {}, formers = {}, file_of = file_of, visited = {}, is_root = {}, notes = {} }
   for at = 1, #roots do records.each_part(roots[at], index) end
-  timeline.replay = session
+  local pages = {}
+  for at = 1, #history.old do pages[#pages + 1] = history.old[at].page end
+  core.journal.begin(pages)
+  timeline.replay, page_count = session, 0
   for at = 1, #roots do outcome.is_root[roots[at]] = visit(roots[at]) ~= nil end
   timeline.replay = false
   local result = outcome
