@@ -23,8 +23,8 @@
 //! assert_eq!(app.world().get::<Transform>(entity).unwrap().translation.y, 3.0);
 //! ```
 
-// A module imports only those before it in this list: access, log, assets, script, ecs, bridge,
-// values, objects, api, stored, definitions, scripts, systems, plugin, and the tools.
+// A module imports only those before it in this list: access, log, assets, script, ecs, journal,
+// bridge, values, objects, api, stored, definitions, scripts, systems, plugin, and the tools.
 
 mod access;
 mod api;
@@ -34,6 +34,7 @@ mod bridge;
 mod debugger;
 mod definitions;
 mod ecs;
+mod journal;
 mod log;
 mod objects;
 mod plugin;

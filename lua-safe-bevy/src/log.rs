@@ -37,6 +37,13 @@ pub(crate) fn error(text: impl Display) {
     }
 }
 
+pub(crate) fn warn(text: impl Display) {
+    tracing::warn!(target: "lua", "{text}");
+    if has_no_log() {
+        _ = writeln!(io::stderr(), " WARN lua: {text}");
+    }
+}
+
 pub(crate) fn info(text: impl Display) {
     tracing::info!(target: "lua", "{text}");
     if has_no_log() {

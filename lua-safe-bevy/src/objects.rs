@@ -29,6 +29,8 @@ pub(crate) struct Objects {
     pub(crate) reloader: Option<Reloader>,
     /// Whether a snapshot in memory may have older code than the files.
     pub(crate) has_reloaded: bool,
+    /// The files that this frame's reload has tried in vain, and that are not to run anew.
+    pub(crate) unfinished: Vec<String>,
     /// From each entity to the text of its `Origin`.
     started: Owned<Table>,
     /// To start as soon as their files are there.
@@ -117,6 +119,7 @@ impl Objects {
             log,
             reloader,
             has_reloaded: false,
+            unfinished: Vec::new(),
             started,
             pending: Vec::new(),
             failed: EntityHashSet::new(),
@@ -146,6 +149,7 @@ impl Objects {
     /// Lets the scripts that have failed to start be tried on the next entities.
     pub(crate) fn forget_failures(&mut self) {
         self.outcomes.retain(|_, outcome| *outcome != Outcome::Failed);
+        self.unfinished.clear();
     }
 }
 
@@ -314,6 +318,9 @@ fn start(s: &mut Scope<'_>, entity: Entity) -> Result<()> {
 fn create(s: &mut Scope<'_>, entity: Entity, origin: &Origin) -> Result<bool> {
     let (known, log) = {
         let objects = s.host::<Objects>()?;
+        if objects.unfinished.contains(&origin.file) {
+            return Ok(false);
+        }
         (objects.outcomes.get(origin).cloned(), objects.log.clone())
     };
     let known = match known {

@@ -2,6 +2,7 @@
 
 use crate::access::{Access, Grants};
 use crate::api::messages::Listeners;
+use crate::api::reload::WorldJournal;
 use crate::api::world;
 use crate::assets::{Files, Loader, LuaScript};
 use crate::bridge::Bridge;
@@ -149,6 +150,7 @@ impl LuaPlugin {
         })?;
         let engine = Engine::new(&mut s, log.sink())?;
         let reloader = self.reloads.then(|| engine.enable_reload(&mut s)).transpose()?;
+        reloader.as_ref().map_or(Ok(()), |it| it.set_journal(&s, WorldJournal))?;
         let files = Files::new(world.resource::<AssetServer>().clone(), self.is_in_background);
         engine.resources().add(files.clone());
         stored::install(&mut s, &engine)?;
@@ -163,6 +165,8 @@ impl LuaPlugin {
             kinds: Kinds::default(),
             grants: Grants::default(),
             growth: Growth::new(self.mod_growth_limit),
+            journal: Default::default(),
+            displaced: Default::default(),
         };
         Ok(State { lua, bridge, objects, listeners })
     }

@@ -36,7 +36,9 @@ fn with_state<R>(
         Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
         Err(TryLockError::WouldBlock) => return Err(misuse("a script is running already")),
     };
+    state.bridge.displaced.begin_phase();
     let outcome = work(world, &mut state);
+    state.bridge.journal.get_mut().found.clear();
     let errors = state.objects.log.take_errors();
     if !errors.is_empty() {
         world.write_message_batch(errors);

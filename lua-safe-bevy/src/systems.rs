@@ -101,6 +101,9 @@ fn reload(s: &mut Scope<'_>, engine: &Engine, polls: bool) -> Result<()> {
             s.host_mut::<Objects>()?.has_reloaded = true;
             has_news = true;
         }
+        if has_news {
+            s.host_mut::<Objects>()?.unfinished = reloader.unfinished();
+        }
     }
     let mods = objects::take_changed_mods(s)?;
     if !has_news && mods.is_empty() {

@@ -1,17 +1,25 @@
 //! Getting, setting, inserting and removing whole components and resources.
 
 use crate::access::{Grant, Use};
-use crate::bridge::{Bridge, acting_mod, change, check_room, count, kind_named};
+use crate::bridge::{
+    self, Bridge, TopLevel, acting_mod, check_room, count, is_there, kind_named, value_of,
+};
+use crate::ecs::edit::Edit;
 use crate::ecs::growth::Holding;
 use crate::ecs::kinds::{Kind, KindId, Mutability, stale};
 use crate::ecs::place::Place;
-use crate::ecs::shapes::{BYTES_PER_VALUE, assign, can_be_nil};
+use crate::ecs::shapes::{BYTES_PER_VALUE, can_be_nil};
+use crate::journal::{Change, Held, Subject};
 use crate::objects::end_removed;
 use crate::script::{Script, SpawnedByMod};
 use crate::values::build::{Builder, Built, cannot_make};
+use crate::values::entity::LuaEntity;
 use crate::values::read;
 use crate::values::related::Related;
+use crate::values::swap::keep_displaced;
 use bevy_ecs::prelude::*;
+use bevy_reflect::std_traits::ReflectDefault;
+use lua_safe::engine::Reloader;
 use lua_safe::{Error, Local, Nil, Result, Scope, Table, Type};
 use std::any::TypeId;
 
@@ -24,6 +32,7 @@ pub(super) struct New {
     kind: Kind,
     value: Built,
     size: usize,
+    is_move: bool,
 }
 
 /// The type of this name, if the running code may use it so.
@@ -58,16 +67,48 @@ pub(super) fn get_known<'s>(
     let kind = &bridge.kinds[id];
     kind.expect(entity.is_none())?;
     bridge.grants.check(owner, Use::Read, kind.info)?;
-    let Some(value) = kind.get(&world, entity)? else { return s.create(Nil) };
+    if Reloader::may_be_recording(s)
+        && kind.info.is::<Children>()
+        && let Some((top, parent)) = TopLevel::of(s)?.zip(entity)
+    {
+        return children(s, &top, parent);
+    }
+    let held = &mut None;
+    let Some(value) = value_of(s, (&world, &bridge), (entity, id), held)? else {
+        return s.create(Nil);
+    };
     if kind.mutability == Mutability::KeptByBevy
-        && let Some(related) = Related::of(value.as_partial_reflect())
+        && let Some(related) = Related::of(value)
     {
         s.charge(related.0.len() / 8)?;
         return s.create_object(related);
     }
     let may_write = bridge.grants.allows(owner, Use::Write, kind.info);
     let place = Place { entity, kind: id, steps: Default::default(), may_write };
-    read::live(s, &bridge.registry, value.as_partial_reflect(), place)
+    read::live(s, &bridge, value, place)
+}
+
+/// The parent of an entity, as the running code has it.
+fn parent_of(s: &mut Scope<'_>, entity: Entity) -> Result<Option<Entity>> {
+    let (world, bridge, held) = (s.host::<World>()?, s.host::<Bridge>()?, &mut None);
+    let Some(kind) = bridge.kinds.of_type(TypeId::of::<ChildOf>()) else {
+        return Ok(world.get_entity(entity).map_err(|_| stale(entity))?.get().map(ChildOf::parent));
+    };
+    let found = value_of(s, (&world, &bridge), (Some(entity), kind), held)?;
+    Ok(found.and_then(|it| it.try_downcast_ref()).map(ChildOf::parent))
+}
+
+#[cold]
+fn children<'s>(s: &mut Scope<'s>, top: &TopLevel, parent: Entity) -> Result<Local<'s>> {
+    top.check_alive(s, parent)?;
+    let live = s.host::<World>()?.get::<Children>(parent).map(|it| it.to_vec());
+    let kind = s.host::<Bridge>()?.kinds.of_type(TypeId::of::<ChildOf>());
+    let fits =
+        |s: &mut Scope<'_>, it| Ok(top.is_alive(s, it)? && parent_of(s, it)? == Some(parent));
+    let about = (Subject::Listing(Some(parent), 0), kind.as_slice());
+    let all = top.listing(s, about, live.unwrap_or_default(), fits)?;
+    s.charge(all.len() / 8)?;
+    if all.is_empty() { s.create(Nil) } else { s.create_object(Related(all)) }
 }
 
 /// Changes it in place if that can be done, and inserts it otherwise.
@@ -78,7 +119,7 @@ pub(super) fn set<'s>(
     value: Local<'s>,
 ) -> Result<()> {
     let (id, kind) = usable(s, name, entity.is_none(), Use::Write)?;
-    let is_there = kind.get(&*s.host::<World>()?, entity)?.is_some();
+    let is_there = is_there(s, entity, id)?;
     if s.type_of(value)? == Type::Nil && !can_be_nil(kind.info) {
         let refuse = || Error::host("scripts cannot remove a resource, since systems rely on it");
         return remove(s, entity.ok_or_else(refuse)?, &[name]);
@@ -91,8 +132,9 @@ pub(super) fn set<'s>(
     if grows {
         check_room(s, new.size)?;
     }
-    let place = Place { entity, kind: id, steps: Default::default(), may_write: true };
-    change(s, &place, |target| assign(target, new.value))?;
+    let (place, edit) = (Place::whole(entity, id), Edit::Replace(new.value));
+    keep_displaced(s, &place, &edit, new.is_move)?;
+    bridge::store(s, &place, edit)?;
     if grows { count(s, Holding::Value(entity, id), new.size) } else { Ok(()) }
 }
 
@@ -114,7 +156,7 @@ impl New {
         {
             return Err(grant.refuse("start a script of another mod"));
         }
-        Ok(New { id, kind, value, size: builder.size })
+        Ok(New { id, kind, value, size: builder.size, is_move: builder.has_copied })
     }
 
     /// From a table with the names of components as its keys. A component comes before those that
@@ -132,7 +174,7 @@ impl New {
         Ok(all)
     }
 
-    fn check(&self, world: &World, entity: Option<Entity>) -> Result<()> {
+    fn check(&self, s: &mut Scope<'_>, entity: Option<Entity>) -> Result<()> {
         if self.kind.reflect.is_none() {
             let (name, what) = (self.kind.name(), ["Component", "Resource"]);
             let what = what[usize::from(self.kind.is_resource)];
@@ -148,10 +190,41 @@ impl New {
                     "an entity cannot be a child of itself or of its children",
                 ));
             }
-            above = world.get_entity(parent).map_err(|_| stale(parent))?.get().map(ChildOf::parent);
+            s.charge(1)?;
+            above = parent_of(s, parent)?;
         }
         Ok(())
     }
+
+    /// Lends it out as the edit that it is.
+    fn as_edit(&mut self, work: impl FnOnce(&Edit) -> Result<()>) -> Result<()> {
+        let edit = Edit::Replace(std::mem::replace(&mut self.value, Box::new(())));
+        let outcome = work(&edit);
+        if let Edit::Replace(value) = edit {
+            self.value = value;
+        }
+        outcome
+    }
+}
+
+/// Fails if the running code finds the entity despawned. In a reload the world may have lost it since.
+pub(super) fn check_alive(s: &mut Scope<'_>, entity: Entity) -> Result<()> {
+    match TopLevel::of(s)? {
+        Some(top) => top.check_alive(s, entity),
+        None => s.host::<World>()?.get_entity(entity).map(drop).map_err(|_| stale(entity)),
+    }
+}
+
+/// Makes a change that may run the `Stop` of scripts. A reload leaves that to its end, and is not to
+/// take what `Stop` has done in the first run for lines that have been deleted.
+pub(super) fn with_stops(
+    s: &mut Scope<'_>,
+    top: &TopLevel,
+    change: impl FnOnce(&mut Scope<'_>) -> Result<()>,
+) -> Result<()> {
+    let make = |s: &mut Scope<'_>| if top.is_in_reload { Ok(()) } else { change(s) };
+    let s = &mut *s.scope();
+    Reloader::once_in_journal(s, "stop", |s| make(s).and_then(|()| s.create(true))).map(drop)
 }
 
 pub(super) fn may_despawn(grant: &Grant, entity: EntityRef<'_>) -> bool {
@@ -186,30 +259,115 @@ fn check_insertion(world: &World, grant: &Grant, entity: EntityRef<'_>, kind: &K
 }
 
 /// Inserts components, or with no entity a resource. Either all are refused or none is.
-pub(super) fn insert(s: &mut Scope<'_>, entity: Option<Entity>, all: Vec<New>) -> Result<()> {
-    {
+pub(super) fn insert(s: &mut Scope<'_>, entity: Option<Entity>, mut all: Vec<New>) -> Result<()> {
+    entity.map_or(Ok(()), |entity| check_alive(s, entity))?;
+    for new in &all {
+        new.check(s, entity)?;
         let (world, grant) = (s.host::<World>()?, acting_mod(s)?);
-        let found = entity.map(|it| world.get_entity(it).map_err(|_| stale(it))).transpose()?;
-        for new in &all {
-            new.check(&world, entity)?;
-            if let Some((grant, found)) = grant.as_deref().zip(found) {
-                check_insertion(&world, grant, found, &new.kind)?;
-            }
+        if let Some((grant, found)) = grant.zip(entity.and_then(|it| world.get_entity(it).ok())) {
+            check_insertion(&world, &grant, found, &new.kind)?;
         }
     }
     reserve(s, &all)?;
-    store(s, entity, all)
+    for new in &mut all {
+        let (place, is_move) = (Place::whole(entity, new.id), new.is_move);
+        new.as_edit(|edit| keep_displaced(s, &place, edit, is_move))?;
+    }
+    let Some(top) = TopLevel::of(s)? else { return store(s, entity, all) };
+    for new in &mut all {
+        let place = Place::whole(entity, new.id);
+        new.as_edit(|edit| top.add_edit(s, &place, edit))?;
+        if top.is_in_reload {
+            count(s, Holding::Value(entity, new.id), new.size)?;
+            entity.map_or(Ok(()), |entity| assume_required(s, &top, entity, &new.kind))?;
+        }
+    }
+    match all.iter().any(|new| new.kind.info.is::<Script>()) {
+        true => with_stops(s, &top, |s| store(s, entity, all)),
+        false if top.is_in_reload => Ok(()),
+        false => store(s, entity, all),
+    }
 }
 
-pub(super) fn spawn(s: &mut Scope<'_>, all: Vec<New>) -> Result<Entity> {
-    all.iter().try_for_each(|new| new.check(&*s.host::<World>()?, None))?;
+/// Lets a reload see the components that will come along with one, with their default values.
+fn assume_required(s: &mut Scope<'_>, top: &TopLevel, entity: Entity, kind: &Kind) -> Result<()> {
+    let mut lacking = Vec::new();
+    {
+        let (world, bridge) = (s.host::<World>()?, s.host::<Bridge>()?);
+        let (registry, all) = (bridge.registry.read(), world.components());
+        let required = all.get_info(kind.id).into_iter();
+        for id in required.flat_map(|info| info.required_components().iter_ids()) {
+            let found = all.get_info(id).and_then(|info| registry.get(info.type_id()?));
+            if let Some((it, default)) =
+                found.and_then(|it| Some((it, it.data::<ReflectDefault>()?)))
+                && !world.get_entity(entity).is_ok_and(|it| it.contains_id(id))
+            {
+                lacking
+                    .push((it.type_info().type_path(), default.default().into_partial_reflect()));
+            }
+        }
+    }
+    lacking.into_iter().try_for_each(|(name, value)| {
+        let subject = Subject::Value(Some(entity), kind_named(s, name)?);
+        top.assume(s, subject, Held::Value(value.into()))
+    })
+}
+
+/// Inserts a value that a reload has worked out.
+pub(super) fn insert_value(
+    s: &mut Scope<'_>,
+    entity: Option<Entity>,
+    id: KindId,
+    value: Built,
+) -> Result<()> {
+    let kind = s.host::<Bridge>()?.kinds[id].clone();
+    insert(s, entity, vec![New { id, kind, value, size: 0, is_move: false }])
+}
+
+/// In a reload, a top level gets back the entity that it has spawned before.
+pub(super) fn spawn(s: &mut Scope<'_>, mut all: Vec<New>) -> Result<Entity> {
+    all.iter().try_for_each(|new| new.check(s, None))?;
     reserve(s, &all)?;
+    let Some(is_in_reload) = TopLevel::of(s)?.map(|top| top.is_in_reload) else {
+        let entity = spawn_empty(s)?;
+        return store(s, Some(entity), all).map(|()| entity);
+    };
+    let (s, mut is_new) = (&mut *s.scope(), false);
+    let made = Reloader::once_in_journal(s, "world:spawn", |s| {
+        let entity = spawn_empty(s)?;
+        is_new = true;
+        if is_in_reload {
+            s.host::<Bridge>()?.journal.borrow_mut().replay.spawned.insert(entity);
+        }
+        s.create(LuaEntity(entity))
+    })?;
+    let LuaEntity(entity) = s.read(made)?;
+    if let Some(top) = TopLevel::of(s)? {
+        top.assume(s, Subject::Life(entity), Held::Absent)?;
+        top.add(s, Subject::Life(entity), Change::replacement(true))?;
+        for new in &mut all {
+            let place = Place::whole(Some(entity), new.id);
+            new.as_edit(|edit| top.add_edit(s, &place, edit))?;
+            if !is_new {
+                count(s, Holding::Value(Some(entity), new.id), new.size)?;
+                assume_required(s, &top, entity, &new.kind)?;
+            }
+        }
+    }
+    // In a reload the parent may be one that the game has despawned.
+    let world = s.host::<World>()?;
+    let is_gone = |it: &ChildOf| !world.entities().contains_spawned(it.parent());
+    all.retain(|new| is_new && !new.value.try_downcast_ref().is_some_and(is_gone));
+    drop(world);
+    if all.is_empty() { Ok(entity) } else { store(s, Some(entity), all).map(|()| entity) }
+}
+
+fn spawn_empty(s: &mut Scope<'_>) -> Result<Entity> {
     let entity = match acting_mod(s)? {
         Some(grant) => s.host_mut::<World>()?.spawn(SpawnedByMod(grant.name.clone())).id(),
         None => s.host_mut::<World>()?.spawn_empty().id(),
     };
-    count(s, Holding::Entity(entity), 0)?;
-    store(s, Some(entity), all).map(|()| entity)
+    count(s, Holding::Entity(entity), 0).map(|()| entity)
 }
 
 fn reserve(s: &mut Scope<'_>, all: &[New]) -> Result<()> {
@@ -219,7 +377,7 @@ fn reserve(s: &mut Scope<'_>, all: &[New]) -> Result<()> {
 
 fn store(s: &mut Scope<'_>, entity: Option<Entity>, all: Vec<New>) -> Result<()> {
     let registry = s.host::<Bridge>()?.registry.clone();
-    for New { id, kind, value, size } in all {
+    for New { id, kind, value, size, .. } in all {
         let mut world = s.host_mut::<World>()?;
         let holder = kind.holder(&world, entity).unwrap_or_else(|| world.spawn_empty().id());
         // An observer may have despawned it.
@@ -235,18 +393,33 @@ fn store(s: &mut Scope<'_>, entity: Option<Entity>, all: Vec<New>) -> Result<()>
 }
 
 pub(super) fn remove(s: &mut Scope<'_>, entity: Entity, names: &[&str]) -> Result<()> {
-    let mut ids = Vec::new();
+    let (mut ids, mut has_script) = (Vec::new(), false);
     for name in names {
-        let (_, kind) = usable(s, name, false, Use::Write)?;
+        let (id, kind) = usable(s, name, false, Use::Write)?;
         kind.check_replaceable()?;
-        let world = s.host::<World>()?;
-        let found = world.get_entity(entity).map_err(|_| stale(entity))?;
-        acting_mod(s)?.map_or(Ok(()), |grant| check_script(&grant, found, &kind))?;
-        ids.push(kind.id);
+        check_alive(s, entity)?;
+        if let Some((grant, found)) = acting_mod(s)?.zip(s.host::<World>()?.get_entity(entity).ok())
+        {
+            check_script(&grant, found, &kind)?;
+        }
+        has_script |= kind.info.is::<Script>();
+        ids.push(id);
     }
     s.charge(COST_OF_MOVING * ids.len())?;
-    for id in ids {
-        let mut world = s.host_mut::<World>()?;
+    let Some(top) = TopLevel::of(s)? else { return remove_kinds(s, entity, &ids) };
+    for id in &ids {
+        top.add(s, Subject::Value(Some(entity), *id), Change::removal())?;
+    }
+    match has_script {
+        true => with_stops(s, &top, |s| remove_kinds(s, entity, &ids)),
+        false if top.is_in_reload => Ok(()),
+        false => remove_kinds(s, entity, &ids),
+    }
+}
+
+pub(super) fn remove_kinds(s: &mut Scope<'_>, entity: Entity, kinds: &[KindId]) -> Result<()> {
+    for kind in kinds {
+        let (mut world, id) = (s.host_mut::<World>()?, s.host::<Bridge>()?.kinds[*kind].id);
         if let Ok(mut found) = world.get_entity_mut(entity) {
             found.remove_by_id(id);
         }

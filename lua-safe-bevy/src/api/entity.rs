@@ -1,15 +1,15 @@
 //! The members of an entity. Any other name is that of a component.
 
-use super::components::{self, New, may_despawn, usable};
+use super::components::{self, New, check_alive, may_despawn, usable, with_stops};
 use crate::access::Use;
-use crate::bridge::acting_mod;
-use crate::ecs::kinds::stale;
+use crate::bridge::{TopLevel, acting_mod, is_there};
+use crate::journal::{Change, Subject};
 use crate::objects::{end_entities, end_removed, script_of};
 use crate::values::entity::{EntityClass, EntityKey};
 use bevy_ecs::component::IS_RESOURCE;
 use bevy_ecs::entity::EntityHashSet;
 use bevy_ecs::prelude::*;
-use lua_safe::engine::Engine;
+use lua_safe::engine::{Engine, Reloader};
 use lua_safe::object::Operator;
 use lua_safe::{Class, Error, Local, Owned, Reply, Result, Scope, Table, UserData, Variadic};
 
@@ -33,13 +33,9 @@ fn new_index<'s>(s: &mut Scope<'s>, entity: EntityKey, name: &str, value: Local<
     components::set(s, Some(entity.0), name, value)
 }
 
-fn check_spawned(s: &Scope<'_>, entity: Entity) -> Result<()> {
-    s.host::<World>()?.get_entity(entity).map(drop).map_err(|_| stale(entity))
-}
-
 fn has(s: &mut Scope<'_>, entity: EntityKey, name: &str) -> Result<bool> {
-    let (_, kind) = usable(s, name, false, Use::Read)?;
-    Ok(kind.get(&*s.host::<World>()?, Some(entity.0))?.is_some())
+    let (kind, _) = usable(s, name, false, Use::Read)?;
+    is_there(s, Some(entity.0), kind)
 }
 
 fn insert(s: &mut Scope<'_>, entity: EntityKey, table: Local<'_, Table>) -> Result<()> {
@@ -52,19 +48,28 @@ fn remove(s: &mut Scope<'_>, entity: EntityKey, first: &str, rest: Variadic<Stri
     components::remove(s, entity.0, &names)
 }
 
-/// The scripts end first, so that their `Stop` can still read the components.
 fn despawn(s: &mut Scope<'_>, entity: EntityKey) -> Result<()> {
-    let mut family = vec![entity.0];
-    {
-        let world = s.host::<World>()?;
-        let found = world.get_entity(entity.0).map_err(|_| stale(entity.0))?;
+    check_alive(s, entity.0)?;
+    if let Ok(found) = s.host::<World>()?.get_entity(entity.0) {
         if found.contains_id(IS_RESOURCE) {
             return Err(Error::host("this entity holds a resource, and cannot be despawned"));
         }
         if let Some(grant) = acting_mod(s)?.filter(|grant| !may_despawn(grant, found)) {
             return Err(grant.refuse(format_args!("despawn the entity {}", entity.0)));
         }
-        let (mut met, mut next) = (EntityHashSet::from_iter([entity.0]), 0);
+    }
+    let Some(top) = TopLevel::of(s)? else { return despawn_now(s, entity.0) };
+    with_stops(s, &top, |s| despawn_now(s, entity.0))?;
+    let top = TopLevel::of(s)?;
+    top.map_or(Ok(()), |top| top.add(s, Subject::Life(entity.0), Change::removal()))
+}
+
+/// The scripts end first, so that their `Stop` can still read the components.
+pub(super) fn despawn_now(s: &mut Scope<'_>, entity: Entity) -> Result<()> {
+    let mut family = vec![entity];
+    {
+        let world = s.host::<World>()?;
+        let (mut met, mut next) = (EntityHashSet::from_iter([entity]), 0);
         while let Some(parent) = family.get(next) {
             let children = world.get::<Children>(*parent).into_iter().flatten();
             family.extend(children.filter(|child| met.insert(**child)));
@@ -74,21 +79,30 @@ fn despawn(s: &mut Scope<'_>, entity: EntityKey) -> Result<()> {
     s.charge(200 * family.len())?;
     let ended = end_entities(s, &family);
     // A `Stop` may have despawned it.
-    _ = s.host_mut::<World>()?.try_despawn(entity.0);
+    _ = s.host_mut::<World>()?.try_despawn(entity);
     ended.and_then(|()| end_removed(s))
 }
 
 /// A mod gets only its own objects, since it could have another's act for it.
 fn script(s: &mut Scope<'_>, entity: EntityKey) -> Result<Option<Owned<Table>>> {
-    check_spawned(s, entity.0)?;
+    check_alive(s, entity.0)?;
     let grant = acting_mod(s)?.filter(|grant| !grant.is_all());
-    script_of(s, entity.0, |origin| {
-        grant.is_none_or(|grant| origin.mod_name.as_ref() == Some(&grant.name))
-    })
+    let find = |s: &mut Scope<'_>| {
+        script_of(s, entity.0, |origin| {
+            grant.as_ref().is_none_or(|grant| origin.mod_name.as_ref() == Some(&grant.name))
+        })
+    };
+    if TopLevel::of(s)?.is_none() {
+        return find(s);
+    }
+    // A reload does not start it again, and is not to take that for a line that has been deleted.
+    let s = &mut *s.scope();
+    let before = Reloader::once_in_journal(s, "script", |s| find(s).and_then(|it| s.create(it)))?;
+    find(s)?.map_or_else(|| s.read(before), |now| Ok(Some(now)))
 }
 
 fn hooks(s: &mut Scope<'_>, entity: EntityKey) -> Result<Reply> {
-    check_spawned(s, entity.0)?;
+    check_alive(s, entity.0)?;
     let hooks = Engine::of(s)?.hooks().of(s, entity)?;
     s.reply(hooks)
 }

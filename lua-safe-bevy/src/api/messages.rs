@@ -5,10 +5,12 @@
 //! or changes what another gets.
 
 use crate::access::Use;
-use crate::bridge::{Bridge, check_room, count};
+use crate::bridge::{Bridge, TopLevel, check_room, count};
+use crate::ecs::edit::Edit;
 use crate::ecs::growth::Holding;
 use crate::ecs::kinds::registration;
 use crate::ecs::shapes::short_name;
+use crate::journal::{Change, Subject};
 use crate::values::build::{Builder, cannot_make};
 use crate::values::read;
 use bevy_app::App;
@@ -17,6 +19,7 @@ use bevy_ecs::reflect::ReflectMessage;
 use bevy_reflect::{FromReflect, GetTypeRegistration, PartialReflect, TypeInfo, TypePath, Typed};
 use lua_safe::engine::{Engine, Failure};
 use lua_safe::{Error, Function, Local, Owned, Owner, Result, Scope, Table, Type};
+use std::any::TypeId;
 use std::ops::Range;
 
 /// Gives [`App`] a way to share a message with scripts.
@@ -138,8 +141,24 @@ pub(super) fn send<'s>(s: &mut Scope<'s>, name: &str, mut message: Local<'s>) ->
         return Err(cannot_make(info));
     }
     check_room(s, builder.size)?;
-    writer.write_message(&mut *s.host_mut::<World>()?, &*message, &registry);
+    let (top, sent) = (TopLevel::of(s)?, Edit::Replace(message));
+    if let Some(top) = &top {
+        top.add(s, Subject::Messages(info.type_id()), Change::of(&[], &sent, &registry))?;
+    }
+    for message in sent.values().filter(|_| top.as_ref().is_none_or(|top| !top.is_in_reload)) {
+        writer.write_message(&mut *s.host_mut::<World>()?, message, &registry);
+    }
     count(s, Holding::Messages, builder.size)
+}
+
+/// Sends a message that a reload has held back.
+pub(super) fn write(s: &Scope<'_>, type_id: TypeId, message: &dyn PartialReflect) -> Result<()> {
+    let bridge = s.host::<Bridge>()?;
+    let registry = bridge.registry.read();
+    if let Some(writer) = registry.get_type_data::<ReflectMessage>(type_id) {
+        writer.write_message(&mut *s.host_mut::<World>()?, message, &registry);
+    }
+    Ok(())
 }
 
 /// Calls the listeners of the messages that have been written since the last call. What they send

@@ -4,4 +4,5 @@ mod components;
 mod entity;
 pub(crate) mod messages;
 pub(crate) mod query;
+pub(crate) mod reload;
 pub(crate) mod world;

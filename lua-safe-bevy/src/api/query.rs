@@ -2,8 +2,10 @@
 
 use super::components::{self, usable};
 use crate::access::Use;
-use crate::bridge::Bridge;
+use crate::bridge::{Bridge, TopLevel, is_there};
+use crate::ecs::fingerprint::hash_of;
 use crate::ecs::kinds::KindId;
+use crate::journal::Subject;
 use crate::values::entity::LuaEntity;
 use bevy_ecs::archetype::Archetype;
 use bevy_ecs::component::IS_RESOURCE;
@@ -54,6 +56,13 @@ impl Query {
         let matching = world.archetypes().iter().filter(|it| query.matches(&world, &bridge, it));
         let mut found: Vec<_> = matching.flat_map(Archetype::entities).map(|it| it.id()).collect();
         s.charge(world.archetypes().len() + 2 * found.len())?;
+        if let Some(top) = TopLevel::of(s)? {
+            let terms = [&query.given[..], &query.with, &query.without];
+            let names =
+                terms.map(|it| Vec::from_iter(it.iter().map(|it| bridge.kinds[*it].name())));
+            let about = (Subject::Listing(None, hash_of(names)), &terms.concat()[..]);
+            found = top.listing(s, about, found, |s, entity| query.fits(s, &top, entity))?;
+        }
         // The order of storage depends on history, which a restored game does not share.
         found.sort_unstable_by_key(|entity| std::cmp::Reverse(entity.index_u32()));
         Ok(Query { entities: found, ..query })
@@ -72,6 +81,16 @@ impl Query {
             *list = kinds(s, &names)?;
         }
         Ok(())
+    }
+
+    /// Whether an entity has the components, as a top level sees it.
+    fn fits(&self, s: &mut Scope<'_>, top: &TopLevel, entity: Entity) -> Result<bool> {
+        let needed = self.given.iter().chain(&self.with).map(|kind| (kind, true));
+        let mut fits = top.is_alive(s, entity)?;
+        for (kind, is_wanted) in needed.chain(self.without.iter().map(|kind| (kind, false))) {
+            fits = fits && is_there(s, Some(entity), *kind)? == is_wanted;
+        }
+        Ok(fits)
     }
 
     /// As in Bevy, a disabled entity matches only a query that names what disables it.
@@ -99,9 +118,15 @@ fn next(s: &mut Scope<'_>, query: &mut Query) -> Result<Reply> {
     for kind in query.given.iter().chain(&query.with).chain(&query.without) {
         bridge.grants.check(s.acting_owner(), Use::Read, bridge.kinds[*kind].info)?;
     }
+    let top = TopLevel::of(s)?;
     while let Some(entity) = query.entities.pop() {
         s.charge(4)?;
-        if world.get_entity(entity).is_ok_and(|it| query.matches(&world, &bridge, it.archetype())) {
+        let fits = match &top {
+            Some(top) => query.fits(s, top, entity)?,
+            None => (world.get_entity(entity))
+                .is_ok_and(|it| query.matches(&world, &bridge, it.archetype())),
+        };
+        if fits {
             let mut results = vec![s.create(LuaEntity(entity))?];
             for kind in &query.given {
                 results.push(components::get_known(s, Some(entity), *kind)?);

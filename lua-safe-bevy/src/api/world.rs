@@ -4,7 +4,6 @@ use super::components::{self, New};
 use super::messages;
 use super::query::Query;
 use crate::bridge::{acting_mod, look};
-use crate::objects::Objects;
 use crate::values::entity::LuaEntity;
 use crate::values::read;
 use crate::values::reference::Reference;
@@ -69,21 +68,12 @@ fn unlisten(s: &mut Scope<'_>, _: &WorldClass, name: &str, context: Local<'_>) -
     messages::unlisten(s, name, context)
 }
 
-/// When a file is reloaded, its top level gets back the entity that it has spawned before.
 fn spawn<'s>(s: &mut Scope<'s>, _: &WorldClass, table: Option<Local<'s, Table>>) -> Result<Reply> {
     if let Some(grant) = acting_mod(s)?.filter(|grant| !grant.may_spawn()) {
         return Err(grant.refuse("spawn"));
     }
-    let make = |s: &mut Scope<'s>| {
-        let all = table.map_or(Ok(Vec::new()), |table| New::all(s, table))?;
-        let entity = components::spawn(s, all)?;
-        s.create(LuaEntity(entity))
-    };
-    let reloader = s.host::<Objects>()?.reloader.clone();
-    let entity = match reloader {
-        Some(reloader) => reloader.once(s, "world:spawn", make)?,
-        None => make(s)?,
-    };
+    let all = table.map_or(Ok(Vec::new()), |table| New::all(s, table))?;
+    let entity = LuaEntity(components::spawn(s, all)?);
     s.reply(entity)
 }
 
@@ -97,7 +87,7 @@ fn copy<'s>(s: &mut Scope<'s>, _: &WorldClass, value: Local<'s>) -> Result<Reply
         s.create_object(copy)
     }
     let copy = if s.is_a::<Reference>(value)? {
-        let Object(Reference(place)) = s.read(value)?;
+        let Object(Reference(place, _)) = s.read(value)?;
         look(s, &place, |s, bridge, value| read::copy(s, &bridge.registry, value))?
     } else if s.is_a::<Related>(value)? {
         s.read::<Object<Related>>(value)?.0.into_table(s)?

@@ -9,6 +9,7 @@ use bevy_ecs::relationship::RelationshipAccessor;
 use bevy_platform::collections::HashMap;
 use bevy_reflect::{Reflect, TypeInfo, TypeRegistration, TypeRegistry};
 use lua_safe::{Error, Result};
+use std::any::TypeId;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct KindId(u32);
@@ -73,6 +74,11 @@ impl Kinds {
     #[inline]
     pub(crate) fn known(&self, name: &str) -> Option<KindId> {
         self.by_name.get(name).copied()
+    }
+
+    /// The kind of a type, if a script has named it.
+    pub(crate) fn of_type(&self, type_id: TypeId) -> Option<KindId> {
+        self.all.iter().position(|kind| kind.info.type_id() == type_id).map(|at| KindId(at as u32))
     }
 
     pub(crate) fn add(
@@ -174,11 +180,7 @@ impl Kind {
         world: &'w mut World,
         entity: Option<Entity>,
     ) -> Result<Mut<'w, dyn Reflect>> {
-        if self.mutability != Mutability::Mutable {
-            self.check_replaceable()?;
-            let name = self.name();
-            return Err(Error::host(format!("{name} is immutable; assign a whole new one")));
-        }
+        self.check_mutable()?;
         let holder = self.holder(world, entity).ok_or_else(|| self.absent(entity))?;
         let found = match &self.reflect {
             Some(reflect) => {
@@ -189,6 +191,15 @@ impl Kind {
             None => world.get_reflect_mut(holder, self.info.type_id()).ok(),
         };
         found.ok_or_else(|| self.absent(entity))
+    }
+
+    #[inline]
+    pub(crate) fn check_mutable(&self) -> Result<()> {
+        if self.mutability == Mutability::Mutable {
+            return Ok(());
+        }
+        self.check_replaceable()?;
+        Err(Error::host(format!("{} is immutable; assign a whole new one", self.name())))
     }
 
     pub(crate) fn check_replaceable(&self) -> Result<()> {

@@ -97,6 +97,11 @@ impl Step {
 }
 
 impl Place {
+    /// A component or a resource that may be written.
+    pub(crate) fn whole(entity: Option<Entity>, kind: KindId) -> Place {
+        Place { entity, kind, steps: SmallVec::new(), may_write: true }
+    }
+
     /// The place of a part of this.
     #[inline]
     pub(crate) fn with_step(&self, step: Step) -> Place {

@@ -4,8 +4,8 @@ use super::opaque::Opaque;
 use super::plain;
 use super::reference::Reference;
 use super::related::Related;
+use super::swap::look_at_source;
 use super::vectors::{self, Vector};
-use crate::bridge::look;
 use crate::ecs::shapes::{self, BYTES_PER_VALUE, Member, assign, duplicate, short_name};
 use bevy_asset::{AssetPath, AssetServer, ReflectHandle};
 use bevy_ecs::world::World;
@@ -31,6 +31,8 @@ pub(crate) struct Builder<'r> {
     pub(crate) registry: &'r TypeRegistry,
     /// About how many bytes all that it has made takes.
     pub(crate) size: usize,
+    /// Whether some of that is from a reference.
+    pub(crate) has_copied: bool,
 }
 
 fn kind_of(s: &Scope<'_>, value: Local<'_>) -> Result<String> {
@@ -58,7 +60,7 @@ pub(crate) fn shown<'s>(s: &mut Scope<'s>, key: Local<'s>) -> Result<String> {
 
 impl<'r> Builder<'r> {
     pub(crate) fn new(registry: &'r TypeRegistry) -> Self {
-        Builder { registry, size: 0 }
+        Builder { registry, size: 0, has_copied: false }
     }
 
     fn grow(&mut self, s: &mut Scope<'_>, bytes: usize) -> Result<()> {
@@ -145,8 +147,8 @@ impl<'r> Builder<'r> {
             duplicate(source, self.registry).map(Some)
         };
         if s.is_a::<Reference>(value)? {
-            let Object(Reference(place)) = s.read(value)?;
-            look(s, &place, |s, _, source| copy(s, source))
+            let Object(source) = s.read(value)?;
+            look_at_source(s, &source, copy).inspect(|_| self.has_copied = true)
         } else if s.is_a::<Opaque>(value)? {
             let Object(Opaque(source)) = s.read(value)?;
             copy(s, &*source)

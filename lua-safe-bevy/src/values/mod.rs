@@ -8,5 +8,6 @@ pub(crate) mod read;
 pub(crate) mod reference;
 pub(crate) mod reflected;
 pub(crate) mod related;
+pub(crate) mod swap;
 pub(crate) mod vectors;
 pub(crate) mod write;

@@ -4,6 +4,7 @@ use super::opaque::Opaque;
 use super::plain::Plain;
 use super::reference::Reference;
 use super::vectors::{Field, Vector};
+use crate::bridge::Bridge;
 use crate::ecs::place::{MOST_STEPS, Place, Step};
 use crate::ecs::shapes::{duplicate, is_handle, is_option};
 use bevy_reflect::enums::VariantType;
@@ -63,6 +64,11 @@ fn show<'v>(mut value: &'v dyn PartialReflect, mut went: impl FnMut(Step)) -> Sh
     }
 }
 
+/// Whether scripts get a reference to the value.
+pub(super) fn has_parts(value: &dyn PartialReflect) -> bool {
+    matches!(show(value, drop), Shown::WithParts(_))
+}
+
 #[cold]
 fn too_deep() -> Error {
     Error::host(format!("the value is nested more than {MOST_STEPS} deep"))
@@ -81,18 +87,18 @@ fn opaque<'s>(
 #[inline]
 pub(crate) fn live<'s>(
     s: &mut Scope<'s>,
-    registry: &TypeRegistryArc,
+    bridge: &Bridge,
     value: &dyn PartialReflect,
     mut place: Place,
 ) -> Result<Local<'s>> {
     match show(value, |step| place.steps.push(step)) {
         Shown::Plain(plain) => plain.create(s),
-        Shown::Opaque(value) => opaque(s, registry, value),
+        Shown::Opaque(value) => opaque(s, &bridge.registry, value),
         _ if place.steps.len() > MOST_STEPS => Err(too_deep()),
         Shown::Vector2(value) => s.create_object(Field { value, place }),
         Shown::Vector3(value) => s.create_object(Field { value, place }),
         Shown::Quaternion(value) => s.create_object(Field { value, place }),
-        Shown::WithParts(_) => s.create_object(Reference(place)),
+        Shown::WithParts(_) => s.create_object(Reference(place, bridge.displaced.now())),
     }
 }
 

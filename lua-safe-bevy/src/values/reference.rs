@@ -5,6 +5,7 @@ use super::read::{self, Label};
 use super::write;
 use crate::access::Use;
 use crate::bridge::{Bridge, look};
+use crate::ecs::displaced::Moment;
 use crate::ecs::place::{Key, Place, Step};
 use crate::ecs::shapes::{self, duplicate};
 use bevy_reflect::{PartialReflect, ReflectRef};
@@ -15,7 +16,7 @@ use std::sync::Arc;
 
 /// It has no methods, since any name may be a field's.
 #[derive(Clone)]
-pub(crate) struct Reference(pub(crate) Place);
+pub(crate) struct Reference(pub(crate) Place, pub(crate) Moment);
 
 impl UserData for Reference {
     const NAME: &str = "Reference";
@@ -124,7 +125,7 @@ fn part_of<'s>(
     let mut place = whole.with_step(step);
     place.may_write &=
         bridge.grants.allows(s.acting_owner(), Use::Write, bridge.kinds[place.kind].info);
-    read::live(s, &bridge.registry, part, place)
+    read::live(s, bridge, part, place)
 }
 
 fn index<'s>(s: &mut Scope<'s>, this: &Reference, key: Local<'s>) -> Result<Reply> {

@@ -3,11 +3,12 @@
 //! What a script reads from a field is a copy that passes for one of those. A write to it goes to
 //! the field: it gets the present value, changes it, and sets it.
 
-use crate::bridge::{Bridge, change, check_write, look};
-use crate::ecs::place::Place;
+use crate::bridge::{Bridge, change, check_write, look, store};
+use crate::ecs::edit::Edit;
+use crate::ecs::place::{Place, Step};
 use bevy_math::{Quat, Vec2, Vec3, Vec3A};
 use bevy_reflect::{PartialReflect, TypeInfo};
-use lua_safe::engine::{Quaternion, Vector2, Vector3};
+use lua_safe::engine::{Quaternion, Reloader, Vector2, Vector3};
 use lua_safe::{Class, Error, Local, Object, Reply, Result, Scope, UserData, Variadic};
 use std::any::{Any, TypeId};
 
@@ -139,11 +140,33 @@ fn other_type() -> Error {
 
 impl<V: Vector> Field<V> {
     #[inline]
-    fn set_axis(&mut self, s: &Scope<'_>, axis: usize, number: f32) -> Result<()> {
+    fn set_axis(&mut self, s: &mut Scope<'_>, axis: usize, number: f32) -> Result<()> {
+        if Reloader::may_be_recording(s) {
+            return self.store_axis(s, axis, number);
+        }
         self.value = change(s, &self.place, |target| {
             V::update(target, |numbers| numbers[axis] = number).ok_or_else(other_type)
         })?;
         Ok(())
+    }
+
+    /// The same by way of an edit, which a top level notes.
+    #[cold]
+    fn store_axis(&mut self, s: &mut Scope<'_>, axis: usize, number: f32) -> Result<()> {
+        let mut numbers = self.present(s)?.0.numbers().to_vec();
+        store(s, &self.place, Edit::Assign(Step::Field(axis), Box::new(number)))?;
+        numbers[axis] = number;
+        self.value = V::from_numbers(&numbers);
+        Ok(())
+    }
+
+    /// What the field has now, and its type, if it may be written.
+    fn present(&self, s: &mut Scope<'_>) -> Result<(V, &'static TypeInfo)> {
+        check_write(s, &*s.host::<Bridge>()?, &self.place)?;
+        look(s, &self.place, |_, _, value| {
+            let any = value.try_as_reflect().ok_or_else(other_type)?.as_any();
+            V::of(any, any.type_id()).zip(value.get_represented_type_info()).ok_or_else(other_type)
+        })
     }
 
     fn call_and_store(
@@ -152,17 +175,12 @@ impl<V: Vector> Field<V> {
         method: &str,
         arguments: Variadic<Local<'_>>,
     ) -> Result<Reply> {
-        check_write(s, &*s.host::<Bridge>()?, &self.place)?;
-        let now = look(s, &self.place, |_, _, value| {
-            let value = value.try_as_reflect().ok_or_else(other_type)?.as_any();
-            V::of(value, value.type_id()).ok_or_else(other_type)
-        })?;
+        let (now, info) = self.present(s)?;
         let copy = s.create_object(now)?;
         let results: Variadic<Local> = s.call_method(copy, method, arguments)?;
         let Object::<V>(new) = s.read(copy)?;
-        self.value = change(s, &self.place, |target| {
-            V::update(target, |it| it.copy_from_slice(new.numbers())).ok_or_else(other_type)
-        })?;
+        store(s, &self.place, Edit::Replace(new.reflected(info).ok_or_else(other_type)?))?;
+        self.value = new;
         s.reply(results)
     }
 }

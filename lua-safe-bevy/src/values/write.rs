@@ -1,67 +1,41 @@
 //! Writing through a [`Reference`]. The new value is made first, and then stored in one step.
 
-use super::build::{Builder, Built};
+use super::build::Builder;
 use super::read;
 use super::reference::{Reference, field, key_of, position, unknown_field};
-use crate::bridge::{Bridge, change, check_room, check_write, count, look};
+use super::swap::keep_displaced;
+use crate::bridge::{Bridge, check_room, check_write, count, look, store};
+use crate::ecs::edit::Edit;
 use crate::ecs::growth::Holding;
 use crate::ecs::place::{Place, Step};
-use crate::ecs::shapes::{self, BYTES_PER_VALUE, assign};
-use bevy_reflect::{PartialReflect, ReflectMut, ReflectRef, TypeInfo};
+use crate::ecs::shapes::{self, BYTES_PER_VALUE};
+use bevy_reflect::{PartialReflect, ReflectRef, TypeInfo};
 use lua_safe::{Error, Local, Object, Reply, Result, Scope, Type};
 
-enum Edit {
-    Assign(Step, Built),
-    InsertItem(usize, Built),
-    RemoveItem(usize),
-    /// With no value, the key is a member of a set.
-    InsertKey(Built, Option<Built>),
-    RemoveKey(Built),
-    Nothing,
-}
-
-impl Edit {
-    fn apply(self, whole: &mut dyn PartialReflect) -> Result<()> {
-        if let Edit::Assign(step, value) = self {
-            return assign(step.take_mut(whole)?, value);
-        }
-        match (self, whole.reflect_mut()) {
-            (Edit::InsertItem(index, item), ReflectMut::List(it)) => it.insert(index, item),
-            (Edit::RemoveItem(index), ReflectMut::List(it)) => drop(it.remove(index)),
-            (Edit::InsertKey(key, Some(value)), ReflectMut::Map(it)) => {
-                drop(it.insert_boxed(key, value));
-            }
-            (Edit::InsertKey(key, None), ReflectMut::Set(it)) => _ = it.insert_boxed(key),
-            (Edit::RemoveKey(key), ReflectMut::Map(it)) => drop(it.remove(&*key)),
-            (Edit::RemoveKey(key), ReflectMut::Set(it)) => _ = it.remove(&*key),
-            _ => unreachable!("an edit is planned for the shape that it is applied to"),
-        }
-        Ok(())
-    }
-}
-
+/// A plan that gives no edit has found nothing to do.
 fn edit<'s>(
     s: &mut Scope<'s>,
     place: &Place,
-    plan: impl FnOnce(&mut Scope<'s>, &mut Builder<'_>, &dyn PartialReflect) -> Result<Edit>,
+    plan: impl FnOnce(&mut Scope<'s>, &mut Builder<'_>, &dyn PartialReflect) -> Result<Option<Edit>>,
 ) -> Result<()> {
     check_write(s, &*s.host::<Bridge>()?, place)?;
-    let (edit, size) = look(s, place, |s, bridge, whole| {
+    let (edit, size, is_move) = look(s, place, |s, bridge, whole| {
         let registry = bridge.registry.read();
         let mut builder = Builder::new(&registry);
-        Ok((plan(s, &mut builder, whole)?, builder.size))
+        Ok((plan(s, &mut builder, whole)?, builder.size, builder.has_copied))
     })?;
+    let Some(edit) = edit else { return Ok(()) };
     let grows = match edit {
-        Edit::Nothing => return Ok(()),
-        Edit::Assign(..) => size > BYTES_PER_VALUE,
+        Edit::Replace(_) | Edit::Assign(..) => size > BYTES_PER_VALUE,
         Edit::InsertItem(..) | Edit::InsertKey(..) => true,
         Edit::RemoveItem(_) | Edit::RemoveKey(_) => false,
     };
     if !grows {
-        return change(s, place, |whole| edit.apply(whole));
+        return store(s, place, edit);
     }
     check_room(s, size)?;
-    change(s, place, |whole| edit.apply(whole))?;
+    keep_displaced(s, place, &edit, is_move)?;
+    store(s, place, edit)?;
     count(s, Holding::Value(place.entity, place.kind), size)
 }
 
@@ -81,23 +55,24 @@ pub(super) fn new_index<'s>(
         ReflectRef::Array(it) => set_item(s, builder, (&this.0, whole, it.len()), key, value),
         ReflectRef::Map(map) => Ok(match key_of(s, builder, whole, key)? {
             key if !is_nil => {
-                Edit::InsertKey(key, Some(builder.build(s, value, item_info(whole))?))
+                Some(Edit::InsertKey(key, Some(builder.build(s, value, item_info(whole))?)))
             }
-            key if map.get(&*key).is_some() => Edit::RemoveKey(key),
-            _ => Edit::Nothing,
+            key if map.get(&*key).is_some() => Some(Edit::RemoveKey(key)),
+            _ => None,
         }),
         ReflectRef::Set(set) => {
             let key = key_of(s, builder, whole, key)?;
             Ok(match (!is_nil && s.read(value)?, set.contains(&*key)) {
-                (true, false) => Edit::InsertKey(key, None),
-                (false, true) => Edit::RemoveKey(key),
-                _ => Edit::Nothing,
+                (true, false) => Some(Edit::InsertKey(key, None)),
+                (false, true) => Some(Edit::RemoveKey(key)),
+                _ => None,
             })
         }
         _ => match field(s, whole, key)? {
-            Some((step, old)) => {
-                Ok(Edit::Assign(step, builder.build(s, value, old.get_represented_type_info())?))
-            }
+            Some((step, old)) => Ok(Some(Edit::Assign(
+                step,
+                builder.build(s, value, old.get_represented_type_info())?,
+            ))),
             None => Err(unknown_field(s, whole, key)),
         },
     })
@@ -109,24 +84,24 @@ fn set_item<'s>(
     (place, whole, len): (&Place, &dyn PartialReflect, usize),
     key: Local<'s>,
     value: Local<'s>,
-) -> Result<Edit> {
+) -> Result<Option<Edit>> {
     let is_list = matches!(whole.reflect_ref(), ReflectRef::List(_));
     let last = len + usize::from(is_list);
     let index = position(s, key)?.filter(|index| *index < last).ok_or_else(|| out_of(last))?;
     let info = item_info(whole);
     if is_list && s.type_of(value)? == Type::Nil && !info.is_some_and(shapes::can_be_nil) {
         return match len - index {
-            0 => Ok(Edit::Nothing),
-            1 => Ok(Edit::RemoveItem(index)),
+            0 => Ok(None),
+            1 => Ok(Some(Edit::RemoveItem(index))),
             _ => Err(Error::host("a list can have no hole; use table.remove")),
         };
     }
     if index == len {
-        return Ok(Edit::InsertItem(index, builder.build(s, value, info)?));
+        return Ok(Some(Edit::InsertItem(index, builder.build(s, value, info)?)));
     }
     // A swap or a sort would go on to read the item that this overwrites.
     if s.is_a::<Reference>(value)?
-        && let Object(Reference(source)) = s.read(value)?
+        && let Object(Reference(source, _)) = s.read(value)?
         && let Some([Step::Item(other), ..]) = source.within(place)
         && *other != index
     {
@@ -134,7 +109,7 @@ fn set_item<'s>(
             "an item cannot be assigned to another of its own list; swap or sort a copy from world:copy",
         ));
     }
-    Ok(Edit::Assign(Step::Item(index), builder.build(s, value, info)?))
+    Ok(Some(Edit::Assign(Step::Item(index), builder.build(s, value, info)?)))
 }
 
 fn out_of(last: usize) -> Error {
@@ -150,7 +125,7 @@ fn list_len(whole: &dyn PartialReflect) -> Result<usize> {
 
 pub(super) fn push<'s>(s: &mut Scope<'s>, this: &Reference, item: Local<'s>) -> Result<()> {
     edit(s, &this.0, |s, builder, whole| {
-        Ok(Edit::InsertItem(list_len(whole)?, builder.build(s, item, item_info(whole))?))
+        Ok(Some(Edit::InsertItem(list_len(whole)?, builder.build(s, item, item_info(whole))?)))
     })
 }
 
@@ -164,7 +139,7 @@ pub(super) fn insert<'s>(
         let len = list_len(whole)?;
         let index = position(s, at)?.filter(|it| *it <= len).ok_or_else(|| out_of(len + 1))?;
         s.charge((len - index) / 4)?;
-        Ok(Edit::InsertItem(index, builder.build(s, item, item_info(whole))?))
+        Ok(Some(Edit::InsertItem(index, builder.build(s, item, item_info(whole))?)))
     })
 }
 
@@ -176,11 +151,11 @@ pub(super) fn remove(s: &mut Scope<'_>, this: &Reference, at: Option<i64>) -> Re
         let index = at.map_or(Some(len), |at| at.try_into().ok()).and_then(|at| at.checked_sub(1));
         let Some((index, item)) = index.and_then(|at| Some((at, Step::Item(at).take(whole)?)))
         else {
-            return Ok(Edit::Nothing);
+            return Ok(None);
         };
         s.charge((len - index) / 4)?;
         removed = Some(read::copy(s, &registry, item)?);
-        Ok(Edit::RemoveItem(index))
+        Ok(Some(Edit::RemoveItem(index)))
     })?;
     s.reply(removed)
 }

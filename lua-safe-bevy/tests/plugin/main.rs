@@ -7,5 +7,7 @@ mod invaders;
 mod life_cycle;
 mod messages;
 mod mods;
+mod reloading;
 mod snapshots;
+mod swaps;
 mod tools;

@@ -3,6 +3,8 @@
 //! Types, fields and variants go by their names, so that a later release of the game may reorder
 //! them. The text is RON.
 
+mod journal;
+
 use crate::api::query::Query;
 use crate::api::world::WorldClass;
 use crate::bridge::{Bridge, kind_named};
@@ -263,7 +265,12 @@ pub(crate) fn install(s: &mut Scope<'_>, engine: &Engine) -> Result<()> {
     );
     engine.saves().allow_files(|file| file.ends_with(".lua"));
     add_class(s, |_, WorldClass| Ok(()), |_, ()| Ok(WorldClass))?;
-    add_class(s, |s, Reference(it)| write_place(s, &it), |s, it| read_place(s, it).map(Reference))?;
+    add_class(
+        s,
+        |s, Reference(it, _)| write_place(s, &it),
+        |s, it| Ok(Reference(read_place(s, it)?, Default::default())),
+    )?;
+    add_class(s, journal::write_page, journal::read_page)?;
     add_class(
         s,
         |s, Opaque(it)| write_value(s, &*it),
