@@ -121,6 +121,31 @@ fn cycles_through_extra_fields_and_attachments_are_collected() -> Result<()> {
 }
 
 #[test]
+fn attachments_stay_whether_they_come_before_the_fields_or_after() -> Result<()> {
+    let mut lua = Lua::new()?;
+    let alive = with_tokens(&mut lua)?;
+    let mut s = lua.scope();
+    s.register("attached", |s: &mut Scope, object: Local| {
+        let attachments = s.attachments(object)?;
+        s.reply(attachments)
+    })?;
+    s.run(
+        "early, late, only = Token(), Token(), Token()
+         attached(early)[1], attached(only)[1] = Token(), Token()
+         early.name, late.name = 'early', 'late'
+         attached(late)[1] = Token()",
+    )?;
+    s.collect_garbage()?;
+    s.run("for _, it in ipairs { early, late, only } do assert(attached(it)[1]:ping()) end")?;
+    s.run("assert(early.name == 'early' and late.name == 'late' and only.name == nil)")?;
+    assert_eq!(alive(), 6);
+    s.run("early:delete()  late:delete()  only:delete()")?;
+    s.collect_garbage()?;
+    assert_eq!(alive(), 0);
+    Ok(())
+}
+
+#[test]
 fn a_shared_object_is_one_value_whose_fields_last_while_the_host_has_it() -> Result<()> {
     let mut lua = game();
     let mut s = lua.scope();

@@ -59,6 +59,7 @@ impl<'s> Scope<'s> {
 
     /// Whom the running code acts for. In a callback that is the mod that has called it, directly
     /// or through the game's functions.
+    #[inline]
     pub fn acting_owner(&self) -> Owner {
         self.frame.state().meter.ledger.acting()
     }
@@ -83,6 +84,7 @@ impl<'s> Scope<'s> {
     }
 
     /// Whether [`close_owner`](Self::close_owner) has ended it.
+    #[inline]
     pub fn is_owner_closed(&self, owner: Owner) -> bool {
         self.frame.is_owner_closed(owner)
     }
@@ -121,10 +123,9 @@ impl<'s> Scope<'s> {
     }
 
     /// Whether an owner has passed its budget in the host's call that is going on.
+    #[inline]
     pub fn is_over_budget(&self, owner: Owner) -> bool {
-        self.is_in_call()
-            && self.frame.check_owner(owner).is_ok()
-            && self.frame.state().meter.is_over(owner)
+        self.is_in_call() && self.frame.state().meter.is_over(owner)
     }
 
     /// All the time on the wall clock for which code has acted for an owner.
@@ -148,6 +149,7 @@ impl<'s> Scope<'s> {
         (usage.work, usage.time)
     }
 
+    #[inline]
     fn is_in_call(&self) -> bool {
         !self.frame.is_outermost() || self.frame.state().meter.is_grouped.get()
     }

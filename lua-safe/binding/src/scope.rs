@@ -148,6 +148,7 @@ impl<'s> Scope<'s> {
     /// A number that no other table, function, userdata, thread or string has while this one is
     /// alive, for use as a key in Rust. It is 0 for `nil`, booleans and numbers, and differs from
     /// run to run.
+    #[inline]
     pub fn address(&self, value: impl Handle) -> Result<usize> {
         Ok(self.frame.address(self.frame.place(value)?))
     }

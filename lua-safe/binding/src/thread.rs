@@ -79,7 +79,8 @@ impl<'s> Scope<'s> {
             )
         {
             return match resumed {
-                Ok(values) => Ok(Resumed::Yielded(values)),
+                Ok((values, true)) => Ok(Resumed::Yielded(values)),
+                Ok((values, false)) => Ok(Resumed::Suspended(values)),
                 Err(outcome) => self
                     .frame
                     .on_copy_keeping_pins(|frame| frame.view().end_resume(thread, start, outcome)),
@@ -212,21 +213,33 @@ impl<'s> Scope<'s> {
     /// In a callback: the coroutine whose resume would return if the callback answered
     /// [`Suspend`](crate::Suspend). If it cannot, the error gives the reason.
     pub fn suspendable(&mut self) -> Result<Local<'s, Thread>> {
-        let reason = match self.frame.push_suspendable()? {
-            None => return Ok(self.pin_top()),
-            Some(Blocker::NotResumedByHost) => {
-                "it is not in a coroutine that the host has resumed".to_owned()
-            }
-            Some(Blocker::NativeCall(Some(name))) => {
-                format!("it is under a call of '{name}', which cannot be suspended")
-            }
-            Some(Blocker::NativeCall(None)) => {
-                "it is under a native call, such as table.sort, gsub or a host callback, which cannot be suspended"
-                    .to_owned()
-            }
-        };
-        Err(Error::new(ErrorKind::Runtime, reason))
+        match self.frame.push_suspendable()? {
+            None => Ok(self.pin_top()),
+            Some(blocker) => Err(not_suspendable(blocker)),
+        }
     }
+
+    /// The [`address`](Self::address) of what [`suspendable`](Self::suspendable) gives, unless that fails.
+    #[doc(hidden)]
+    #[inline]
+    pub fn suspendable_address(&self) -> Option<usize> {
+        self.frame.suspendable_address()
+    }
+}
+
+#[cold]
+fn not_suspendable(blocker: Blocker) -> Error {
+    let reason = match blocker {
+        Blocker::NotResumedByHost => "it is not in a coroutine that the host has resumed".to_owned(),
+        Blocker::NativeCall(Some(name)) => {
+            format!("it is under a call of '{name}', which cannot be suspended")
+        }
+        Blocker::NativeCall(None) => {
+            "it is under a native call, such as table.sort, gsub or a host callback, which cannot be suspended"
+                .to_owned()
+        }
+    };
+    Error::new(ErrorKind::Runtime, reason)
 }
 
 #[cold]

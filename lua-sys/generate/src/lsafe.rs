@@ -23,7 +23,7 @@ const CONSTANT_TYPES: &[(&str, &str)] = &[
 ];
 
 /// The fields that are pointers to functions and may be null.
-const NULLABLE: &[&str] = &["Callback.shortcut", "Field.get", "Field.set"];
+const NULLABLE: &[&str] = &["Boxes.fill", "Callback.shortcut", "Field.get", "Field.set"];
 
 /// The functions that can raise an error, and are not bodies for `lsafe_protect`.
 const CAN_RAISE: &[&str] = &[

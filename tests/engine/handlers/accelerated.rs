@@ -1,4 +1,4 @@
-//! The handlers that the interpreter calls by itself, against the engine's Lua.
+//! What the interpreter does by itself for the engine, against the engine's own Lua and Rust.
 
 use lua_safe::engine::{Engine, ErrorSink};
 use lua_safe::{Budget, ErrorKind, Lua, Result, Scope};
@@ -6,8 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 /// Under a hook, every accelerated function is its fallback.
-#[test]
-fn generated_handlers_see_the_same_with_a_hook_as_without() -> Result<()> {
+fn compare(generator: &str, rounds: usize) -> Result<()> {
     let run = |is_hooked: bool| -> Result<(Vec<String>, Vec<String>)> {
         let failures = Arc::new(Mutex::new(Vec::new()));
         let reported = Arc::clone(&failures);
@@ -18,14 +17,29 @@ fn generated_handlers_see_the_same_with_a_hook_as_without() -> Result<()> {
         if is_hooked {
             s.set_line_hook(|_, _| Ok(()))?;
         }
-        let generate = s.compile(include_str!("accelerated.lua"))?;
-        let seen = s.call(generate, (20_011, 600))?;
+        let generate = s.compile(generator)?;
+        let seen = s.call(generate, (20_011, rounds))?;
         Ok((seen, failures.lock().unwrap().clone()))
     };
     let (quick, plain) = (run(false)?, run(true)?);
-    assert!(quick.0.len() > 600 && !quick.1.is_empty());
+    assert!(quick.0.len() > rounds && !quick.1.is_empty());
     assert_eq!(quick, plain);
     Ok(())
+}
+
+#[test]
+fn generated_handlers_see_the_same_with_a_hook_as_without() -> Result<()> {
+    compare(include_str!("accelerated.lua"), 600)
+}
+
+#[test]
+fn generated_maps_and_events_show_the_same_with_a_hook_as_without() -> Result<()> {
+    compare(include_str!("accelerated_maps.lua"), 4000)
+}
+
+#[test]
+fn generated_tasks_see_the_same_with_a_hook_as_without() -> Result<()> {
+    compare(include_str!("accelerated_tasks.lua"), 2000)
 }
 
 /// A reading of the clock is used for several handlers, but never across a callback.

@@ -235,3 +235,24 @@ fn a_snapshot_holds_none_of_the_engines_private_code() {
     assert!(has("function waitable.loop") && has("function Guard:Start"));
     assert!(!has("modules.lists") && !has("lists.bucket"));
 }
+
+/// The engine uses a class's record again, and with it the metatable of its destroyed objects.
+#[test]
+fn a_class_that_has_lost_all_its_objects_goes_on_alike_in_a_new_state() {
+    let mut game = Game::started(
+        "Shot = ScriptObject()
+         function Shot:Update() print(self) self:Destroy() end
+         first = CreateScriptObject('Shot')
+         first:Destroy()",
+    );
+    let mut moved = game.moved();
+    let [straight, with_snapshot] = [&mut game, &mut moved].map(|game| {
+        game.run("second = CreateScriptObject('Shot')  second:Destroy()");
+        let sum = game.lua.scope().checksum().unwrap();
+        game.run("function Shot.__tostring() return 'a shot' end  CreateScriptObject('Shot')");
+        assert_eq!(game.play(2), "a shot");
+        game.run("assert(tostring(first) ~= 'a shot')");
+        sum
+    });
+    assert_eq!(straight, with_snapshot);
+}

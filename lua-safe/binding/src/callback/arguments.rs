@@ -58,6 +58,7 @@ mod sealed {
     pub trait HoldAll<Markers> {
         type Held<'s>;
         type Items<'a>;
+        const IS_EMPTY: bool;
 
         fn lua_types(api: &mut Api) -> Vec<LuaType>;
         fn fit(s: &mut Scope<'_>, count: u32) -> Fit;
@@ -207,6 +208,7 @@ macro_rules! tuple {
         impl<$($T: Hold<$Marker>, $Marker),*> HoldAll<($($Marker,)*)> for ($($T,)*) {
             type Held<'s> = ($($T::Held<'s>,)*);
             type Items<'a> = ($($T::Item<'a>,)*);
+            const IS_EMPTY: bool = <[u32]>::is_empty(&[$($at),*]);
 
             fn lua_types(api: &mut Api) -> Vec<LuaType> {
                 vec![$($T::lua_type(api)),*]

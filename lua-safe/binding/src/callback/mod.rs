@@ -192,8 +192,16 @@ impl<'s> Scope<'s> {
 
     /// Whether this scope is a callback's, so that a script is waiting for it to return.
     #[doc(hidden)]
+    #[inline]
     pub fn is_in_callback(&self) -> bool {
         !self.frame.is_outermost()
+    }
+
+    /// Whether the running callback is called as a statement, so that nobody gets its results.
+    #[doc(hidden)]
+    #[inline]
+    pub fn are_results_dropped(&self) -> bool {
+        self.frame.are_results_dropped()
     }
 
     /// In a callback made by [`create_function_with`](Self::create_function_with): one of its values, counted

@@ -104,6 +104,11 @@ pub trait Signature<Sig>: Sized + 'static {
         false
     }
 
+    /// Whether it has neither a scope nor parameters.
+    fn takes_nothing() -> bool {
+        false
+    }
+
     /// Does what `call` would, or else nothing.
     fn shortcut(_this: &RefCell<Self>, _call: &mut Shortcut<'_>) -> Result<()> {
         Ok(())
@@ -206,6 +211,10 @@ where
 
     fn has_shortcut() -> bool {
         P::can_be_plain()
+    }
+
+    fn takes_nothing() -> bool {
+        P::IS_EMPTY
     }
 
     #[inline(always)]

@@ -80,7 +80,7 @@ mod value;
 mod wrappers;
 
 pub use descent::MAX_DEPTH;
-pub use multi::{FromLuaMulti, ToLuaMulti, Variadic};
+pub use multi::{FromLuaMulti, Rest, ToLuaMulti, Variadic};
 pub(crate) use multi::{ReadAll, count_fixed, for_each_tuple, item};
 pub use options::Nil;
 pub(crate) use sealed::Read;

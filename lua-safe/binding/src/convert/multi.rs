@@ -3,7 +3,7 @@
 use super::{Read, ToLua};
 use crate::api::{Api, LuaType};
 use crate::raw::{Arguments, Frame, Peek, Results, Scalar, Shortcut};
-use crate::{Result, Scope};
+use crate::{Local, Result, Scope};
 use sealed::PushAll;
 use std::ops::{Deref, DerefMut};
 
@@ -62,6 +62,44 @@ impl<T: Read> Read for Variadic<T> {
         (first..end)
             .map(|index| T::read(s, index, index + 1).map_err(|error| error.in_list(index - first)))
             .collect()
+    }
+}
+
+/// A `Variadic<Local>` for a callback that mostly gets one value at most, and then allocates nothing.
+#[doc(hidden)]
+#[derive(Debug)]
+pub enum Rest<'s> {
+    One(Local<'s>),
+    Other(Vec<Local<'s>>),
+}
+
+impl<'s> Deref for Rest<'s> {
+    type Target = [Local<'s>];
+
+    #[inline]
+    fn deref(&self) -> &[Local<'s>] {
+        match self {
+            Rest::One(value) => std::slice::from_ref(value),
+            Rest::Other(values) => values,
+        }
+    }
+}
+
+impl Read for Rest<'_> {
+    type At<'s> = Rest<'s>;
+    const IS_REST: bool = true;
+
+    fn lua_type(api: &mut Api) -> LuaType {
+        <Variadic<Local> as Read>::lua_type(api)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn read<'s>(s: &mut Scope<'s>, first: u32, end: u32) -> Result<Rest<'s>> {
+        match end.saturating_sub(first) {
+            0 => s.frame.charge(0).map(|()| Rest::Other(Vec::new())),
+            1 => s.frame.charge(1).and_then(|()| <Local>::read(s, first, end)).map(Rest::One),
+            _ => <Variadic<Local>>::read(s, first, end).map(|values| Rest::Other(values.0)),
+        }
     }
 }
 

@@ -27,6 +27,23 @@ impl<'s> Scope<'s> {
         }))
     }
 
+    /// Whether [`defined_at`](Self::defined_at) is plainly `location`. This allocates nothing.
+    #[doc(hidden)]
+    pub fn is_defined_at(
+        &self,
+        function: impl Handle<Kind = Function>,
+        location: &Location,
+    ) -> bool {
+        let source = self.frame.place(function).ok().and_then(|it| self.frame.function_source(it));
+        source.is_some_and(|(source, line)| {
+            let file = match source {
+                [b'@' | b'=', name @ ..] => name,
+                _ => b"[string]",
+            };
+            line == location.line && file.len() <= MAX_FILE && file == location.file.as_bytes()
+        })
+    }
+
     /// The names of the parameters of a function written in Lua, from `self` on if it is a method.
     /// Any other function has none to show.
     pub fn parameter_names(&self, function: impl Handle<Kind = Function>) -> Result<Vec<String>> {

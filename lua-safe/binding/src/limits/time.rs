@@ -33,12 +33,14 @@ impl Scope<'_> {
     }
 
     /// The budget that each call from the host gets.
+    #[inline]
     pub fn budget(&self) -> Option<Budget> {
         self.frame.state().meter.budget()
     }
 
     /// The units of work that the host's current call has done so far, with or without a budget.
     #[doc(hidden)]
+    #[inline]
     pub fn work_done(&self) -> u64 {
         self.frame.state().meter.work_done(self.frame.fuel()).try_into().unwrap_or(0)
     }
@@ -63,6 +65,7 @@ impl Scope<'_> {
 
     /// The clock of the time budgets, which leaves out the time at breakpoints.
     #[doc(hidden)]
+    #[inline]
     pub fn budget_clock(&self) -> Instant {
         self.frame.state().meter.clock.now()
     }
@@ -113,5 +116,16 @@ impl Scope<'_> {
     #[inline]
     pub fn charge(&mut self, units: usize) -> Result<()> {
         self.frame.charge(units)
+    }
+
+    /// Does what [`charge`](Self::charge) does if that takes no look at the budget, and gives whether it has.
+    #[doc(hidden)]
+    #[inline]
+    pub fn charge_quietly(&mut self, units: u32) -> bool {
+        let has_fuel = self.frame.fuel() >= i64::from(units);
+        if has_fuel {
+            self.frame.spend(units as usize);
+        }
+        has_fuel
     }
 }

@@ -4,7 +4,9 @@ use super::members::{Assign, Constant, Field, Function};
 use super::operator::Operator;
 use super::overloads::{ClassFunction, Erase, Overload};
 use crate::api::{Api, LuaType};
-use crate::raw::{ClassInfo, Copier, Frame, HeapSize, Projection, Reach, VectorShape, Walk};
+use crate::raw::{
+    Boxing, ClassInfo, Copier, Frame, HeapSize, Projection, Reach, VectorShape, Walk,
+};
 use crate::{FromLua, Object, Result, ToLua};
 use std::any::TypeId;
 use std::fmt;
@@ -20,7 +22,7 @@ pub(super) struct Needed {
 }
 
 impl Needed {
-    fn of<U: UserData>() -> Needed {
+    pub(super) fn of<U: UserData>() -> Needed {
         Needed {
             rust_type: TypeId::of::<U>(),
             declare: |frame| frame.declared::<U>(),
@@ -60,6 +62,9 @@ pub(super) struct ClassSpec {
     pub(super) assign: Option<Assign>,
     pub(super) copier: Option<Copier>,
     pub(super) vector: Option<VectorShape>,
+    pub(super) boxing: Option<Boxing>,
+    /// The class of its entries, if its objects are maps.
+    pub(super) entries: Option<Needed>,
     last: Last,
 }
 

@@ -140,6 +140,9 @@ pub(super) fn install(s: &mut Scope<'_>, number: usize, spec: ClassSpec) -> Resu
     if let Some(vector) = spec.vector {
         vector.install(class, outer);
     }
+    if let Some(boxing) = spec.boxing {
+        boxing.install(class);
+    }
 
     // A constant may be of this very class.
     classes.publish(class, true);
@@ -151,10 +154,13 @@ pub(super) fn install(s: &mut Scope<'_>, number: usize, spec: ClassSpec) -> Resu
         s.frame.set_member(outer, &name)?;
     }
     // One that is being declared further out will be there before any script runs.
-    for Needed { declare, rust_type, .. } in spec.needed {
+    for Needed { declare, rust_type, .. } in spec.needed.into_iter().chain(spec.entries) {
         if !classes.registry.declaring.borrow().contains(&rust_type) {
             declare(&mut s.frame)?;
         }
+    }
+    if let Some(entries) = spec.entries.and_then(|entries| classes.find(entries.rust_type)) {
+        class.map_to(entries);
     }
     Ok(())
 }

@@ -52,6 +52,7 @@
 
 mod access;
 mod arguments;
+mod boxes;
 mod callees;
 mod class;
 mod describe;

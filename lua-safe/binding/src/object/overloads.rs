@@ -16,6 +16,10 @@ impl<F: Signature<Sig> + Send, Sig> Body for Typed<F, Sig> {
     fn fits_one(&self, s: &mut Scope<'_>, index: u32) -> bool {
         F::fits_one(s, index)
     }
+
+    fn takes_nothing(&self) -> bool {
+        F::takes_nothing()
+    }
 }
 
 /// A body that reads its arguments itself.
@@ -90,15 +94,19 @@ impl OverloadSet {
         self.call_with(s, s.frame.arguments())
     }
 
-    /// The choice among overloads takes a frame.
+    /// The choice among overloads takes a frame, unless there are no arguments and the first takes none.
     pub(super) fn has_shortcut(&self) -> bool {
-        matches!(&self.bodies[..], [only] if only.has_shortcut())
+        match &self.bodies[..] {
+            [only] => only.has_shortcut(),
+            several => several.first().is_some_and(|first| first.takes_nothing()),
+        }
     }
 
     #[inline(always)]
     pub(super) fn shortcut<'a>(&self, offer: Offer<'a>) -> OfferResult<'a> {
         match &self.bodies[..] {
             [only] => only.shortcut(offer),
+            [first, ..] if offer.is_empty() => first.shortcut(offer),
             _ => offer.decline(),
         }
     }

@@ -28,6 +28,12 @@ pub struct Offer<'a> {
 pub struct OfferResult<'a>(pub(super) c_int, pub(super) PhantomData<fn(&'a ()) -> &'a ()>);
 
 impl<'a> Offer<'a> {
+    /// Whether the callback has no arguments of its own.
+    #[inline(always)]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.count == self.skipped
+    }
+
     /// Tells the interpreter to make a normal call instead.
     #[inline(always)]
     pub(crate) fn decline(self) -> OfferResult<'a> {

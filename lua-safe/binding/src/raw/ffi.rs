@@ -33,6 +33,11 @@ impl Vector {
     };
 }
 
+impl Boxes {
+    pub const NONE: Boxes =
+        Boxes { metatable: ptr::null_mut(), fill: None, size: 0, entries: ptr::null() };
+}
+
 impl Operands {
     #[inline]
     pub fn numbers(first: c_int, second: c_int) -> Self {

@@ -60,12 +60,15 @@ pub(super) unsafe fn keep_panic(l: *mut lua_State, panic: Box<dyn Any + Send>) -
 }
 
 /// Leaves the frame with its top `count` values alone.
+#[inline]
 unsafe fn keep_only(l: *mut lua_State, count: u32, answer: c_int) -> c_int {
     // SAFETY: both ranges are within the frame.
     unsafe {
         let top = slots::top(l);
         assert!((1..=top).contains(&count), "a yield needs its continuation");
-        ptr::copy(slots::slot(l, top - count), slots::slot(l, 0), count as usize);
+        for index in 0..count {
+            slots::store(slots::slot(l, index), slots::load(slots::slot(l, top - count + index)));
+        }
         slots::truncate(l, count);
     }
     answer

@@ -98,6 +98,13 @@ impl<'s> Frame<'s> {
         self.arguments
     }
 
+    /// Whether the caller of the running callback wants none of its results.
+    #[inline(always)]
+    pub(crate) fn are_results_dropped(&self) -> bool {
+        // SAFETY: a frame's thread is alive, and has a running call.
+        !self.is_outermost() && unsafe { (*(*self.l.cast::<Thread>()).call).wanted_results == 0 }
+    }
+
     #[inline(always)]
     pub(crate) fn floor(&self) -> u32 {
         self.floor

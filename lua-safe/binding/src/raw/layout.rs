@@ -87,6 +87,8 @@ pub struct CallInfo {
     base: *mut Slot,
     function: *mut Slot,
     pub limit: *mut Slot,
+    position: *const (),
+    pub wanted_results: c_int,
 }
 
 #[repr(C)]
@@ -154,6 +156,7 @@ pub(super) fn mirrored(host_size: usize) -> Vec<usize> {
         size_of::<UserData>(),
         offset_of!(Closure, first_upvalue),
         offset_of!(CallInfo, limit),
+        offset_of!(CallInfo, wanted_results),
         offset_of!(Thread, top),
         offset_of!(Thread, base),
         offset_of!(Thread, shared),

@@ -85,6 +85,7 @@ pub use local::Local;
 pub(crate) use object::behaviour::{
     Behaviour, Body, Copier, Fit, OverloadSet, Overwrite, Property,
 };
+pub(crate) use object::boxes::Boxing;
 pub(crate) use object::claim::Claim;
 pub(crate) use object::class::{ClassInfo, HeapSize, Member, Projection};
 pub(crate) use object::form::{Form, Mark, Refusal};

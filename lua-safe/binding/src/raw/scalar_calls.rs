@@ -94,8 +94,8 @@ impl Frame<'_> {
         Some(self.leave(status).map(|()| unsafe { self.take_results(results.into(), 0, read) }))
     }
 
-    /// `[-0, +?, e]` The same for a resume. Unless `read` takes the values of a yield, the thread stays,
-    /// and above it what it gave.
+    /// `[-0, +?, e]` The same for a resume. Unless `read` takes the values of a yield or a
+    /// suspension, the thread stays, and above it what it gave. With those values comes whether it was a yield.
     #[inline(always)]
     pub(crate) fn resume_with_scalars<R>(
         &mut self,
@@ -103,7 +103,7 @@ impl Frame<'_> {
         arguments: u16,
         write: impl FnOnce(&mut Arguments<'_>) -> Option<()>,
         read: impl FnOnce(Results<'_>) -> Option<R>,
-    ) -> Option<Result<R, Result<Outcome>>> {
+    ) -> Option<Result<(R, bool), Result<Outcome>>> {
         let (start, value) = (self.top(), self.value(thread));
         let thread = value.object(LUA_TTHREAD)?;
         self.push_batch(value, arguments, 1, write)?;
@@ -111,13 +111,13 @@ impl Frame<'_> {
         // that succeeds leaves the thread where it is.
         unsafe {
             let status = self.run_thread(thread, arguments.into());
-            if status == LUA_YIELD {
+            if status == LUA_YIELD || status == ffi::SUSPENDED {
                 if self.is_outermost() {
                     self.run_deferred();
                 }
                 let count = (self.top() - start - 1) as usize;
                 if let Some(values) = self.take_results(count, 1, read) {
-                    return Some(Ok(values));
+                    return Some(Ok((values, status == LUA_YIELD)));
                 }
             }
             slots::rarely();

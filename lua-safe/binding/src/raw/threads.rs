@@ -117,6 +117,15 @@ impl Frame<'_> {
         }
     }
 
+    /// The address of the thread that a suspension would reach.
+    #[inline]
+    pub(crate) fn suspendable_address(&self) -> Option<usize> {
+        // SAFETY: it only reads threads.
+        let can_suspend =
+            unsafe { ffi::lsafe_blocker(self.l, ptr::null_mut()) } == ffi::CAN_SUSPEND;
+        self.state().resuming.0.get().filter(|_| can_suspend).map(|thread| thread.addr().get())
+    }
+
     pub(crate) fn thread_status(&self, thread: Place) -> ThreadStatus {
         // SAFETY: it only reads the two threads.
         match unsafe { ffi::lsafe_thread_status(self.l, self.thread(thread)) } {

@@ -382,6 +382,10 @@ function events.send(first, second, third)
   send(sender, hash, data)
 end
 
+local send_event = calls.accelerate(
+  "SendEvent", EVENT, events.send, deliver_rest, { general, host.new_map(), host.new_hash(0) }
+)
+
 ---@param environment table
 function events.install(environment)
   local is_mod = owners.of_environment(environment) ~= owners.game
@@ -392,7 +396,7 @@ function events.install(environment)
     if is_mod and not rawequal(globals, environment) then globals, own = environment, nil end
     subscribe(false, globals, own, ...)
   end))
-  environment.SendEvent = events.send
+  environment.SendEvent = send_event
 end
 
 --- Gives script objects their methods.
@@ -448,7 +452,7 @@ function events.subscribe(...)
 end
 events.unsubscribe = unsubscribe_all
 
-host.name(_G, "SendEvent", events.send)
+host.name(_G, "SendEvent", send_event)
 
 --- For `events_snapshot.lua`.
 events.internals = {

@@ -162,7 +162,8 @@ end
 ---@param kind Kind
 ---@param fallback function
 ---@param rest fun(entry: Entry, newest: integer, top: integer, ...: any) starts with `local ok, value = protected()`
----@param contents table? the key under which the metatable of a set of hooks has its contents
+---@param contents table? the key under which the metatable of a set of hooks has its contents, or what
+--- `SendEvent` needs: the bucket of its rings, a map and a hash
 ---@return function
 function calls.accelerate(what, kind, fallback, rest, contents)
   return host.accelerate(what, fallback, rest, protected, main, kind, modules.lists, switched_off, contents or {})

@@ -49,6 +49,8 @@ local next, pcall, setmetatable = next, pcall, setmetatable
 
 local lists = { serial = 0 }
 local changes = 0
+--- A bucket that has never held more than this does not shrink.
+local SMALL = 32
 
 ---@param parent Bucket|false
 ---@param key any
@@ -76,12 +78,14 @@ end
 ---@param value any
 ---@return any
 local function put(bucket, key, value)
-  local found = bucket.items[key]
-  if found or not bucket.peak then return found end
-  bucket.items[key] = value
+  local items, peak = bucket.items, bucket.peak
+  local found = items[key]
+  if found or not peak then return found end
+  items[key] = value
   local count = bucket.count + 1
-  bucket.count, changes = count, changes + 1
-  if count > bucket.peak then bucket.peak = count end
+  bucket.count = count
+  changes = changes + 1
+  if count > peak then bucket.peak = count end
   return value
 end
 lists.put = put
@@ -112,7 +116,7 @@ local function prune(bucket)
     parent.items[bucket.key] = nil
     parent.count, changes = parent.count - 1, changes + 1
     return prune(parent)
-  elseif peak and peak > 32 and bucket.count * 8 < peak then
+  elseif peak and peak > SMALL and bucket.count * 8 < peak then
     bucket.peak = bucket.count
     pcall(shrink, bucket)
   end
@@ -122,10 +126,12 @@ end
 ---@param bucket Bucket
 ---@param key any
 function lists.take(bucket, key)
-  if not bucket.items[key] then return end
-  bucket.items[key] = nil
-  bucket.count, changes = bucket.count - 1, changes + 1
-  prune(bucket)
+  local items = bucket.items
+  if not items[key] then return end
+  items[key] = nil
+  bucket.count = bucket.count - 1
+  changes = changes + 1
+  if bucket.parent or (bucket.peak or 0) > SMALL then prune(bucket) end
 end
 
 --- Returns the entry of `bucket` under `key`. If there is none, adds one with no handler at the end of `ring`

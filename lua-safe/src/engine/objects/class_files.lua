@@ -6,6 +6,7 @@ local calls, owners, phases, registry = modules.calls, modules.owners, modules.p
 
 local error, pcall, rawequal, rawget, select, type = error, pcall, rawequal, rawget, select, type
 local running, look_up, is_defined = host.running, modules.waitable.look_up, modules.waitable.is_defined
+local peek = phases.peek
 
 --- Where a search has asked whether the name is defined. A snapshot can hold these numbers.
 local BEFORE_FILE, AFTER_FILE = 1, 2
@@ -14,7 +15,7 @@ local class_files = {}
 
 ---@param value any
 ---@return boolean
-local function is_class(value) return type(value) == "table" and not not phases.peek(value, "Destroy") end
+local function is_class(value) return type(value) == "table" and not not peek(value, "Destroy") end
 class_files.is_class = is_class
 
 ---@param mod Mod
@@ -134,7 +135,7 @@ function class_files.creator(create)
     local environment = mod.environment --[[@as table]]
     if registry.recorder then registry.recorder.look_for_class(environment, file, name) end
     local class = not file and rawget(environment, name)
-    if class and is_class(class) then return create(mod, node, nil, name, class) end
+    if type(class) == "table" and peek(class, "Destroy") then return create(mod, node, nil, name, class) end
     if (file or class == nil) and running() and not mod.is_closed then
       return create_in_task(environment, node, file, name)
     end

@@ -109,8 +109,8 @@ end
 ---@param node any
 ---@return Record?, string?, integer?, integer?, string?
 function creators.find(class, node)
-  local creator, method, inner, inner_name = look_through(nil, nil, running_methods())
-  local called, called_method
+  local creator, method, inner, inner_name, called, called_method
+  if phases.count > 0 then creator, method, inner, inner_name = look_through(nil, nil, running_methods()) end
   if running() then
     called, called_method = called_by_engine(calls.stack())
     if not called then

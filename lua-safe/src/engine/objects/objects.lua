@@ -11,6 +11,8 @@ local pcall, rawset, running, setmetatable, type = pcall, rawset, host.running, 
 local records, all, classes = registry.records, phases.all, phases.classes
 local UNSTARTED, LIVE, ENDING = registry.UNSTARTED, registry.LIVE, registry.ENDING
 local STOPPED, GONE, INSTANCE, has_any = registry.STOPPED, registry.GONE, registry.INSTANCE, modules.accelerated.has_any
+local budgets_used, protected, switched_off, peek = host.budgets_used, calls.protected, calls.switched_off, phases.peek
+local acting, cancel_tasks, by_id, put, take = host.acting, host.cancel_tasks, owners.by_id, lists.put, lists.take
 
 local METAMETHODS = {
   "__add", "__call", "__concat", "__div", "__eq", "__le", "__lt", "__mod", "__mul", "__pow", "__sub", "__tostring",
@@ -34,6 +36,11 @@ local class_owners = setmetatable({}, { __mode = "k" })
 --- The metatables of objects, for a snapshot to describe.
 local metatables = lists.weak_list()
 
+--- Holds the record of the class whose last object has ended most recently, for the next object of that class. Once
+--- no ended object has its metatable either, nothing can tell whether it was kept.
+---@type (ClassRecord|false)[]
+local idle = setmetatable({ false }, { __mode = "v" })
+
 --- The queue of the records that are partly destroyed. A time limit, or a `Stop` that waits, can leave some.
 ---@type Record|false, Record|false
 local first_ending, last_ending = false, false
@@ -50,7 +57,7 @@ local function nothing() end
 local GENERATIONS = 3
 local is_last_generation = false
 
-local invoke = modules.waitable.invoke(nothing)
+local invoke, main = modules.waitable.invoke(nothing), calls.main
 
 --- A `Kind` for each method that is called outside the phases, such as `Start`. Each is made on first use.
 ---@type table<string, Kind>
@@ -76,19 +83,35 @@ local kinds = setmetatable({}, {
 ---@param name string
 ---@return boolean
 local function has_method(record, name)
-  local method, off = phases.method_of(record, name), calls.switched_off[record.id]
-  return method and method ~= nothing and not (off and off[method] and CAN_BE_SWITCHED_OFF[name])
+  local method = rawget(record.value, name)
+  if method == nil then method = peek(record.class.value, name) end
+  if not method or method == nothing then return false end
+  local off = switched_off[record.id]
+  return not (off and off[method] and CAN_BE_SWITCHED_OFF[name])
 end
 
---- Calls a method if the object has it. An error goes to the sink.
+--- Calls a method that the object has, as `calls.run` would. An error goes to the sink.
 ---@param record Record
 ---@param name string
----@param is_known boolean? whether the caller has just seen that it has
-local function notify(record, name, is_known)
-  if not (is_known or has_method(record, name)) then return end
-  local kind = kinds[name]
-  local ok, value, own_used = calls.run(kind, record, invoke, record.value, name)
+local function run_method(record, name)
+  local stack, kind, id = running() and calls.stack() or main, kinds[name], record.id
+  local top, used, own_used = stack.top, budgets_used(id)
+  local subject, last = top + 2, top + 3
+  stack[top + 1] = kind
+  stack[subject] = record
+  stack[last] = used
+  stack.top = last
+  local ok, value = protected(id, invoke, record.value, name)
+  stack.top = top
+  stack[subject] = false
   if not ok then calls.report(value, kind, record, own_used) end
+end
+
+--- Calls a method if the object has it.
+---@param record Record
+---@param name string
+local function notify(record, name)
+  if has_method(record, name) then run_method(record, name) end
 end
 objects.notify = notify
 
@@ -119,11 +142,13 @@ end
 ---@param value table
 function objects.bind_class(class, value)
   local metatable = class.metatable
+  class.has_metamethods = true
   class.value, metatable.__index, metatable.__metatable = value, value, value
   for _, name in next, METAMETHODS do
     local method = rawget(value, name)
     if method ~= metatable[name] then metatable[name] = method end
   end
+  class.has_metamethods = has_any(metatable, METAMETHODS)
 end
 
 ---@param value table
@@ -135,13 +160,42 @@ local function new_class_record(value, mod, file, name)
   local metatable = { __index = value, __metatable = value, __newindex = phases.on_new_field, [INSTANCE] = nil }
   local class = {
     key = value, value = value, metatable = metatable, count = 0, newest = false,
-    id = mod and mod.id, file = file, name = name, method_names = nil, page = nil,
+    id = mod and mod.id, file = file, name = name, method_names = nil, page = nil, has_metamethods = false,
     -- Reserves the fields that `phases.lua` sets, so that a frame does not have to allocate them.
     Update = nil, PostUpdate = nil, FixedUpdate = nil, FixedPostUpdate = nil,
   }
   metatable[INSTANCE], class.page = class, lists.add_weakly(metatables, metatable)
   if has_any(value, METAMETHODS) then objects.bind_class(class, value) end
   return class
+end
+
+--- The record for a class that has no object. The idle one will do if a new one would be the same.
+---@param value table
+---@param mod Mod
+---@param file string?
+---@param name string
+---@return ClassRecord
+local function open_class(value, mod, file, name)
+  local class = idle[1]
+  if not (class and rawequal(class.value, value) and class.id == mod.id and class.file == file and class.name == name)
+    or class.count > 0 or class.has_metamethods or has_any(value, METAMETHODS) then
+    return new_class_record(value, mod, file, name)
+  end
+  idle[1] = false
+  class.key = value
+  return class
+end
+
+--- Takes a class that has no object any more out of the list.
+---@param class ClassRecord
+local function close_class(class)
+  class.Update = nil
+  class.PostUpdate = nil
+  class.FixedUpdate = nil
+  class.FixedPostUpdate = nil
+  class.method_names = nil
+  take(classes, class.key)
+  idle[1] = class
 end
 
 --- Makes an object of `class` that is already destroyed.
@@ -167,7 +221,7 @@ objects.mark_ending = mark_ending
 ---@param record Record
 local function release(record)
   local object, class, owned = record.value, record.class, record.owned
-  host.cancel_tasks(object)
+  cancel_tasks(object)
   if owned then
     owned.is_closed = true
     while owned.later ~= owned do registry.discard(owned.later) end
@@ -178,45 +232,54 @@ local function release(record)
   if record.state ~= GONE then
     record.state = GONE
     if class then
-      record.previous.next, record.next.previous = record.next, record.previous
-      phases.count, class.count = phases.count - 1, class.count - 1
-      local earlier, later = record.earlier, record.later
-      if earlier then earlier.later, later.earlier = later, earlier end
+      local previous, following = record.previous, record.next
+      previous.next = following
+      following.previous = previous
+      phases.count = phases.count - 1
+      class.count = class.count - 1
+      if record.node then record.earlier.later, record.later.earlier = record.later, record.earlier end
     end
   end
-  local mod = class and owners.by_id[record.id]
+  local mod = class and by_id[record.id]
   local listed = mod and mod.objects and mod.objects.items[record]
-  lists.take(records, object)
+  take(records, object)
   if listed then lists.remove(listed) end
   while first_ending and records.items[first_ending.value] ~= first_ending do
     local ended = first_ending
-    first_ending, last_ending, ended.next_ending = ended.next_ending, ended.next_ending and last_ending, false
+    first_ending = ended.next_ending
+    if first_ending then ended.next_ending = false else last_ending = false end
   end
   if class then
     if class.newest == object then class.newest = false end
-    if class.count == 0 and classes.items[class.key] == class then lists.take(classes, class.key) end
-    phases.forget(record)
-    registry.forget_if_idle(record.node or nil)
+    if class.count == 0 and classes.items[class.key] == class then close_class(class) end
+    if record.serial <= phases.listed then phases.forget(record) end
+    if record.node then registry.forget_if_idle(record.node) end
     pool.trim(phases.count)
   end
 end
 
---- Ends `root` and, without recursion, the script objects under it, going on from `record`. It stops at each one
---- whose `Stop` is due, and gives that.
+--- Takes a record out of the game, and gives whether its `Stop` is due.
+---@param record Record
+---@return boolean
+local function stop(record)
+  if record.state <= LIVE then mark_ending(record) end
+  if record.class and record.serial <= phases.listed then phases.remove(record.value) end
+  if record.state ~= ENDING then return false end
+  record.state = STOPPED
+  return has_method(record, "Stop")
+end
+
+--- Ends `root` and, without recursion, the script objects under it, going on from `record`, which has stopped. It
+--- stops at each one whose `Stop` is due, and gives that.
 ---@param root Record
 ---@param record Record
 ---@return Record?
 local function end_up_to_stop(root, record)
   while true do
-    mark_ending(record)
-    if record.class then phases.remove(record.value) end
-    if record.state == ENDING then
-      record.state = STOPPED
-      if has_method(record, "Stop") then return record end
-    end
     local children = record.children
     if children and children.later ~= children then
       record = children.later
+      if stop(record) then return record end
     else
       release(record)
       if record == root then return nil end
@@ -227,9 +290,9 @@ end
 
 ---@param root Record
 local function finish(root)
-  local record = end_up_to_stop(root, root)
+  local record = stop(root) and root or end_up_to_stop(root, root)
   while record do
-    notify(record, "Stop", true)
+    run_method(record, "Stop")
     record = end_up_to_stop(root, record)
   end
 end
@@ -239,7 +302,7 @@ objects.finish = finish
 ---@param job Job
 ---@return Record|false, ...
 local function next_stop(job)
-  job.place = job.root and end_up_to_stop(job.root, job.place)
+  job.place = job.root and (stop(job.place) and job.place or end_up_to_stop(job.root, job.place))
   if not job.place then return false end
   jobs.has_time(job, job.place.id)
   return job.place, invoke, job.place.value, "Stop"
@@ -271,10 +334,16 @@ end
 local function link_record(record, chain)
   local class, parent = record.class --[[@as ClassRecord]], record.node
   local last, serial = all.previous, phases.serial + 1
-  record.state, record.serial, record.previous, last.next, all.previous = UNSTARTED, serial, last, record, record
-  phases.serial, phases.count, class.count = serial, phases.count + 1, class.count + 1
-  chain = parent and parent.children or chain
-  if parent and chain then
+  record.state = UNSTARTED
+  record.serial = serial
+  record.previous = last
+  last.next = record
+  all.previous = record
+  phases.serial = serial
+  phases.count = phases.count + 1
+  class.count = class.count + 1
+  if parent then
+    chain = parent.children or chain --[[@as table]]
     last = chain.earlier
     parent.children, record.later, record.earlier, last.later, chain.earlier = chain, chain, last, record, record
   end
@@ -287,8 +356,9 @@ end
 ---@return Mod
 local function owner_of_new(mod, class)
   if mod.id ~= 0 then return mod end
-  local id = host.acting()
-  return owners.find(id ~= 0 and id or class_owners[class] or 0)
+  local id = acting()
+  if id == 0 then id = class_owners[class] or 0 end
+  return by_id[id] or owners.find(id)
 end
 
 --- Gives an object its record.
@@ -300,17 +370,23 @@ end
 ---@param set table its hooks
 ---@param file string?
 ---@param name string
+---@param has_creator boolean? whether the record needs room for one
 ---@return Record
-local function enter(object, class, mod, owner, parent, set, file, name)
+local function enter(object, class, mod, owner, parent, set, file, name, has_creator)
   local chain = parent and (parent.children or lists.chain())
-  local record = {
-    next = all, previous = false, serial = 0, later = false, earlier = false, value = object, state = GONE,
-    owned = false, children = false, sent = false, hooks = set, next_ending = false,
-    class = class, name = name, file = file or false, mod = mod, id = owner.id, node = parent,
+  -- With up to 16 fields, a table takes half the memory and far less time.
+  local record = (parent or has_creator) and {
+    next = all, previous = false, serial = 0, value = object, state = GONE, owned = false, children = false,
+    sent = false, hooks = set, next_ending = false, class = class, name = name, file = file or false, mod = mod,
+    id = owner.id, node = parent, later = false, earlier = false,
+  } or {
+    next = all, previous = false, serial = 0, value = object, state = GONE, owned = false, children = false,
+    sent = false, hooks = set, next_ending = false, class = class, name = name, file = file or false, mod = mod,
+    id = owner.id, node = false,
   }
   if owner.objects then lists.entry(owner.objects, owner.objects, record, false) end
-  lists.put(classes, class.key, class)
-  lists.put(records, object, record)
+  put(classes, class.key, class)
+  put(records, object, record)
   link_record(record, chain)
   class.newest = object
   return record
@@ -323,19 +399,23 @@ end
 ---@param file string?
 ---@param name string
 ---@param value table its class
+---@param has_creator boolean?
 ---@return Record
-local function add(mod, owner, node, file, name, value)
+local function add(mod, owner, node, file, name, value, has_creator)
   if is_last_generation then calls.raise("cannot create a '" .. name .. "' while the engine shuts down") end
-  local parent = node ~= nil and registry.record(node) or false
-  if node ~= nil and not (parent and parent.state <= LIVE) then
-    calls.raise("cannot create a '" .. name .. "' on a node that has been destroyed")
+  local parent = false ---@type Record|false
+  if node ~= nil then
+    parent = registry.record(node) or false
+    if not (parent and parent.state <= LIVE) then
+      calls.raise("cannot create a '" .. name .. "' on a node that has been destroyed")
+    end
   end
-  local class = classes.items[value] or new_class_record(value, mod, file, name)
+  local class = classes.items[value] or open_class(value, mod, file, name)
   local object, set = pool.take(class.newest, phases.count), hooks.new()
   object.hooks = set
   if node ~= nil then object.node = node end
   setmetatable(object, class.metatable)
-  return enter(object, class, mod, owner, parent, set, file, name)
+  return enter(object, class, mod, owner, parent, set, file, name, has_creator)
 end
 
 --- Calls the `Start` of `job.record`, and gives the object.
@@ -358,10 +438,12 @@ end
 ---@return table
 local function start(record, recording)
   record.state = LIVE
-  if running() and has_method(record, "Start") then
-    return jobs.run({ kind = kinds.Start, next = next_start, record = record, recording = recording })
+  if has_method(record, "Start") then
+    if running() then
+      return jobs.run({ kind = kinds.Start, next = next_start, record = record, recording = recording })
+    end
+    run_method(record, "Start")
   end
-  notify(record, "Start")
   if recording then registry.recorder.end_call(recording) end
   if record.counts then record.counts = nil end
   return record.value
@@ -387,7 +469,7 @@ local function create_found(mod, node, file, name, class, plain)
   end
   if recorder then former, node = recorder.recall_object(name, class, node) end
   if former then return former end
-  local record = add(mod, owner, node, file, name, class)
+  local record = add(mod, owner, node, file, name, class, creator ~= nil)
   if plain then record.plain = plain end
   if creator then creators.set(record, creator, method, number, number_on_node) end
   local begin = registry.watcher and registry.watcher.start or start
@@ -422,11 +504,12 @@ local methods = { Start = nothing, Stop = nothing }
 events.add_methods(methods, record_of)
 
 function methods:Destroy()
-  local record = record_of(self, "Destroy")
-  local recorder = not running() and registry.recorder
+  local record, is_in_coroutine = records.items[self], running()
+  if not (record and record.class) then record = record_of(self, "Destroy") end
+  local recorder = not is_in_coroutine and registry.recorder
   if recorder and recorder.recall("destroy", "", self) then return end
   if not record or record.state > LIVE or (objects.matcher and objects.matcher:spares(record)) then return end
-  if running() then return jobs.run({ kind = kinds.Stop, next = next_stop, root = record, place = record }) end
+  if is_in_coroutine then return jobs.run({ kind = kinds.Stop, next = next_stop, root = record, place = record }) end
   local recording = recorder and recorder.begin("destroy", "", self)
   finish(record)
   if recording then registry.recorder.end_call(recording, true) end
@@ -476,6 +559,7 @@ function objects.install(environment)
     local node, file, name = ...
     local position = 3
     if type(node) == "string" then
+      if file == nil then return create(mod, nil, nil, node) end
       node, file, name, position = nil, node, file, 2
     elseif select("#", ...) < 2 or (node ~= nil and type(node) ~= "table" and type(node) ~= "userdata") then
       calls.bad_argument(1, "CreateScriptObject", "a class's name, or a node and then one", node)
@@ -590,7 +674,8 @@ end
 
 --- For `objects_snapshot.lua`.
 objects.internals = {
-  METAMETHODS = METAMETHODS, class_owners = class_owners, kinds = kinds, metatables = metatables, enter = enter,
+  METAMETHODS = METAMETHODS, class_owners = class_owners, kinds = kinds, metatables = metatables, idle = idle,
+  enter = enter,
   new_class_record = new_class_record, next_start = next_start, next_stop = next_stop,
   first_ending = function() return first_ending end,
 }

@@ -27,7 +27,7 @@ local function describe_metatables(out)
     metatables[#metatables + 1] = metatable
     metatables[#metatables + 1] = {
       kind = "object", class = class.value, metamethods = metamethods, environment = mod and mod.environment,
-      file = class.file, name = mod and class.name,
+      file = class.file, name = mod and class.name, is_idle = own.idle[1] == class or nil,
     }
   end
 end
@@ -109,6 +109,7 @@ function objects_snapshot.clear()
   objects_snapshot.abandon()
   for _, record in next, records.items do objects.mark_ending(record) end
   objects.sweep()
+  own.idle[1] = false
   for class in next, own.class_owners do own.class_owners[class] = nil end
 end
 
@@ -122,6 +123,8 @@ local function import_class(description)
     optional(description, "file", "string"), optional(description, "name", "string")
   )
   for _, name in next, own.METAMETHODS do class.metatable[name] = rawget(metamethods, name) end
+  class.has_metamethods = modules.accelerated.has_any(class.metatable, own.METAMETHODS)
+  if optional(description, "is_idle", "boolean") then own.idle[1] = class end
   return class
 end
 

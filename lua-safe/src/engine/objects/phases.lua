@@ -39,6 +39,7 @@ local LIVE, GONE = registry.LIVE, registry.GONE
 ---@field key table under which `classes` has it
 ---@field metatable table the metatable of its objects
 ---@field count integer
+---@field has_metamethods boolean whether the metatable may have any of the class's
 ---@field page table? keeps the metatable listed: see `lists.add_weakly`
 ---@field newest table|false its last object, unless that has ended
 ---@field id integer? with `file` and `name`, the mod in whose environment its first object's class was found
@@ -56,7 +57,8 @@ local SURE_SHARE = 0.75
 
 --- The head of the ring of all script objects, and their classes.
 local all, classes = lists.bucket(false, false), lists.bucket(false, false)
-local phases = { all = all, classes = classes, serial = 0, count = 0 }
+--- No array has an object whose serial is higher than `listed`, and nothing here refers to its record.
+local phases = { all = all, classes = classes, serial = 0, count = 0, listed = 0 }
 
 local function nothing() end
 
@@ -229,6 +231,7 @@ end
 ---@param newest integer
 local function update_array(phase, newest)
   local name = phase.name
+  if newest > phases.listed then phases.listed = newest end
   look_for_changes(phase)
   if phase.is_stale then restart(phase) elseif phase.holes * 4 > phase.size then pcall(compact, phase) end
 
@@ -407,6 +410,7 @@ end
 ---@param action fun(record: Record)
 ---@param newest integer
 function phases.each_new(action, newest)
+  if newest > phases.listed then phases.listed = newest end
   local record = in_ring(started).next
   while record.serial <= newest do
     started = record
@@ -424,6 +428,7 @@ end
 --- Notes that an object has had its `DelayedStart`. Older objects come first.
 ---@param record Record
 function phases.note_delayed_start(record)
+  if record.serial > phases.listed then phases.listed = record.serial end
   if record.previous == started then started = record else started_earlier[record.value] = true end
 end
 
@@ -503,7 +508,7 @@ function phases.on_new_field(object, key, value)
   if phase and value and not phase.slots[object] then
     local record = records.items[object]
     if record and phase.seen ~= all and record.serial <= phase.seen.serial then phase.is_stale = true end
-  elseif key == nil or (type(key) == "number" and key ~= key) then
+  elseif key == nil or key ~= key then
     calls.raise(key == nil and "table index is nil" or "table index is NaN")
   end
   rawset(object, key, value)

@@ -9,6 +9,7 @@ local host = ...
 
 local next, pcall, type = next, pcall, type
 local ceil, min = math.ceil, math.min
+local empty_table = host.accelerate("receiver", host.empty_table)
 
 --- A batch has one table for every `OBJECTS_PER_SPARE` live objects, up to enough to fill several pages.
 local LARGEST_BATCH, OBJECTS_PER_SPARE = 256, 8
@@ -40,13 +41,15 @@ end
 ---@param alive integer how many objects there are
 ---@return table
 function pool.take(model, alive)
-  -- Another task can change the model in the middle of the count.
-  local is_counted, room = false, LEAST_ROOM
-  if model then is_counted, room = pcall(room_for_fields_of, model) end
-  if not is_counted then room = LEAST_ROOM end
+  local room = LEAST_ROOM
+  if model then
+    -- Another task can change the model in the middle of the count.
+    local is_counted, counted = pcall(room_for_fields_of, model)
+    if is_counted then room = counted end
+  end
   local spares = spares_by_room[room]
   if not (spares and spares[1]) then
-    if alive < OBJECTS_PER_SPARE then return (host.empty_table(room)) end
+    if alive < OBJECTS_PER_SPARE then return (empty_table(room)) end
     spares = host.empty_tables(min(LARGEST_BATCH, ceil((alive + 1) / OBJECTS_PER_SPARE)), room)
     spares_by_room[room] = spares
     if alive > peak then peak = alive end

@@ -67,9 +67,10 @@ pub(super) struct Stopwatch {
 
 impl Stopwatch {
     /// Reads the wall clock only if the state's budget or `turn` goes by it.
+    #[inline]
     pub(super) fn start(s: &Scope<'_>, turn: Option<Budget>) -> Stopwatch {
-        let is_timed =
-            [s.budget(), turn].iter().any(|limit| matches!(limit, Some(Budget::Time(_))));
+        let goes_by_time = |limit| matches!(limit, Some(Budget::Time(_)));
+        let is_timed = goes_by_time(s.budget()) || goes_by_time(turn);
         Stopwatch { work: s.work_done(), time: is_timed.then(|| s.budget_clock()) }
     }
 

@@ -31,7 +31,7 @@ impl Tasks {
         let (name, values) = (s.create(name)?, s.create_all(values)?);
         if !s.is_in_callback() {
             let (key, values) = (Key::of(s, name)?, Values::keep(s, &values)?);
-            return self.dispatch(s, |dispatch, s| dispatch.signal(s, key, &values));
+            return self.run_waiters(s, key, &values);
         }
         let signal = Queued::new(s, name, &values)?;
         self.with(|schedule| match schedule.current() {

@@ -21,7 +21,13 @@ impl Tasks {
 
     /// The number and the coroutine of each task that is being resumed.
     pub(crate) fn running_coroutines(&self) -> Vec<(u64, Owned<Thread>)> {
-        self.with(|schedule| schedule.running.iter().map(|it| (it.id, it.thread.clone())).collect())
+        self.with(|schedule| {
+            let threads = schedule.running.iter().filter_map(|it| {
+                let own = schedule.records.get(&it.id).map(|record| &record.thread);
+                Some((it.id, own.or(it.orphan.as_ref())?.clone()))
+            });
+            threads.collect()
+        })
     }
 
     /// The coroutine of the task whose number fits, and whether it is in a wait.

@@ -1,16 +1,19 @@
 //! Resumes a task's coroutine with what it has waited for.
 
 use super::schedule::Input;
+use super::signal::Values;
 use super::task::Watcher;
 use crate::convert::{FromLuaMulti, ToLuaMulti};
 use crate::{Budget, Local, Owned, Result, Resumed, Scope, Thread, Variadic};
 
+#[inline]
 pub(super) fn resume<'s, R: FromLuaMulti<'s>>(
     s: &mut Scope<'s>,
     thread: &Owned<Thread>,
     input: Input,
     turn: Option<Budget>,
 ) -> Result<Resumed<R>> {
+    #[inline]
     fn with<'s, R: FromLuaMulti<'s>>(
         s: &mut Scope<'s>,
         thread: &Owned<Thread>,
@@ -23,8 +26,11 @@ pub(super) fn resume<'s, R: FromLuaMulti<'s>>(
         }
     }
     let (lead, values) = match input {
-        Input::Nothing => return with(s, thread, (), turn),
+        Input::Nothing | Input::Values(Values::None) => return with(s, thread, (), turn),
         Input::TimedOut => return with(s, thread, false, turn),
+        Input::Signal(Values::None) => return with(s, thread, true, turn),
+        Input::Signal(Values::Number(value)) => return with(s, thread, (true, value), turn),
+        Input::Values(Values::Number(value)) => return with(s, thread, value, turn),
         Input::Values(values) => (None, values),
         Input::Signal(values) => (Some(true), values),
     };

@@ -5,14 +5,18 @@
 //! a chain of any length takes no native stack, and a limit that stops one task of the chain does
 //! not harm the others. A dispatch nests only under a native call, where a task cannot be
 //! suspended.
+//!
+//! Locking the schedule is much of what a resume costs. So a dispatch enters its first task as it
+//! begins, and ends as it leaves its last.
 
 use super::clock::{self, Stopwatch};
 use super::resume::{resume, resume_watched};
-use super::schedule::{Id, Input, Record, Request, Running, Schedule, Wait, Waiter};
+use super::schedule::{Id, Input, MOST_SPARE, Record, Request, Running, Schedule, Wait, Waiter};
 use super::scheduler::Tasks;
 use super::signal::{Key, Queued, Values};
-use super::task::{Task, TaskStatus};
+use super::task::{Task, TaskStatus, Watcher};
 use crate::engine::sink::Failure;
+use crate::engine::util::lock;
 use crate::{Budget, Error, ErrorKind, Owned, Owner, Result, Resumed, Scope, Thread};
 use std::collections::VecDeque;
 use std::mem;
@@ -30,11 +34,15 @@ const RESERVE: f64 = 1.0 / 16.0;
 /// out.
 const RUNAWAY: f64 = 0.5;
 
-/// A dispatch's stack is used again if it has room for no more tasks than this.
-const MOST_SPARE: usize = 64;
-
-/// A task's thread, what it is resumed with, its turn, and the task if that has a watcher.
-type Entered = (Owned<Thread>, Input, Option<Budget>, Option<Task>);
+/// A task that has become the running one.
+struct Entered {
+    id: Id,
+    thread: Owned<Thread>,
+    input: Input,
+    turn: Option<Budget>,
+    /// The task, if it has a watcher.
+    watched: Option<Task>,
+}
 
 pub(super) struct Dispatch<'a> {
     tasks: &'a Tasks,
@@ -47,6 +55,9 @@ pub(super) struct Dispatch<'a> {
     is_outermost: bool,
     turn: Option<Budget>,
     has_run_a_task: bool,
+    /// Whether it has nothing to do once the stack is empty.
+    ends_with_stack: bool,
+    has_ended: bool,
 }
 
 impl Tasks {
@@ -57,37 +68,59 @@ impl Tasks {
         work: impl FnOnce(&mut Dispatch<'_>, &mut Scope<'_>) -> Result<()>,
     ) -> Result<()> {
         let mut dispatch = self.with(|schedule| {
-            schedule.dispatches += 1;
-            Dispatch {
-                tasks: self,
-                stack: mem::take(&mut schedule.spare_stack),
-                current: None,
-                depth: schedule.running.len(),
-                is_outermost: schedule.dispatches == 1,
-                turn: schedule.turn,
-                has_run_a_task: false,
-            }
+            let stack = mem::take(&mut schedule.spare_stack);
+            Dispatch::begin(self, schedule, stack)
         });
-        s.as_one_call(|s| {
-            let mut has_ended = false;
-            let outcome = catch_unwind(AssertUnwindSafe(|| {
-                work(&mut dispatch, s)?;
-                has_ended = self.with(|schedule| dispatch.end_if_idle(schedule));
-                if has_ended { Ok(()) } else { dispatch.finish_pending(s) }
-            }));
-            if !has_ended {
-                self.with(|schedule| dispatch.end(schedule));
+        dispatch.complete(s, work)
+    }
+
+    /// Runs a task that is in no list, and those that it starts or wakes.
+    pub(super) fn run(&self, s: &mut Scope<'_>, id: Id) -> Result<()> {
+        self.run_listed(s, |_, stack| {
+            stack.push(id);
+            true
+        })
+    }
+
+    /// Runs the tasks that wait for a signal, and those that they start or wake. If there are none, a
+    /// script's signal does nothing, while the host's still does what is pending.
+    #[inline]
+    pub(super) fn run_waiters(&self, s: &mut Scope<'_>, key: Key, values: &Values) -> Result<()> {
+        let is_hosts = !s.is_in_callback();
+        self.run_listed(s, |schedule, stack| {
+            schedule.deliver(key, values, stack);
+            is_hosts || !stack.is_empty()
+        })
+    }
+
+    /// A dispatch of the tasks that `list` puts on the stack, unless that gives `false`.
+    #[inline(always)]
+    fn run_listed(
+        &self,
+        s: &mut Scope<'_>,
+        list: impl FnOnce(&mut Schedule, &mut Vec<Id>) -> bool,
+    ) -> Result<()> {
+        let mut schedule = lock(&self.0.schedule);
+        let mut stack = mem::take(&mut schedule.spare_stack);
+        if !list(&mut schedule, &mut stack) {
+            schedule.spare_stack = stack;
+            return Ok(());
+        }
+        let mut dispatch = Dispatch::begin(self, &mut schedule, stack);
+        dispatch.ends_with_stack = true;
+        let mut first = None;
+        if s.is_in_callback()
+            && s.charge_quietly(RESUME_COST as u32)
+            && let Some(id) = dispatch.stack.pop()
+        {
+            first = dispatch.enter(s, &mut schedule, id);
+        }
+        drop(schedule);
+        dispatch.complete(s, |dispatch, s| {
+            if let Some(first) = first {
+                dispatch.run_entered(s, first)?;
             }
-            match outcome {
-                Ok(Ok(())) => Ok(()),
-                Ok(Err(error)) => Err(dispatch.aborted(s, error)),
-                Err(panic) => {
-                    if let Some(record) = dispatch.clean_up_abort(s, None) {
-                        self.report(s, &record, Error::host("the host panicked"));
-                    }
-                    resume_unwind(panic)
-                }
-            }
+            dispatch.run_stack(s)
         })
     }
 
@@ -95,7 +128,12 @@ impl Tasks {
     pub(super) fn end(&self, s: &mut Scope<'_>, id: Id, status: TaskStatus) -> Option<Box<Record>> {
         let (record, is_running) = self.with(|schedule| {
             let record = schedule.remove(id, status);
-            (record, schedule.running.iter().any(|running| running.id == id))
+            let running = schedule.running.iter_mut().find(|running| running.id == id);
+            let is_running = running.is_some();
+            if let Some((running, record)) = running.zip(record.as_ref()) {
+                running.orphan = Some(record.thread.clone());
+            }
+            (record, is_running)
         });
         if !is_running {
             discard(s, &record.as_ref()?.thread);
@@ -134,14 +172,62 @@ fn discard(s: &mut Scope<'_>, thread: &Owned<Thread>) {
     s.cancel_thread(thread).ok();
 }
 
-impl Dispatch<'_> {
-    /// Runs a task that is in no list, and those that it starts or wakes.
-    pub(super) fn run(&mut self, s: &mut Scope<'_>, id: Id) -> Result<()> {
+impl<'a> Dispatch<'a> {
+    #[inline]
+    fn begin(tasks: &'a Tasks, schedule: &mut Schedule, stack: Vec<Id>) -> Self {
+        schedule.dispatches += 1;
+        Dispatch {
+            tasks,
+            stack,
+            current: None,
+            depth: schedule.running.len(),
+            is_outermost: schedule.dispatches == 1,
+            turn: schedule.turn,
+            has_run_a_task: false,
+            ends_with_stack: false,
+            has_ended: false,
+        }
+    }
+
+    /// Runs `work` and all that follows from it, and ends the dispatch.
+    #[inline]
+    fn complete(
+        &mut self,
+        s: &mut Scope<'_>,
+        work: impl FnOnce(&mut Self, &mut Scope<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let tasks = self.tasks;
+        s.as_one_call(|s| {
+            let outcome = catch_unwind(AssertUnwindSafe(|| {
+                work(self, s)?;
+                self.ends_with_stack = false;
+                if !self.has_ended {
+                    tasks.with(|schedule| self.end_if_idle(schedule));
+                }
+                if self.has_ended { Ok(()) } else { self.finish_pending(s) }
+            }));
+            if !self.has_ended {
+                tasks.with(|schedule| self.end(schedule));
+            }
+            match outcome {
+                Ok(Ok(())) => Ok(()),
+                Ok(Err(error)) => Err(self.aborted(s, error)),
+                Err(panic) => {
+                    if let Some(record) = self.clean_up_abort(s, None) {
+                        tasks.report(s, &record, Error::host("the host panicked"));
+                    }
+                    resume_unwind(panic)
+                }
+            }
+        })
+    }
+
+    fn run(&mut self, s: &mut Scope<'_>, id: Id) -> Result<()> {
         self.stack.push(id);
         self.run_stack(s)
     }
 
-    pub(super) fn signal(&mut self, s: &mut Scope<'_>, key: Key, values: &Values) -> Result<()> {
+    fn signal(&mut self, s: &mut Scope<'_>, key: Key, values: &Values) -> Result<()> {
         self.tasks.with(|schedule| schedule.deliver(key, values, &mut self.stack));
         self.run_stack(s)
     }
@@ -214,18 +300,23 @@ impl Dispatch<'_> {
         }
     }
 
+    #[inline]
     fn run_stack(&mut self, s: &mut Scope<'_>) -> Result<()> {
         while let Some(&id) = self.stack.last() {
-            self.check_reserve(s)?;
+            if !s.is_in_callback() {
+                self.check_reserve(s)?;
+            }
             s.charge(RESUME_COST)?;
             self.stack.pop();
-            self.run_one(s, id)?;
+            if let Some(entered) = self.tasks.with(|schedule| self.enter(s, schedule, id)) {
+                self.run_entered(s, entered)?;
+            }
         }
         Ok(())
     }
 
     fn check_reserve(&mut self, s: &Scope<'_>) -> Result<()> {
-        let Some(budget) = s.budget().filter(|_| !s.is_in_callback()) else { return Ok(()) };
+        let Some(budget) = s.budget() else { return Ok(()) };
         let is_first = !mem::replace(&mut self.has_run_a_task, true);
         let turn = self.turn.and_then(|turn| clock::ratio(turn, budget)).unwrap_or(0.0);
         if is_first || s.budget_used() < 1.0 - (RESERVE + turn).min(0.5) {
@@ -235,57 +326,85 @@ impl Dispatch<'_> {
     }
 
     /// Runs a task until it suspends or ends. Fails only if the whole call has to end.
-    fn run_one(&mut self, s: &mut Scope<'_>, id: Id) -> Result<()> {
-        let Some((thread, input, turn, watched)) =
-            self.tasks.with(|schedule| self.enter(s, schedule, id))
-        else {
-            return Ok(());
-        };
+    fn run_entered(&mut self, s: &mut Scope<'_>, entered: Entered) -> Result<()> {
+        let Entered { id, thread, input, turn, watched } = entered;
         self.current = Some(id);
-        let watcher = watched.as_ref().and_then(|task| task.watcher().get());
+        let watcher = watched.as_ref().and_then(|task| task.watcher().get()).map(|it| &**it);
         let resumed = match watcher {
             None => resume(&mut s.scope(), &thread, input, turn),
             Some(watcher) => resume_watched(&mut s.scope(), &thread, input, turn, watcher),
         };
-        let resumed = match resumed {
-            Err(error) if ends_call(s, &error) => return Err(error),
-            resumed => resumed,
-        };
-        self.current = None;
-        let is_alive = self.tasks.with(|schedule| {
-            let request = schedule.running.pop().and_then(|running| running.request);
-            if let Ok(resumed) = &resumed {
-                self.leave(schedule, id, resumed, request);
-            }
-            schedule.records.contains_key(&id)
-        });
-        if !is_alive {
-            discard(s, &thread);
-        }
-        drop(thread);
         match resumed {
-            Ok(Resumed::Returned(())) => return self.tasks.forget(s, id, TaskStatus::Done),
-            Ok(_) => {}
-            Err(error) => match (self.tasks.end(s, id, TaskStatus::Failed), watcher) {
-                (_, Some(watcher)) => watcher(s, Err(error)),
-                (Some(record), None) => {
-                    let failure = record.failure(s, error);
-                    if failure.error().kind() == ErrorKind::TimeLimit {
-                        self.tasks.set_blamed(failure.clone());
-                    }
-                    self.tasks.0.sink.report(failure);
+            Ok(Resumed::Returned(())) => self.finish(s, id, thread),
+            Ok(resumed) => {
+                self.current = None;
+                let is_alive = self.tasks.with(|schedule| {
+                    let is_alive = self.leave(schedule, id, resumed);
+                    self.end_if_done(schedule);
+                    is_alive
+                });
+                if !is_alive {
+                    discard(s, &thread);
                 }
-                (None, None) => self
-                    .tasks
-                    .0
-                    .sink
-                    .report(Failure::new("a cancelled task", error).of_owner(s, Owner::GAME)),
-            },
+                Ok(())
+            }
+            Err(error) => self.fail(s, id, thread, error, watcher),
+        }
+    }
+
+    /// Ends the running task, whose function has returned, and gives its memory back at once.
+    fn finish(&mut self, s: &mut Scope<'_>, id: Id, thread: Owned<Thread>) -> Result<()> {
+        self.current = None;
+        let record = self.tasks.with(|schedule| {
+            schedule.running.pop();
+            let record = schedule.remove(id, TaskStatus::Done);
+            self.end_if_done(schedule);
+            record
+        });
+        discard(s, &thread);
+        drop(thread);
+        record.map(|record| record.held).map_or(Ok(()), |mut held| held.resize(s, 0))
+    }
+
+    /// Ends the running task and reports its error, unless the whole call has to end.
+    #[cold]
+    fn fail(
+        &mut self,
+        s: &mut Scope<'_>,
+        id: Id,
+        thread: Owned<Thread>,
+        error: Error,
+        watcher: Option<&Watcher>,
+    ) -> Result<()> {
+        if ends_call(s, &error) {
+            return Err(error);
+        }
+        self.current = None;
+        let record = self.tasks.with(|schedule| {
+            schedule.running.pop();
+            schedule.remove(id, TaskStatus::Failed)
+        });
+        discard(s, &thread);
+        drop(thread);
+        match (record, watcher) {
+            (_, Some(watcher)) => watcher(s, Err(error)),
+            (Some(record), None) => {
+                let failure = record.failure(s, error);
+                if failure.error().kind() == ErrorKind::TimeLimit {
+                    self.tasks.set_blamed(failure.clone());
+                }
+                self.tasks.0.sink.report(failure);
+            }
+            (None, None) => {
+                let failure = Failure::new("a cancelled task", error).of_owner(s, Owner::GAME);
+                self.tasks.0.sink.report(failure);
+            }
         }
         Ok(())
     }
 
     /// Makes a task the running one, unless it is gone, or its turn or its mod's time is over.
+    #[inline(always)]
     fn enter(&self, s: &Scope<'_>, schedule: &mut Schedule, id: Id) -> Option<Entered> {
         let record = schedule.records.get_mut(&id)?;
         let turn = match (self.turn, record.stopwatch) {
@@ -298,61 +417,72 @@ impl Dispatch<'_> {
         }
         record.stopwatch.get_or_insert_with(|| Stopwatch::start(s, turn));
         record.task.set_status(TaskStatus::Running);
-        schedule.running.push(Running { id, thread: record.thread.clone(), request: None });
+        let address = s.address(&record.thread).unwrap_or(0);
+        schedule.running.push(Running { id, address, orphan: None, request: None });
         let watched = record.task.watcher().get().map(|_| record.task.clone());
-        Some((record.thread.clone(), mem::take(&mut record.input), turn, watched))
+        let (thread, input) = (record.thread.clone(), mem::take(&mut record.input));
+        Some(Entered { id, thread, input, turn, watched })
     }
 
-    /// Does what a task that has suspended asks for.
-    fn leave(
-        &mut self,
-        schedule: &mut Schedule,
-        id: Id,
-        resumed: &Resumed<()>,
-        request: Option<Request>,
-    ) {
+    /// Does what the running task has asked for as it suspended. Gives whether it is still there.
+    #[inline]
+    fn leave(&mut self, schedule: &mut Schedule, id: Id, resumed: Resumed<()>) -> bool {
+        let request = schedule.running.pop().and_then(|running| running.request);
         let next_frame = schedule.clock.frame + 1;
-        let wait = match (resumed, request) {
-            (Resumed::Returned(()), _) => return,
-            (Resumed::Preempted, _) => return schedule.begin_wait(id, Wait::Turn(next_frame)),
-            (Resumed::Blocked, _) => return schedule.begin_wait(id, Wait::Module),
+        let (wait, releases) = match (resumed, request) {
+            (Resumed::Suspended(()), Some(Request::Wait(wait))) => (wait, true),
             (Resumed::Suspended(()), Some(Request::Start(child, results))) => {
-                if let Some(record) = schedule.records.get_mut(&id) {
-                    record.input = Input::Values(results);
-                }
-                return self.stack.extend([id, child]);
+                self.stack.extend([id, child]);
+                let record = schedule.records.get_mut(&id);
+                return record.map(|record| record.input = Input::Values(results)).is_some();
             }
-            (Resumed::Suspended(()), Some(Request::Signal(name, values))) => {
+            (Resumed::Suspended(()), Some(Request::Signal(key, values))) => {
                 self.stack.push(id);
-                return schedule.deliver(name.key, &values, &mut self.stack);
+                schedule.deliver(key, &values, &mut self.stack);
+                return schedule.records.contains_key(&id);
             }
-            (Resumed::Suspended(()), Some(Request::Wait(wait))) => wait,
+            (Resumed::Preempted, _) => (Wait::Turn(next_frame), false),
+            (Resumed::Blocked, _) => (Wait::Module, false),
             // A plain yield, or a callback that is none of the waits.
-            _ => Wait::Frame(next_frame),
+            _ => (Wait::Frame(next_frame), true),
         };
-        schedule.begin_wait(id, wait);
-        let raised = schedule.records.get_mut(&id).map(|record| mem::take(&mut record.raised));
-        schedule.release(raised.unwrap_or_default());
+        let Some(record) = schedule.begin_wait(id, wait) else { return false };
+        if releases && !record.raised.is_empty() {
+            let raised = mem::take(&mut record.raised);
+            schedule.release(raised);
+        }
+        true
     }
 
-    /// Ends the dispatch unless something is pending, and gives whether it did.
-    fn end_if_idle(&mut self, schedule: &mut Schedule) -> bool {
+    #[inline(always)]
+    fn end_if_done(&mut self, schedule: &mut Schedule) {
+        if self.ends_with_stack && self.stack.is_empty() {
+            self.end_if_idle(schedule);
+        }
+    }
+
+    /// Ends the dispatch unless something is pending.
+    #[inline]
+    fn end_if_idle(&mut self, schedule: &mut Schedule) {
         if schedule.has_blocked() || !schedule.released.is_empty() {
-            return false;
+            return;
         }
         self.end(schedule);
         if self.stack.is_empty() && self.stack.capacity() <= MOST_SPARE {
             schedule.spare_stack = mem::take(&mut self.stack);
         }
-        true
     }
 
+    #[inline(always)]
     fn end(&mut self, schedule: &mut Schedule) {
+        self.has_ended = true;
         schedule.dispatches -= 1;
         if self.is_outermost {
-            schedule.last_signal = None;
+            schedule.forget_names();
         }
-        schedule.running.truncate(self.depth);
+        if schedule.running.len() > self.depth {
+            schedule.running.truncate(self.depth);
+        }
         if self.is_outermost && !schedule.released.is_empty() {
             schedule.queued.extend(mem::take(&mut schedule.released));
         }

@@ -1,7 +1,8 @@
 //! Which tasks there are, and what each waits for. Nothing here touches Lua.
 //!
-//! Every list is a B-tree whose keys end in the serial number of the wait. So an entry can be
-//! removed from the middle, and the memory in use follows the number of tasks.
+//! Every list is a B-tree whose keys end in the serial number of the wait, and a signal's is found
+//! by its hash. So an entry can be removed from the middle, and the memory in use follows the number
+//! of tasks.
 
 use super::clock::{Clock, Due, Stopwatch};
 use super::signal::{Key, Name, Queued, Values};
@@ -26,6 +27,9 @@ const OVERDUE: u64 = 0;
 
 /// A wait of up to this many frames, or a second, counts as short.
 const FEW_FRAMES: u64 = 60;
+
+/// A dispatch's list is used again if it has room for no more tasks than this.
+pub(super) const MOST_SPARE: usize = 64;
 
 pub(super) type Id = u64;
 
@@ -89,14 +93,17 @@ pub(super) enum Request {
     /// To go on with these values once the new task has reached its first wait.
     Start(Id, Values),
     /// To go on once those who wait for this signal have run.
-    Signal(Name, Values),
+    Signal(Key, Values),
 }
 
 /// A task whose coroutine is being resumed.
 #[derive(Clone, Debug)]
 pub(super) struct Running {
     pub(super) id: Id,
-    pub(super) thread: Owned<Thread>,
+    /// That of its coroutine.
+    pub(super) address: usize,
+    /// The coroutine, once the task has ended and so has no record.
+    pub(super) orphan: Option<Owned<Thread>>,
     pub(super) request: Option<Request>,
 }
 
@@ -134,8 +141,9 @@ pub(super) struct Schedule {
     pub(super) queued: VecDeque<Queued>,
     /// The last number that a task or a wait has been given.
     pub(super) serial: u64,
-    /// The name of the last signal, until the outermost dispatch ends. Most tasks wait for it again.
-    pub(super) last_signal: Option<Name>,
+    /// The names in the waits that the last signal has ended, until the outermost dispatch ends. Most
+    /// tasks wait for it again.
+    spare_names: Vec<Name>,
     /// The name of the last task that was named after its function's place.
     last_name: Option<(Location, Arc<str>)>,
     /// The memory of a dispatch's stack, for the next one.
@@ -162,14 +170,17 @@ impl Schedule {
 
     /// The name of a task whose function begins at `location`.
     pub(super) fn name_at(&mut self, location: Location) -> Arc<str> {
-        if let Some((_, name)) = self.last_name.as_ref().filter(|(last, _)| *last == location) {
-            return Arc::clone(name);
-        }
         let name: Arc<str> = format!("<{location}>").into();
         self.last_name = Some((location, Arc::clone(&name)));
         name
     }
 
+    /// What `name_at` gave last, if `is_there` accepts the location.
+    pub(super) fn last_name(&self, is_there: impl FnOnce(&Location) -> bool) -> Option<Arc<str>> {
+        self.last_name.as_ref().filter(|(last, _)| is_there(last)).map(|it| Arc::clone(&it.1))
+    }
+
+    #[inline]
     pub(super) fn add(&mut self, record: Record) {
         let id = record.task.id();
         self.owned.extend(record.owner.as_ref().map(|owner| (owner.address, id)));
@@ -180,8 +191,10 @@ impl Schedule {
     }
 
     pub(super) fn remove(&mut self, id: Id, status: TaskStatus) -> Option<Box<Record>> {
-        self.remove_from_lists(id);
         let mut record = self.records.remove(&id)?;
+        if !matches!(record.wait, Wait::Nothing) {
+            self.unlist(&mem::replace(&mut record.wait, Wait::Nothing), record.order);
+        }
         if self.records.capacity() > 64 + 4 * self.records.len() {
             self.records.shrink_to(2 * self.records.len());
         }
@@ -193,13 +206,19 @@ impl Schedule {
         }
         self.release(mem::take(&mut record.raised));
         record.task.set_status(status);
+        if record.task.has_other_handles() {
+            self.note_ended(&record.task);
+        }
+        Some(record)
+    }
+
+    fn note_ended(&mut self, task: &Task) {
         if self.ended.len() == self.ended.capacity() {
-            self.ended.retain(|task| task.upgrade().is_some());
+            self.ended.retain(WeakTask::is_alive);
             self.ended.shrink_to(2 * self.ended.len() + 16);
             self.ended.reserve(self.ended.len());
         }
-        self.ended.extend(record.task.has_other_handles().then(|| record.task.downgrade()));
-        Some(record)
+        self.ended.push(task.downgrade());
     }
 
     #[inline]
@@ -211,10 +230,11 @@ impl Schedule {
         list.extend(signals);
     }
 
-    /// Puts a task that is in no list into those for `wait`.
-    pub(super) fn begin_wait(&mut self, id: Id, wait: Wait) {
+    /// Puts a task that is in no list into those for `wait`, unless it has ended.
+    #[inline(always)]
+    pub(super) fn begin_wait(&mut self, id: Id, wait: Wait) -> Option<&mut Record> {
         let order = self.next_serial();
-        let Some(record) = self.records.get_mut(&id) else { return };
+        let record = self.records.get_mut(&id)?;
         if let Wait::Time(Some(due)) | Wait::Signal(_, Some(due)) = wait {
             self.timers.insert((due, order), id, self.clock.after(1.0).unwrap_or(Due::MAX));
         }
@@ -226,8 +246,10 @@ impl Schedule {
             Wait::Module => _ = self.blocked.insert(order, id),
             Wait::Nothing | Wait::Time(_) => {}
         }
-        (record.wait, record.order, record.nesting, record.stopwatch) = (wait, order, 0, None);
+        record.wait = wait;
+        (record.order, record.nesting, record.stopwatch) = (order, 0, None);
         record.task.set_status(TaskStatus::Waiting);
+        Some(record)
     }
 
     /// Sets the clock. Each wait keeps what is left of it.
@@ -252,47 +274,68 @@ impl Schedule {
         }
     }
 
-    /// Takes a task out of its lists, and gives what it was waiting for.
-    fn remove_from_lists(&mut self, id: Id) -> Option<(&mut Record, Wait)> {
-        let record = self.records.get_mut(&id)?;
-        let (wait, order) = (mem::replace(&mut record.wait, Wait::Nothing), record.order);
-        record.order = 0;
-        if let Wait::Time(Some(due)) | Wait::Signal(_, Some(due)) = wait {
+    /// Takes a wait out of its lists.
+    fn unlist(&mut self, wait: &Wait, order: u64) {
+        if let Wait::Time(Some(due)) | Wait::Signal(_, Some(due)) = *wait {
             self.timers.remove((due, order));
         }
-        match &wait {
+        match wait {
             Wait::Signal(name, _) => self.signals.remove(name.key, order),
             Wait::Frame(frame) | Wait::Turn(frame) => self.frames.remove((*frame, order)),
             Wait::Module => _ = self.blocked.remove(&order),
             Wait::Nothing | Wait::Time(_) => {}
         }
-        Some((record, wait))
     }
 
     /// Ends a wait without a signal. Gives whether it was still going on.
     pub(super) fn end_wait(&mut self, (order, id): Waiter) -> bool {
-        let is_current = self.records.get(&id).is_some_and(|record| record.order == order);
-        if is_current && let Some((record, Wait::Signal(..))) = self.remove_from_lists(id) {
+        let Some(record) = self.records.get_mut(&id).filter(|it| it.order == order) else {
+            return false;
+        };
+        let wait = mem::replace(&mut record.wait, Wait::Nothing);
+        record.order = 0;
+        if let Wait::Signal(..) = wait {
             record.input = Input::TimedOut;
         }
-        is_current
+        self.unlist(&wait, order);
+        true
     }
 
+    #[inline]
     pub(super) fn is_awaited(&self, key: Key) -> bool {
         self.signals.has(key)
     }
 
+    /// A name that is left over from the last signal, if that is `key`.
+    #[inline]
+    pub(super) fn take_name(&mut self, key: Key) -> Option<Name> {
+        self.spare_names.pop_if(|name| name.key == key)
+    }
+
+    #[inline]
+    pub(super) fn forget_names(&mut self) {
+        if self.spare_names.capacity() > MOST_SPARE {
+            self.spare_names = Vec::new();
+        } else if !self.spare_names.is_empty() {
+            self.spare_names.clear();
+        }
+    }
+
     /// Ends every wait for a signal, and puts the tasks on `stack` with the oldest on top.
+    #[inline(always)]
     pub(super) fn deliver(&mut self, key: Key, values: &Values, stack: &mut Vec<Id>) {
         let first = stack.len();
         self.signals.take(key, stack);
+        if stack.len() > first {
+            self.forget_names();
+        }
         for id in &stack[first..] {
             let Some(record) = self.records.get_mut(id) else { continue };
             let order = mem::take(&mut record.order);
             record.input = Input::Signal(values.clone());
             if let Wait::Signal(name, due) = mem::replace(&mut record.wait, Wait::Nothing) {
                 due.into_iter().for_each(|due| self.timers.remove((due, order)));
-                self.last_signal = Some(name);
+                self.spare_names.push(name);
             }
         }
     }
@@ -354,6 +397,12 @@ impl Schedule {
         let mut ids: Vec<Id> = self.records.keys().copied().collect();
         ids.sort_unstable();
         ids
+    }
+
+    /// Whether the innermost running task has its coroutine at this address.
+    #[inline]
+    pub(super) fn is_running(&self, address: usize) -> bool {
+        self.running.last().is_some_and(|running| running.address == address)
     }
 
     /// The innermost running task, unless it has been cancelled.

@@ -119,6 +119,7 @@ impl Tasks {
     }
 
     /// `work` must call neither into Lua nor into the host.
+    #[inline(always)]
     pub(super) fn with<R>(&self, work: impl FnOnce(&mut Schedule) -> R) -> R {
         work(&mut lock(&self.0.schedule))
     }

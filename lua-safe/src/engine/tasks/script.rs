@@ -1,15 +1,16 @@
 //! The functions that scripts call.
 
 use super::definitions;
-use super::schedule::{Request, Wait};
+use super::schedule::{Request, Schedule, Wait};
 use super::scheduler::Tasks;
 use super::signal::{Key, Name, Values};
 use super::task::{Task, TaskStatus};
 use super::tracker::{Call, CallTracker};
+use crate::convert::Rest;
 use crate::engine::util::{keep_unnamed, mod_environment};
 use crate::{
     Error, ErrorKind, Function, Handle, Local, Nil, Owned, Reply, Result, Scope, Suspend, Table,
-    Type, Variadic,
+    Type,
 };
 
 fn check_number(number: f64, what: &str, argument: u32) -> Result<f64> {
@@ -29,7 +30,7 @@ impl Tasks {
         s.register_in(
             table,
             "runProcess",
-            move |s: &mut Scope, function: Local<Function>, arguments: Variadic<Local>| {
+            move |s: &mut Scope, function: Local<Function>, arguments: Rest| {
                 tasks.run_process(s, function, &arguments)
             },
         )?;
@@ -38,15 +39,7 @@ impl Tasks {
             table,
             "waitSignal",
             move |s: &mut Scope, name: Local, limit: Option<f64>| {
-                let name = tasks.kept_name(s, name)?;
-                let name = tasks.signal_name(s, name).map_err(|error| error.in_argument(1))?;
-                let limit = check_number(limit.unwrap_or(f64::INFINITY), "a number of seconds", 2)?;
-                tasks.wait(s, "waitSignal", |schedule| {
-                    Wait::Signal(
-                        name,
-                        (limit < f64::INFINITY).then(|| schedule.clock.after(limit)).flatten(),
-                    )
-                })
+                tasks.wait_for_signal(s, name, limit)
             },
         )?;
         let tasks = self.clone();
@@ -65,13 +58,9 @@ impl Tasks {
             })
         })?;
         let tasks = self.clone();
-        s.register_in(
-            table,
-            "signal",
-            move |s: &mut Scope, name: Local, values: Variadic<Local>| {
-                tasks.signal_for_script(s, name, &values)
-            },
-        )?;
+        s.register_in(table, "signal", move |s: &mut Scope, name: Local, values: Rest| {
+            tasks.signal_for_script(s, name, &values)
+        })?;
         let (tasks, globals) = (self.clone(), s.globals()?);
         if s.raw_equal(table, globals)? {
             s.register("wakeUpWaitingThreads", move |s: &mut Scope, seconds: f64| {
@@ -90,17 +79,30 @@ impl Tasks {
         self.0.tracker.get_or_init(|| Box::new(tracker));
     }
 
-    fn kept_name<'s>(&self, s: &mut Scope<'s>, name: Local<'_>) -> Result<Local<'s>> {
-        match self.0.tracker.get() {
-            Some(tracker) if s.type_of(name)? != Type::String => tracker.kept(s, name),
-            _ => s.read(name),
+    fn wait_for_signal(
+        &self,
+        s: &mut Scope<'_>,
+        name: Local<'_>,
+        limit: Option<f64>,
+    ) -> Result<Suspend<()>> {
+        let name = match self.0.tracker.get() {
+            Some(tracker) if s.type_of(name)? != Type::String => tracker.kept(s, name)?,
+            _ => name,
+        };
+        let key = Key::of(s, name).map_err(|error| error.in_argument(1))?;
+        let limit = check_number(limit.unwrap_or(f64::INFINITY), "a number of seconds", 2)?;
+        let wait = |schedule: &Schedule, name| {
+            Wait::Signal(
+                name,
+                if limit < f64::INFINITY { schedule.clock.after(limit) } else { None },
+            )
+        };
+        let again = |schedule: &mut Schedule| schedule.take_name(key).map(|it| wait(schedule, it));
+        if self.try_wait(s, again) {
+            return Ok(Suspend(()));
         }
-    }
-
-    fn signal_name(&self, s: &mut Scope<'_>, name: Local<'_>) -> Result<Name> {
-        let key = Key::of(s, name)?;
-        let last = self.with(|it| it.last_signal.as_ref().filter(|last| last.key == key).cloned());
-        last.map_or_else(|| Name::keep(s, name), Ok)
+        let name = Name::keep(s, name).map_err(|error| error.in_argument(1))?;
+        self.wait(s, "waitSignal", |schedule| wait(schedule, name))
     }
 
     /// Makes a call, unless a file's top level has made it before it was reloaded. `make` gives the
@@ -127,7 +129,7 @@ impl Tasks {
             _ => make(s),
         };
         match outcome? {
-            (_, Some(request)) => s.reply(self.suspend(|_| request)),
+            (_, Some(request)) => s.reply(self.suspend(request)),
             (Some(made), None) => s.reply(made),
             (None, None) => s.reply(()),
         }
@@ -145,8 +147,13 @@ impl Tasks {
             return s.reply(Suspend(()));
         }
         if !can_suspend && self.0.tracker.get().is_none() {
+            if s.are_results_dropped() {
+                let owner = self.current_owner(s, false)?;
+                let id = self.create(s, function, arguments, None, (owner, None))?.id();
+                return self.run(s, id).and_then(|()| s.reply(()));
+            }
             let (task, handle) = self.create_for_script(s, function, arguments, false)?;
-            self.dispatch(s, |dispatch, s| dispatch.run(s, task.id()))?;
+            self.run(s, task.id())?;
             return s.reply(handle);
         }
         self.once(s, ("task", function.any(), arguments), |s| {
@@ -159,7 +166,7 @@ impl Tasks {
                 let request = Request::Start(task.id(), Values::One(handle.clone()));
                 return Ok((Some(handle), Some(request)));
             }
-            self.dispatch(s, |dispatch, s| dispatch.run(s, task.id()))?;
+            self.run(s, task.id())?;
             Ok((Some(handle), None))
         })
     }
@@ -187,17 +194,28 @@ impl Tasks {
         values: &[Local<'_>],
     ) -> Result<Reply> {
         let key = Key::of(s, name).map_err(|error| error.in_argument(1))?;
-        self.once(s, ("signal", name, values), |s| {
-            let (is_awaited, is_in_task) =
-                self.with(|it| (it.is_awaited(key), !it.running.is_empty()));
-            if is_awaited {
-                let values = Values::keep(s, values)?;
-                if is_in_task && self.can_suspend(s) {
-                    return Ok((None, Some(Request::Signal(self.signal_name(s, name)?, values))));
-                }
-                self.dispatch(s, |dispatch, s| dispatch.signal(s, key, &values))?;
-            }
-            Ok((None, None))
-        })
+        if self.0.tracker.get().is_some() {
+            let send = |s: &mut Scope<'_>| Ok((None, self.send(s, key, values)?));
+            return self.once(s, ("signal", name, values), send);
+        }
+        match self.send(s, key, values)? {
+            Some(request) => s.reply(self.suspend(request)),
+            None => s.reply(()),
+        }
+    }
+
+    /// Runs those who wait for a signal, or gives what the running task has to ask for to have them run.
+    #[inline(always)]
+    fn send(&self, s: &mut Scope<'_>, key: Key, values: &[Local<'_>]) -> Result<Option<Request>> {
+        let is_awaited = || self.with(|schedule| schedule.is_awaited(key));
+        let values = match Values::plain(s, values)? {
+            Some(values) => values,
+            None if is_awaited() => Values::keep(s, values)?,
+            None => return Ok(None),
+        };
+        if self.can_suspend(s) {
+            return Ok(is_awaited().then_some(Request::Signal(key, values)));
+        }
+        self.run_waiters(s, key, &values).map(|()| None)
     }
 }

@@ -3,21 +3,40 @@
 use crate::engine::util::keep_unnamed;
 use crate::limits::Reservation;
 use crate::{Error, Local, Owned, Result, Scope, Table, Type, Variadic};
+use std::hash::{Hash, Hasher};
 
 /// What a queued signal costs the host: itself in a list that doubles, and two kept values.
 const QUEUED_BYTES: usize = 2 * size_of::<Queued>() + 96;
 
 /// Identifies a signal's name, by the same rules as a table's keys. An address is valid only while
 /// its value is alive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Key {
     Boolean(bool),
     Number(u64),
     Address(usize),
 }
 
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u64(match *self {
+            Key::Boolean(flag) => flag.into(),
+            Key::Number(bits) => bits,
+            Key::Address(address) => address as u64,
+        });
+    }
+}
+
 impl Key {
+    #[inline]
     pub(super) fn of(s: &mut Scope<'_>, name: Local<'_>) -> Result<Key> {
+        match s.address(name)? {
+            0 => Key::of_plain(s, name),
+            address => Ok(Key::Address(address)),
+        }
+    }
+
+    fn of_plain(s: &mut Scope<'_>, name: Local<'_>) -> Result<Key> {
         let refuse = |got| Err(Error::mismatch("the name of a signal", got));
         match s.type_of(name)? {
             Type::Nil => refuse("nil"),
@@ -56,23 +75,35 @@ pub(super) enum Values {
 }
 
 impl Values {
-    pub(super) fn keep(s: &mut Scope<'_>, values: &[Local<'_>]) -> Result<Values> {
-        match values {
-            [] => Ok(Values::None),
-            [value] => match s.type_of(*value)? {
-                Type::Boolean => s.read(*value).map(Values::Boolean),
-                Type::Number => s.read(*value).map(Values::Number),
-                _ => keep_unnamed(s, *value).map(Values::One),
+    /// The values, if nothing has to be kept for them.
+    #[inline(always)]
+    pub(super) fn plain(s: &mut Scope<'_>, values: &[Local<'_>]) -> Result<Option<Values>> {
+        Ok(match *values {
+            [] => Some(Values::None),
+            [value] => match s.type_of(value)? {
+                Type::Boolean => Some(Values::Boolean(s.read(value)?)),
+                Type::Number => Some(Values::Number(s.read(value)?)),
+                _ => None,
             },
-            _ => {
-                let mut s = s.scope();
-                let table = s.create_table_with_capacity(values.len(), 0)?;
-                for (index, value) in (1..).zip(values) {
-                    s.raw_set(table, index, *value)?;
-                }
-                Ok(Values::Several(keep_unnamed(&mut s, table)?, values.len()))
-            }
+            _ => None,
+        })
+    }
+
+    pub(super) fn keep(s: &mut Scope<'_>, values: &[Local<'_>]) -> Result<Values> {
+        match (Values::plain(s, values)?, values) {
+            (Some(plain), _) => Ok(plain),
+            (None, [value]) => keep_unnamed(s, *value).map(Values::One),
+            (None, _) => Values::keep_several(s, values),
         }
+    }
+
+    fn keep_several(s: &mut Scope<'_>, values: &[Local<'_>]) -> Result<Values> {
+        let mut s = s.scope();
+        let table = s.create_table_with_capacity(values.len(), 0)?;
+        for (index, value) in (1..).zip(values) {
+            s.raw_set(table, index, *value)?;
+        }
+        Ok(Values::Several(keep_unnamed(&mut s, table)?, values.len()))
     }
 
     /// The value, if there is just one.

@@ -113,7 +113,7 @@ impl Tasks {
         self.check_state(s)?;
         let task = self.create(s, function, &[], Some(name), (None, None))?;
         task.watcher().get_or_init(|| Box::new(watcher));
-        self.dispatch(s, |dispatch, s| dispatch.run(s, task.id()))?;
+        self.run(s, task.id())?;
         Ok(task)
     }
 
@@ -129,7 +129,7 @@ impl Tasks {
         let s = &mut *s.scope();
         let arguments = s.create_all(arguments)?;
         let task = self.create(s, function, &arguments, name, ownership)?;
-        self.dispatch(s, |dispatch, s| dispatch.run(s, task.id()))?;
+        self.run(s, task.id())?;
         Ok(task)
     }
 
@@ -144,11 +144,13 @@ impl Tasks {
     ) -> Result<Task> {
         let s = &mut *s.scope();
         s.charge(START_COST)?;
-        let location = if name.is_none() { s.defined_at(function)? } else { None };
-        let (nesting, place) = self.with(|schedule| {
+        let (nesting, mut place) = self.with(|schedule| {
             let nesting = schedule.current().map_or(0, |it| it.nesting + 1);
-            (nesting, location.map(|location| schedule.name_at(location)))
+            (nesting, schedule.last_name(|last| name.is_none() && s.is_defined_at(function, last)))
         });
+        if name.is_none() && place.is_none() {
+            place = s.defined_at(function)?.map(|at| self.with(|schedule| schedule.name_at(at)));
+        }
         if nesting >= MAX_NESTING {
             let message = format!("tasks start each other more than {MAX_NESTING} deep");
             return Err(Error::new(ErrorKind::Runtime, message));

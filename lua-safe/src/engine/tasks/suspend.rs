@@ -6,33 +6,46 @@ use super::task::Task;
 use crate::{Error, ErrorKind, Reply, Result, Scope, Suspend};
 
 impl Tasks {
-    /// Fails with the reason why the running callback cannot suspend a task.
-    fn check_suspendable(&self, s: &mut Scope<'_>) -> Result<()> {
-        let refuse = |reason| Err(Error::new(ErrorKind::Runtime, reason));
-        let running = |schedule: &mut Schedule| Some(s.address(&schedule.running.last()?.thread));
-        let Some(task) = self.with(running).transpose()? else {
-            return refuse("it is outside a task; start one with runProcess");
-        };
-        let thread = s.suspendable()?;
-        match s.address(thread)? == task {
-            true => Ok(()),
-            false => refuse("it is in a coroutine that a host callback has resumed"),
-        }
-    }
-
     /// Whether the running callback was called by a task, with no native call in between.
-    pub(super) fn can_suspend(&self, s: &mut Scope<'_>) -> bool {
-        self.depth() > 0 && self.check_suspendable(s).is_ok()
+    #[inline]
+    pub(super) fn can_suspend(&self, s: &Scope<'_>) -> bool {
+        s.suspendable_address().is_some_and(|reached| self.with(|it| it.is_running(reached)))
     }
 
-    pub(super) fn suspend(&self, request: impl FnOnce(&Schedule) -> Request) -> Suspend<()> {
-        self.with(|schedule| {
-            let request = request(schedule);
-            if let Some(running) = schedule.running.last_mut() {
-                running.request = Some(request);
-            }
-        });
+    /// Why it was not.
+    #[cold]
+    fn refusal(&self, s: &mut Scope<'_>) -> Error {
+        let refuse = |reason| Error::new(ErrorKind::Runtime, reason);
+        if self.depth() == 0 {
+            return refuse("it is outside a task; start one with runProcess");
+        }
+        let in_other = || refuse("it is in a coroutine that a host callback has resumed");
+        s.suspendable().err().unwrap_or_else(in_other)
+    }
+
+    pub(super) fn suspend(&self, request: Request) -> Suspend<()> {
+        self.with(|schedule| schedule.running.last_mut().map(|it| it.request = Some(request)));
         Suspend(())
+    }
+
+    /// Asks for the wait that `wait` gives, if it gives one and the running task can be suspended.
+    #[inline(always)]
+    pub(super) fn try_wait(
+        &self,
+        s: &Scope<'_>,
+        wait: impl FnOnce(&mut Schedule) -> Option<Wait>,
+    ) -> bool {
+        let Some(reached) = s.suspendable_address() else { return false };
+        self.with(|schedule| {
+            if schedule.is_running(reached)
+                && let Some(wait) = wait(schedule)
+                && let Some(running) = schedule.running.last_mut()
+            {
+                running.request = Some(Request::Wait(wait));
+                return true;
+            }
+            false
+        })
     }
 
     pub(super) fn wait(
@@ -41,9 +54,10 @@ impl Tasks {
         call: &str,
         wait: impl FnOnce(&Schedule) -> Wait,
     ) -> Result<Suspend<()>> {
-        self.check_suspendable(s)
-            .map_err(|reason| reason.context(format_args!("{call} cannot wait here")))?;
-        Ok(self.suspend(|schedule| Request::Wait(wait(schedule))))
+        match self.try_wait(s, |schedule| Some(wait(schedule))) {
+            true => Ok(Suspend(())),
+            false => Err(self.refusal(s).context(format_args!("{call} cannot wait here"))),
+        }
     }
 
     pub(super) fn cancel_for_script(&self, s: &mut Scope<'_>, task: &Task) -> Result<Reply> {

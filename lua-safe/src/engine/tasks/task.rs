@@ -56,6 +56,10 @@ pub(super) type Watcher = dyn Fn(&mut Scope<'_>, Result<&[Local<'_>]>) + Send + 
 pub(super) struct WeakTask(Weak<TaskState>);
 
 impl WeakTask {
+    pub(super) fn is_alive(&self) -> bool {
+        self.0.strong_count() > 0
+    }
+
     pub(super) fn upgrade(&self) -> Option<Task> {
         self.0.upgrade().map(Task)
     }

@@ -75,6 +75,12 @@ impl Form {
         }
     }
 
+    #[inline]
+    pub(super) fn of_number(number: f64) -> Form {
+        let is_int = f64::from(number as i32).to_bits() == number.to_bits();
+        if is_int { Form::Int(number as i32) } else { Form::Double(number) }
+    }
+
     pub(super) fn has_payload(self) -> bool {
         !matches!(self, Form::None | Form::Bool(_)) && self.number().is_none()
     }
@@ -122,11 +128,7 @@ impl<'s> Content<'s> {
         let content = match s.type_of(value)? {
             Type::Nil => Content(Form::None, None),
             Type::Boolean => Content(Form::Bool(s.read(value)?), None),
-            Type::Number => {
-                let number: f64 = s.read(value)?;
-                let is_int = f64::from(number as i32).to_bits() == number.to_bits();
-                Content(if is_int { Form::Int(number as i32) } else { Form::Double(number) }, None)
-            }
+            Type::Number => Content(Form::of_number(s.read(value)?), None),
             Type::String => Content(Form::String, Some(s.read(value)?)),
             Type::Table => return s.read(value).and_then(|table| Self::of_array(s, table)),
             Type::UserData if s.class_name(value)?.is_some() => {

@@ -4,7 +4,7 @@ use super::buffer::{Binary, VectorBuffer};
 use super::common::type_name;
 use crate::api::{Api, LuaType};
 use crate::object::{Class, Object, UserData};
-use crate::{Error, FromLua, Local, Result, Scope, ToLua, Type};
+use crate::{Error, FromLua, Local, Result, Scope, ToLua, Type, Value};
 use std::fmt;
 
 /// The 32-bit SDBM hash of a name. Letter case counts.
@@ -65,7 +65,10 @@ impl UserData for StringHash {
 
     fn declare(class: &mut Class<Self>) {
         class.doc("The 32-bit SDBM hash of a name. Equal hashes compare equal.");
-        class.copied_in_snapshots();
+        class.copied_in_snapshots().boxes(|value| match *value {
+            Value::Number(hash) => Some(StringHash(hash as u32)),
+            _ => None,
+        });
         class.constructor(|name: Option<StringHash>| name.unwrap_or_default());
         class.parameters(&["name"]).doc("Hashes a string, or takes a hash as it is.");
         class.constant("ZERO", StringHash(0));

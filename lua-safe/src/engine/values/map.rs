@@ -1,7 +1,7 @@
 //! `VariantMap`. Its entries are its attachments: a table from hashes to variants.
 
 use super::common::{Described, UNITS_PER_VARIANT};
-use super::content::{Entries, new_variant};
+use super::content::{Entries, Form, new_variant};
 use super::hash::StringHash;
 use super::unbox::for_host;
 use super::variant::Variant;
@@ -13,7 +13,8 @@ use crate::{
     Error, ErrorKind, FromLua, Handle, Kind, Local, Nil, Owned, Result, Scope, Table, ToLua, Type,
 };
 
-/// A map starts with room for this many entries, which is enough for most events.
+/// A map starts with room for this many entries, which is enough for most events. The core's
+/// `interpreter/boxes.c` has the same number.
 const FIRST_ROOM: usize = 4;
 
 type This<'s> = Local<'s, Object<Entries>>;
@@ -23,7 +24,7 @@ impl UserData for Entries {
 
     fn declare(class: &mut Class<Self>) {
         class.doc("Variants by name. A key is a string, an unsigned integer or a `StringHash`.");
-        class.copied_in_snapshots();
+        class.copied_in_snapshots().maps_names_to::<Form>();
         class.constructor(|| Object(Entries)).constructor(copy).parameters(&["other"]);
         class.constructor(from_table).parameters(&["entries"]);
         class

@@ -121,14 +121,19 @@ pub(super) fn buffer(s: &mut Scope<'_>, variant: Local<'_>) -> Result<VectorBuff
 }
 
 /// The number of a variant, if `fits` accepts it for the type `wanted`.
-pub(super) fn number(form: Form, wanted: &str, fits: fn(f64) -> bool) -> Result<f64> {
+#[inline]
+pub(super) fn number(form: Form, wanted: &str, fits: impl Fn(f64) -> bool) -> Result<f64> {
+    form.number().filter(|number| fits(*number)).ok_or_else(|| wrong_number(wanted, form))
+}
+
+#[cold]
+fn wrong_number(wanted: &str, form: Form) -> Error {
     match form.number() {
-        Some(number) if fits(number) => Ok(number),
-        Some(number) => Err(Error::mismatch(
+        Some(number) => Error::mismatch(
             format_args!("a number that fits the type {wanted}"),
             format_args!("the {} {number:?}", form.type_name()).to_string().trim_end_matches(".0"),
-        )),
-        None => Err(wrong_type(wanted, form)),
+        ),
+        None => wrong_type(wanted, form),
     }
 }
 

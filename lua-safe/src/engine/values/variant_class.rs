@@ -9,7 +9,7 @@ use super::unbox::{self, expect, fits_float, fits_int, fits_uint, natural, numbe
 use super::variant::Variant;
 use super::walk::{Level, Walk, walk};
 use crate::object::{Class, Object, Operator, UserData};
-use crate::{Error, Local, Result, Scope, Type};
+use crate::{Error, Local, Result, Scope, Type, Value};
 use glam::{Quat, Vec2, Vec3};
 
 type This<'s> = Local<'s, Object<Form>>;
@@ -19,6 +19,11 @@ impl UserData for Form {
 
     fn declare(class: &mut Class<Self>) {
         class.doc("One value with its type, as a `VariantMap` holds it.").copied_in_snapshots();
+        class.boxes(|value| match *value {
+            Value::Number(number) => Some(Form::of_number(number)),
+            Value::Boolean(flag) => Some(Form::Bool(flag)),
+            _ => None,
+        });
         class.constructor(construct).parameters(&["value"]);
         class.constructor(construct_as).parameters(&["type", "text"]);
         class.doc("Reads a text or a number as a `Bool`, `Int`, `Float`, `Double`, `String`, `Vector2` or `Vector3`.");

@@ -57,8 +57,11 @@ pub const VECTOR_MULTIPLY: c_int = 4;
 pub const VECTOR_DIVIDE: c_int = 8;
 pub const VECTOR_NEGATE: c_int = 16;
 pub const VECTOR_EQUAL: c_int = 32;
+pub const LARGEST_BOX: c_int = 16;
 pub const FORM_INLINE: c_int = 0;
 pub const HEAD_SIZE: c_int = 16;
+pub const MARK_READ_ONLY: c_int = 1;
+pub const ONLY_ATTACHMENTS: c_int = 1;
 pub const SANDBOX: c_int = 0;
 pub const TRUSTED: c_int = 1;
 pub const EVERYTHING: c_int = 2;
@@ -207,9 +210,24 @@ pub struct Vector {
 }
 
 #[repr(C)]
+pub struct Boxes {
+    pub metatable: *mut Table,
+    pub fill: Option<
+        unsafe extern "C" fn(
+            of: *const c_void,
+            value: *const lua_TValue,
+            body: *mut c_void,
+        ) -> c_int,
+    >,
+    pub size: usize,
+    pub entries: *const c_void,
+}
+
+#[repr(C)]
 pub struct Class {
     pub members: *mut Table,
     pub vector: Vector,
+    pub boxes: Boxes,
 }
 
 #[repr(C)]

@@ -21,6 +21,11 @@ pub(crate) trait Body: Callee + Send {
     /// Looks at the first `count` arguments, and changes nothing.
     fn fit(&self, s: &mut Scope<'_>, count: u32) -> Fit;
     fn fits_one(&self, s: &mut Scope<'_>, index: u32) -> bool;
+
+    /// Whether it has neither a scope nor parameters.
+    fn takes_nothing(&self) -> bool {
+        false
+    }
 }
 
 /// All the overloads of one name. There is at least one.

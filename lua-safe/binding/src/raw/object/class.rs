@@ -11,11 +11,11 @@ use crate::raw::owned;
 use crate::raw::owned::Owned;
 use crate::raw::state::State;
 use crate::raw::state::classes::{Classes, TypeHasher};
-use crate::raw::types::Place;
+use crate::raw::types::{Place, Scalar};
 use lua_sys::LUA_TTABLE;
 use std::any::{Any, TypeId};
 use std::cell::{Cell, OnceCell};
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::hash::{Hash, Hasher};
 use std::ptr::NonNull;
 use std::rc::Rc;
@@ -77,11 +77,15 @@ impl Projection {
 pub(crate) type HeapSize<T> = Box<dyn Fn(&T, &mut Walk) + Send>;
 type Measure = Box<dyn Fn(NonNull<()>, &mut Walk) + Send>;
 
+/// Writes the value for a scalar to uninitialised memory, and says whether it has.
+pub(super) type Fill = Box<dyn Fn(Scalar, *mut c_void) -> bool + Send>;
+
 /// An `lsafe_Class`, and all else that the objects of a class share.
 #[repr(C)]
 pub(crate) struct ClassInfo {
     members: *mut Table,
     pub(super) vector: Cell<ffi::Vector>,
+    pub(super) boxes: Cell<ffi::Boxes>,
     pub(super) type_id: TypeId,
     metatable: *mut Table,
     state: NonNull<State>,
@@ -94,6 +98,8 @@ pub(crate) struct ClassInfo {
     pub(super) rebox: unsafe fn(NonNull<()>) -> Box<dyn Any>,
     pub(super) as_any: fn(NonNull<()>) -> NonNull<dyn Any>,
     measure: Option<Measure>,
+    /// See `boxes.rs`.
+    pub(super) fill: OnceCell<Fill>,
     /// Whether one of its values has been seen to hold bytes that a shared borrow can change.
     pub(super) has_cells: Cell<bool>,
     /// The members table, which only this module writes, and the metatable.
@@ -333,6 +339,7 @@ impl Frame<'_> {
         let class = ClassInfo {
             members,
             vector: Cell::new(ffi::Vector::NONE),
+            boxes: Cell::new(ffi::Boxes::NONE),
             type_id: TypeId::of::<T>(),
             metatable,
             state: NonNull::from(self.state()),
@@ -346,6 +353,7 @@ impl Frame<'_> {
                 // SAFETY: `ClassInfo::measure` gives a `T` that is borrowed.
                 Box::new(move |value, walk| measure(unsafe { value.cast().as_ref() }, walk))
             }),
+            fill: OnceCell::new(),
             has_cells: Cell::new(false),
             tables: [kept_members, kept_metatable],
             properties: OnceCell::new(),

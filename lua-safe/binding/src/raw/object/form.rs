@@ -48,6 +48,9 @@ pub(super) const HAS_NOTES: u8 = 64;
 /// The environment is, or leads to, the notes of a parent.
 pub(super) const HAS_PARENT: u8 = 128;
 
+/// The `count` of an object with neither of these, whose environment is its attachments.
+pub(super) const ONLY_ATTACHMENTS: u16 = 1;
+
 /// The count of an object's bytes outside its userdata.
 #[derive(Clone, Copy)]
 #[repr(C)]

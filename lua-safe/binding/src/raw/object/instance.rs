@@ -25,7 +25,7 @@ pub(in crate::raw) struct Head {
     pub(super) borrows: Borrows,
     pub(super) form: Cell<Form>,
     pub(super) marks: Cell<u8>,
-    /// A view's depth, or the index of the property that a copy is linked to.
+    /// A view's depth, the index of the property that a copy is linked to, or `ONLY_ATTACHMENTS`.
     pub(super) count: Cell<u16>,
 }
 

@@ -8,6 +8,7 @@
 
 pub(super) mod behaviour;
 mod borrow;
+pub(super) mod boxes;
 pub(super) mod claim;
 pub(super) mod class;
 pub(super) mod form;

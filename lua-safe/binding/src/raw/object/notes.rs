@@ -3,8 +3,9 @@
 //! They are in its *notes*: a table that is its environment, is made on first need, and never
 //! leaves this module. Entry 1 is the object itself. A view or a linked copy starts out with its
 //! parent's notes as its environment, and moves those to entry 2 when it gets its own.
+//! An object that holds nothing but attachments has no notes: those are its environment.
 
-use super::form::{Form, HAS_NOTES, HAS_PARENT, Mark};
+use super::form::{Form, HAS_NOTES, HAS_PARENT, Mark, ONLY_ATTACHMENTS};
 use super::instance::Instance;
 use crate::raw::error::Result;
 use crate::raw::frame::Frame;
@@ -71,6 +72,13 @@ impl Instance<'_> {
     fn own_notes(self) -> Option<*mut Table> {
         self.has_any(HAS_NOTES).then(|| self.environment())
     }
+
+    /// Its attachments, if they are its environment.
+    #[inline]
+    fn only_attachments(self) -> Option<*mut Table> {
+        let has_them = self.head().count.get() == ONLY_ATTACHMENTS;
+        (has_them && !self.has_any(HAS_NOTES | HAS_PARENT)).then(|| self.environment())
+    }
 }
 
 impl<'s> Frame<'s> {
@@ -84,6 +92,28 @@ impl<'s> Frame<'s> {
         }
     }
 
+    #[inline]
+    fn note(&self, object: Instance<'_>, note: Note) -> Slot {
+        match (object.own_notes(), note) {
+            // SAFETY: the object keeps its notes alive.
+            (Some(notes), _) => unsafe { self.noted(notes, note.key()) },
+            (None, Note::Attachments) => object.only_attachments().map_or(Slot::NIL, table_slot),
+            (None, _) => Slot::NIL,
+        }
+    }
+
+    /// Gives other attachments, or none, to an object that has neither notes nor a parent.
+    #[inline]
+    fn set_only_attachments(&mut self, object: Instance<'_>, value: Slot) {
+        assert!(!object.has_any(HAS_NOTES | HAS_PARENT));
+        let table = value.object::<Table>(LUA_TTABLE);
+        // Without any, the environment is never read, and has only to be alive.
+        let environment = table.unwrap_or(object.class().metatable());
+        // SAFETY: both are alive, and this never raises.
+        unsafe { ffi::lsafe_set_environment(self.l, object.slot_pointer(), environment) };
+        object.head().count.set(table.map_or(0, |_| ONLY_ATTACHMENTS));
+    }
+
     /// The notes of `object`, which it keeps alive. They are made if it has none.
     pub(super) fn notes(&mut self, object: Instance<'_>) -> Result<*mut Table> {
         self.notes_up_to(object, Note::Fields)
@@ -95,19 +125,26 @@ impl<'s> Frame<'s> {
         if let Some(notes) = object.own_notes() {
             return Ok(notes);
         }
+        let room_for_attachments =
+            object.only_attachments().map_or(0, |_| Note::Attachments.index());
         let mut guard = self.open();
         let frame = &mut guard.view().frame;
         let notes = Place::Slot(frame.top());
         frame.ensure(2)?;
-        frame.push_table(last.index() as usize, 0)?;
-        // A finalizer may have made them meanwhile.
+        frame.push_table(last.index().max(room_for_attachments) as usize, 0)?;
+        // A finalizer may have made them meanwhile, or attachments.
         if !object.has_any(HAS_NOTES) {
             let notes = frame.value(notes).object::<Table>(LUA_TTABLE).expect("it is a table");
             let own = Slot {
                 payload: Payload { object: object.slot_pointer().cast() },
                 tag: LUA_TUSERDATA,
             };
-            // SAFETY: the array has both slots, and all these values are alive.
+            let attachments = object.only_attachments();
+            if attachments.is_some() && room_for_attachments == 0 {
+                drop(guard);
+                return self.notes_up_to(object, last);
+            }
+            // SAFETY: the array has these slots, and all these values are alive.
             unsafe {
                 let entry = |key: u32| (*notes).array.add(key as usize - 1);
                 assert!((*notes).array_size as u32 >= HOME);
@@ -120,6 +157,11 @@ impl<'s> Frame<'s> {
                         table_slot(object.environment()),
                     );
                 }
+                if let Some(attachments) = attachments {
+                    let slot = entry(Note::Attachments.index());
+                    slots::assign(frame.l, notes, slot, table_slot(attachments));
+                    object.head().count.set(0);
+                }
                 ffi::lsafe_set_environment(frame.l, object.slot_pointer(), notes);
             }
             object.head().marks.update(|marks| marks | HAS_NOTES);
@@ -127,7 +169,7 @@ impl<'s> Frame<'s> {
         Ok(object.environment())
     }
 
-    /// `child` must have neither notes nor a parent, and `notes` must be those of a live object.
+    /// `child` must have no notes, attachments or parent, and `notes` must be those of a live object.
     pub(super) unsafe fn adopt(&mut self, child: Instance<'_>, notes: *mut Table) {
         // SAFETY: both are alive, and this never raises.
         unsafe { ffi::lsafe_set_environment(self.l, child.slot_pointer(), notes) };
@@ -146,8 +188,9 @@ impl<'s> Frame<'s> {
         let notes = self.notes(parent)?;
         if matches!(copy.form(), Form::Inline | Form::Boxed)
             && !copy.has_any(HAS_NOTES | HAS_PARENT)
+            && copy.only_attachments().is_none()
         {
-            // SAFETY: it has neither.
+            // SAFETY: it has none of them.
             unsafe { self.adopt(copy, notes) };
             copy.head().count.set(index);
             copy.mark(Mark::Linked, true);
@@ -179,16 +222,13 @@ impl<'s> Frame<'s> {
     pub(crate) fn push_note(&mut self, object: Instance<'_>, note: Note) -> Result<bool> {
         self.assert_own(object.class());
         self.ensure(1)?;
-        let Some(notes) = object.own_notes() else { return Ok(false) };
-        // SAFETY: the object keeps its notes alive, and there is room.
-        unsafe {
-            let value = self.noted(notes, note.key());
-            let is_there = value.scalar().is_none();
-            if is_there {
-                slots::push(self.l, value);
-            }
-            Ok(is_there)
+        let value = self.note(object, note);
+        let is_there = value.scalar().is_none();
+        if is_there {
+            // SAFETY: there is room, and the object keeps the value alive.
+            unsafe { slots::push(self.l, value) };
         }
+        Ok(is_there)
     }
 
     pub(crate) fn set_note(
@@ -198,6 +238,11 @@ impl<'s> Frame<'s> {
         value: Place,
     ) -> Result<()> {
         assert!(!matches!(note, Note::Home));
+        if matches!(note, Note::Attachments) && !object.has_any(HAS_NOTES | HAS_PARENT) {
+            self.assert_own(object.class());
+            self.set_only_attachments(object, self.value(value));
+            return Ok(());
+        }
         let last = if matches!(note, Note::Attachments) { note } else { Note::Fields };
         let notes = self.notes_up_to(object, last)?;
         // SAFETY: the object keeps its notes alive, and the index is checked.
@@ -265,8 +310,7 @@ impl<'s> Frame<'s> {
             return [Slot::NIL; ffi::HELD_COUNT as usize];
         }
         let notes = object.own_notes();
-        // SAFETY: the object keeps its notes alive.
-        let note = |note: Note| notes.map_or(Slot::NIL, |it| unsafe { self.noted(it, note.key()) });
+        let note = |note| self.note(object, note);
         let parent = object.holder().or(self.parent(object)).map_or(Slot::NIL, |parent| Slot {
             payload: Payload { object: parent.slot_pointer().cast() },
             tag: LUA_TUSERDATA,
@@ -279,6 +323,9 @@ impl<'s> Frame<'s> {
     /// Releases an object's extra fields and attachments. Never fails.
     pub(crate) fn clear_notes(&mut self, object: Instance<'_>) {
         self.assert_own(object.class());
+        if object.only_attachments().is_some() {
+            self.set_only_attachments(object, Slot::NIL);
+        }
         let Some(notes) = object.own_notes() else { return };
         for note in [Note::Fields, Note::Attachments, Note::Parts, Note::Charge] {
             // SAFETY: the object keeps its notes alive, and `nil` needs no barrier.

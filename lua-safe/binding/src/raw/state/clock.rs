@@ -22,6 +22,12 @@ impl Clock {
         Instant::now() - self.excused.get()
     }
 
+    /// The time since an earlier reading.
+    #[inline]
+    pub(crate) fn seconds_since(&self, reading: Instant) -> f64 {
+        (Instant::now() - reading).saturating_sub(self.excused.get()).as_secs_f64()
+    }
+
     /// Takes back the time that has passed since an earlier reading.
     #[cfg(any(feature = "observe", feature = "snapshot"))]
     pub(crate) fn set_back_to(&self, reading: Instant) {

@@ -86,12 +86,21 @@ impl Default for Ledger {
 }
 
 impl Ledger {
+    #[inline]
     pub(crate) fn acting(&self) -> Owner {
         self.acting.get()
     }
 
     pub(crate) fn knows(&self, owner: Owner) -> bool {
         self.accounts.borrow().get(owner.index as usize).is_some_and(|it| it.era == owner.era)
+    }
+
+    /// Whether the owner is known, and has used up its budget in this call.
+    #[inline]
+    pub(in crate::raw) fn is_over(&self, owner: Owner) -> bool {
+        let is_over =
+            |it: &Account| it.is_over && it.call == self.call.get() && it.era == owner.era;
+        self.accounts.borrow().get(owner.index as usize).is_some_and(is_over)
     }
 
     /// The owner that has, or would get, the core's id `index`.

@@ -169,6 +169,7 @@ fn first_slice(budget: Option<Budget>) -> i64 {
 }
 
 impl Meter {
+    #[inline]
     pub(crate) fn budget(&self) -> Option<Budget> {
         self.budget.get()
     }
@@ -196,11 +197,13 @@ impl Meter {
     }
 
     /// Whether the owner has been stopped in the last call, or is about to be.
+    #[inline]
     pub(crate) fn is_over(&self, owner: Owner) -> bool {
-        self.has_polled.get() && self.ledger.account(owner).is_over
+        self.has_polled.get() && self.ledger.is_over(owner)
     }
 
     /// Whether only the budget of the whole call limits the owner.
+    #[inline]
     pub(crate) fn is_unlimited(&self, owner: Owner) -> bool {
         let account = self.ledger.account(owner);
         account.budget.is_none() && !(self.has_polled.get() && account.is_over)
@@ -288,10 +291,12 @@ impl Meter {
         }
     }
 
+    #[inline]
     pub(crate) fn work_done(&self, fuel: i64) -> i64 {
         self.granted.get().saturating_sub(fuel)
     }
 
+    #[inline]
     pub(crate) fn share_used(&self, fuel: i64) -> f64 {
         match self.budget.get() {
             None => 0.0,
@@ -299,7 +304,8 @@ impl Meter {
             Some(Budget::Time(time)) => {
                 let call = self.call.get().filter(|_| self.has_polled.get());
                 let started = call.and_then(|call| call.started);
-                started.map_or(0.0, |started| (self.clock.now() - started).div_duration_f64(time))
+                started
+                    .map_or(0.0, |started| self.clock.seconds_since(started) / time.as_secs_f64())
             }
         }
     }
