@@ -4,6 +4,7 @@ use crate::access::{Grant, Use};
 use crate::bridge::{
     self, Bridge, TopLevel, acting_mod, check_room, count, is_there, kind_named, value_of,
 };
+use crate::ecs::displaced::Root;
 use crate::ecs::edit::Edit;
 use crate::ecs::growth::Holding;
 use crate::ecs::kinds::{Kind, KindId, Mutability, stale};
@@ -18,6 +19,7 @@ use crate::values::read;
 use crate::values::related::Related;
 use crate::values::swap::keep_displaced;
 use bevy_ecs::prelude::*;
+use bevy_reflect::TypePath;
 use bevy_reflect::std_traits::ReflectDefault;
 use lua_safe::engine::Reloader;
 use lua_safe::{Error, Local, Nil, Result, Scope, Table, Type};
@@ -32,7 +34,7 @@ pub(super) struct New {
     kind: Kind,
     value: Built,
     size: usize,
-    is_move: bool,
+    source: Option<Root>,
 }
 
 /// The type of this name, if the running code may use it so.
@@ -71,6 +73,7 @@ pub(super) fn get_known<'s>(
         && kind.info.is::<Children>()
         && let Some((top, parent)) = TopLevel::of(s)?.zip(entity)
     {
+        drop((world, bridge));
         return children(s, &top, parent);
     }
     let held = &mut None;
@@ -103,10 +106,14 @@ fn children<'s>(s: &mut Scope<'s>, top: &TopLevel, parent: Entity) -> Result<Loc
     top.check_alive(s, parent)?;
     let live = s.host::<World>()?.get::<Children>(parent).map(|it| it.to_vec());
     let kind = s.host::<Bridge>()?.kinds.of_type(TypeId::of::<ChildOf>());
+    // Another file may come to name it. This fails in a query, which has the world borrowed.
+    let kind = kind.or_else(|| kind_named(s, ChildOf::type_path()).ok());
     let fits =
         |s: &mut Scope<'_>, it| Ok(top.is_alive(s, it)? && parent_of(s, it)? == Some(parent));
     let about = (Subject::Listing(Some(parent), 0), kind.as_slice());
     let all = top.listing(s, about, live.unwrap_or_default(), fits)?;
+    // So that the file runs again if another comes to despawn one.
+    all.iter().try_for_each(|child| top.is_alive(s, *child).map(drop))?;
     s.charge(all.len() / 8)?;
     if all.is_empty() { s.create(Nil) } else { s.create_object(Related(all)) }
 }
@@ -124,7 +131,7 @@ pub(super) fn set<'s>(
         let refuse = || Error::host("scripts cannot remove a resource, since systems rely on it");
         return remove(s, entity.ok_or_else(refuse)?, &[name]);
     }
-    let new = New::build(s, (id, kind), value)?;
+    let new = New::build(s, entity, (id, kind), value)?;
     if !is_there || new.kind.mutability != Mutability::Mutable {
         return insert(s, entity, vec![new]);
     }
@@ -133,17 +140,23 @@ pub(super) fn set<'s>(
         check_room(s, new.size)?;
     }
     let (place, edit) = (Place::whole(entity, id), Edit::Replace(new.value));
-    keep_displaced(s, &place, &edit, new.is_move)?;
+    keep_displaced(s, &place, &edit, new.source)?;
     bridge::store(s, &place, edit)?;
     if grows { count(s, Holding::Value(entity, id), new.size) } else { Ok(()) }
 }
 
 impl New {
-    fn build<'s>(s: &mut Scope<'s>, (id, kind): (KindId, Kind), value: Local<'s>) -> Result<New> {
+    fn build<'s>(
+        s: &mut Scope<'s>,
+        entity: Option<Entity>,
+        (id, kind): (KindId, Kind),
+        value: Local<'s>,
+    ) -> Result<New> {
         kind.check_replaceable()?;
         let registry = s.host::<Bridge>()?.registry.clone();
         let registry = registry.read();
         let mut builder = Builder::new(&registry);
+        builder.target = Some((entity, id));
         let mut value = if kind.info.is::<Script>() && s.type_of(value)? == Type::String {
             let file: String = s.read(value)?;
             builder.size += file.len();
@@ -156,19 +169,23 @@ impl New {
         {
             return Err(grant.refuse("start a script of another mod"));
         }
-        Ok(New { id, kind, value, size: builder.size, is_move: builder.has_copied })
+        Ok(New { id, kind, value, size: builder.size, source: builder.source })
     }
 
     /// From a table with the names of components as its keys. A component comes before those that
     /// require it, so that their observers do not see a default in its place.
-    pub(super) fn all(s: &mut Scope<'_>, table: Local<'_, Table>) -> Result<Vec<New>> {
+    pub(super) fn all(
+        s: &mut Scope<'_>,
+        entity: Option<Entity>,
+        table: Local<'_, Table>,
+    ) -> Result<Vec<New>> {
         let (mut entries, mut all) = (s.entries(table), Vec::new());
         loop {
             let s = &mut *s.scope();
             let Some((key, value)) = s.next::<Local, Local>(&mut entries)? else { break };
             let name = s.read(key).map_err(|error| error.context("bad name of a component"))?;
             let kind = usable(s, name, false, Use::Write)?;
-            all.push(New::build(s, kind, value).map_err(|error| error.at_field(name))?);
+            all.push(New::build(s, entity, kind, value).map_err(|error| error.at_field(name))?);
         }
         all.sort_by_key(|new| (new.kind.required_count, new.kind.info.type_path()));
         Ok(all)
@@ -270,8 +287,8 @@ pub(super) fn insert(s: &mut Scope<'_>, entity: Option<Entity>, mut all: Vec<New
     }
     reserve(s, &all)?;
     for new in &mut all {
-        let (place, is_move) = (Place::whole(entity, new.id), new.is_move);
-        new.as_edit(|edit| keep_displaced(s, &place, edit, is_move))?;
+        let (place, source) = (Place::whole(entity, new.id), new.source);
+        new.as_edit(|edit| keep_displaced(s, &place, edit, source))?;
     }
     let Some(top) = TopLevel::of(s)? else { return store(s, entity, all) };
     for new in &mut all {
@@ -321,7 +338,7 @@ pub(super) fn insert_value(
     value: Built,
 ) -> Result<()> {
     let kind = s.host::<Bridge>()?.kinds[id].clone();
-    insert(s, entity, vec![New { id, kind, value, size: 0, is_move: false }])
+    insert(s, entity, vec![New { id, kind, value, size: 0, source: None }])
 }
 
 /// In a reload, a top level gets back the entity that it has spawned before.

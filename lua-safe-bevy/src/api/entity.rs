@@ -39,7 +39,7 @@ fn has(s: &mut Scope<'_>, entity: EntityKey, name: &str) -> Result<bool> {
 }
 
 fn insert(s: &mut Scope<'_>, entity: EntityKey, table: Local<'_, Table>) -> Result<()> {
-    let all = New::all(s, table)?;
+    let all = New::all(s, Some(entity.0), table)?;
     components::insert(s, Some(entity.0), all)
 }
 

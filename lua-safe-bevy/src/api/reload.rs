@@ -20,6 +20,8 @@ use bevy_ecs::prelude::*;
 use bevy_reflect::TypeRegistry;
 use lua_safe::engine::{Journal, Quaternion, Vector2, Vector3};
 use lua_safe::{Error, Local, Object, Result, Scope, Table};
+use std::any::TypeId;
+use std::collections::VecDeque;
 
 pub(crate) struct WorldJournal;
 
@@ -120,11 +122,21 @@ impl Commit<'_> {
         }
         // What is inserted may bring along others that are edited.
         values.sort_by_key(|(is_later, ..)| *is_later);
-        for (_, entity, kind) in values {
+        // One entity may have to leave another before it can become its parent.
+        let child_of = s.host::<Bridge>()?.kinds.of_type(TypeId::of::<ChildOf>());
+        let (mut values, mut refusals) = (VecDeque::from(values), 0);
+        while let Some(value @ (_, entity, kind)) = values.pop_front() {
             let name = s.host::<Bridge>()?.kinds[kind].name();
             let name = entity.map_or(format!("world.{name}"), |it| format!("{name} of {it}"));
-            if let Err(error) = self.merge_value(&mut s.scope(), (entity, kind), &name) {
-                self.notes.push(format!("{name}: the edit has no effect, since {error}"));
+            match self.merge_value(&mut s.scope(), (entity, kind), &name) {
+                Ok(()) => refusals = 0,
+                Err(_) if Some(kind) == child_of && refusals < values.len() => {
+                    refusals += 1;
+                    values.push_back(value);
+                }
+                Err(error) => {
+                    self.notes.push(format!("{name}: the edit has no effect, since {error}"))
+                }
             }
         }
         for subject in edited {

@@ -72,7 +72,7 @@ fn spawn<'s>(s: &mut Scope<'s>, _: &WorldClass, table: Option<Local<'s, Table>>)
     if let Some(grant) = acting_mod(s)?.filter(|grant| !grant.may_spawn()) {
         return Err(grant.refuse("spawn"));
     }
-    let all = table.map_or(Ok(Vec::new()), |table| New::all(s, table))?;
+    let all = table.map_or(Ok(Vec::new()), |table| New::all(s, None, table))?;
     let entity = LuaEntity(components::spawn(s, all)?);
     s.reply(entity)
 }

@@ -29,7 +29,7 @@ fn live<'w>(world: &'w World, bridge: &Bridge, subject: Subject) -> Option<&'w d
             Some(bridge.kinds[kind].get(world, entity).ok()??.as_partial_reflect())
         }
         Subject::Life(entity) => world.entities().contains_spawned(entity).then_some(&true),
-        Subject::Messages(_) | Subject::Listing(..) => None,
+        Subject::Holders(_) | Subject::Messages(_) | Subject::Listing(..) => None,
     }
 }
 
@@ -140,11 +140,14 @@ impl TopLevel {
         mut listed: Vec<Entity>,
         fits: impl Fn(&mut Scope<'_>, Entity) -> Result<bool>,
     ) -> Result<Vec<Entity>> {
+        for kind in kinds {
+            self.note(s, Subject::Holders(*kind), None)?;
+        }
         if self.is_in_reload {
             let bridge = s.host::<Bridge>()?;
             let journal = bridge.journal.borrow();
             listed = journal.replay.former_listing(subject, self.group).unwrap_or(listed);
-            let rearranged = journal.replay.rearranged(|subject| match subject {
+            let rearranged = journal.replay.rearranged(self.group, |subject| match subject {
                 Subject::Value(_, kind) => kinds.contains(&kind),
                 _ => true,
             });

@@ -18,12 +18,16 @@ use std::sync::Arc;
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
 pub(crate) struct Moment(u64);
 
+/// A component, or with no entity a resource.
+pub(crate) type Root = (Option<Entity>, KindId);
+
 pub(crate) struct Overwritten {
     /// `None` if it could not be kept.
     pub(crate) was: Option<Arc<dyn PartialReflect>>,
-    pub(crate) became: Fingerprint,
-    /// Whether the new value came from a reference.
-    pub(crate) is_move: bool,
+    /// `None` if it has been removed.
+    pub(crate) became: Option<Fingerprint>,
+    /// Where the new value came from, if from a reference.
+    pub(crate) source: Option<Root>,
     pub(crate) _counted: Reservation,
 }
 
@@ -67,12 +71,14 @@ impl Displaced {
     /// If a reference to `place` that was read at `read` is to be stored as the value of that time,
     /// gives what lay around it then, and how many of its steps lead to that.
     ///
-    /// One from an earlier phase has been kept to show the present, unless this looks like a swap.
+    /// One from an earlier phase has been kept to show the present, unless its place has got its
+    /// value from `target`.
     pub(crate) fn find(
         &self,
         place: &Place,
         read: Moment,
-        is_still: impl FnOnce(usize, &Fingerprint) -> Result<bool>,
+        target: Option<Root>,
+        is_still: impl FnOnce(usize, &Option<Fingerprint>) -> Result<bool>,
     ) -> Result<Option<(Arc<dyn PartialReflect>, usize)>> {
         let (records, is_kept) = (self.records.borrow(), read < self.phase_start);
         if records.is_empty() {
@@ -81,7 +87,8 @@ impl Displaced {
         let path: Vec<u64> = place.steps.iter().map(step_number).collect();
         let around = (0..=path.len()).filter_map(|depth| {
             let record = records.get(&(place.entity, place.kind, path[..depth].to_vec()))?;
-            (record.at >= read && (record.value.is_move || !is_kept)).then_some((record, depth))
+            let is_swap = target.is_some() && record.value.source == target;
+            (record.at >= read && (is_swap || !is_kept)).then_some((record, depth))
         });
         let Some((record, depth)) = around.min_by_key(|(record, _)| record.at.0) else {
             return Ok(None);

@@ -21,6 +21,8 @@ pub(crate) enum Subject {
     Value(Option<Entity>, KindId),
     /// It has a value, `true`, while the entity is spawned.
     Life(Entity),
+    /// Which entities have this component. It is only read.
+    Holders(KindId),
     /// Each change has a message of this type that has been sent.
     Messages(TypeId),
     /// Each change has a list that has been given: an entity's children, or the result of the
@@ -143,6 +145,14 @@ impl Change {
             Edit::RemoveItem(_) => return None,
         };
         Some(steps.iter().map(step_number).chain(last).collect())
+    }
+
+    /// Of the item that it inserts or removes.
+    pub(super) fn position(&self) -> Option<usize> {
+        match self.action {
+            Action::Edit(_, Edit::InsertItem(index, _) | Edit::RemoveItem(index)) => Some(index),
+            _ => None,
+        }
     }
 
     /// Has such paths follow the items that it is about to move in `whole`.

@@ -15,19 +15,15 @@ use std::sync::Arc;
 #[derive(Default)]
 struct Entries {
     all: Vec<Arc<Entry>>,
-    /// Of all changes, and of those that replace or remove the whole.
+    /// Of all changes.
     hash: u64,
-    hash_of_wholes: u64,
     last_group: u32,
 }
 
 impl Entries {
     fn push(&mut self, entry: Arc<Entry>) {
         if let Some(change) = &entry.change {
-            self.hash = hash_of((self.hash, &change.print));
-            if change.whole().is_some() {
-                self.hash_of_wholes = hash_of((self.hash_of_wholes, &change.print));
-            }
+            self.hash = hash_of((self.hash, &change.print, change.position()));
         }
         self.last_group = self.last_group.max(entry.group);
         self.all.push(entry);
@@ -36,6 +32,12 @@ impl Entries {
     fn changes(&self, group: Option<u32>) -> impl Iterator<Item = &Change> {
         let entries = self.all.iter().filter(move |it| group.is_none_or(|group| it.group == group));
         entries.filter_map(|entry| entry.change.as_ref())
+    }
+
+    /// The changes up to a group that replace or remove the whole.
+    fn wholes(&self, last: u32) -> impl Iterator<Item = &Fingerprint> {
+        let changes = self.all.iter().filter(move |it| it.group <= last).flat_map(|it| &it.change);
+        changes.filter(|change| change.whole().is_some()).map(|change| &change.print)
     }
 }
 
@@ -182,15 +184,28 @@ impl Replay {
         })
     }
 
+    /// Adds an entry to one of the two orders.
+    fn add(&mut self, entry: Arc<Entry>, order: fn(&mut History) -> &mut Entries) {
+        if let Subject::Value(Some(entity), kind) = entry.subject
+            && let Some(whole) = entry.change.as_ref().and_then(Change::whole)
+        {
+            let holders = order(self.history(Subject::Holders(kind)));
+            holders.hash = hash_of((holders.hash, entity, whole.is_some()));
+        }
+        order(self.history(entry.subject)).push(entry);
+    }
+
     pub(crate) fn add_old(&mut self, page: &Page) {
-        let mut assumed = HashMap::new();
-        for entry in page.entries() {
+        let (mut assumed, entries) = (HashMap::new(), page.entries());
+        for entry in &entries {
             let history = self.history(entry.subject);
-            if let Subject::Value(..) | Subject::Life(_) = entry.subject {
-                assumed.entry(entry.subject).or_insert(history.old.hash);
+            if let Subject::Value(..) | Subject::Life(_) | Subject::Holders(_) = entry.subject {
+                assumed.insert(entry.subject, history.old.hash);
             }
             history.found.entry(entry.group).or_insert_with(|| entry.found.clone());
-            history.old.push(entry);
+        }
+        for entry in entries {
+            self.add(entry, |it| &mut it.old);
         }
         self.assumed.insert(page.address(), assumed);
     }
@@ -202,9 +217,8 @@ impl Replay {
 
     pub(crate) fn append(&mut self, page: Page) {
         for entry in page.entries() {
-            let history = self.history(entry.subject);
-            history.view = None;
-            history.new.push(entry);
+            self.history(entry.subject).view = None;
+            self.add(entry, |it| &mut it.new);
         }
         self.pages.push(page);
     }
@@ -222,7 +236,7 @@ impl Replay {
         if let Some((view, change)) = history.view.as_mut().zip(entry.change.as_ref()) {
             view.now.apply(change, registry);
         }
-        history.new.push(entry);
+        self.add(entry, |it| &mut it.new);
     }
 
     /// What the top level found in its former run, with the edits and the changes that come before.
@@ -267,8 +281,8 @@ impl Replay {
     }
 
     /// The entities of which the new order has so far spawned, inserted or removed other things
-    /// than the old one, among the subjects that `matter`.
-    pub(crate) fn rearranged(&self, matter: impl Fn(Subject) -> bool) -> Vec<Entity> {
+    /// than the old one up to `group`, among the subjects that `matter`.
+    pub(crate) fn rearranged(&self, group: u32, matter: impl Fn(Subject) -> bool) -> Vec<Entity> {
         let mut met = EntityHashSet::new();
         let entity_of = |subject: &Subject| {
             let (Subject::Value(Some(entity), _) | Subject::Life(entity)) = *subject else {
@@ -276,7 +290,7 @@ impl Replay {
             };
             let History { old, new, .. } =
                 self.histories.get(subject).filter(|_| matter(*subject))?;
-            (old.hash_of_wholes != new.hash_of_wholes && met.insert(entity)).then_some(entity)
+            (!old.wholes(group).eq(new.wholes(u32::MAX)) && met.insert(entity)).then_some(entity)
         };
         self.subjects.iter().filter_map(entity_of).collect()
     }

@@ -27,6 +27,7 @@ enum StoredSubject {
     Life(u64),
     Messages(String),
     Listing(Option<u64>, u64),
+    Holders(String),
 }
 
 #[derive(Deserialize, Serialize)]
@@ -43,6 +44,7 @@ pub(super) fn write_page(s: &Scope<'_>, page: Page) -> Result<Vec<StoredEntry>> 
             Subject::Value(entity, kind) => {
                 StoredSubject::Value(entity.map(Entity::to_bits), write_kind(s, kind)?)
             }
+            Subject::Holders(kind) => StoredSubject::Holders(write_kind(s, kind)?),
             Subject::Life(entity) => StoredSubject::Life(entity.to_bits()),
             Subject::Messages(type_id) => {
                 let info = registry.read().get_type_info(type_id);
@@ -76,6 +78,7 @@ fn read_subject(s: &mut Scope<'_>, stored: StoredSubject) -> Result<Option<Subje
             let kind = kind.filter(|it| bridge.kinds[*it].expect(entity.is_none()).is_ok());
             kind.map(|kind| Subject::Value(entity, kind))
         }
+        StoredSubject::Holders(name) => kind_named(s, &name).ok().map(Subject::Holders),
         StoredSubject::Life(bits) => Some(Subject::Life(entity_of(s, bits)?)),
         StoredSubject::Messages(name) => {
             let registry = s.host::<Bridge>()?.registry.clone();

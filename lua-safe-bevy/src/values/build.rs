@@ -6,6 +6,7 @@ use super::reference::Reference;
 use super::related::Related;
 use super::swap::look_at_source;
 use super::vectors::{self, Vector};
+use crate::ecs::displaced::Root;
 use crate::ecs::shapes::{self, BYTES_PER_VALUE, Member, assign, duplicate, short_name};
 use bevy_asset::{AssetPath, AssetServer, ReflectHandle};
 use bevy_ecs::world::World;
@@ -31,8 +32,10 @@ pub(crate) struct Builder<'r> {
     pub(crate) registry: &'r TypeRegistry,
     /// About how many bytes all that it has made takes.
     pub(crate) size: usize,
-    /// Whether some of that is from a reference.
-    pub(crate) has_copied: bool,
+    /// What the last reference that it has copied points into.
+    pub(crate) source: Option<Root>,
+    /// What the value is to be stored in.
+    pub(crate) target: Option<Root>,
 }
 
 fn kind_of(s: &Scope<'_>, value: Local<'_>) -> Result<String> {
@@ -60,7 +63,7 @@ pub(crate) fn shown<'s>(s: &mut Scope<'s>, key: Local<'s>) -> Result<String> {
 
 impl<'r> Builder<'r> {
     pub(crate) fn new(registry: &'r TypeRegistry) -> Self {
-        Builder { registry, size: 0, has_copied: false }
+        Builder { registry, size: 0, source: None, target: None }
     }
 
     fn grow(&mut self, s: &mut Scope<'_>, bytes: usize) -> Result<()> {
@@ -139,6 +142,7 @@ impl<'r> Builder<'r> {
             let table = s.read::<Object<Related>>(value)?.0.into_table(s)?;
             return self.build(s, table, Some(info)).map(Some);
         }
+        let target = self.target;
         let mut copy = |s: &mut Scope<'s>, source: &dyn PartialReflect| {
             if source.get_represented_type_info().is_none_or(|it| it.type_id() != info.type_id()) {
                 return Ok(None);
@@ -148,7 +152,9 @@ impl<'r> Builder<'r> {
         };
         if s.is_a::<Reference>(value)? {
             let Object(source) = s.read(value)?;
-            look_at_source(s, &source, copy).inspect(|_| self.has_copied = true)
+            let copied = look_at_source(s, &source, target, copy)?;
+            self.source = Some((source.0.entity, source.0.kind));
+            Ok(copied)
         } else if s.is_a::<Opaque>(value)? {
             let Object(Opaque(source)) = s.read(value)?;
             copy(s, &*source)

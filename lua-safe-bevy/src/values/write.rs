@@ -9,7 +9,7 @@ use crate::ecs::edit::Edit;
 use crate::ecs::growth::Holding;
 use crate::ecs::place::{Place, Step};
 use crate::ecs::shapes::{self, BYTES_PER_VALUE};
-use bevy_reflect::{PartialReflect, ReflectRef, TypeInfo};
+use bevy_reflect::{PartialReflect, ReflectKind, ReflectRef, TypeInfo};
 use lua_safe::{Error, Local, Object, Reply, Result, Scope, Type};
 
 /// A plan that gives no edit has found nothing to do.
@@ -19,10 +19,11 @@ fn edit<'s>(
     plan: impl FnOnce(&mut Scope<'s>, &mut Builder<'_>, &dyn PartialReflect) -> Result<Option<Edit>>,
 ) -> Result<()> {
     check_write(s, &*s.host::<Bridge>()?, place)?;
-    let (edit, size, is_move) = look(s, place, |s, bridge, whole| {
+    let (edit, size, source) = look(s, place, |s, bridge, whole| {
         let registry = bridge.registry.read();
         let mut builder = Builder::new(&registry);
-        Ok((plan(s, &mut builder, whole)?, builder.size, builder.has_copied))
+        builder.target = Some((place.entity, place.kind));
+        Ok((plan(s, &mut builder, whole)?, builder.size, builder.source))
     })?;
     let Some(edit) = edit else { return Ok(()) };
     let grows = match edit {
@@ -31,10 +32,17 @@ fn edit<'s>(
         Edit::RemoveItem(_) | Edit::RemoveKey(_) => false,
     };
     if !grows {
+        let may_empty = match &edit {
+            Edit::Assign(_, new) => new.reflect_kind() != ReflectKind::Opaque,
+            edit => matches!(edit, Edit::RemoveKey(_)),
+        };
+        if may_empty {
+            keep_displaced(s, place, &edit, source)?;
+        }
         return store(s, place, edit);
     }
     check_room(s, size)?;
-    keep_displaced(s, place, &edit, is_move)?;
+    keep_displaced(s, place, &edit, source)?;
     store(s, place, edit)?;
     count(s, Holding::Value(place.entity, place.kind), size)
 }

@@ -521,3 +521,69 @@ fn a_file_that_fails_at_first_does_not_pile_up_while_it_is_mended() {
     level.has("names(), count 'Enemy'", "axe1 1");
     level.edit("second()", "").has("names(), count 'Enemy', started", "axe1 1 true");
 }
+
+#[test]
+fn a_file_that_has_listed_entities_runs_again_for_a_new_one() {
+    let orc = "orc = world:spawn { Enemy = true, Health = { now = 1 }, ChildOf = hero }";
+    let mut level = Level::new("pet = world:spawn { ChildOf = hero }\n--new");
+    level.start("heal.lua", "for _, it in world:query('Health', 'Enemy') do it.now = 10 end");
+    level.start("count.lua", "children = #hero.Children");
+    level.edit("--new", &format!("{orc}\n--new")).has("orc.Health.now, children", "10 2");
+    level.edit("--new", "pet:despawn()").has("children", "1");
+
+    let mut level = Level::new("--new");
+    level.start("count.lua", "children = hero.Children and #hero.Children");
+    level.edit("--new", orc).has("children", "1");
+}
+
+#[test]
+fn a_loop_does_not_gain_an_entity_that_a_later_file_has_written_to() {
+    let mut level = Level::new("for it in world:query 'Health' do it.Enemy = true end");
+    level.play("late = world:spawn { Health = { now = 2 } }");
+    level.start("late.lua", "late.Health = { now = 3 }");
+    level.touch().has("late:has 'Enemy'", "false");
+}
+
+#[test]
+fn a_file_that_has_read_a_list_runs_again_for_another_position() {
+    let mut level = Level::new(
+        "hero.Bag.items = { { name = 'a', count = 1 }, { name = 'b', count = 1 } }
+         table.remove(hero.Bag.items, 1)",
+    );
+    level.start("late.lua", "first = hero.Bag.items[1].name");
+    level.edit("items, 1)", "items, 2)").has("names(), first", "a1 a");
+}
+
+#[test]
+fn a_parent_and_its_child_change_places() {
+    Level::new("a = world:spawn {}\nb = world:spawn {}\nb.ChildOf = a")
+        .edit("b.ChildOf = a", "a.ChildOf = b")
+        .has("a.ChildOf == b, b.ChildOf", "true nil")
+        .edit("a.ChildOf = b", "b.ChildOf = a")
+        .has("b.ChildOf == a, a.ChildOf", "true nil");
+}
+
+#[derive(Component, Reflect)]
+#[reflect(Component)]
+struct Diary {
+    words: Vec<String>,
+    days: Vec<u8>,
+}
+
+#[test]
+fn an_edit_of_a_plain_item_does_not_overwrite_one_that_the_game_has_added() {
+    let mut level = Level::empty();
+    level.game.app.register_type::<Diary>();
+    level.start("main.lua", "hero.Diary = { words = { 'a', 'b' }, days = { 1, 2 } }");
+    let all =
+        "table.concat(world:copy(hero.Diary.words)), table.concat(world:copy(hero.Diary.days))";
+    level
+        .play("table.remove(hero.Diary.words, 1) table.insert(hero.Diary.words, 'z')")
+        .play("table.remove(hero.Diary.days, 1) table.insert(hero.Diary.days, 9)")
+        .edit("'a'", "'c'")
+        .edit("{ 1,", "{ 3,")
+        .has(all, "cbz 29")
+        .play("hero.Diary.days = { 7, 8 }")
+        .edit("2 }", "4 }")
+        .has(all, "cbz 74");
+}

@@ -64,3 +64,26 @@ fn a_reference_that_could_mean_either_value_is_refused() {
     game().refuses(text, "has been overwritten since it was read");
     game().refuses("a.Health, b.Health = b.Health, nil", "no longer has a Health");
 }
+
+#[test]
+fn a_part_swaps_with_an_empty_one() {
+    game().run(
+        "a.Bag.held = nil
+         a.Bag.held, b.Bag.held = b.Bag.held, a.Bag.held
+         assert(a.Bag.held.name == 'b' and b.Bag.held == nil)
+         local named = a.Bag.named
+         named.z, named.y = named.y, named.z
+         assert(named.z.count == 10 and named.y == nil)
+         local items = a.Bag.items
+         a.Bag.items = {}
+         b.Bag.items = items
+         assert(#a.Bag.items == 0 and b.Bag.items[1].name == 'a')",
+    );
+}
+
+#[test]
+fn a_kept_reference_is_not_taken_for_a_swap_by_a_third() {
+    let mut game = game();
+    game.run("x = a.Health");
+    game.run("a.Health = b.Health; c.Health = x; assert(all() == '222', all())");
+}
