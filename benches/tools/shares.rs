@@ -1,4 +1,5 @@
-//! Two functions take turns. A run with no profiler reads the clock between them, which gives the true share.
+//! Two functions take turns. A state with no profiler reads the clock between them, which gives the true share.
+//! It takes turns with the state that is sampled, so both meet the same noise.
 
 use crate::limited;
 use lua_safe::profiler::Profiler;
@@ -16,6 +17,8 @@ const PROGRAMS: [(&str, &str); 8] = [
     ("a callback of 200 µs", "work(200)"),
     ("a coroutine", "for i = 1, 50 do resume() end"),
 ];
+
+const TURNS: u32 = 200;
 
 const FUNCTIONS: &str = "
     local x, text = 0, ('ab'):rep(5e4)
@@ -49,25 +52,32 @@ fn times(
     }))
 }
 
+fn load<'s>(s: &mut Scope<'s>, body: &str) -> Result<Local<'s, Function>> {
+    s.register("work", |microseconds: u64| {
+        let start = Instant::now();
+        while start.elapsed() < Duration::from_micros(microseconds) {}
+    })?;
+    s.eval(Chunk::new(FUNCTIONS.replace("BODY", body)).name("shares.lua"))
+}
+
 pub fn measure() -> Result<()> {
     for (name, body) in PROGRAMS {
-        let mut lua = limited()?;
-        let s = &mut *lua.scope();
-        s.register("work", |microseconds: u64| {
-            let start = Instant::now();
-            while start.elapsed() < Duration::from_micros(microseconds) {}
-        })?;
-        let run = s.eval(Chunk::new(FUNCTIONS.replace("BODY", body)).name("shares.lua"))?;
-        let [first, second] = times(s, run, 50, 10_000)?;
-        let (rounds, additions) = ((0.05 / first) as u32, (first / second * 1e4) as u32);
-        let [first, second] = times(s, run, rounds, additions)?;
+        let (mut plain, mut sampled) = (limited()?, limited()?);
+        let (plain, sampled) = (&mut *plain.scope(), &mut *sampled.scope());
+        let (timed_run, sampled_run) = (load(plain, body)?, load(sampled, body)?);
+        let [first, second] = times(plain, timed_run, 50, 10_000)?;
+        let (rounds, additions) = ((0.002 / first) as u32 + 2, (first / second * 1e4) as u32);
 
-        let profiler = Profiler::start(s)?;
-        s.call::<()>(run, (6 * rounds, additions))?;
+        let (profiler, mut sums) = (Profiler::start(sampled)?, [0.0; 2]);
+        for _ in 0..TURNS {
+            let [first, second] = times(&mut plain.scope(), timed_run, rounds, additions)?;
+            sums = [sums[0] + first, sums[1] + second];
+            sampled.call::<()>(sampled_run, (4 * rounds, additions))?;
+        }
         let profile = profiler.profile();
         let found = profile.functions().into_iter().find(|it| it.name.starts_with("first"));
         let share = found.map_or(0.0, |it| it.time.div_duration_f64(profile.total()));
-        println!("{} {name}", (share - first / (first + second)).abs() * 100.0);
+        println!("{} {name}", (share - sums[0] / (sums[0] + sums[1])) * 100.0);
     }
     Ok(())
 }
