@@ -77,7 +77,7 @@ pub fn measure() -> Result<()> {
         let profile = profiler.profile();
         let found = profile.functions().into_iter().find(|it| it.name.starts_with("first"));
         let share = found.map_or(0.0, |it| it.time.div_duration_f64(profile.total()));
-        println!("{} {name}", (share - sums[0] / (sums[0] + sums[1])) * 100.0);
+        println!("{} {name}", (share - sums[0] / (sums[0] + sums[1])).abs() * 100.0);
     }
     Ok(())
 }

@@ -49,6 +49,15 @@ impl<Text: AsRef<[u8]>> Key<Text> {
     }
 }
 
+impl Key<Vec<u8>> {
+    /// Leaves empty texts out: `memcmp` on their dangling pointers is slow on some processors.
+    fn is(&self, other: &Key<&[u8]>) -> bool {
+        let mut texts = self.texts.iter().zip(other.texts);
+        self.map(<[u8]>::len) == other.map(<[u8]>::len)
+            && texts.all(|(own, other)| own.is_empty() || own == other)
+    }
+}
+
 pub(super) struct Functions {
     pub(super) all: Vec<Arc<Function>>,
     numbers: HashMap<Key<Vec<u8>>, u32>,
@@ -122,7 +131,7 @@ impl Functions {
         let key = Key { kind, first_line: call.first_line(), is_method: call.is_method(), texts };
         let slot = identity % RECENT_SLOTS;
         match &self.recent[slot] {
-            Some((known, number)) if known.map(|text| text) == key => *number,
+            Some((known, number)) if known.is(&key) => *number,
             _ => {
                 let number = self.look_up(key);
                 self.recent[slot] = Some((key.map(<[u8]>::to_vec), number));

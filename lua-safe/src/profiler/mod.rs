@@ -73,7 +73,7 @@ impl Profiler {
     /// The handlers of the last frame that has ended, costliest first.
     ///
     /// A handler is a function that the host or the engine has called: a hook, a subscription, a
-    /// method or a task. It pays for all that it calls. Time is handed out in steps of some 20 µs, so
+    /// method or a task. It pays for all that it calls. Time is handed out in steps of some 75 µs, so
     /// a handler that takes less shows only in some frames.
     pub fn last_frame(&self) -> Vec<Cost> {
         self.0.last_frame()

@@ -109,19 +109,15 @@ unsafe extern "C" fn on_free(l: *mut lua_State, object: *mut Header) -> usize {
 
 unsafe extern "C" fn pause_clock(l: *mut lua_State) -> u32 {
     // SAFETY: the core gives a live thread whose frames are whole, and waits.
-    unsafe {
-        #[cfg(feature = "tools")]
-        super::sampling::around_collector(l, false);
-        state_of(l).meter.pause()
-    }
+    unsafe { state_of(l).meter.pause() }
 }
 
 unsafe extern "C" fn resume_clock(l: *mut lua_State, excused: c_int) {
     // SAFETY: the core gives a live thread whose frames are whole, and waits.
     unsafe {
-        state_of(l).meter.clock.resume(excused != 0);
+        let _step = state_of(l).meter.clock.resume(excused != 0);
         #[cfg(feature = "tools")]
-        super::sampling::around_collector(l, true);
+        _step.into_iter().for_each(|step| super::sampling::after_collector(l, step));
     }
 }
 

@@ -7,7 +7,7 @@
 //!   slices of fuel.
 //! - A slow native function uses next to no fuel, so the clock is read around its calls. `natives`
 //!   learns which are too quick for that, and times few of theirs.
-//! - The collector's steps are timed in the same way.
+//! - The budget's clock times the collector's steps. Those near a sample are told apart from the code.
 //! - The clock runs only during the host's calls. Of many short ones few are timed, and each of those
 //!   stands for the ones before it. Whatever a call does after its *head* is always timed.
 
@@ -18,5 +18,5 @@ mod random;
 mod sampler;
 mod stack;
 
-pub(super) use sampler::{around_collector, around_poll};
+pub(super) use sampler::{after_collector, around_poll};
 pub use stack::{Call, CallKind, Recorder, Stack};

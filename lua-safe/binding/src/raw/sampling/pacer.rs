@@ -6,18 +6,19 @@
 use super::random::Random;
 
 /// The shortest slice is this divided by the caution, since reading the clock changes what is measured.
-const FINEST: f64 = 400.0;
+const FINEST: f64 = 100.0;
 /// A slice that ends less than this after its sample has been misled only by the clock.
 const JITTER: f64 = 150.0;
 /// Far from a sample, slices take this long on average. The handlers' times rest on those readings.
-const USUAL_SLICE: f64 = 25_000.0;
+const USUAL_SLICE: f64 = 75_000.0;
 /// About how much work the pace is taken over.
 const RECENT_WORK: f64 = 250_000.0;
 /// The bounds of [`Pacer::caution`].
-const CAUTION: (f64, f64) = (2.0, 24.0);
+const LEAST_CAUTION: f64 = 2.0;
+const MOST_CAUTION: f64 = 12.0;
 /// A period is this long for each unit of caution, which keeps the cost of closing in the same.
-const PERIOD_PER_CAUTION: f64 = 80_000.0;
-const USUAL_PERIOD: f64 = 400_000.0;
+const PERIOD_PER_CAUTION: f64 = 200_000.0;
+const USUAL_PERIOD: f64 = 1_000_000.0;
 /// The first periods are short, so that a short run has samples too.
 const FIRST_PERIOD: f64 = 10_000.0;
 /// A period is at least this many times as long as it took to record the last sample.
@@ -79,21 +80,21 @@ impl Pacer {
 
     /// Whether `work` could last until the sample is due.
     pub(super) fn could_reach_sample(&self, work: i64, weight: f64) -> bool {
-        work as f64 * CAUTION.1 >= self.work_until_due(weight)
+        work as f64 * MOST_CAUTION >= self.work_until_due(weight)
     }
 
     /// A slice has run past the sample, so its code was slower than it was taken to be.
     pub(super) fn note_overshoot(&mut self, weight: f64) {
         let is_far = self.due < -JITTER && self.work_until_due(weight) < -FINEST / self.caution;
         if is_far && !self.is_last_slice {
-            self.caution = (self.caution * 1.3).min(CAUTION.1);
+            self.caution = (self.caution * 1.3).min(MOST_CAUTION);
         }
     }
 
     /// Goes on to the next sample that is not due yet. Gives the time that those before stand for.
     pub(super) fn take_samples(&mut self) -> f64 {
         self.is_last_slice = false;
-        self.caution = (self.caution * 0.995).max(CAUTION.0);
+        self.caution = (self.caution * 0.995).max(LEAST_CAUTION);
         let length = (self.caution * PERIOD_PER_CAUTION)
             .max(self.recording_time * PERIOD_PER_RECORDING)
             .clamp(USUAL_PERIOD, LONGEST_PERIOD)

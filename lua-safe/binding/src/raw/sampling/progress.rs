@@ -18,12 +18,14 @@ const LARGEST_CHECK: i64 = 160;
 /// An operation that pays this much at once is about to take long.
 const LARGE_CHARGE: i64 = 2_048;
 /// The time that builds up before it is given to a handler, in nanoseconds.
-const HANDLER_STEP: f64 = 15_000.0;
+const HANDLER_STEP: f64 = 40_000.0;
 /// Within this many nanoseconds of a sample, readings are so dense that their own time matters.
 const NEAR: f64 = 8_000.0;
 
 /// Between readings with no more work than this, most of the time is their own.
 const LITTLE_WORK: i64 = 64;
+/// This share of those times is taken to be all the reading's.
+const READING_QUANTILE: f64 = 0.65;
 /// No reading takes more nanoseconds than this, even in a debug build.
 const LONGEST_READING: f64 = 1_500.0;
 
@@ -116,8 +118,12 @@ impl Progress {
         }
     }
 
-    fn now(&self, state: &State) -> f64 {
-        let time = self.epoch.elapsed();
+    pub(super) fn now(&self, state: &State) -> f64 {
+        self.time_of(state, Instant::now())
+    }
+
+    fn time_of(&self, state: &State, instant: Instant) -> f64 {
+        let time = instant - self.epoch;
         let nanoseconds =
             |time: Duration| time.as_secs() as f64 * 1e9 + f64::from(time.subsec_nanos());
         nanoseconds(time) - nanoseconds(state.meter.clock.time_aside())
@@ -135,8 +141,7 @@ impl Progress {
 
     /// Counts the time since the last reading. A timed native call stands only for itself.
     /// Gives that time.
-    pub(super) fn pass(&mut self, state: &State, work: i64, stop: Stop) -> f64 {
-        let now = self.now(state);
+    pub(super) fn pass(&mut self, now: f64, work: i64, stop: Stop) -> f64 {
         let (gap, done) = (now - self.last.0, work.wrapping_sub(self.last.1));
         let mut time = (gap - self.reading_time).max(0.0);
         if !matches!(stop, Stop::AfterNative | Stop::Failure | Stop::AfterCollector) {
@@ -153,8 +158,8 @@ impl Progress {
             }
             self.pacer.note_pace(time, done);
             let own = gap - likely.min(gap / 2.0);
-            if done <= LITTLE_WORK && own < self.shortest_gap && stop != Stop::End {
-                (self.shortest_gap, self.reading_time) = (own, own);
+            if done <= LITTLE_WORK && stop == Stop::Slice {
+                self.note_reading(own);
             }
         }
         let time = if stop == Stop::AfterNative { time } else { time * self.weight() };
@@ -164,8 +169,17 @@ impl Progress {
         time
     }
 
+    /// Moves `reading_time` towards the usual time of a reading. The least would be too little, and
+    /// the rest would count for whichever code does the most work.
+    fn note_reading(&mut self, own: f64) {
+        self.shortest_gap = self.shortest_gap.min(own);
+        let step = if own > self.reading_time { READING_QUANTILE } else { READING_QUANTILE - 1.0 };
+        self.reading_time = (self.reading_time * (1.0 + step / 32.0))
+            .clamp(self.shortest_gap, 2.0 * self.shortest_gap);
+    }
+
     fn sample(&mut self, state: &State, stack: &Stack<'_>, place: Option<u32>, more: f64) {
-        let begun = self.last.0;
+        let begun = self.now(state);
         let place = place.unwrap_or_else(|| self.recorder.locate(stack));
         self.recorder.add(place, Duration::from_nanos((self.pacer.take_samples() + more) as u64));
         self.last.0 = self.now(state);
@@ -178,12 +192,46 @@ impl Progress {
         &mut self,
         state: &State,
         patience: &Patience,
-        mut stack: Stack<'_>,
+        stack: Stack<'_>,
         work: i64,
         stop: Stop,
     ) {
+        self.read_at(state, patience, stack, (self.now(state), work), stop);
+    }
+
+    /// The same before and after a step of the collector. Far from a sample it is part of the slice.
+    pub(super) fn read_step(
+        &mut self,
+        state: &State,
+        patience: &Patience,
+        stack: Stack<'_>,
+        work: i64,
+        step: [Instant; 2],
+    ) {
+        let end = self.time_of(state, step[1]);
+        let passed = end - self.last.0;
+        if passed < STALL / 4.0
+            && passed * self.weight() < self.pacer.due / 3.0
+            && self.paid_at.is_none()
+        {
+            return;
+        }
+        let start = self.time_of(state, step[0]);
+        self.read_at(state, patience, stack, (start, work), Stop::Anywhere);
+        self.last.0 = start;
+        self.read_at(state, patience, stack, (end, work), Stop::AfterCollector);
+    }
+
+    fn read_at(
+        &mut self,
+        state: &State,
+        patience: &Patience,
+        mut stack: Stack<'_>,
+        (now, work): (f64, i64),
+        stop: Stop,
+    ) {
         let paid = if stop == Stop::Slice { work.wrapping_sub(self.slice_end).max(0) } else { 0 };
-        let (stalled, time) = (self.stalled, self.pass(state, work, stop));
+        let (stalled, time) = (self.stalled, self.pass(now, work, stop));
         if self.stalled != stalled {
             Natives::time_all(patience);
         }

@@ -11,6 +11,7 @@ use lua_sys::lua_State;
 use std::cell::{Cell, RefCell};
 use std::ffi::{c_int, c_void};
 use std::sync::Arc;
+use web_time::Instant;
 
 struct Sampler {
     patience: Patience,
@@ -129,15 +130,14 @@ unsafe extern "C" fn on_native(
     }
 }
 
-/// The collector begins or ends a step of its own. The frames of `l` must be whole, and its state must wait.
+/// The collector has ended a step of its own. The frames of `l` must be whole, and its state must wait.
 #[inline]
-pub(in crate::raw) unsafe fn around_collector(l: *mut lua_State, has_ended: bool) {
-    let stop = if has_ended { Stop::AfterCollector } else { Stop::Anywhere };
+pub(in crate::raw) unsafe fn after_collector(l: *mut lua_State, step: [Instant; 2]) {
     // SAFETY: as the caller says.
     unsafe {
         if state_of(l).timing.is_running.get() {
             with_progress(l, |progress, state, patience, work| {
-                progress.read(state, patience, Stack::new(l), work, stop);
+                progress.read_step(state, patience, Stack::new(l), work, step);
             });
         }
     }
@@ -152,6 +152,7 @@ impl Frame<'_> {
         Natives::time_all(&sampler.patience);
         let former = sampler.progress.replace(recorder.map(Progress::new));
         state.timing.is_on.set(is_on);
+        state.meter.clock.time_pauses();
         state.timing.calls_left.iter().for_each(|left| left.set(is_on.into()));
         let patience = if is_on { sampler.patience.as_ptr() } else { std::ptr::null() };
         // SAFETY: the counters are cells, in a box that outlives the core.
@@ -192,7 +193,7 @@ impl Frame<'_> {
         // SAFETY: a frame's thread is alive, and nothing else runs.
         unsafe {
             with_progress(self.l, |progress, state, _, work| {
-                progress.pass(state, work, Stop::End);
+                progress.pass(progress.now(state), work, Stop::End);
                 let weight = progress.weight().max(1.0);
                 let left = progress.slice_end.wrapping_sub(work).max(0);
                 progress.slice_end = match progress.pacer.is_last_slice {

@@ -133,6 +133,7 @@ impl<'a> Call<'a> {
 }
 
 /// The calls of the running coroutine, and of those that have resumed it.
+#[derive(Clone, Copy)]
 pub struct Stack<'a> {
     thread: *mut lua_State,
     /// How many of its frames count.

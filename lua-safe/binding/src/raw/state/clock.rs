@@ -42,14 +42,21 @@ impl Clock {
         self.aside.get()
     }
 
+    #[cfg(feature = "tools")]
+    pub(crate) fn time_pauses(&self) {
+        self.is_used.set(true);
+    }
+
     pub(crate) fn pause(&self) {
         self.paused_at.set(self.is_used.get().then(Instant::now));
     }
 
-    /// Unless the pause is excused, its time counts after all.
-    pub(crate) fn resume(&self, is_excused: bool) {
-        if let Some(paused_at) = self.paused_at.take().filter(|_| is_excused) {
-            self.excused.set(self.excused.get() + paused_at.elapsed());
+    /// Unless the pause is excused, its time counts after all. Gives its start and end, if it was timed.
+    pub(crate) fn resume(&self, is_excused: bool) -> Option<[Instant; 2]> {
+        let (start, end) = (self.paused_at.take()?, Instant::now());
+        if is_excused {
+            self.excused.set(self.excused.get() + (end - start));
         }
+        Some([start, end])
     }
 }
