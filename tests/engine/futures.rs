@@ -272,3 +272,29 @@ fn futures_that_wait_count_against_the_memory_limit() {
     };
     assert_eq!(error, Poll::Ready(ErrorKind::Memory));
 }
+
+#[test]
+fn a_cancelled_future_is_dropped_only_once_that_cannot_be_undone() -> Result<()> {
+    let mut lua = state();
+    let gate = with_gate(&mut lua);
+    let s = &mut *lua.scope();
+    let engine = lua_safe::engine::Engine::new(s, Default::default())?;
+    let idle = Arc::strong_count(&gate);
+    s.run(
+        "Door = ScriptObject()
+         function Door:Open() runProcess(function() gate()  opened = true  gate() end) end
+         function Door:Load() assert(not is_torn, 'torn') end
+         CreateScriptObject('Door'):Open()",
+    )?;
+    let save = engine.saves().save(s, b"")?;
+    s.run("is_torn = true")?;
+    assert!(engine.saves().restore(s, &save).unwrap_err().to_string().contains("torn"));
+    gate.notify_one();
+    engine.step(s, 0.1)?;
+    s.run("assert(opened)  is_torn = false")?;
+
+    assert_eq!(Arc::strong_count(&gate), idle + 1);
+    engine.saves().restore(s, &save)?;
+    assert_eq!(Arc::strong_count(&gate), idle);
+    Ok(())
+}

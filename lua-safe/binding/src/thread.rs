@@ -5,7 +5,6 @@ use crate::raw::{Allowance, Blocker, Location, Meter, Outcome, Place, Trace};
 use crate::{
     Budget, Error, ErrorKind, Function, Handle, Local, Result, Scope, Thread, ThreadStatus,
 };
-use std::sync::Weak;
 
 /// Why a resumed coroutine has given control back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -193,7 +192,7 @@ impl<'s> Scope<'s> {
             return Err(Error::misuse("cannot cancel a coroutine that is running"));
         }
         let awaited = self.frame.state().awaited.take(self.frame.address(thread));
-        awaited.as_ref().and_then(Weak::upgrade).inspect(|future| future.abandon());
+        awaited.into_iter().for_each(|future| self.frame.state().cancelled.abandon(future));
         Ok(())
     }
 

@@ -18,8 +18,13 @@ impl Frame<'_> {
         purpose: Purpose,
     ) -> Result<R> {
         let (ticket, _) = self.take_image(false)?;
+        let cancelled = &self.state().cancelled;
+        let outer = cancelled.0.replace(Some(Vec::new()));
         let outcome = catch_unwind(AssertUnwindSafe(|| work(&mut self.open().view().frame)));
-        if !outcome.as_ref().is_ok_and(is_kept) {
+        let futures = cancelled.0.replace(outer);
+        if outcome.as_ref().is_ok_and(is_kept) {
+            futures.into_iter().flatten().for_each(|future| cancelled.abandon(future));
+        } else {
             // SAFETY: the nested frame has ended, and nothing that borrows from it has got out.
             unsafe { self.restore_image(&ticket, purpose) }
         }

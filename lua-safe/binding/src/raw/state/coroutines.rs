@@ -19,6 +19,20 @@ pub(crate) trait Abandon: Send + Sync {
 #[derive(Default)]
 pub(crate) struct Awaited(pub(crate) RefCell<HashMap<usize, Weak<dyn Abandon>>>);
 
+/// The futures of the coroutines that have been cancelled, for as long as that can still be undone.
+#[derive(Default)]
+pub(crate) struct Cancelled(pub(in crate::raw) RefCell<Option<Vec<Weak<dyn Abandon>>>>);
+
+impl Cancelled {
+    /// Drops the future, now or when the undo is no longer possible.
+    pub(crate) fn abandon(&self, future: Weak<dyn Abandon>) {
+        if let Some(waiting) = &mut *self.0.borrow_mut() {
+            return waiting.push(future);
+        }
+        future.upgrade().inspect(|future| future.abandon());
+    }
+}
+
 impl Awaited {
     pub(crate) fn take(&self, thread: usize) -> Option<Weak<dyn Abandon>> {
         let mut futures = self.0.borrow_mut();
