@@ -1,6 +1,6 @@
 //! What `&self` methods put into cells and locks counts against the memory cap.
 
-use lua_safe::{ErrorKind, Function, Local, Lua, Object, Result, Scope, UserData};
+use lua_safe::{Budget, ErrorKind, Function, Local, Lua, Object, Result, Scope, UserData};
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, RwLock};
@@ -36,7 +36,7 @@ struct Log {
     #[lua(skip)]
     once: OnceLock<String>,
     #[lua(skip)]
-    pointed: Arc<Mutex<Vec<String>>>,
+    _shared: Arc<Mutex<Vec<String>>>,
     #[lua(skip)]
     blocks: RefCell<Vec<Block>>,
 }
@@ -61,10 +61,6 @@ impl Log {
         self.once.get_or_init(|| text);
     }
 
-    fn point(&self, text: String) {
-        self.pointed.lock().unwrap().push(text);
-    }
-
     fn block(&self) -> u8 {
         let mut blocks = self.blocks.borrow_mut();
         blocks.reserve_exact(1000);
@@ -81,6 +77,18 @@ impl Log {
         let log = s.borrow(this)?;
         let _guard = log.locked.lock().unwrap();
         s.run_function(then, ())
+    }
+
+    fn after(
+        s: &mut Scope,
+        this: Local<Object<Log>>,
+        first: Local<Function>,
+        text: &str,
+    ) -> Result<()> {
+        let log = s.borrow(this)?;
+        s.run_function(first, ())?;
+        log.append(text);
+        Ok(())
     }
 
     fn clear(&self) {
@@ -107,7 +115,8 @@ fn no_cell_holds_more_than_the_cap() -> Result<()> {
         "one:append(big)",
         "one:put(i, big)",
         "keep[i] = Log()  keep[i]:title(big)",
-        "one:point(big)",
+        "one:while_locked(function() for j = 1, 100 do n = j  one:put(j, big) end end)",
+        "keep[i] = Log()  keep[i]:after(function() keep[i]:append('') end, big)",
         "one:block()",
         "one:borrowing(big)",
         "one.main:say(big)",
@@ -144,9 +153,17 @@ fn a_lock_that_is_held_keeps_its_count() -> Result<()> {
 }
 
 #[test]
+fn calls_under_a_lock_take_work_in_proportion() -> Result<()> {
+    let mut lua = capped()?;
+    let mut s = lua.scope();
+    s.set_budget(Budget::Work(4000 * 300));
+    s.run("one:while_locked(function() for i = 1, 4000 do one:put(i, 'v') end end)")
+}
+
+#[test]
 fn what_is_shared_with_the_host_does_not_count() -> Result<()> {
     let (mut lua, shared) = (capped()?, Arc::new(Mutex::new(vec!["x".repeat(1 << 20)])));
     lua.scope()
-        .register("share", move || Log { pointed: Arc::clone(&shared), ..Log::default() })?;
+        .register("share", move || Log { _shared: Arc::clone(&shared), ..Log::default() })?;
     lua.scope().run("for i = 1, 100 do keep[i] = share()  keep[i]:append('') end")
 }

@@ -1,21 +1,17 @@
-//! What cells, locks and shared pointers hold on the heap. None of it is in a fingerprint.
+//! What cells and locks hold on the heap. None of it is in a fingerprint.
 
 use super::heap::{Buffer, Heap};
 use crate::raw::{Reach, Walk};
 use std::cell::{OnceCell, RefCell};
 use std::ops::Deref;
-use std::rc::Rc;
-use std::sync::{Arc, Mutex, OnceLock, RwLock, TryLockError, TryLockResult};
+use std::sync::{Mutex, OnceLock, RwLock, TryLockError, TryLockResult};
 
 /// A value that is in use elsewhere.
 struct Busy;
 
-/// A type that holds at most one other value.
-trait Wrapper {
+/// Holds at most one value, which can change through a shared reference.
+trait Cell {
     type Inner;
-
-    /// Whether that can be changed through a shared reference.
-    const IS_CELL: bool;
 
     fn inner(&self) -> Result<Option<impl Deref<Target = Self::Inner>>, Busy>;
     fn inner_mut(&mut self) -> Option<&mut Self::Inner>;
@@ -29,28 +25,27 @@ fn unlocked<G>(tried: TryLockResult<G>) -> Result<Option<G>, Busy> {
     }
 }
 
-fn walk_inner<W: Wrapper>(this: &W, walk: &mut Walk, visit: fn(&W::Inner, &mut Walk)) {
+fn walk_inner<W: Cell>(this: &W, walk: &mut Walk, visit: fn(&W::Inner, &mut Walk)) {
     if walk.reach == Reach::Print {
         return;
     }
-    walk.has_cells |= W::IS_CELL;
+    walk.has_cells = true;
     match this.inner() {
         Ok(inner) => inner.into_iter().for_each(|inner| visit(&inner, walk)),
         Err(Busy) => walk.is_blocked = true,
     }
 }
 
-fn keep_inner_room<W: Wrapper>(copy: &mut W, original: &W, keep: fn(&mut W::Inner, &W::Inner)) {
+fn keep_inner_room<W: Cell>(copy: &mut W, original: &W, keep: fn(&mut W::Inner, &W::Inner)) {
     if let (Some(copy), Ok(Some(original))) = (copy.inner_mut(), original.inner()) {
         keep(copy, &original);
     }
 }
 
-macro_rules! wrappers {
-    (|$this:ident| $($Type:ident, $is_cell:literal: $inner:expr, $inner_mut:expr;)*) => {$(
-        impl<T> Wrapper for $Type<T> {
+macro_rules! cells {
+    (|$this:ident| $($Type:ident: $inner:expr, $inner_mut:expr;)*) => {$(
+        impl<T> Cell for $Type<T> {
             type Inner = T;
-            const IS_CELL: bool = $is_cell;
 
             fn inner(&self) -> Result<Option<impl Deref<Target = T>>, Busy> {
                 let $this = self;
@@ -90,13 +85,10 @@ macro_rules! wrappers {
         }
     )*};
 }
-// What a pointer shares with others is the host's.
-wrappers! { |this|
-    RefCell, true: this.try_borrow().map(Some).map_err(|_| Busy), Some(this.get_mut());
-    Mutex, true: unlocked(this.try_lock()), this.get_mut().ok();
-    RwLock, true: unlocked(this.try_read()), this.get_mut().ok();
-    OnceCell, true: Ok(this.get()), this.get_mut();
-    OnceLock, true: Ok(this.get()), this.get_mut();
-    Rc, false: Ok((Rc::strong_count(this) == 1).then_some(&**this)), Rc::get_mut(this);
-    Arc, false: Ok((Arc::strong_count(this) == 1).then_some(&**this)), Arc::get_mut(this);
+cells! { |this|
+    RefCell: this.try_borrow().map(Some).map_err(|_| Busy), Some(this.get_mut());
+    Mutex: unlocked(this.try_lock()), this.get_mut().ok();
+    RwLock: unlocked(this.try_read()), this.get_mut().ok();
+    OnceCell: Ok(this.get()), this.get_mut();
+    OnceLock: Ok(this.get()), this.get_mut();
 }

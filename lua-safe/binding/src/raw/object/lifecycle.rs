@@ -251,7 +251,7 @@ impl Frame<'_> {
     }
 
     /// Counts the heap bytes of an object anew, even past the cap, since they exist already.
-    /// Does nothing if the value cannot be read now, and says whether it could.
+    /// Gives false if that has to be done again, since a borrow that can change the value goes on.
     ///
     /// A value with many items is visited only once the writes to it have paid for that, so filling
     /// one takes linear time. `passed` is how many bytes the script has handed to Rust for this
@@ -260,6 +260,7 @@ impl Frame<'_> {
         self.assert_own(object.class());
         let Some(place) = object.ledger().filter(|_| !object.is_inside()) else { return Ok(true) };
         let (class, tie) = (object.class(), object.tie());
+        let is_final = !object.has_cells() || object.head().borrows.take().is_some();
         let Ok((value, _guard)) = borrow_any(object, None, None, false) else { return Ok(false) };
         // SAFETY: the guard borrows the value, so the object cannot end and its ledger stays where
         // it is.
@@ -287,16 +288,15 @@ impl Frame<'_> {
                 let paid = ITEMS_PER_WRITE + bytes / BYTES_PER_ITEM;
                 if paid < slack as usize {
                     place.write(Ledger { reserved, slack: slack - paid as u32, shallow });
-                    return Ok(true);
+                    return Ok(is_final);
                 }
             }
             let heap = visit(Reach::Deep);
             self.spend(heap.items);
-            if heap.is_blocked {
-                return Ok(false);
-            }
             let own = size_of_val(value.as_ref()) + object.part().map_or(0, |_| PART_SIZE);
-            let size = own.saturating_add(heap.bytes);
+            // What a cell that is in use holds cannot be seen, so no bytes are given back.
+            let size =
+                own.saturating_add(heap.bytes).max(if heap.is_blocked { reserved } else { 0 });
             let header = object.slot_pointer().cast();
             match size.checked_sub(reserved) {
                 Some(0) => {}
@@ -311,7 +311,7 @@ impl Frame<'_> {
                 shallow: if slack > 0 { shallow() } else { 0 },
             });
         }
-        Ok(true)
+        Ok(is_final)
     }
 }
 
