@@ -106,7 +106,16 @@ impl OverloadSet {
     pub(super) fn shortcut<'a>(&self, offer: Offer<'a>) -> OfferResult<'a> {
         match &self.bodies[..] {
             [only] => only.shortcut(offer),
-            [first, ..] if offer.is_empty() => first.shortcut(offer),
+            _ => self.shortcut_of_several(offer),
+        }
+    }
+
+    /// Apart, so that a function with no overloads does not pay for it.
+    #[cold]
+    #[inline(never)]
+    fn shortcut_of_several<'a>(&self, offer: Offer<'a>) -> OfferResult<'a> {
+        match self.bodies.first() {
+            Some(first) if offer.is_empty() => first.shortcut(offer),
             _ => offer.decline(),
         }
     }
