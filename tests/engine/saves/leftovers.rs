@@ -116,6 +116,56 @@ fn a_module_that_is_loaded_on_the_way_keeps_its_hooks() {
 }
 
 #[test]
+fn a_module_that_an_old_objects_stop_loads_keeps_its_hooks_and_tasks() {
+    let mut game = Game::new(
+        "function Bag:Stop()
+           runProcess(waitSeconds, 9) require 'effects' runProcess(waitSeconds, 9)
+         end
+         CreateScriptObject('Bag')",
+    );
+    let module = "Hooks:Add('Ping', {}, function() note('hook') end)
+                  outer = runProcess(function() inner = runProcess(waitSeconds, 9) waitSeconds(9) end)
+                  CreateScriptObject('Bag')";
+    game.engine.resources().add(Embedded::new().file("effects.lua", module).unwrap());
+    for _ in 0..3 {
+        game.save_and_restore();
+        game.run("assert(outer:status() == 'waiting' and inner:status() == 'waiting')");
+        game.run("log = {} Hooks:Call('Ping')");
+        assert_eq!(game.log(), "hook");
+        assert_eq!((game.count(), game.engine.tasks().count()), (1, 2));
+    }
+}
+
+#[test]
+fn an_old_objects_stop_gives_back_what_its_start_has_removed() {
+    for (add, remove) in [
+        ("Hooks:Add('Ping', 'input', walk)", "Hooks:Remove('Ping', 'input')"),
+        ("Hooks:Add('Ping', Input, walk)", "Hooks:Remove('Ping', Input)"),
+        ("SubscribeToEvent('Ping', walk)", "UnsubscribeFromEvent('Ping')"),
+    ] {
+        let mut first = Game::new(&format!(
+            "nodes, Input = nil, {{}} function walk() note('walk') end {add}
+             function Bag:Start() {remove} end
+             function Bag:Stop() {add} Hooks:Add('Ping', 'wreck', function() note('wreck') end) end"
+        ));
+        let on_foot = first.save().unwrap();
+        first.run("CreateScriptObject('Bag')");
+        let driving = first.save().unwrap();
+        let snapshot = first.lua.scope().write_snapshot(b"").unwrap();
+        let mut resumed = Game::new("");
+        resumed.lua.scope().read_snapshot(&snapshot).unwrap();
+        for mut game in [first, resumed] {
+            let saves = [(&on_foot, "walk"), (&driving, ""), (&driving, ""), (&on_foot, "walk")];
+            for (save, heard) in saves {
+                game.restore(save).unwrap();
+                game.run("log = {} Hooks:Call('Ping') SendEvent('Ping')");
+                assert_eq!(game.log(), heard, "{add}");
+            }
+        }
+    }
+}
+
+#[test]
 fn the_old_objects_stop_takes_nothing_from_the_new_ones() {
     adds_nothing(
         "Player, alive = ScriptObject(), 0

@@ -42,6 +42,7 @@ local open, put, take = lists.open, lists.put, lists.take
 ---@field number integer?
 ---@field number_on_node integer?
 ---@field counts table<table, table<any, integer>>?
+---@field removed table<any, table<any, true>>? by event and context, the entries that its `Start` has removed
 
 --- The states of a record, in order: UNSTARTED (created, but `Start` has not run), LIVE, ENDING (to be
 --- destroyed, and `Stop` is due), STOPPED (`Stop` has been called, or is not due), GONE (removed).
@@ -56,11 +57,13 @@ setmetatable(loose.items, loose.weakness)
 --- Is told what scripts add while a restore goes on.
 ---@class Watcher
 ---@field on_add fun(entry: Entry, is_new_hook: boolean) comes before the handler is set
+---@field on_task fun(is_in_task: boolean): boolean gives whether the new task is to belong to no object
 ---@field start fun(record: Record, recording: any): table starts a new object
 
 ---@class Registry
 ---@field watcher Watcher|false
 ---@field note_loose fun(entry: Entry) set by `creators.lua`: is told of an entry that no script object owns
+---@field note_removal fun(entry: Entry) set by `creators.lua`: is told of an entry that a script removes
 ---@field recorder Recorder|false is told what files' top levels do, once the host reloads
 local registry = {
   UNSTARTED = 1, LIVE = LIVE, ENDING = 3, STOPPED = 4, GONE = GONE,
@@ -171,10 +174,21 @@ function registry.set_loose(entry, is_loose)
   end
 end
 
+--- An entry's event, and its context if it is a hook. A subscription's bucket is its event's ring, and a hook's is in
+--- that.
+---@param entry Entry
+---@return any, any
+function registry.event_of(entry)
+  local bucket = entry.bucket
+  if bucket.next ~= bucket then return bucket.key, true end
+  return (bucket.parent --[[@as Bucket]]).key, entry.key
+end
+
 --- Removes an entry at a script's request.
 ---@param entry Entry?
 function registry.remove(entry)
   if not entry then return end
+  registry.note_removal(entry)
   if not (registry.recorder and registry.recorder.on_change(entry)) then discard(entry) end
 end
 

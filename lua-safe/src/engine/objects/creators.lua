@@ -131,17 +131,27 @@ function creators.find(class, node)
   return creator, method, nil, nil, inner == creator and inner_name or nil
 end
 
---- Whether the running code is under a repeated method, or is part of a restore.
----@return boolean
-local function is_repeated()
-  if registry.watcher then return true end
-  if phases.count == 0 then return false end
+--- The object under whose repeated method the running code is.
+---@return Record?
+local function repeating()
+  if phases.count == 0 then return nil end
   local stack = calls.stacks[running()]
-  if called_by_engine(calls.main) or (stack and called_by_engine(stack)) then return true end
-  return look_through(nil, nil, running_methods()) ~= nil
+  return called_by_engine(calls.main) or (stack and called_by_engine(stack))
+    or (look_through(nil, nil, running_methods()))
 end
 
-function registry.note_loose(entry) registry.set_loose(entry, is_repeated()) end
+function registry.note_loose(entry) registry.set_loose(entry, registry.watcher ~= false or repeating() ~= nil) end
+
+--- So a restore lets a `Stop` give it back.
+function registry.note_removal(entry)
+  local record = entry.handler and repeating()
+  if not record then return end
+  local event, context = registry.event_of(entry)
+  if context == true and entry.key.value then return end
+  local removed = record.removed or {}
+  local contexts = removed[event] or setmetatable({}, WEAK_KEYS)
+  record.removed, removed[event], contexts[context] = removed, contexts, true
+end
 
 --- The owner of a new task that belongs to no object. One that a task starts has the owner of that.
 ---@return table?

@@ -653,6 +653,7 @@ end
 function objects.task_owner(is_in_task)
   local record = phases.count > 0 and host.find_receiver(record_if_method)
   if not (record or calls.main.top > 0 or registry.watcher or running()) then return nil end
+  if registry.watcher and registry.watcher.on_task(is_in_task) then return nil end
   record = record or calls.owner(is_in_task)
   if not record then return creators.owner_of_loose_task() end
   if record.state == registry.GONE then return nil end

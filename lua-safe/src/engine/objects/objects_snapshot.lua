@@ -48,6 +48,10 @@ local function describe(out, record)
     description.counts = description.counts or {}
     description.counts[class] = descriptions.copy(counts, WEAK_KEYS)
   end
+  for event, contexts in next, record.removed or NONE do
+    description.removed = description.removed or {}
+    description.removed[event] = descriptions.copy(contexts, WEAK_KEYS)
+  end
   for name, phase in next, phases.by_name do
     if phase.off[object] then
       description.off_in = description.off_in or {}
@@ -141,6 +145,10 @@ local function import_creator(record, description)
     for node, count in next, saved do counts[node] = descriptions.check(count, "integer", "counts") end
     record.counts = record.counts or {}
     record.counts[class] = counts
+  end
+  for event, contexts in next, optional(description, "removed", "table") or NONE do
+    record.removed = record.removed or {}
+    record.removed[event] = descriptions.copy(descriptions.check(contexts, "table", "removed"), WEAK_KEYS)
   end
 end
 

@@ -52,6 +52,7 @@
 ---@field environment_of fun(owner: integer): table?
 ---@field is_map fun(value: any): boolean
 ---@field is_value fun(value: any): boolean whether it is an object of one of the engine's value types
+---@field checksum_if_read fun(value: any, source: any): number? of a value's bytes, if its source is a buffer
 ---@field cancel_task fun(handle: any)
 ---@field thread_of_task fun(handle: any): thread?
 ---@field weak fun(mode: string): table

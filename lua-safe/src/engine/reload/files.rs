@@ -36,7 +36,10 @@ impl KnownFile {
 /// What the records know a data file's bytes by. It is the same in every process, and exact as a
 /// number of Lua's.
 pub(super) fn checksum(file: &Loaded) -> u64 {
-    let bytes = &file.contents.bytes;
+    checksum_of_bytes(&file.contents.bytes)
+}
+
+pub(super) fn checksum_of_bytes(bytes: &[u8]) -> u64 {
     (bytes.len() as u64 % (1 << 20)) << 32 | u64::from(crc32fast::hash(bytes))
 }
 

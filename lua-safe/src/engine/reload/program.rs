@@ -1,13 +1,15 @@
 //! Loads the reloader's Lua modules, once for each state, and calls them.
 
-use super::files::KnownFiles;
+use super::files::{KnownFiles, checksum_of_bytes};
 use crate::convert::{FromLuaMulti, ToLuaMulti};
 use crate::engine::handlers::Dispatcher;
 use crate::engine::tasks::Tasks;
 use crate::engine::util::lock;
-use crate::engine::values::{VariantMap, value_classes};
+use crate::engine::values::{VariantMap, VectorBuffer, value_classes};
+use crate::object::Object;
 use crate::{
-    Budget, Chunk, Function, Local, Nil, Owned, Owner, Reply, Result, Scope, Table, Variadic,
+    Budget, Chunk, ErrorKind, Function, Local, Nil, Owned, Owner, Reply, Result, Scope, Table,
+    Variadic,
 };
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Mutex;
@@ -119,6 +121,7 @@ impl Program {
             ("compile", s.create_function(compile)?),
             ("files_in", s.create_function(files_in)?),
             ("environment_of", s.create_function(environment_of)?),
+            ("checksum_if_read", s.create_function(checksum_if_read)?),
             ("is_map", s.create_function(is_map)?),
             ("is_value", s.create_function(is_value)?),
         ];
@@ -275,4 +278,21 @@ fn files_in(s: &mut Scope<'_>, environment: Local<'_, Table>) -> Result<Reply> {
 pub(super) fn records(s: &Scope<'_>) -> Vec<Owned<Table>> {
     let state = s.rollback_singleton::<Loaded>();
     lock(&state).environments.iter().map(|(_, files)| files.clone()).collect()
+}
+
+/// Of the bytes of a value, if it has such a form and comes from a buffer.
+fn checksum_if_read<'s>(
+    s: &mut Scope<'s>,
+    value: Local<'s>,
+    source: Local<'s>,
+) -> Result<Option<u64>> {
+    if s.read::<Local<Object<VectorBuffer>>>(source).is_err() {
+        return Ok(None);
+    }
+    let mut bytes = VectorBuffer::new();
+    match bytes.write_variant(s, value) {
+        Ok(()) => Ok(Some(checksum_of_bytes(bytes.as_bytes()))),
+        Err(error) if error.kind() == ErrorKind::Conversion => Ok(None),
+        Err(error) => Err(error),
+    }
 }

@@ -116,8 +116,8 @@ impl Reloader {
     /// Call it between frames, not from a callback.
     ///
     /// If new text fails to compile or to run, the error goes to the sink and nothing changes. A file
-    /// that is missing or empty is taken to be in the middle of a save, and is left alone. Of the
-    /// scripts' errors only an interrupt is returned.
+    /// that is missing, or an empty script, is taken to be in the middle of a save, and is left
+    /// alone. Of the scripts' errors only an interrupt is returned.
     pub fn reload_changed(&self, s: &mut Scope<'_>) -> Result<Vec<String>> {
         let mut failed = match self.0.failed.try_lock() {
             Ok(failed) => failed,
@@ -282,7 +282,7 @@ impl Reloader {
             };
             lock(&self.0.files).all.insert(key, KnownFile::of(&file));
             let is_same = s.raw_get::<f64>(input, "checksum")? == checksum(&file) as f64;
-            if !is_same && !file.contents.bytes.is_empty() {
+            if !is_same {
                 let environment = s.keep(environment)?;
                 edits.push(Edit {
                     environment,

@@ -2,8 +2,8 @@
 --
 -- An *extra* is an object that such a method creates and the save lacks. It gets `Start`, since its creator counts
 -- on that, and then `Stop`. What those two have done to the saved data is taken back. The hooks, subscriptions and
--- tasks that the `Stop` of the old objects adds are ended. Others that belong to no object replace those of the same
--- code.
+-- tasks that the `Stop` of the old objects adds are ended, but for those that a `Start` had removed, and those of a
+-- module that it loads. Others that belong to no object replace those of the same code.
 
 ---@type Host, Modules
 local host, modules = ...
@@ -11,7 +11,9 @@ local lists, registry, objects, creators = modules.lists, modules.registry, modu
 local stores = modules.stores
 
 local next, running, type = next, coroutine.running, type
-local LIVE = registry.LIVE
+local LIVE, event_of = registry.LIVE, registry.event_of
+
+local NONE = {}
 
 --- What the `Start` of an extra has done, with that of the objects which it has created.
 ---@class Effects
@@ -31,6 +33,10 @@ local LIVE = registry.LIVE
 ---@field last_task integer
 ---@field is_set table<Entry, true> those that the restore has set
 ---@field parting Entry[]? while the old objects end: those that their `Stop` has added
+---@field removed table<any, table<any, true>> by event and context, the entries that their `Start` has removed
+---@field spared integer[] the tasks that top levels have started meanwhile, in order
+---@field is_sparing boolean? whether the last task was one of those
+---@field is_in_top_level boolean whether a top level has asked for the restore
 ---@field extras Effects[]
 ---@field effects_of table<integer, Effects> by the serial of each object that they cover
 ---@field starting Effects?
@@ -90,6 +96,29 @@ local function on_add(state, entry, is_new_hook)
   if hooks and (kind == "table" or kind == "function") and not host.is_in_top_level() then hooks[#hooks + 1] = entry end
 end
 
+--- A module that a `Stop` loads stays loaded, and so has to keep its tasks. Gives whether the next task is one.
+---@param state Leftovers
+---@param is_in_task boolean
+---@return boolean
+local function on_task(state, is_in_task)
+  if not state.parting or state.is_in_top_level then return false end
+  state.is_sparing = host.is_in_top_level() or (is_in_task and state.is_sparing)
+  if state.is_sparing then state.spared[#state.spared + 1] = host.last_task() + 1 end
+  return state.is_sparing or false
+end
+
+---@return table<any, table<any, true>>
+local function list_removed()
+  local removed, alive = {}, objects.list(nil)
+  for at = 1, #alive do
+    for event, contexts in next, alive[at].removed or NONE do
+      removed[event] = removed[event] or {}
+      for context in next, contexts do removed[event][context] = true end
+    end
+  end
+  return removed
+end
+
 ---@param matcher Matcher
 ---@param added Record[]
 ---@return Leftovers
@@ -97,10 +126,12 @@ function leftovers.begin(matcher, added)
   local state = {
     matcher = matcher, added = added, thread = running(), last_entry = lists.serial, last_task = host.last_task(),
     is_set = {}, parting = {}, extras = {}, effects_of = {},
+    removed = list_removed(), spared = {}, is_in_top_level = host.is_in_top_level(),
   }
   registry.watcher = {
     start = function(record, recording) return start(state, record, recording) end,
     on_add = function(entry, is_new_hook) on_add(state, entry, is_new_hook) end,
+    on_task = function(is_in_task) return on_task(state, is_in_task) end,
   }
   return state
 end
@@ -108,9 +139,19 @@ end
 --- Ends the hooks, subscriptions and tasks that have been added while the old objects ended.
 ---@param state Leftovers
 function leftovers.end_parting(state)
-  local parting = state.parting or {}
-  for at = 1, #parting do registry.discard(parting[at]) end
-  host.cancel_tasks_between(state.last_task, host.last_task())
+  local parting, after = state.parting or NONE, state.last_task
+  for at = 1, #parting do
+    local entry = parting[at]
+    if entry.handler then
+      local event, context = event_of(entry)
+      if (state.removed[event] or NONE)[context] then registry.set_loose(entry, false) else registry.discard(entry) end
+    end
+  end
+  for at = 1, #state.spared do
+    host.cancel_tasks_between(after, state.spared[at] - 1)
+    after = state.spared[at]
+  end
+  host.cancel_tasks_between(after, host.last_task())
   state.parting = nil
 end
 
@@ -145,14 +186,6 @@ function leftovers.end_extras(state, list)
     for index = 1, #effects.hooks do registry.discard(effects.hooks[index]) end
     host.cancel_tasks_between(effects.tasks[1], effects.tasks[2])
   end
-end
-
---- A subscription's bucket is its event's ring, and a hook's is in that.
----@param entry Entry
----@return any
-local function event_of(entry)
-  local bucket = entry.bucket
-  return (bucket.next ~= bucket and bucket or bucket.parent --[[@as Bucket]]).key
 end
 
 --- Removes the hooks and subscriptions that the old objects' methods have left, if the restore has added others for

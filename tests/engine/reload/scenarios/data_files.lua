@@ -34,6 +34,30 @@ test("a buffer that is kept, and a value that is read from one, follow the bytes
   game:expect("at.y, map:ReadVector2().y", "3 3")
 end)
 
+test("a value that is read from a file follows only its own bytes", function()
+  for _, read in ipairs({ "f:ReadVector2()", "f:ReadVector2() * 1", "f:Read(8):ReadVector2()" }) do
+    local game = start({
+      ["d.bin"] = "\0\0\0\63\0\0\0\64abc",
+      main = "local f = GetFile 'd.bin' player = { pos = " .. read .. " } title = f:ReadLine()",
+    })
+    game:run("player.pos = Vector2(9, 9)")
+    game:edit("d.bin", "abc", "abd")
+    game:expect("player.pos.y, title", "9 abd")
+    game:resume()
+    game:edit("d.bin", "abd", "longer")
+    game:expect("player.pos.y, title", "9 longer")
+    game:edit("d.bin", "\0\64", "\64\64")
+    game:expect("player.pos.x, player.pos.y", "0.5 3")
+  end
+end)
+
+test("emptying a data file is an edit like any other", function()
+  local game = start({ ["banned.txt"] = "bob", main = "size = GetFile('banned.txt').size" })
+  game:edit("banned.txt", "bob", "")
+  game:expect("size", "0")
+  expect_nothing_to_reload(game)
+end)
+
 test("the objects of a level file come and go", function()
   local game = start({
     ["level.txt"] = "orc bat",
@@ -56,6 +80,7 @@ test("data that a top level fails on changes nothing, and a fix is picked up", f
   assert(game:fail():find("hp.txt.*no number"))
   expect_nothing_to_reload(game)
   game:write("hp.txt", "")
+  assert(game:fail():find("hp.txt"))
   expect_nothing_to_reload(game)
   game:expect("hp", "5")
   game:write("hp.txt", "6")

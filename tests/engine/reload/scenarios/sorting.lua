@@ -85,6 +85,14 @@ test("a filter is reported also if it has let nothing in, is inherited, or comes
   game:edit("rules", "5", "1", "big.filter" .. SORTED)
 end)
 
+test("in a world that was made during play, an edited filter is only for the entities that come later", function()
+  local game = start({ entities = ENTITIES, main = "mover = { filter = function(_, e) return e.x end }" })
+  game:run("world = require('entities').new() world:join(mover) world:add { x = 1 }")
+  game:edit("main", "e.x", "e.y")
+  game:run("world:add { x = 2 } world:add { y = 3 }")
+  game:expect("#mover.members, mover.members[1].x, mover.members[2].y", "2 1 3")
+end)
+
 test("a question that no library asks is not reported", function()
   local game = start({
     entities = ENTITIES,
@@ -141,10 +149,18 @@ for kind, code in pairs(GRIDS) do
     game:expect("world:at(51), world:at(71)", "wall shot")
   end)
 
-  test("an edited size is reported if only the game has filed objects: " .. kind, function()
+  test("only the size is reported if another number is edited with it: " .. kind, function()
+    local game = start({ grid = grid, main = level .. "world:add({ name = 'wall' }, 45)" })
+    game:run("world:add({ name = 'shot' }, 75)")
+    game:change("grid", "gravity = 9", "gravity = 8")
+    game:edit("main", "(10)", "(20)", "world.size: this has changed")
+  end)
+
+  test("nothing shows what a grid goes by if only the game has filed objects: " .. kind, function()
     local game = start({ grid = grid, main = level })
     game:run("world:add({ name = 'shot' }, 75)")
-    game:edit("main", "(10)", "(20)", "world.size: this has changed")
+    game:edit("grid", "gravity = 9", "gravity = 8")
+    game:edit("main", "(10)", "(20)")
   end)
 end
 
@@ -166,4 +182,19 @@ test("lists of entities and maps of tiles are no grids", function()
     end
     game.tiles[2][1] = { id = 2 }]=])
   game:edit("main", "speed = 1", "speed = 2")
+end)
+
+test("a number beside tables that only look like a grid is not reported", function()
+  local game = start([[
+    game = { speed = 1, byLevel = {} }
+    Game = { volume = 1, teams = { {}, {} }, scores = {} }
+    function Game:join(team, player) self.teams[team][player], self.scores[player] = true, { 0 } end
+    function Game:play() return self.volume end
+    host = {} Game:join(1, host)]])
+  game:run("Game:join(1, {}) game.byLevel[3], game.byLevel[7] = { { name = 'orc' } }, { { name = 'bat' } }")
+  game:edit("main", "speed = 1", "speed = 2")
+  game:edit("main", "volume = 1", "volume = 2")
+  game:change("main", "join(1, host)", "join(2, host)")
+  game:edit("main", "volume = 2", "volume = 3")
+  game:expect("game.speed, Game.volume, Game.teams[2][host]", "2 3 true")
 end)

@@ -1,6 +1,9 @@
 -- Reports an edit that changes under which keys a *grid* files objects, such as the size of its cells. What top levels
 -- have filed is filed anew, but what the game has stays under the former keys, and only the library could move it.
 --
+-- The shape of a table proves nothing. So the records must show that the text now files one of its own objects under
+-- other keys, and a method that uses the grid must use what was edited.
+--
 -- A grid is a table with computed keys, which leads through more of those to *buckets*: sets or lists of objects, or
 -- cells that have such a set.
 
@@ -15,6 +18,8 @@ local NIL, get, same = records.NIL, records.get, records.same
 local EMPTY = {}
 --- A bucket is at most this many keys below its grid.
 local DEEPEST = 3
+--- Sums of digests are kept below this, where they are exact.
+local MODULUS = 2 ^ 44
 local ADVICE = "stays where it is, and may not be found; take the edit back, or start the game anew"
 
 local grids = {}
@@ -115,69 +120,108 @@ local function search(level, sets, depth)
   return false
 end
 
---- The name of a holder's field with a grid in which the game has filed an object.
+--- Adds up, for each object that the text has below a table, a digest of the computed keys that lead to its bucket.
+---@param level table
+---@param value_of fun(holder: any, key: any): any
+---@param path number
+---@param depth integer
+---@param found table<table, number>
+---@return table<table, number>
+local function filings(level, value_of, path, depth, found)
+  for key in next, depth <= DEEPEST + 1 and history.keys(level) or EMPTY do
+    local value = history.or_nil((value_of(level, key)))
+    if is_table(key) then
+      if value ~= NIL and key ~= records.METATABLE then found[key] = ((found[key] or 0) + path) % MODULUS end
+    elseif is_table(value) then
+      if type(key) == "number" then found[value] = ((found[value] or 0) + path) % MODULUS end
+      filings(value, value_of, is_computed(key) and core.digest(path, key) or path, depth + 1, found)
+    end
+  end
+  return found
+end
+
+--- An object that only its bucket holds is not paired if it moves. So this counts those that `other` lacks, and adds
+--- up their paths, by a digest of their fields.
+---@param own table<table, number>
+---@param other table<table, number>
+---@param value_of fun(holder: any, key: any): any
+---@return table<number, integer>, table<number, number>
+local function tally_unpaired(own, other, value_of)
+  local counts, sums = {}, {}
+  for object, paths in next, own do
+    if not other[object] then
+      local fields = 0
+      for key in next, history.keys(object) do
+        if type(key) == "string" then fields = (fields + core.digest(key, (value_of(object, key)))) % MODULUS end
+      end
+      counts[fields], sums[fields] = (counts[fields] or 0) + 1, ((sums[fields] or 0) + paths) % MODULUS
+    end
+  end
+  return counts, sums
+end
+
+--- Whether an object that both texts file in a grid is now under other keys.
+---@param grid table
+---@return boolean
+local function is_refiled(grid)
+  local old, new = filings(grid, history.old_value, 0, 1, {}), filings(grid, history.new_value, 0, 1, {})
+  for object, paths in next, old do
+    if (new[object] or paths) ~= paths then return true end
+  end
+  local old_counts, old_sums = tally_unpaired(old, new, history.old_value)
+  local new_counts, new_sums = tally_unpaired(new, old, history.new_value)
+  for fields, count in next, old_counts do
+    if new_counts[fields] == count and new_sums[fields] ~= old_sums[fields] then return true end
+  end
+  return false
+end
+
+--- The name of a holder's field with a grid in which the game has filed an object and the text has moved one, if a
+--- method that uses the field also passes a test.
 ---@param holder table
+---@param test fun(body: function, argument: any): boolean
+---@param argument any
 ---@return string?
-local function played_grid(holder)
+local function stale_grid(holder, test, argument)
   local sets = {}
   for name, value in next, holder do
     if type(name) == "string" and is_set(value) then sets[#sets + 1] = value end
   end
   for name, value in next, holder do
-    if type(name) == "string" and is_level(value) and search(value, sets, 1) then return name end
+    local is_played = type(name) == "string" and is_level(value) and search(value, sets, 1)
+    for _, body in next, is_played and is_refiled(value) and methods.list(holder) or EMPTY do
+      if methods.reach({ body }, core.uses_name, name) and methods.reach({ body }, test, argument) then return name end
+    end
   end
 end
 
---- Whether the text files other objects under a table than before, or under other keys.
----@param level table
----@param edited Places
----@param depth integer
----@return boolean
-local function is_refiled(level, edited, depth)
-  if edited[level] then return true end
-  for key, inner in next, depth <= DEEPEST + 1 and history.keys(level) or EMPTY do
-    if key ~= records.METATABLE and is_table(inner) and is_refiled(inner, edited, depth + 1) then return true end
-  end
-  return false
-end
-
---- Whether the text shows that the edited numbers are not what a grid goes by: it files objects there itself, those
---- stay where they are, and the holder has another number that may be the one.
----@param holder table
----@param grid table
----@param edited Places
----@return boolean
-local function goes_by_another(holder, grid, edited)
-  local has_other, has_texts = false, false
-  for key, value in next, holder do
-    has_other = has_other or (type(key) == "string" and type(value) == "number" and not edited[holder][key])
-  end
-  for key in next, history.keys(grid) do has_texts = has_texts or is_computed(key) end
-  return has_other and has_texts and not is_refiled(grid, edited, 1)
-end
-
---- Notes the edited numbers of a holder that has a grid. Gives whether there were any.
+--- Notes the edited numbers of a holder that its grid goes by. Gives whether there were any.
 ---@param holder table
 ---@param edited Places
 ---@return boolean
 local function note_settings(holder, edited)
-  local settings = {}
+  local is_noted = false
   for key in next, edited[holder] do
     local old = type(key) == "string" and history.old_value(holder, key)
-    if type(old) == "number" and same(get(holder, key), old) and type(history.new_value(holder, key)) == "number" then
-      settings[#settings + 1] = key
-    end
-  end
-  local name = settings[1] and played_grid(holder)
-  if not name or goes_by_another(holder, get(holder, name), edited) then return false end
-  local is_noted = false
-  for _, key in next, settings do
-    if methods.use(holder, key) ~= false then
+    local name = type(old) == "number" and same(get(holder, key), old)
+      and type(history.new_value(holder, key)) == "number" and stale_grid(holder, core.uses_name, key)
+    if name then
       homes.note(holder, key, "this has changed, but what the game has filed in `" .. name .. "` " .. ADVICE)
       is_noted = true
     end
   end
   return is_noted
+end
+
+--- Whether a function has new code, or has captured a variable that is edited.
+---@param body function
+---@param edited Places
+---@return boolean
+local function is_edited(body, edited)
+  for index = 1, #core.upvalue_names(body) do
+    if edited[core.cell(body, index)] then return true end
+  end
+  return history.recoded[body] or false
 end
 
 --- If the text now files an object elsewhere, although neither it nor its box has changed: the table of the boxes.
@@ -210,7 +254,7 @@ function grids.note(edited)
     local boxes = boxes_if_refiled(object, edited)
     local holder = boxes and homes.holder_of(boxes)
     if holder and is_table(holder) and not is_done[holder] then
-      local name = played_grid(holder)
+      local name = stale_grid(holder, is_edited, edited)
       is_done[holder] = true
       if name then
         homes.note(holder, name, "the text now files its objects differently, but what the game has filed " .. ADVICE)

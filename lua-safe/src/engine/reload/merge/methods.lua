@@ -20,29 +20,47 @@ function methods.class_of(object)
   return type(class) == "table" and class or nil
 end
 
---- Whether an object's methods, or the local functions behind them, use a field of this name. Gives nothing if it
---- has no methods.
+--- The functions of an object and of its classes.
 ---@param object table
----@param name string
----@return boolean?
-function methods.use(object, name)
+---@return function[]
+function methods.list(object)
+  local bodies = {}
+  local holder = object ---@type table?
+  for _ = 1, DEEPEST do
+    if not holder then break end
+    for _, value in next, holder do bodies[#bodies + 1] = core.code_of(value) and value or nil end
+    holder = methods.class_of(holder)
+  end
+  return bodies
+end
+
+--- Whether one of these functions, or of the local functions behind them, passes a test.
+---@param roots function[]
+---@param test fun(body: function, argument: any): boolean
+---@param argument any
+---@return boolean
+function methods.reach(roots, test, argument)
   local bodies, is_listed = {}, {}
   local function add(value)
     if core.code_of(value) and not is_listed[value] then bodies[#bodies + 1], is_listed[value] = value, true end
   end
-  local holder = object ---@type table?
-  for _ = 1, DEEPEST do
-    if not holder then break end
-    for _, value in next, holder do add(value) end
-    holder = methods.class_of(holder)
-  end
+  for at = 1, #roots do add(roots[at]) end
   local at = 1
   while bodies[at] do
-    if core.uses_name(bodies[at], name) then return true end
+    if test(bodies[at], argument) then return true end
     for index = 1, #core.upvalue_names(bodies[at]) do add(core.get(core.cell(bodies[at], index), 1)) end
     at = at + 1
   end
-  if bodies[1] then return false end
+  return false
+end
+
+--- Whether an object's methods use a field of this name. Gives nothing if it has no methods.
+---@param object table
+---@param name string
+---@return boolean?
+function methods.use(object, name)
+  local bodies = methods.list(object)
+  if bodies[1] then return methods.reach(bodies, core.uses_name, name) end
 end
 
 return methods

@@ -30,7 +30,7 @@ function inputs.are_wanted() return core.current() ~= nil end
 ---@param checksum number?
 function inputs.note(environment, name, checksum)
   timeline.note(core.current() --[[@as Activity]], "inputs", environment, name, checksum or NO_CHECKSUM)
-  -- So the buffer, and what is read from it, count as made from the bytes.
+  -- So the buffer counts as made from the bytes.
   core.add_to_call(checksum)
 end
 

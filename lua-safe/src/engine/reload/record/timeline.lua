@@ -444,10 +444,16 @@ local function on_store(object, key, value, is_born)
   return is_left_out
 end
 
---- A map that is made from a table counts as an empty one whose fields are then set.
+--- A map that is made from a table counts as an empty one whose fields are then set. A value that is read from a
+--- buffer is known by its own bytes, whatever else the buffer has.
 ---@param object userdata
----@param fields table
+---@param fields table|userdata what it is made from
 local function on_built(object, fields)
+  if core.type(fields) ~= "table" then
+    local checksum = core.checksum_if_read(object, fields)
+    if checksum then records.made_by[object], records.contents[object] = checksum, checksum end
+    return
+  end
   if not core.is_map(object) then return end
   records.made_by[object] = 0
   for key, value in next, fields do timeline.note_write(core.current() --[[@as Activity]], object, key, NIL, value) end
