@@ -13,7 +13,7 @@ use std::time::Duration;
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let numbers = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["pauses", microseconds] => pauses::measure(microseconds),
+        ["pauses", microseconds, ref world @ ..] => pauses::measure(microseconds, world),
         ["peak"] => memory::after_a_peak(),
         ["state"] => memory::per_state(),
         ["kept"] => memory::per_kept_value(),

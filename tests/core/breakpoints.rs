@@ -102,6 +102,52 @@ fn lines_are_those_of_the_line_hook_in_any_layout() {
     }
 }
 
+/// So long that it is translated piece by piece, with these pieces ending anywhere in `PROGRAM`.
+fn long_text() -> String {
+    let body = PROGRAM.replace("return is_big and sum", "total = total + sum");
+    let body = body.replace("; ", "\n").replace(" do ", " do\n").replace(" then ", "\nthen ");
+    let blocks = (0..140).map(|n| format!("do {}{body} end\n", "x = 1 ".repeat(n % 11)));
+    format!("local total = 0\n{}return total", String::from_iter(blocks))
+}
+
+#[test]
+fn a_long_top_level_has_the_lines_of_a_function() {
+    let text = long_text();
+    let (result, _, mut expected) = trace(&format!("return (function() {text} end)()"), None, true);
+    let last = text.lines().count() as u32;
+    let wrappers = expected.iter().position(|line| *line == last).unwrap();
+    let first = wrappers + expected[wrappers..].iter().position(|line| *line == 1).unwrap();
+    expected.drain(..first);
+    assert_eq!(trace(&text, None, true), (result, vec![], expected.clone()));
+    assert_eq!(trace(&text, Some(Lines::All), false), (result, expected.clone(), vec![]));
+    expected.retain(|line| line % 3 == 0);
+    let some = Lines::Only((0..=last).step_by(3).collect());
+    assert_eq!(trace(&text, Some(some), false), (result, expected, vec![]));
+}
+
+#[test]
+fn breakpoints_change_while_a_long_top_level_runs() -> Result<()> {
+    let mut lua = Lua::new()?;
+    let mut s = lua.scope();
+    let (sender, events) = std::sync::mpsc::channel();
+    let probe = observe(&mut s, Lines::None, move |_, it| {
+        if let Event::Line { at, .. } = it {
+            sender.send(at.line).unwrap();
+        }
+    });
+    s.register("set", move |s: &mut Scope| {
+        *probe.0.lock().unwrap() = Lines::Only(vec![2, 5_002, 9_000]);
+        s.refresh_observers();
+    })?;
+    let half = "x = 1\n".repeat(5_000);
+    let function = s.compile(format!("{half}set()\n{half}"))?;
+    for expected in [&[5_002, 9_000][..], &[2, 5_002, 9_000]] {
+        s.run_function(function, ())?;
+        assert_eq!(Vec::from_iter(events.try_iter()), expected);
+    }
+    Ok(())
+}
+
 #[test]
 fn events_cost_no_work_and_breakpoints_come_and_go() -> Result<()> {
     let mut lua = Lua::new()?;

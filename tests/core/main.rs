@@ -25,6 +25,7 @@ mod language;
 mod layers;
 mod lending;
 mod limits;
+mod long_chunks;
 mod mod_libraries;
 mod mods;
 mod output;
@@ -38,6 +39,7 @@ mod soundness;
 mod sources;
 mod systems;
 mod tables;
+mod weak;
 
 use proptest::test_runner::{Config, RngSeed};
 

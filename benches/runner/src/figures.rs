@@ -1,16 +1,18 @@
 //! The table of single figures: pauses, memory, snapshots, threads, the cost of the budget, and a real program.
 
 use crate::report::{self, Target, Verdict, figure, geometric_mean};
-use crate::{build, interpreters, process, scripts};
+use crate::{build, data_files, interpreters, process, scripts};
 use std::path::Path;
 use std::process::Command;
 
-type Line = (String, f64, usize, Option<Target>);
+pub type Line = (String, f64, usize, Option<Target>);
 type Measure = fn(&Path) -> Result<Vec<Line>, String>;
 
 pub const ROWS: &[(&str, Measure)] = &[
     ("pauses", pauses),
+    ("crowds", crowds),
     ("peak", peak),
+    ("data", data_files::measure),
     ("bytes", bytes),
     ("snapshots", snapshots),
     ("updates", updates),
@@ -80,6 +82,27 @@ fn pauses(ours: &Path) -> Result<Vec<Line>, String> {
         }
         let text = format!("{way}, worst frame, × lua5.1");
         lines.push((text, own[2] / stock[2], 2, Some(Target::AtMost(1.0))));
+    }
+    Ok(lines)
+}
+
+/// Frames with a slice, among things that the collector cannot leave to its last step.
+fn crowds(ours: &Path) -> Result<Vec<Line>, String> {
+    let mut worlds = vec![("coroutines that have not started".to_owned(), vec!["coroutines"])];
+    for half in ["keys", "values"] {
+        for (shape, tables) in [("one", "one table"), ("many", "many tables")] {
+            for fate in ["alive", "dying"] {
+                let name = format!("weak {half} in {tables}, {fate}");
+                worlds.push((name, vec!["weak", half, shape, fate]));
+            }
+        }
+    }
+    let mut lines = Vec::new();
+    for (name, world) in worlds {
+        let [median, _, worst] =
+            frame_times(Command::new(ours).args(["pauses", SLICE_MICROSECONDS]).args(world))?;
+        lines.push((format!("{name}, median frame, ms"), median, 2, None));
+        lines.push((format!("{name}, worst frame, ms"), worst, 2, Some(Target::AtMost(3.0))));
     }
     Ok(lines)
 }

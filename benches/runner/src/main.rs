@@ -1,6 +1,7 @@
 //! `benches/run [--check] [--programs FOLDER] [ROW...]`: builds the contestants, measures them, and judges lua-safe.
 
 mod build;
+mod data_files;
 mod engine;
 mod figures;
 mod interpreters;

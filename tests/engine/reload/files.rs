@@ -41,6 +41,17 @@ fn modules_that_return_a_function_or_call_module_are_reloaded() {
 }
 
 #[test]
+fn a_long_data_file_is_reloaded() {
+    let rows = (1..=4_000).map(|id| format!("Items[{id}] = {{ price = {id}.5 }}\n"));
+    let text = format!("Items = {{}}\n{}function last() return 'old' end", String::from_iter(rows));
+    let mut game = GameFolder::started(&[("main.lua", &text)]);
+    game.check("held = Items[3000]  Items[7].price = 0");
+    game.write("main.lua", text.replace("3000.5", "1").replace("old", "new"));
+    assert_eq!(game.reload(), (1, vec![]));
+    game.check("assert(held.price == 1 and Items[7].price == 0 and last() == 'new')");
+}
+
+#[test]
 fn a_save_by_rename_is_picked_up_and_the_gap_in_it_is_no_error() {
     let mut game = game_with_module();
     std::fs::rename(game.path("npc/ai.lua"), game.path("npc/ai.lua~")).unwrap();

@@ -21,6 +21,18 @@ fn check(script: &str) {
 }
 
 #[test]
+fn a_long_data_file_is_counted_to_its_end() {
+    let block = "x = { id = 1 }    -- 1
+        for i = 1, 2 do           -- 3
+          x.id = i                -- 2
+        end
+        if x.id > 2 then          -- 1
+          x = nil                 -- 0
+        end\n";
+    check(&block.repeat(2_000));
+}
+
+#[test]
 fn a_loops_test_runs_once_more_than_its_body() {
     check(
         "local sum = 0                          -- 1

@@ -64,7 +64,9 @@ unsafe fn search(
         let own_hash = if seed == 0 { hash } else { slots::hash_text(seed, key) };
         let slot = slots::find_text(table, key, own_hash);
         if !slot.is_null() {
-            let index = slot.cast::<Node>().offset_from_unsigned((*table).nodes) as u32;
+            // In a veiled table the node is not among `nodes`, and the hint is of no use.
+            let offset = slot.addr().wrapping_sub((*table).nodes.addr());
+            let index = (offset / size_of::<Node>()) as u32 & (*table).node_mask;
             hint.set((own_hash & !(*table).node_mask | index) ^ hash);
         }
         slot

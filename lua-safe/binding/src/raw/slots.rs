@@ -197,19 +197,45 @@ fn word(text: &[u8]) -> u64 {
 
 const SALT_BITS: u32 = 7 << 29;
 
-/// The hash of a key in a table that has a salt, as in the core's `main_node`.
+/// Whether only the core knows where the keys are: the table has a salt, or the collector has veiled it.
+#[inline(always)]
+unsafe fn is_salted(table: *mut Table) -> bool {
+    // SAFETY: the table is alive.
+    unsafe { (*table).last_free & SALT_BITS != 0 }
+}
+
+/// Comes before going through the slots of a table that may be weak.
+#[inline(always)]
+pub unsafe fn unveil(table: *mut Table) {
+    // SAFETY: the table is alive, and the call neither raises nor allocates.
+    unsafe {
+        if is_salted(table) {
+            ffi::lsafe_unveil_table(table);
+        }
+    }
+}
+
 #[cold]
-fn salted(salt_and_size: u32, hash: u32) -> u32 {
-    (mix(u64::from(salt_and_size) << 32, u64::from(hash & 0x7FFF_FFFF)) >> 32) as u32
+unsafe fn salted_node(table: *mut Table, hash: u32) -> *mut Node {
+    // SAFETY: the table is alive, and a node starts with its value.
+    unsafe { ffi::lsafe_salted_node(table, hash).cast() }
+}
+
+#[cold]
+unsafe fn salted_item(l: *mut lua_State, table: *mut Table, key: f64) -> *mut Slot {
+    // SAFETY: the thread and the table are alive, and the call never raises.
+    unsafe { ffi::lsafe_salted_item(l, table, key) }
 }
 
 #[inline(always)]
 unsafe fn search(table: *mut Table, hash: u32, matches: impl Fn(*mut Node) -> bool) -> *mut Slot {
     // SAFETY: a table has `node_mask + 1` nodes, and their chains stay among them.
     unsafe {
-        let (mask, salt) = ((*table).node_mask, (*table).last_free & SALT_BITS);
-        let hash = if salt == 0 { hash } else { salted(mask | salt, hash) };
-        let mut node = (*table).nodes.add((hash & mask) as usize);
+        let mut node = if is_salted(table) {
+            salted_node(table, hash)
+        } else {
+            (*table).nodes.add((hash & (*table).node_mask) as usize)
+        };
         while !matches(node) {
             match (*node).next {
                 0 => return ptr::null_mut(),
@@ -249,6 +275,9 @@ pub unsafe fn find(l: *mut lua_State, table: *mut Table, key: Peek<'_>) -> Optio
                 let index = key as u32;
                 if f64::from(index) == key && index.wrapping_sub(1) < (*table).array_size as u32 {
                     return Some((*table).array.add(index as usize - 1));
+                }
+                if is_salted(table) {
+                    return Some(salted_item(l, table, key));
                 }
                 let hash = (mix(seed, (key + 0.0).to_bits()) >> 32) as u32;
                 Some(search(table, hash, |node| {
@@ -298,6 +327,7 @@ pub unsafe fn entry(table: *mut Table, position: &mut u32) -> Option<(Slot, Slot
     // SAFETY: each position is checked against the table's present size. An entry with a value
     // has a live key.
     unsafe {
+        unveil(table);
         let array_size = (*table).array_size as u32;
         while *position < array_size {
             let value = load((*table).array.add(*position as usize));

@@ -201,6 +201,7 @@ impl Frame<'_> {
         let Some(table) = self.table(table) else { return &[] };
         // SAFETY: nothing can change the table while `self` is borrowed.
         let array = unsafe {
+            slots::unveil(table);
             match (*table).array_size as usize {
                 0 => &[],
                 size => std::slice::from_raw_parts((*table).array, size),
@@ -213,9 +214,10 @@ impl Frame<'_> {
     /// entries start.
     #[inline]
     pub(crate) fn array_extent(&self, table: Place) -> (usize, u32) {
+        let highest = self.array(table).len();
         // SAFETY: the table is alive.
         let size = self.table(table).map_or(0, |table| unsafe { (*table).array_size as u32 });
-        (self.array(table).len(), size)
+        (highest, size)
     }
 
     /// Whether the array part has a `nil` before its last value.

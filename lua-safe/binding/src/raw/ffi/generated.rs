@@ -477,6 +477,9 @@ unsafe extern "C" {
         hash: u32,
         found: *mut lua_TValue,
     ) -> *mut lua_TValue;
+    pub fn lsafe_salted_node(table: *const Table, hash: u32) -> *mut lua_TValue;
+    pub fn lsafe_salted_item(l: *mut lua_State, table: *const Table, key: f64) -> *mut lua_TValue;
+    pub fn lsafe_unveil_table(table: *mut Table);
     pub fn lsafe_stored(l: *mut lua_State, table: *mut Table, value: *const lua_TValue);
     pub fn lsafe_freeze(table: *mut Table) -> c_int;
     pub fn lsafe_watch_stores(table: *mut Table, watch: c_int);
