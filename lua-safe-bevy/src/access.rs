@@ -99,6 +99,8 @@ impl Grant {
 /// The grant of each owner. Owners are never reused, so this need not go back with a snapshot.
 pub(crate) struct Grants {
     by_owner: HashMap<Owner, Arc<Grant>>,
+    /// Of the latest run of each mod.
+    by_name: HashMap<String, Arc<Grant>>,
     /// For an environment that the host has made itself.
     nothing: Arc<Grant>,
 }
@@ -106,13 +108,20 @@ pub(crate) struct Grants {
 impl Default for Grants {
     fn default() -> Grants {
         let nothing = Arc::new(Grant { name: "(unnamed)".into(), access: Access::new() });
-        Grants { by_owner: HashMap::new(), nothing }
+        Grants { by_owner: HashMap::new(), by_name: HashMap::new(), nothing }
     }
 }
 
 impl Grants {
     pub(crate) fn give(&mut self, owner: Owner, name: String, access: Access) {
-        self.by_owner.insert(owner, Arc::new(Grant { name, access }));
+        let grant = Arc::new(Grant { name: name.clone(), access });
+        self.by_owner.insert(owner, grant.clone());
+        self.by_name.insert(name, grant);
+    }
+
+    /// A mod that has not run here may do nothing.
+    pub(crate) fn named(&self, name: &str) -> Arc<Grant> {
+        self.by_name.get(name).unwrap_or(&self.nothing).clone()
     }
 
     /// `None` for the game, which may do anything.

@@ -244,9 +244,12 @@ pub(super) fn with_stops(
     Reloader::once_in_journal(s, "stop", |s| make(s).and_then(|()| s.create(true))).map(drop)
 }
 
-pub(super) fn may_despawn(grant: &Grant, entity: EntityRef<'_>) -> bool {
+fn is_own(grant: &Grant, entity: EntityRef<'_>) -> bool {
     entity.get::<SpawnedByMod>().is_some_and(|by| by.0 == grant.name)
-        || grant.may_despawn(|marker| entity.contains_type_id(marker))
+}
+
+pub(super) fn may_despawn(grant: &Grant, entity: EntityRef<'_>) -> bool {
+    is_own(grant, entity) || grant.may_despawn(|marker| entity.contains_type_id(marker))
 }
 
 fn check_script(grant: &Grant, entity: EntityRef<'_>, kind: &Kind) -> Result<()> {
@@ -275,14 +278,50 @@ fn check_insertion(world: &World, grant: &Grant, entity: EntityRef<'_>, kind: &K
     Ok(())
 }
 
+/// In a reload a mod may repeat a change that the entity, as it is now, would refuse. Should the
+/// world be about to change by that, [`check_move`] refuses it.
+fn refuse_if_new(
+    s: &mut Scope<'_>,
+    grant: &Grant,
+    (subject, change): (Subject, &Change),
+    refusal: Error,
+) -> Result<()> {
+    let is_repeated = TopLevel::of(s)?.is_some_and(|top| top.is_in_reload)
+        && s.host::<Bridge>()?.journal.borrow().replay.has_made(grant, subject, change);
+    if is_repeated { Ok(()) } else { Err(refusal) }
+}
+
+/// Checks an insertion or a removal that the end of a reload makes for a mod. What the mod has
+/// spawned follows its text.
+pub(super) fn check_move(
+    s: &Scope<'_>,
+    grant: &Grant,
+    (entity, kind): (Entity, KindId),
+    is_insertion: bool,
+) -> Result<()> {
+    let (world, bridge) = (s.host::<World>()?, s.host::<Bridge>()?);
+    match world.get_entity(entity).ok().filter(|it| !is_own(grant, *it)) {
+        Some(found) if is_insertion => check_insertion(&world, grant, found, &bridge.kinds[kind]),
+        Some(found) => check_script(grant, found, &bridge.kinds[kind]),
+        None => Ok(()),
+    }
+}
+
 /// Inserts components, or with no entity a resource. Either all are refused or none is.
 pub(super) fn insert(s: &mut Scope<'_>, entity: Option<Entity>, mut all: Vec<New>) -> Result<()> {
     entity.map_or(Ok(()), |entity| check_alive(s, entity))?;
-    for new in &all {
+    for new in &mut all {
         new.check(s, entity)?;
         let (world, grant) = (s.host::<World>()?, acting_mod(s)?);
-        if let Some((grant, found)) = grant.zip(entity.and_then(|it| world.get_entity(it).ok())) {
-            check_insertion(&world, &grant, found, &new.kind)?;
+        if let Some((grant, found)) = grant.zip(entity.and_then(|it| world.get_entity(it).ok()))
+            && let Err(refusal) = check_insertion(&world, &grant, found, &new.kind)
+        {
+            drop(world);
+            let subject = Subject::Value(entity, new.id);
+            new.as_edit(|edit| {
+                let change = Change::of(&[], edit, &s.host::<Bridge>()?.registry.read());
+                refuse_if_new(s, &grant, (subject, &change), refusal)
+            })?;
         }
     }
     reserve(s, &all)?;
@@ -415,9 +454,14 @@ pub(super) fn remove(s: &mut Scope<'_>, entity: Entity, names: &[&str]) -> Resul
         let (id, kind) = usable(s, name, false, Use::Write)?;
         kind.check_replaceable()?;
         check_alive(s, entity)?;
-        if let Some((grant, found)) = acting_mod(s)?.zip(s.host::<World>()?.get_entity(entity).ok())
-        {
-            check_script(&grant, found, &kind)?;
+        if let Some(grant) = acting_mod(s)? {
+            let world = s.host::<World>()?;
+            let checked = world.get_entity(entity).map(|it| check_script(&grant, it, &kind));
+            drop(world);
+            if let Ok(Err(refusal)) = checked {
+                let subject = Subject::Value(Some(entity), id);
+                refuse_if_new(s, &grant, (subject, &Change::removal()), refusal)?;
+            }
         }
         has_script |= kind.info.is::<Script>();
         ids.push(id);

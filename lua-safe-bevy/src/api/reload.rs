@@ -1,6 +1,6 @@
 //! The plug-in's part in a reload. At its end the edits of the top levels go into the world.
 
-use super::components::{insert_value, remove_kinds};
+use super::components::{check_move, insert_value, remove_kinds};
 use super::entity::despawn_now;
 use super::messages;
 use super::world::WorldClass;
@@ -103,10 +103,14 @@ impl Commit<'_> {
             _ => None,
         });
         let mut is_over = EntityHashSet::new();
-        for entity in lives.chain(spawned).collect::<Vec<_>>() {
+        for entity in lives.chain(spawned.iter().copied()).collect::<Vec<_>>() {
             let (has_end, is_due) = self.judge_life(s, entity)?;
             is_over.extend(has_end.then_some(entity));
             ending.extend(is_due.then_some(entity));
+        }
+        self.despawn_orphans(s, &spawned)?;
+        for entity in spawned {
+            is_over.extend((!is_alive(s, entity)?).then_some(entity));
         }
         let mut values = Vec::new();
         for subject in &edited {
@@ -149,6 +153,31 @@ impl Commit<'_> {
         ending.into_iter().map(despawn).fold(Ok(()), Result::and)
     }
 
+    /// A new entity whose parent the game has despawned would have gone with it.
+    fn despawn_orphans(&self, s: &mut Scope<'_>, spawned: &[Entity]) -> Result<()> {
+        let Some(kind) = s.host::<Bridge>()?.kinds.of_type(TypeId::of::<ChildOf>()) else {
+            return Ok(());
+        };
+        let registry = s.host::<Bridge>()?.registry.clone();
+        let with_parent = |child: &Entity| {
+            let (registry, subject) = (registry.read(), Subject::Value(Some(*child), kind));
+            let merger = &mut Merger::new(&registry, String::new());
+            let versions = self.replay.versions(merger, subject, false)?;
+            Some((*child, versions.in_the_end()?.try_downcast_ref::<ChildOf>()?.parent()))
+        };
+        let (children, mut has_found) =
+            (Vec::from_iter(spawned.iter().filter_map(with_parent)), true);
+        while std::mem::take(&mut has_found) {
+            for (child, parent) in &children {
+                if is_alive(s, *child)? && !is_alive(s, *parent)? {
+                    despawn_now(s, *child)?;
+                    has_found = true;
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Whether the new text leaves the entity despawned, and whether that is an edit.
     fn judge_life(&mut self, s: &Scope<'_>, entity: Entity) -> Result<(bool, bool)> {
         let registry = s.host::<Bridge>()?.registry.clone();
@@ -162,7 +191,7 @@ impl Commit<'_> {
             self.notes
                 .push(format!("the entity {entity} has been despawned, and does not come back"));
         }
-        let has_end = !versions.is_there_in_the_end();
+        let has_end = versions.in_the_end().is_none();
         let is_new = self.replay.spawned.contains(&entity);
         Ok((has_end, matches!(verdict, Verdict::Remove) || (has_end && is_new)))
     }
@@ -181,6 +210,11 @@ impl Commit<'_> {
             self.notes.append(&mut merger.notes);
             moves?
         };
+        if let Some((it, entity)) = moves.as_ref().zip(entity)
+            && let Some(grant) = self.replay.last_writer(Subject::Value(Some(entity), kind))
+        {
+            check_move(s, grant, (entity, kind), matches!(it, Move::Insert(_)))?;
+        }
         moves.into_iter().try_for_each(|it| match (it, entity) {
             (Move::Insert(value), _) => insert_value(s, entity, kind, value),
             (Move::Remove, Some(entity)) => remove_kinds(s, entity, &[kind]),
@@ -205,6 +239,15 @@ impl Commit<'_> {
         let is_spawned = place.entity.is_some_and(|it| self.replay.spawned.contains(&it));
         let is_made = is_spawned && live.is_some() && self.replay.began_absent(subject);
         let Some(versions) = self.replay.versions(merger, subject, is_made) else {
+            // The old value is not known, so only what cannot cost anything that was played is done.
+            let (added, dropped) = (self.replay.added(subject), self.replay.dropped(subject));
+            let is_fresh = is_spawned || (live.is_none() && !self.replay.was_changed(subject));
+            let only_gains = dropped.is_empty() && added.iter().all(|it| it.inserts_item());
+            if !is_fresh && !only_gains {
+                added.iter().chain(&dropped).for_each(|it| merger.note_unknown(it, live));
+                merger.notes.sort();
+                return Ok(None);
+            }
             drop(world);
             return self.repeat_added(s, place, registry);
         };
@@ -236,7 +279,7 @@ impl Commit<'_> {
         }
     }
 
-    /// Without the values to compare, the changes that the old text did not make are made.
+    /// Makes the changes that the old text did not make.
     fn repeat_added(
         &self,
         s: &Scope<'_>,

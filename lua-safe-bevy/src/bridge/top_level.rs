@@ -78,7 +78,8 @@ impl TopLevel {
         let size = 2 * size_of::<Entry>() + copied + change.as_ref().map_or(0, Change::size);
         let mut counted = Reservation::default();
         counted.resize(s, size)?;
-        let entry = Arc::new(Entry { subject, group, found, change, _counted: counted });
+        let by = bridge.grants.of(s.acting_owner()).cloned();
+        let entry = Arc::new(Entry { subject, group, found, change, by, _counted: counted });
         if self.is_in_reload {
             bridge.journal.borrow_mut().replay.push(entry.clone(), &registry);
         }

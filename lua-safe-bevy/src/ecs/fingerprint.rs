@@ -3,6 +3,7 @@
 use super::place::Step;
 use super::shapes::{is_handle, text};
 use bevy_ecs::entity::Entity;
+use bevy_ecs::name::Name;
 use bevy_reflect::{PartialReflect, ReflectRef};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -59,6 +60,8 @@ impl Fingerprint {
             ReflectRef::Struct(it) => {
                 self.add_all((0..it.field_len()).filter_map(|index| it.field_at(index)));
             }
+            // Reflection does not show its text.
+            _ if value.represents::<Name>() => self.add_opaque(value),
             ReflectRef::TupleStruct(it) => self.add_all(it.iter_fields()),
             ReflectRef::Tuple(it) => self.add_all(it.iter_fields()),
             ReflectRef::List(it) => self.add_all(it.iter()),

@@ -2,11 +2,13 @@
 //! levels have left is changed in the `live` one, and the rest of that stays.
 
 use super::align::{align, label};
+use super::page::Change;
 use crate::ecs::edit::duplicate_for_storing;
 use crate::ecs::fingerprint::{are_same, key_number, step_number};
 use crate::ecs::place::Step;
 use crate::ecs::shapes::{assign, is_handle};
 use crate::script::Script;
+use bevy_ecs::name::Name;
 use bevy_math::{Quat, Vec2, Vec3, Vec3A};
 use bevy_reflect::list::List;
 use bevy_reflect::map::Map;
@@ -18,6 +20,7 @@ type Value<'v> = &'v dyn PartialReflect;
 
 const PLAYED: &str = "the text no longer sets this, but the game has changed it, so it stays";
 const TAKEN: &str = "the game has taken away what the edit changes, so it has no effect";
+const UNKNOWN: &str = "what this was before the text changed it is not known, so it stays as it is";
 
 /// One version of a part of a value, and where top levels have written to get it.
 #[derive(Clone, Copy)]
@@ -67,6 +70,7 @@ fn have_like_parts(a: Option<Value<'_>>, b: Option<Value<'_>>) -> bool {
     let Some((a, b)) = a.zip(b) else { return false };
     match (a.reflect_ref(), b.reflect_ref()) {
         (ReflectRef::Opaque(_), _) => false,
+        _ if a.represents::<Name>() => false,
         // A mod's file must never be joined with the game's rights.
         _ if a.represents::<Script>() => false,
         (ReflectRef::Enum(x), ReflectRef::Enum(y)) => {
@@ -100,6 +104,15 @@ fn fields(value: Value<'_>) -> Vec<(Step, Option<&str>)> {
     }
 }
 
+/// One of those [`fields`], as a path has it.
+fn field_name(fields: &[(Step, Option<&str>)], index: usize) -> String {
+    match fields[index].1 {
+        Some(name) => format!(".{name}"),
+        None if fields.len() == 1 => String::new(),
+        None => format!("[{}]", index + 1),
+    }
+}
+
 impl<'r> Merger<'r> {
     /// `name` begins the paths in its notes.
     pub(crate) fn new(registry: &'r TypeRegistry, name: String) -> Merger<'r> {
@@ -108,6 +121,22 @@ impl<'r> Merger<'r> {
 
     fn note(&mut self, message: &str) {
         self.notes.push(format!("{}: {message}", self.path));
+    }
+
+    /// Notes a change that is not made or not undone, for lack of the old value.
+    pub(crate) fn note_unknown(&mut self, change: &Change, mut live: Option<Value<'_>>) {
+        let mut path = String::new();
+        for step in change.steps() {
+            let fields = live.map(fields).unwrap_or_default();
+            path += &match (step, fields.iter().position(|it| it.0 == *step)) {
+                (Step::Item(index), _) => format!("[{}]", index + 1),
+                (Step::Key(key), _) => format!("[{:?}]", key.value),
+                (_, Some(index)) => field_name(&fields, index),
+                (_, None) => break,
+            };
+            live = live.and_then(|it| step.take(it));
+        }
+        self.at(&path, |this| this.note(UNKNOWN));
     }
 
     fn at<R>(&mut self, name: &str, work: impl FnOnce(&mut Self) -> R) -> R {
@@ -178,14 +207,10 @@ impl<'r> Merger<'r> {
             _ => {}
         }
         let fields = fields(after);
-        for (index, (step, name)) in fields.iter().enumerate() {
+        for (index, (step, _)) in fields.iter().enumerate() {
             let number = step_number(step);
             let sides = (old.part(number, step.take(before)), new.part(number, step.take(after)));
-            let name = match name {
-                Some(name) => format!(".{name}"),
-                None if fields.len() == 1 => String::new(),
-                None => format!("[{}]", index + 1),
-            };
+            let name = field_name(&fields, index);
             self.at(&name, |this| this.merge(sides, step.take_mut(live)?))?;
         }
         Ok(())

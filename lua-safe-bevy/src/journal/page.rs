@@ -1,5 +1,6 @@
 //! What top levels have read and changed, as the reloader keeps it.
 
+use crate::access::Grant;
 use crate::ecs::edit::Edit;
 use crate::ecs::fingerprint::{Fingerprint, key_number, step_number};
 use crate::ecs::kinds::KindId;
@@ -35,7 +36,7 @@ pub(crate) enum Subject {
 pub(crate) enum Held {
     Absent,
     Value(Arc<dyn PartialReflect>),
-    /// It cannot be cloned, or has been left out of a snapshot as bytes.
+    /// It cannot be cloned, or a snapshot as bytes could not hold it.
     Unknown,
 }
 
@@ -147,6 +148,19 @@ impl Change {
         Some(steps.iter().map(step_number).chain(last).collect())
     }
 
+    pub(crate) fn inserts_item(&self) -> bool {
+        matches!(self.action, Action::Edit(_, Edit::InsertItem(..)))
+    }
+
+    /// The steps to what it changes, as far as they are known.
+    pub(super) fn steps(&self) -> Vec<&Step> {
+        match &self.action {
+            Action::Edit(steps, Edit::Assign(last, _)) => steps.iter().chain([last]).collect(),
+            Action::Edit(steps, _) => steps.iter().collect(),
+            Action::Remove | Action::Unknown => Vec::new(),
+        }
+    }
+
     /// Of the item that it inserts or removes.
     pub(super) fn position(&self) -> Option<usize> {
         match self.action {
@@ -192,6 +206,8 @@ pub(crate) struct Entry {
     /// What the subject had before the group first used it.
     pub(crate) found: Held,
     pub(crate) change: Option<Change>,
+    /// The mod that has made it, or `None` for the game.
+    pub(crate) by: Option<Arc<Grant>>,
     pub(crate) _counted: Reservation,
 }
 

@@ -3,6 +3,7 @@
 
 use super::merge::{Merger, Side, Verdict};
 use super::page::{Action, Change, Entry, Held, Page, Subject};
+use crate::access::Grant;
 use crate::ecs::fingerprint::{Fingerprint, hash_of};
 use bevy_ecs::entity::{Entity, EntityHashSet};
 use bevy_platform::collections::HashMap;
@@ -32,6 +33,19 @@ impl Entries {
     fn changes(&self, group: Option<u32>) -> impl Iterator<Item = &Change> {
         let entries = self.all.iter().filter(move |it| group.is_none_or(|group| it.group == group));
         entries.filter_map(|entry| entry.change.as_ref())
+    }
+
+    /// The changes that `other` lacks.
+    fn beyond(&self, other: &Entries) -> Vec<&Change> {
+        let mut left: HashMap<&Fingerprint, isize> = HashMap::new();
+        other.changes(None).for_each(|change| *left.entry(&change.print).or_default() += 1);
+        let is_lacking = |change: &&Change| {
+            left.get_mut(&change.print).is_none_or(|count| {
+                *count -= 1;
+                *count < 0
+            })
+        };
+        self.changes(None).filter(is_lacking).collect()
     }
 
     /// The changes up to a group that replace or remove the whole.
@@ -69,8 +83,8 @@ impl Versions {
         (Side::new(self.old.0.value(), &self.old.1), Side::new(self.new.0.value(), &self.new.1))
     }
 
-    pub(crate) fn is_there_in_the_end(&self) -> bool {
-        self.new.0.value().is_some()
+    pub(crate) fn in_the_end(&self) -> Option<&dyn PartialReflect> {
+        self.new.0.value()
     }
 
     pub(crate) fn judge(
@@ -152,8 +166,8 @@ impl History {
             Ok(Some(earlier)) => earlier.onto(merger, found),
             Ok(None) | Err(()) => found,
         };
-        let found = if found.is_known() { found } else { live() };
-        let mut now = found.clone();
+        // The world's value stands in for this run only, or the next reload would take it for the old one.
+        let mut now = if found.is_known() { found.clone() } else { live() };
         for change in self.new.changes(Some(group)) {
             match change.action {
                 Action::Unknown => now = live(),
@@ -317,17 +331,28 @@ impl Replay {
 
     /// The changes of the new order that the old one lacks.
     pub(crate) fn added(&self, subject: Subject) -> Vec<&Change> {
-        let Some(History { old, new, .. }) = self.histories.get(&subject) else {
-            return Vec::new();
-        };
-        let mut left: HashMap<&Fingerprint, isize> = HashMap::new();
-        old.changes(None).for_each(|change| *left.entry(&change.print).or_default() += 1);
-        let is_added = |change: &&Change| {
-            left.get_mut(&change.print).is_none_or(|count| {
-                *count -= 1;
-                *count < 0
-            })
-        };
-        new.changes(None).filter(is_added).collect()
+        self.histories.get(&subject).map_or(Vec::new(), |it| it.new.beyond(&it.old))
+    }
+
+    /// The changes of the old order that the new one lacks.
+    pub(crate) fn dropped(&self, subject: Subject) -> Vec<&Change> {
+        self.histories.get(&subject).map_or(Vec::new(), |it| it.old.beyond(&it.new))
+    }
+
+    pub(crate) fn was_changed(&self, subject: Subject) -> bool {
+        self.histories.get(&subject).is_some_and(|it| it.old.changes(None).next().is_some())
+    }
+
+    /// Whether the mod has made this very change in the old order.
+    pub(crate) fn has_made(&self, grant: &Grant, subject: Subject, change: &Change) -> bool {
+        self.histories.get(&subject).into_iter().flat_map(|it| &it.old.all).any(|entry| {
+            entry.by.as_ref().is_some_and(|by| by.name == grant.name)
+                && entry.change.as_ref().is_some_and(|it| it.print == change.print)
+        })
+    }
+
+    /// The mod that makes the last change of the new order, if one does.
+    pub(crate) fn last_writer(&self, subject: Subject) -> Option<&Grant> {
+        self.histories.get(&subject)?.new.all.iter().rfind(|it| it.change.is_some())?.by.as_deref()
     }
 }

@@ -3,7 +3,9 @@
 //! Types, fields and variants go by their names, so that a later release of the game may reorder
 //! them. The text is RON.
 
+mod edit;
 mod journal;
+mod tree;
 
 use crate::api::query::Query;
 use crate::api::world::WorldClass;
@@ -156,6 +158,14 @@ fn write_place(s: &Scope<'_>, place: &Place) -> Result<StoredPlace> {
 }
 
 fn read_place(s: &mut Scope<'_>, stored: StoredPlace) -> Result<Place> {
+    read_typed_place(s, stored).map(|(place, _)| place)
+}
+
+/// Also gives the type of what is there.
+fn read_typed_place(
+    s: &mut Scope<'_>,
+    stored: StoredPlace,
+) -> Result<(Place, Option<&'static TypeInfo>)> {
     let kind = kind_named(s, &stored.kind)?;
     let entity = stored.entity.map(|bits| entity_of(s, bits)).transpose()?;
     let mut place = Place { entity, kind, steps: Default::default(), may_write: stored.may_write };
@@ -191,7 +201,7 @@ fn read_place(s: &mut Scope<'_>, stored: StoredPlace) -> Result<Place> {
         };
         place.steps.push(step);
     }
-    Ok(place)
+    Ok((place, info))
 }
 
 fn add_class<T: UserData + Clone + Send, Stored: Serialize + DeserializeOwned + 'static>(

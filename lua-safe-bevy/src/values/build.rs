@@ -344,7 +344,7 @@ impl<'r> Builder<'r> {
         }
     }
 
-    fn finish(&self, dynamic: Built, info: &TypeInfo) -> Result<Built> {
+    pub(crate) fn finish(&self, dynamic: Built, info: &TypeInfo) -> Result<Built> {
         if let Some(maker) = self.registry.get_type_data::<ReflectFromReflect>(info.type_id()) {
             let made = maker.from_reflect(&*dynamic).ok_or_else(|| cannot_make(info))?;
             return Ok(made.into_partial_reflect());
@@ -382,11 +382,11 @@ pub(crate) fn load_asset(
     Ok(handle.typed(untyped).into_partial_reflect())
 }
 
-fn named(members: &[Member], fields: Vec<(usize, Built)>) -> DynamicStruct {
+pub(crate) fn named(members: &[Member], fields: Vec<(usize, Built)>) -> DynamicStruct {
     fields.into_iter().map(|(at, field)| (members[at].name.unwrap_or_default(), field)).collect()
 }
 
-fn unnamed(fields: Vec<(usize, Built)>) -> DynamicTuple {
+pub(crate) fn unnamed(fields: Vec<(usize, Built)>) -> DynamicTuple {
     fields.into_iter().map(|(_, field)| field).collect()
 }
 
