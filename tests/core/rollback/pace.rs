@@ -93,7 +93,8 @@ fn play(rolls_back: bool) -> Result<Vec<(u32, f64)>> {
 #[test]
 fn weak_entries_go_in_the_same_frames() -> Result<()> {
     let straight = play(false)?;
-    assert!(straight.windows(2).any(|pair| pair[1].0 < pair[0].0), "nothing was collected");
+    // Each five frames fill all 1,000 places.
+    assert!(straight[5..].iter().any(|(alive, _)| *alive < 1000), "nothing was collected");
     assert_eq!(play(true)?, straight);
     Ok(())
 }

@@ -28,9 +28,9 @@ const ITEMS_PER_WRITE: usize = 4;
 /// ... and to one more for this many bytes that it may have stored or freed.
 const BYTES_PER_ITEM: usize = 4;
 
-/// Any object may become a part, whose body is a pointer.
+/// Any object may become a part, whose body is a pointer. It has as much room on every target.
 const fn payload_size<B>() -> usize {
-    let least = size_of::<*mut Part>();
+    let least = size_of::<u64>();
     size_of::<Head>() + if size_of::<B>() < least { least } else { size_of::<B>() }
 }
 
