@@ -157,6 +157,9 @@ impl Progress {
                     (time - likely, self.for_handlers + time - likely, likely);
             }
             self.pacer.note_pace(time, done);
+            // If slices that are shorter than the error of `reading_time` counted for nothing, a
+            // sample would never come due in them, and would go to the next slow call.
+            time = time.max(likely.min(self.reading_time) / 2.0);
             let own = gap - likely.min(gap / 2.0);
             if done <= LITTLE_WORK && stop == Stop::Slice {
                 self.note_reading(own);
@@ -174,8 +177,7 @@ impl Progress {
     fn note_reading(&mut self, own: f64) {
         self.shortest_gap = self.shortest_gap.min(own);
         let step = if own > self.reading_time { READING_QUANTILE } else { READING_QUANTILE - 1.0 };
-        self.reading_time = (self.reading_time * (1.0 + step / 32.0))
-            .clamp(self.shortest_gap, 2.0 * self.shortest_gap);
+        self.reading_time = (self.reading_time * (1.0 + step / 32.0)).min(2.0 * self.shortest_gap);
     }
 
     fn sample(&mut self, state: &State, stack: &Stack<'_>, place: Option<u32>, more: f64) {
