@@ -54,12 +54,13 @@ impl Rollback for Shared {
 
     fn save(&self) -> Result<Saved> {
         let schedule = lock(&self.schedule);
+        let copy = schedule.copy();
+        let ended = schedule.ended.iter().filter_map(WeakTask::upgrade);
+        let noted = |task: &Task| (task.downgrade(), task.status());
+        let waiting = copy.records.values().map(|record| noted(&record.task));
         Ok(Saved {
-            schedule: schedule.copy(),
-            statuses: schedule
-                .known_tasks()
-                .map(|task| (task.downgrade(), task.status()))
-                .collect(),
+            statuses: waiting.chain(ended.map(|task| noted(&task))).collect(),
+            schedule: copy,
             aborted: self.aborted.load(Ordering::Relaxed),
             runaway: lock(&self.runaway).clone(),
         })

@@ -156,7 +156,7 @@ impl Record {
     fn failure(&self, s: &mut Scope<'_>, error: Error) -> Failure {
         let failure =
             Failure::new(format!("task {}", self.label()), error).of_owner(s, self.acts_for);
-        match self.owner.as_ref().and_then(|owner| owner.name.as_ref()) {
+        match self.owner.as_ref().and_then(|owner| owner.name.as_deref()) {
             Some(owner) => failure.with_object(owner),
             None => failure,
         }

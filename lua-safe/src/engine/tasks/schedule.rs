@@ -37,7 +37,7 @@ pub(super) type Id = u64;
 #[derive(Clone, Debug)]
 pub(super) struct OwningObject {
     pub(super) address: usize,
-    pub(super) name: Option<String>,
+    pub(super) name: Option<Arc<str>>,
     /// Keeps the object alive, so that no other object gets its address.
     pub(super) object: Owned,
 }

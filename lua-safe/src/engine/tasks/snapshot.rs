@@ -82,7 +82,7 @@ impl Writer<'_, '_> {
         data.write_option(environment, |data, it| self.value(data, "the globals of ", it))?;
         data.write_option(record.owner.as_deref(), |data, owner| {
             self.value(data, "the object of ", &owner.object)?;
-            data.write_option(owner.name.as_ref(), VectorBuffer::write_string)
+            data.write_option(owner.name.as_deref(), VectorBuffer::write_string)
         })?;
         match &record.wait {
             Wait::Nothing => data.write(&0_u8).and(data.write(&false)),

@@ -27,7 +27,7 @@ pub(super) fn owner(
     object: Local<'_>,
     name: Option<&[u8]>,
 ) -> Result<Arc<OwningObject>> {
-    let name = name.map(|name| truncated(name, MAX_NAME));
+    let name = name.map(|name| truncated(name, MAX_NAME).into());
     match s.address(object)? {
         0 => Err(Error::mismatch("an object to own the task", s.type_of(object)?)),
         address => Ok(Arc::new(OwningObject { address, name, object: keep_unnamed(s, object)? })),
@@ -41,7 +41,7 @@ pub(super) fn reserve(
     owner: Option<&OwningObject>,
 ) -> Result<Reservation> {
     let owner_bytes = owner.map_or(0, |owner| {
-        2 * size_of::<OwningObject>() + owner.name.as_ref().map_or(0, String::len)
+        2 * size_of::<OwningObject>() + owner.name.as_deref().map_or(0, str::len)
     });
     let mut held = Reservation::default();
     held.resize(s, TASK_BYTES + name.len() + owner_bytes).map(|()| held)
