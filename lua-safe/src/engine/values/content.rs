@@ -20,6 +20,8 @@ pub(super) struct Entries;
 /// `String` on has a *payload*, which is a Lua value. A payload that scripts could change is either
 /// never shown to them, or is meant to be shared.
 #[derive(Clone, Copy, Debug)]
+// The interpreter makes objects of 8 or 16 bytes, and on i686 this would have 12.
+#[repr(align(8))]
 pub(super) enum Form {
     None,
     Bool(bool),
