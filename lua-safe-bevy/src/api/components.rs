@@ -74,7 +74,8 @@ pub(super) fn get_known<'s>(
         && let Some((top, parent)) = TopLevel::of(s)?.zip(entity)
     {
         drop((world, bridge));
-        return children(s, &top, parent);
+        let all = children(s, &top, parent)?;
+        return if all.is_empty() { s.create(Nil) } else { s.create_object(Related(all)) };
     }
     let held = &mut None;
     let Some(value) = value_of(s, (&world, &bridge), (entity, id), held)? else {
@@ -101,8 +102,9 @@ fn parent_of(s: &mut Scope<'_>, entity: Entity) -> Result<Option<Entity>> {
     Ok(found.and_then(|it| it.try_downcast_ref()).map(ChildOf::parent))
 }
 
+/// As a top level has them.
 #[cold]
-fn children<'s>(s: &mut Scope<'s>, top: &TopLevel, parent: Entity) -> Result<Local<'s>> {
+pub(super) fn children(s: &mut Scope<'_>, top: &TopLevel, parent: Entity) -> Result<Vec<Entity>> {
     top.check_alive(s, parent)?;
     let live = s.host::<World>()?.get::<Children>(parent).map(|it| it.to_vec());
     let kind = s.host::<Bridge>()?.kinds.of_type(TypeId::of::<ChildOf>());
@@ -114,8 +116,7 @@ fn children<'s>(s: &mut Scope<'s>, top: &TopLevel, parent: Entity) -> Result<Loc
     let all = top.listing(s, about, live.unwrap_or_default(), fits)?;
     // So that the file runs again if another comes to despawn one.
     all.iter().try_for_each(|child| top.is_alive(s, *child).map(drop))?;
-    s.charge(all.len() / 8)?;
-    if all.is_empty() { s.create(Nil) } else { s.create_object(Related(all)) }
+    s.charge(all.len() / 8).map(|()| all)
 }
 
 /// Changes it in place if that can be done, and inserts it otherwise.
@@ -140,7 +141,7 @@ pub(super) fn set<'s>(
         check_room(s, new.size)?;
     }
     let (place, edit) = (Place::whole(entity, id), Edit::Replace(new.value));
-    keep_displaced(s, &place, &edit, new.source)?;
+    keep_displaced(s, &place, Some(&edit), new.source)?;
     bridge::store(s, &place, edit)?;
     if grows { count(s, Holding::Value(entity, id), new.size) } else { Ok(()) }
 }
@@ -327,7 +328,7 @@ pub(super) fn insert(s: &mut Scope<'_>, entity: Option<Entity>, mut all: Vec<New
     reserve(s, &all)?;
     for new in &mut all {
         let (place, source) = (Place::whole(entity, new.id), new.source);
-        new.as_edit(|edit| keep_displaced(s, &place, edit, source))?;
+        new.as_edit(|edit| keep_displaced(s, &place, Some(edit), source))?;
     }
     let Some(top) = TopLevel::of(s)? else { return store(s, entity, all) };
     for new in &mut all {
@@ -467,6 +468,9 @@ pub(super) fn remove(s: &mut Scope<'_>, entity: Entity, names: &[&str]) -> Resul
         ids.push(id);
     }
     s.charge(COST_OF_MOVING * ids.len())?;
+    for id in &ids {
+        keep_displaced(s, &Place::whole(Some(entity), *id), None, None)?;
+    }
     let Some(top) = TopLevel::of(s)? else { return remove_kinds(s, entity, &ids) };
     for id in &ids {
         top.add(s, Subject::Value(Some(entity), *id), Change::removal())?;

@@ -59,23 +59,30 @@ fn despawn(s: &mut Scope<'_>, entity: EntityKey) -> Result<()> {
         }
     }
     let Some(top) = TopLevel::of(s)? else { return despawn_now(s, entity.0) };
+    let all = family(entity.0, |parent| components::children(s, &top, parent))?;
     with_stops(s, &top, |s| despawn_now(s, entity.0))?;
-    let top = TopLevel::of(s)?;
-    top.map_or(Ok(()), |top| top.add(s, Subject::Life(entity.0), Change::removal()))
+    let Some(top) = TopLevel::of(s)? else { return Ok(()) };
+    all.into_iter().try_for_each(|member| top.add(s, Subject::Life(member), Change::removal()))
+}
+
+/// An entity and all beneath it.
+fn family(
+    entity: Entity,
+    mut children: impl FnMut(Entity) -> Result<Vec<Entity>>,
+) -> Result<Vec<Entity>> {
+    let (mut all, mut met, mut next) = (vec![entity], EntityHashSet::from_iter([entity]), 0);
+    while let Some(&parent) = all.get(next) {
+        all.extend(children(parent)?.into_iter().filter(|child| met.insert(*child)));
+        next += 1;
+    }
+    Ok(all)
 }
 
 /// The scripts end first, so that their `Stop` can still read the components.
 pub(super) fn despawn_now(s: &mut Scope<'_>, entity: Entity) -> Result<()> {
-    let mut family = vec![entity];
-    {
-        let world = s.host::<World>()?;
-        let (mut met, mut next) = (EntityHashSet::from_iter([entity]), 0);
-        while let Some(parent) = family.get(next) {
-            let children = world.get::<Children>(*parent).into_iter().flatten();
-            family.extend(children.filter(|child| met.insert(**child)));
-            next += 1;
-        }
-    }
+    let family = family(entity, |parent| {
+        Ok(s.host::<World>()?.get::<Children>(parent).map(|it| it.to_vec()).unwrap_or_default())
+    })?;
     s.charge(200 * family.len())?;
     let ended = end_entities(s, &family);
     // A `Stop` may have despawned it.

@@ -206,6 +206,7 @@ impl Commit<'_> {
         let moves = {
             let registry = shared.read();
             let mut merger = Merger::new(&registry, name.to_owned());
+            merger.has_stored_gaps = self.replay.has_stored_gaps;
             let moves = self.merge_in_place(s, &place, &registry, &mut merger);
             self.notes.append(&mut merger.notes);
             moves?

@@ -72,7 +72,7 @@ impl Displaced {
     /// gives what lay around it then, and how many of its steps lead to that.
     ///
     /// One from an earlier phase has been kept to show the present, unless its place has got its
-    /// value from `target`.
+    /// value from `target`, or its component has been removed.
     pub(crate) fn find(
         &self,
         place: &Place,
@@ -88,6 +88,7 @@ impl Displaced {
         let around = (0..=path.len()).filter_map(|depth| {
             let record = records.get(&(place.entity, place.kind, path[..depth].to_vec()))?;
             let is_swap = target.is_some() && record.value.source == target;
+            let is_swap = is_swap || (depth == 0 && record.value.became.is_none());
             (record.at >= read && (is_swap || !is_kept)).then_some((record, depth))
         });
         let Some((record, depth)) = around.min_by_key(|(record, _)| record.at.0) else {

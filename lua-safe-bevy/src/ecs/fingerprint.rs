@@ -12,6 +12,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 pub(crate) struct Fingerprint {
     pub(crate) hash: u64,
     pub(crate) entities: Vec<Entity>,
+    /// Whether it leaves out an opaque value that reflects neither `Debug` nor `Hash`.
+    pub(crate) has_gaps: bool,
 }
 
 pub(crate) fn hash_of(value: impl Hash) -> u64 {
@@ -20,8 +22,16 @@ pub(crate) fn hash_of(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-pub(crate) fn are_same(a: Option<&dyn PartialReflect>, b: Option<&dyn PartialReflect>) -> bool {
-    a.map(Fingerprint::of) == b.map(Fingerprint::of)
+/// Gives nothing if they can differ only in opaque values that reflect no way to compare them.
+pub(crate) fn are_same(
+    a: Option<&dyn PartialReflect>,
+    b: Option<&dyn PartialReflect>,
+) -> Option<bool> {
+    let Some((a, b)) = a.zip(b) else { return Some(a.is_none() && b.is_none()) };
+    match (Fingerprint::of(a), Fingerprint::of(b)) {
+        (first, second) if first == second && first.has_gaps => a.reflect_partial_eq(b),
+        (first, second) => Some(first == second),
+    }
 }
 
 /// A number for a step. The one for a key of a map is [`key_number`].
@@ -92,6 +102,7 @@ impl Fingerprint {
         for part in parts {
             self.mix(part.hash);
             self.entities.extend(part.entities);
+            self.has_gaps |= part.has_gaps;
         }
     }
 
@@ -103,7 +114,12 @@ impl Fingerprint {
         } else if let Some(text) = text(value) {
             self.mix(text);
         } else {
-            self.mix(format!("{value:?}"));
+            let shown = format!("{value:?}");
+            let is_mute = shown == format!("Reflect({})", value.reflect_type_path());
+            let hash = is_mute.then(|| value.reflect_hash());
+            self.has_gaps |= hash == Some(None);
+            self.mix(shown);
+            hash.into_iter().flatten().for_each(|hash| self.mix(hash));
         }
     }
 }

@@ -21,6 +21,8 @@ type Value<'v> = &'v dyn PartialReflect;
 const PLAYED: &str = "the text no longer sets this, but the game has changed it, so it stays";
 const TAKEN: &str = "the game has taken away what the edit changes, so it has no effect";
 const UNKNOWN: &str = "what this was before the text changed it is not known, so it stays as it is";
+const OPAQUE: &str = "this has an opaque value that cannot be compared, so an edit of that has no effect; \
+                      give its type #[reflect(PartialEq)]";
 
 /// One version of a part of a value, and where top levels have written to get it.
 #[derive(Clone, Copy)]
@@ -61,8 +63,14 @@ pub(crate) struct Merger<'r> {
     pub(super) registry: &'r TypeRegistry,
     path: String,
     pub(crate) has_changed: bool,
+    /// Whether the new text has stored a value whose fingerprint has gaps.
+    pub(crate) has_stored_gaps: bool,
     /// For each edit that has no effect, its path and the cause.
     pub(crate) notes: Vec<String>,
+}
+
+fn differ(a: Option<Value<'_>>, b: Option<Value<'_>>) -> bool {
+    are_same(a, b) == Some(false)
 }
 
 /// Whether the two have the same fields, or are collections.
@@ -116,7 +124,13 @@ fn field_name(fields: &[(Step, Option<&str>)], index: usize) -> String {
 impl<'r> Merger<'r> {
     /// `name` begins the paths in its notes.
     pub(crate) fn new(registry: &'r TypeRegistry, name: String) -> Merger<'r> {
-        Merger { registry, path: name, has_changed: false, notes: Vec::new() }
+        Merger {
+            registry,
+            path: name,
+            has_changed: false,
+            has_stored_gaps: false,
+            notes: Vec::new(),
+        }
     }
 
     fn note(&mut self, message: &str) {
@@ -154,8 +168,12 @@ impl<'r> Merger<'r> {
         live: Option<Value<'_>>,
     ) -> Verdict<'v> {
         let is_newly_set = new.is_set && !old.is_set;
-        let is_edited = is_newly_set || !are_same(old.value, new.value);
+        let is_same = are_same(old.value, new.value);
+        let is_edited = is_newly_set || is_same == Some(false);
         if !is_edited && (old.is_set || new.within.is_empty()) {
+            if is_same.is_none() && new.is_set && self.has_stored_gaps {
+                self.note(OPAQUE);
+            }
             return Verdict::Keep;
         }
         let is_set_whole = new.is_set && new.within.is_empty();
@@ -165,10 +183,10 @@ impl<'r> Merger<'r> {
         if has_parts && have_like_parts(new.value, live) {
             return Verdict::ByParts;
         }
-        if !is_edited || are_same(new.value, live) {
+        if !is_edited || are_same(new.value, live) == Some(true) {
             return Verdict::Keep;
         }
-        if is_set_whole || (new.is_set && !has_parts) || are_same(old.value, live) {
+        if is_set_whole || (new.is_set && !has_parts) || !differ(old.value, live) {
             return new.value.map_or(Verdict::Remove, Verdict::Replace);
         }
         self.note(if has_parts { TAKEN } else { PLAYED });
@@ -280,7 +298,7 @@ impl<'r> Merger<'r> {
                 let Some((to, now)) = in_new[index].and_then(|to| Some((to, after.get(to)?)))
                 else {
                     match at {
-                        Some(at) if are_same(Some(item), live.get(at)) => stays[at] = false,
+                        Some(at) if !differ(Some(item), live.get(at)) => stays[at] = false,
                         Some(_) => this.note(PLAYED),
                         None => {}
                     }
@@ -290,7 +308,7 @@ impl<'r> Merger<'r> {
                 sources[to] = (at, at.is_none() && label(item) != label(now));
                 match at.and_then(|at| live.get_mut(at)) {
                     Some(target) => return this.merge((was, is), target),
-                    None if !sources[to].1 && !are_same(Some(item), Some(now)) => this.note(TAKEN),
+                    None if !sources[to].1 && differ(Some(item), Some(now)) => this.note(TAKEN),
                     None => {}
                 }
                 Ok(())

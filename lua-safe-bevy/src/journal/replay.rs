@@ -188,6 +188,8 @@ pub(crate) struct Replay {
     pages: Vec<Page>,
     /// The entities that this reload has spawned. They are in the world already.
     pub(crate) spawned: EntityHashSet,
+    /// See [`Merger::has_stored_gaps`].
+    pub(crate) has_stored_gaps: bool,
 }
 
 impl Replay {

@@ -143,7 +143,10 @@ fn read_change(s: &mut Scope<'_>, subject: Subject, stored: StoredChange) -> Res
     Ok(match subject {
         Subject::Life(_) => Change::replacement(true),
         Subject::Listing(..) => Change::replacement(entities),
-        _ => Change { action: Action::Unknown, print: Fingerprint { hash, entities } },
+        _ => Change {
+            action: Action::Unknown,
+            print: Fingerprint { hash, entities, has_gaps: false },
+        },
     })
 }
 

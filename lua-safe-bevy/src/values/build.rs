@@ -6,7 +6,9 @@ use super::reference::Reference;
 use super::related::Related;
 use super::swap::look_at_source;
 use super::vectors::{self, Vector};
+use crate::bridge::{Bridge, TopLevel};
 use crate::ecs::displaced::Root;
+use crate::ecs::fingerprint::Fingerprint;
 use crate::ecs::shapes::{self, BYTES_PER_VALUE, Member, assign, duplicate, short_name};
 use bevy_asset::{AssetPath, AssetServer, ReflectHandle};
 use bevy_ecs::world::World;
@@ -148,6 +150,11 @@ impl<'r> Builder<'r> {
                 return Ok(None);
             }
             self.grow(s, shapes::size(source))?;
+            if TopLevel::of(s)?.is_some_and(|top| top.is_in_reload)
+                && Fingerprint::of(source).has_gaps
+            {
+                s.host::<Bridge>()?.journal.borrow_mut().replay.has_stored_gaps = true;
+            }
             duplicate(source, self.registry).map(Some)
         };
         if s.is_a::<Reference>(value)? {

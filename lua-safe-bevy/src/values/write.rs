@@ -37,12 +37,12 @@ fn edit<'s>(
             edit => matches!(edit, Edit::RemoveKey(_)),
         };
         if may_empty {
-            keep_displaced(s, place, &edit, source)?;
+            keep_displaced(s, place, Some(&edit), source)?;
         }
         return store(s, place, edit);
     }
     check_room(s, size)?;
-    keep_displaced(s, place, &edit, source)?;
+    keep_displaced(s, place, Some(&edit), source)?;
     store(s, place, edit)?;
     count(s, Holding::Value(place.entity, place.kind), size)
 }

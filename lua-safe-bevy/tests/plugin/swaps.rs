@@ -62,7 +62,26 @@ fn a_kept_reference_shows_the_present_and_still_swaps() {
 fn a_reference_that_could_mean_either_value_is_refused() {
     let text = "local t = a.Health; a.Health = b.Health; a.Health.now = 9; b.Health = t";
     game().refuses(text, "has been overwritten since it was read");
-    game().refuses("a.Health, b.Health = b.Health, nil", "no longer has a Health");
+    let mut game = game();
+    game.run("x = b.Health; b.Health = nil");
+    game.refuses("a.Health = x", "no longer has a Health");
+}
+
+#[test]
+fn a_component_swaps_with_an_entity_that_lacks_it() {
+    for swap in [
+        "a.Health, b.Health = b.Health, a.Health",
+        "b.Health, a.Health = a.Health, b.Health",
+        "local t = b.Health; b:remove('Health'); a:insert { Health = t }",
+        "a.Health, b.Health = kept, nil",
+    ] {
+        let mut game = game();
+        game.run("a.Health, kept = nil, b.Health");
+        game.run(&format!("{swap}; assert(a.Health.now == 2 and b.Health == nil)"));
+    }
+    game().run(
+        "local held = b.Bag.held; b.Bag = nil; a.Bag.held = held; assert(a.Bag.held.name == 'b')",
+    );
 }
 
 #[test]

@@ -1,111 +1,6 @@
-//! What a reload does with the changes that a top level makes in the world.
+//! Merging components, entities and messages.
 
-use crate::game::*;
-use bevy_asset::{Assets, Handle};
-use bevy_ecs::entity::EntityHashMap;
-use bevy_ecs::prelude::*;
-use bevy_reflect::prelude::*;
-use bevy_transform::components::Transform;
-use lua_safe_bevy::lua_safe::engine::Engine;
-use lua_safe_bevy::prelude::*;
-use lua_safe_bevy::{LuaEntity, LuaScript};
-use std::sync::Arc;
-
-/// A game with the global `hero`, which Rust has spawned, and with files that can be edited.
-struct Level {
-    game: Game,
-    hero: Entity,
-    files: Vec<(String, String, Handle<LuaScript>)>,
-}
-
-impl Level {
-    fn new(text: &str) -> Level {
-        let mut level = Level::empty();
-        level.start("main.lua", text);
-        level
-    }
-
-    fn empty() -> Level {
-        let mut game = Game::new(&[]);
-        let hero = game.spawn("hero", (Health { now: 1 }, Transform::default(), Bag::default()));
-        game.run(
-            "function names(list)
-               local all = {}
-               for _, it in ipairs(list or hero.Bag.items) do all[#all + 1] = it.name .. it.count end
-               return table.concat(all, ' ')
-             end
-             function count(...) local n = 0 for _ in world:query(...) do n = n + 1 end return n end",
-        );
-        Level { game, hero, files: Vec::new() }
-    }
-
-    fn add(&mut self, name: &str, text: &str) {
-        let mut assets = self.game.world().resource_mut::<Assets<LuaScript>>();
-        self.files.push((name.into(), text.into(), assets.add(LuaScript::new(name, text))));
-        self.game.frames(1);
-    }
-
-    fn start(&mut self, name: &str, text: &str) {
-        self.add(name, text);
-        Scripts::scope(self.game.world(), |s| Engine::of(s)?.resources().run(s, name)).unwrap();
-    }
-
-    /// Saves the first file that has `old`.
-    #[track_caller]
-    fn save(&mut self, old: &str, new: &str) {
-        let (name, text, handle) = self.files.iter_mut().find(|it| it.1.contains(old)).unwrap();
-        *text = text.replacen(old, new, 1);
-        let mut assets = self.game.world().resource_mut::<Assets<LuaScript>>();
-        assets.insert(&*handle, LuaScript::new(&**name, &**text)).unwrap();
-    }
-
-    #[track_caller]
-    fn edit(&mut self, old: &str, new: &str) -> &mut Level {
-        self.save(old, new);
-        self.game.frames(1);
-        self
-    }
-
-    /// A reload that changes no line.
-    #[track_caller]
-    fn touch(&mut self) -> &mut Level {
-        self.edit("", "--\n")
-    }
-
-    #[track_caller]
-    fn play(&mut self, text: &str) -> &mut Level {
-        self.game.run(text);
-        self
-    }
-
-    /// The values of the expressions, with a space between them.
-    #[track_caller]
-    fn has(&mut self, expressions: &str, expected: &str) -> &mut Level {
-        let text = format!(
-            "local function show(...)
-               local all = {{}}
-               for at = 1, select('#', ...) do all[at] = tostring((select(at, ...))) end
-               return table.concat(all, ' ')
-             end
-             return show({expressions})"
-        );
-        let found: String = Scripts::scope(self.game.world(), |s| s.eval(&text)).unwrap();
-        assert_eq!(found, expected, "{expressions}");
-        self
-    }
-
-    /// Goes on from a snapshot as bytes.
-    fn through_bytes(&mut self) -> &mut Level {
-        let bytes = Scripts::write_snapshot(self.game.world(), &[]).unwrap();
-        Scripts::read_snapshot(self.game.world(), &bytes, None).unwrap();
-        self
-    }
-
-    /// Has the amounts of all `Damage` from now on added to the global `heard`.
-    fn listen(&mut self) -> &mut Level {
-        self.play("heard = '' world:listen('Damage', 'ear', function(_, it) heard = heard .. it.amount end)")
-    }
-}
+use super::*;
 
 #[test]
 fn a_write_into_a_part_keeps_what_was_played_until_it_is_edited() {
@@ -453,62 +348,6 @@ fn required_components_and_those_that_cannot_be_cloned_can_be_edited() {
 }
 
 #[test]
-fn a_snapshot_takes_along_what_top_levels_have_done() {
-    let text = "table.insert(hero.Bag.items, { name = 'axe', count = 1 })
-                hero.Health.now = 10
-                world:send('Damage', { target = hero, amount = 1 })";
-    let mut level = Level::new(text);
-    level.game.frames(1);
-    level.listen().play("hero.Health.now = 4");
-    let snapshot = Scripts::snapshot(level.game.world()).unwrap();
-    let bytes = Scripts::write_snapshot(level.game.world(), &[]).unwrap();
-    level.touch();
-    Scripts::restore(level.game.world(), &snapshot).unwrap();
-    level.game.frames(1);
-    level.has("hero.Health.now, names(), heard", "4 axe1 ");
-
-    let mut later = Level::empty();
-    later.add("main.lua", text);
-    let bag = level.game.get::<Bag>(level.hero).clone();
-    let hero = later.game.world().spawn((Health { now: 4 }, bag)).id();
-    let entities = EntityHashMap::from_iter([(level.hero, hero)]);
-    Scripts::read_snapshot(later.game.world(), &bytes, Some(&entities)).unwrap();
-    let found = Scripts::scope(later.game.world(), |s| s.global::<LuaEntity>("hero")).unwrap();
-    assert_eq!(found.0, hero);
-    later.touch().has("hero.Health.now, names(), heard", "4 axe1 ");
-    later.edit("now = 10", "now = 20").has("hero.Health.now, names(), heard", "20 axe1 ");
-}
-
-#[test]
-fn a_mods_top_level_is_merged_and_gains_no_rights_in_a_reload() {
-    let text = "orc = world:spawn { Health = { now = 3 } }\norc.Health.now = 5\n";
-    let mut game = Game::with_mod(Access::new().write::<Health>().spawn(), text);
-    let reload = |game: &mut Game, text: &str| {
-        game.write("mods/m/init.lua", text);
-        Scripts::scope(game.world(), |s| Engine::of(s)?.enable_reload(s)?.reload_changed(s))
-            .unwrap();
-        game.errors()
-    };
-    game.in_mod("orc.Health.now = 1").unwrap();
-    assert!(reload(&mut game, &format!("{text}version = 2")).is_empty());
-    game.in_mod("assert(version == 2 and orc.Health.now == 1)").unwrap();
-    assert!(reload(&mut game, &format!("{text}world.Score = 2"))[0].text.contains("Score"));
-    assert!(reload(&mut game, &text.replace('5', "6")).is_empty());
-    game.in_mod("assert(orc.Health.now == 6)").unwrap();
-    assert_eq!(game.world().resource::<Score>().0, 0);
-}
-
-#[test]
-fn a_mods_edit_of_its_script_does_not_run_as_the_game() {
-    let text = "orc = world:spawn { Script = 'a.lua' }";
-    let mut game = Game::with_mod(Access::new().write::<Script>().spawn(), text);
-    game.run("for orc in world:query 'Script' do orc.Script = 'tamed.lua' end");
-    game.write("mods/m/init.lua", &text.replace("a.lua", "b.lua"));
-    Scripts::scope(game.world(), |s| Engine::of(s)?.enable_reload(s)?.reload_changed(s)).unwrap();
-    game.in_mod("assert(orc.Script.file == 'b.lua' and orc.Script.mod_name == 'm')").unwrap();
-}
-
-#[test]
 fn a_file_that_fails_at_first_does_not_pile_up_while_it_is_mended() {
     let mut level = Level::empty();
     level.add(
@@ -596,74 +435,6 @@ fn an_edit_of_a_plain_item_does_not_overwrite_one_that_the_game_has_added() {
         .has(all, "cbz 74");
 }
 
-/// What is logged on this thread meanwhile.
-fn log_of(work: impl FnOnce()) -> String {
-    // With only one subscriber, `tracing` lets the thread that logs first decide for all.
-    let _second = tracing::Dispatch::new(tracing_subscriber::registry());
-    let file = tempfile::NamedTempFile::new().unwrap();
-    let writer = Arc::new(file.reopen().unwrap());
-    tracing::subscriber::with_default(tracing_subscriber::fmt().with_writer(writer).finish(), work);
-    std::fs::read_to_string(file.path()).unwrap()
-}
-
-impl Level {
-    /// Gives the log of the reload.
-    fn logged_edit(&mut self, old: &str, new: &str) -> String {
-        log_of(|| _ = self.edit(old, new))
-    }
-}
-
-#[test]
-fn bytes_keep_what_a_top_level_has_first_found() {
-    Level::new("hero.Health.now = hero.Health.now + 5\nhero.Bag.seed = 3\nname = hero.Name")
-        .play("hero.Health.now = 100")
-        .through_bytes()
-        .touch()
-        .has("hero.Health.now", "100")
-        .through_bytes()
-        .edit("+ 5", "+ 7")
-        .has("hero.Health.now", "8")
-        .through_bytes()
-        .edit("hero.Bag.seed = 3", "")
-        .has("hero.Bag.seed", "0");
-}
-
-#[test]
-fn after_bytes_an_edit_of_a_spawns_table_keeps_the_other_fields() {
-    Level::new(
-        "orc = world:spawn { Name = 'orc', Transform = {}, Bag = { seed = 1, wait = 1, icon = 'a.png' } }
-         table.insert(orc.Bag.items, { name = 'axe', count = 1 })
-         orc.Bag.tags.x, orc.Bag.pairs[{ 1, 2 }], orc.Bag.named.a = true, true, { name = 'a', count = 1 }
-         orc.Bag.named.a.count, orc.Bag.both = 2, { { 1 }, true }",
-    )
-    .play("orc.Bag.wait, orc.Bag.tags.x, orc.Transform.translation.x = 9, nil, 4")
-    .play("table.insert(orc.Bag.items, { name = 'gem', count = 1 })")
-    .through_bytes()
-    .edit("seed = 1", "seed = 2")
-    .has("orc.Bag.seed, orc.Bag.wait, orc.Bag.tags.x, names(orc.Bag.items)", "2 9 nil axe1 gem1")
-    .through_bytes()
-    .edit("'orc', Transform = {}", "'elf', Transform = { scale = Vector3(2, 2, 2) }")
-    .edit("wait = 1", "wait = 2")
-    .has("orc.Name, orc.Transform.translation.x, orc.Transform.scale.x, orc.Bag.wait", "elf 4 2 2");
-}
-
-#[test]
-fn the_entities_within_old_values_get_their_new_ids() {
-    let text = "at = hero.Bag.mood.at\nhero.Bag.mood.level = hero.Bag.mood.level + 1";
-    let mut level = Level::empty();
-    level.play("hero.Bag.mood = { type = 'Angry', at = hero, level = 1 }").start("main.lua", text);
-    let bytes = Scripts::write_snapshot(level.game.world(), &[]).unwrap();
-    let mut later = Level::empty();
-    later.add("main.lua", text);
-    let hero = later.game.world().spawn_empty().id();
-    let bag = Bag { mood: Mood::Angry { at: hero, level: 9.0 }, ..Bag::default() };
-    later.game.world().entity_mut(hero).insert(bag);
-    let entities = EntityHashMap::from_iter([(level.hero, hero)]);
-    Scripts::read_snapshot(later.game.world(), &bytes, Some(&entities)).unwrap();
-    later.touch().has("at == hero, hero.Bag.mood.level", "true 9");
-    later.edit("+ 1", "+ 2").has("hero.Bag.mood.at == hero, hero.Bag.mood.level", "true 3");
-}
-
 #[test]
 fn a_component_that_cannot_be_cloned_stays_as_it_is_with_a_warning() {
     let mut level = Level::empty();
@@ -676,70 +447,6 @@ fn a_component_that_cannot_be_cloned_stays_as_it_is_with_a_warning() {
         "{log}"
     );
     level.has("bank.Vault.coins[1]", "50");
-}
-
-#[test]
-fn a_component_that_cannot_be_written_stays_as_it_is_with_a_warning() {
-    let mut level = Level::empty();
-    let icon = level.game.world().resource_mut::<Assets<Picture>>().add(Picture);
-    level.game.world().entity_mut(level.hero).insert(Bag { icon, ..Bag::default() });
-    level.start("main.lua", "hero.Bag.seed = hero.Bag.seed + 5");
-    level.play("hero.Bag.seed = 50").through_bytes();
-    for (old, new) in [("", "--\n"), ("+ 5", "+ 7")] {
-        let log = level.logged_edit(old, new);
-        assert!(log.contains("Bag of") && log.contains(".seed: "), "{log}");
-        level.has("hero.Bag.seed", "50");
-    }
-}
-
-fn reload_mod(game: &mut Game, text: &str) -> Vec<lua_safe_bevy::ScriptError> {
-    game.write("mods/m/init.lua", text);
-    Scripts::scope(game.world(), |s| Engine::of(s)?.enable_reload(s)?.reload_changed(s)).unwrap();
-    game.errors()
-}
-
-#[test]
-fn bytes_do_not_let_a_mod_undo_a_write_that_it_may_no_longer_make() {
-    let (text, access) = ("world.Score = 5", Access::new().write::<Score>());
-    let mut game = Game::with_mod(access.clone(), text);
-    let bytes = Scripts::write_snapshot(game.world(), &[]).unwrap();
-    for (access, score) in [(access, 0), (Access::new().read::<Score>(), 5)] {
-        let mut later = Game::with_mod(access, "");
-        later.world().insert_resource(Score(5));
-        Scripts::read_snapshot(later.world(), &bytes, None).unwrap();
-        assert!(reload_mod(&mut later, "version = 2").is_empty());
-        later.in_mod("assert(version == 2)").unwrap();
-        assert_eq!(later.world().resource::<Score>().0, score);
-    }
-}
-
-#[test]
-fn a_mods_unchanged_line_reloads_after_the_game_has_replaced_the_script() {
-    for line in ["orc.Script = 'a.lua'", "orc.Script = nil"] {
-        let text = format!("orc = world:spawn {{ Health = {{ now = 1 }} }}\n{line}\n");
-        let access = Access::new().write::<Script>().write::<Health>().spawn();
-        let plugin = LuaPlugin::default().mod_access(move |_| access.clone());
-        let script = ("mods/m/a.lua", "return ScriptObject()");
-        let mut game = Game::with(plugin, false, &[MANIFEST, ("mods/m/init.lua", &text), script]);
-        game.run("for it in world:query 'Health' do orc, it.Script = it, 'tamed.lua' end");
-        let errors = reload_mod(&mut game, &format!("{text}version = 2"));
-        assert!(errors.is_empty(), "{errors:#?}");
-        game.in_mod("assert(version == 2)").unwrap();
-        let errors = reload_mod(&mut game, &format!("{text}orc.Script = 'b.lua'"));
-        assert!(errors[0].text.contains("not its own"));
-        game.run("assert(orc.Script.file == 'tamed.lua')");
-    }
-}
-
-#[test]
-fn a_mod_cannot_replace_the_games_script_by_deleting_a_line() {
-    let mut game = Game::with_mod(Access::new().write::<Script>().read::<Enemy>(), "");
-    game.run("orc = world:spawn { Enemy = true }");
-    let text = "for it in world:query 'Enemy' do it.Script = 'a.lua' it.Script = 'b.lua' end";
-    assert!(reload_mod(&mut game, text).is_empty());
-    game.run("assert(orc.Script.file == 'b.lua') orc.Script = 'tamed.lua'");
-    assert!(reload_mod(&mut game, &text.replace("it.Script = 'b.lua'", "")).is_empty());
-    game.run("assert(orc.Script.file == 'tamed.lua')");
 }
 
 #[test]
@@ -762,4 +469,17 @@ fn a_new_child_of_a_despawned_entity_goes_too() {
 #[test]
 fn an_edit_of_a_name_takes_effect() {
     Level::new("orc = world:spawn { Name = 'orc' }").edit("'orc'", "'elf'").has("orc.Name", "elf");
+}
+
+#[test]
+fn the_children_of_an_entity_that_a_new_line_despawns_are_gone_for_the_rest_of_the_text() {
+    let mut level = Level::new(
+        "ship = world:spawn { Health = { now = 5 } }
+         gun = world:spawn { Health = { now = 6 }, ChildOf = ship }
+         sight = world:spawn { Health = { now = 7 }, ChildOf = gun }
+         --ship:despawn()
+         left = count('Health')",
+    );
+    level.has("left", "4").edit("--ship", "ship").has("left, count('Health')", "1 1");
+    level.touch().has("left, count('Health'), sight:is_alive()", "1 1 false");
 }
