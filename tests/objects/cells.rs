@@ -3,7 +3,7 @@
 use lua_safe::{Budget, ErrorKind, Function, Local, Lua, Object, Result, Scope, UserData};
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, RwLock};
+use std::sync::{Mutex, OnceLock, RwLock};
 
 #[derive(Clone, Default, UserData)]
 struct Channel {
@@ -35,8 +35,6 @@ struct Log {
     index: RwLock<HashMap<usize, String>>,
     #[lua(skip)]
     once: OnceLock<String>,
-    #[lua(skip)]
-    _shared: Arc<Mutex<Vec<String>>>,
     #[lua(skip)]
     blocks: RefCell<Vec<Block>>,
 }
@@ -158,12 +156,4 @@ fn calls_under_a_lock_take_work_in_proportion() -> Result<()> {
     let mut s = lua.scope();
     s.set_budget(Budget::Work(4000 * 300));
     s.run("one:while_locked(function() for i = 1, 4000 do one:put(i, 'v') end end)")
-}
-
-#[test]
-fn what_is_shared_with_the_host_does_not_count() -> Result<()> {
-    let (mut lua, shared) = (capped()?, Arc::new(Mutex::new(vec!["x".repeat(1 << 20)])));
-    lua.scope()
-        .register("share", move || Log { _shared: Arc::clone(&shared), ..Log::default() })?;
-    lua.scope().run("for i = 1, 100 do keep[i] = share()  keep[i]:append('') end")
 }

@@ -14,6 +14,7 @@ mod heap;
 mod iteration;
 mod lifetimes;
 mod ownership;
+mod pointers;
 mod soundness;
 mod stand_ins;
 mod worlds;

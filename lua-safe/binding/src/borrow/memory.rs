@@ -1,6 +1,6 @@
 //! Counting an object's heap bytes: right after a write, or later if they cannot be measured then.
 
-use crate::raw::{Instance, Mark, Place};
+use crate::raw::{Instance, Mark};
 use crate::{Result, Scope};
 
 impl Scope<'_> {
@@ -12,20 +12,19 @@ impl Scope<'_> {
             self.check_memory()?;
         }
         // A conversion counts what it copies, but a borrowed string may be stored too.
-        let count = if self.frame.is_outermost() { 0 } else { self.frame.arguments() };
-        for text in (0..count).filter_map(|index| self.frame.bytes(Place::Slot(index))) {
-            registry.passed.update(|passed| passed.saturating_add(text.len()));
-        }
+        registry.passed.update(|passed| passed.saturating_add(self.frame.bytes_of_arguments()));
         Ok(())
     }
 
     pub(super) fn after_growth(&mut self, root: Instance<'_>) -> Result<()> {
-        let before = root.reserved_bytes();
+        let before = self.frame.memory_used();
         let passed = self.frame.state().classes.registry.passed.take();
-        if !self.frame.measure(root, passed)? {
+        let is_final = self.frame.measure(root, passed)?;
+        let has_grown = self.frame.memory_used() > before;
+        if !is_final {
             self.measure_later(root)?;
         }
-        if root.reserved_bytes() > before {
+        if has_grown {
             self.check_memory()?;
         }
         Ok(())

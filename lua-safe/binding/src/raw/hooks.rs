@@ -9,6 +9,7 @@ use super::layout::Header;
 use super::limits::ask_meter;
 use super::limits::memory::refund_guests;
 use super::object::lifecycle::free;
+use super::object::pointers::settle;
 use super::state::meter::Verdict;
 use super::types::{Exit, Place, Status};
 use super::view::Scope;
@@ -101,7 +102,11 @@ unsafe extern "C" fn on_free(l: *mut lua_State, object: *mut Header) -> usize {
         let state = state_of(l);
         match c_int::from((*object).tag) {
             sys::LUA_TSTRING => state.string_freed(object.addr()),
-            sys::LUA_TUSERDATA => refund_guests(l, object, free(state, object)),
+            sys::LUA_TUSERDATA => {
+                let reserved = free(state, object);
+                settle(l);
+                refund_guests(l, object, reserved)
+            }
             _ => callback::release(state, object),
         }
     }

@@ -222,7 +222,7 @@ impl Link {
                 return Ok(());
             }
         }
-        s.frame.measure(part, usize::MAX).map(drop)
+        s.frame.measure(part, 0).map(drop)
     }
 
     /// The item at `from` of a list has been shifted to `to`.

@@ -27,6 +27,7 @@ mod order;
 mod parents;
 #[cfg(feature = "snapshot")]
 mod persisting;
+mod pointers;
 pub mod probes;
 mod proxy;
 mod records;

@@ -2,6 +2,7 @@
 
 use super::behaviour::{Behaviour, Property};
 use super::form::{Boxed, Form};
+use super::tie::Tie;
 use super::walk::Walk;
 use crate::raw::error::Result;
 use crate::raw::ffi;
@@ -223,6 +224,18 @@ impl ClassInfo {
 
     pub(crate) fn is_measured(&self) -> bool {
         self.lineage().any(|class| class.measure.is_some())
+    }
+
+    /// Visits the heap of an object's own value, through its tie if it has one.
+    #[inline]
+    pub(super) fn visit(&self, value: &dyn Any, tie: Option<&dyn Tie>, walk: &mut Walk) {
+        if let Some(tie) = tie {
+            tie.walk(value, walk);
+            self.has_cells.update(|known| known || walk.has_cells);
+        } else if value.type_id() == self.type_id {
+            // SAFETY: it is borrowed, and of this class.
+            unsafe { self.measure(NonNull::from(value).cast(), walk) }
+        }
     }
 
     /// Visits the heap of `value`, which must be a borrowed value of this class.

@@ -5,7 +5,7 @@ use super::class::{ClassInfo, Member, can_be_inline};
 use super::form::{Boxed, Form, Ledger, Mark, Refusal};
 use super::instance::{Head, Instance, Part, Refused, View};
 use super::part::PART_SIZE;
-use super::walk::{Reach, Walk};
+use super::walk::{BYTES_PER_ITEM, FEW_ITEMS, Reach, Walk};
 use crate::raw::error::{Error, ErrorKind, Result};
 use crate::raw::ffi;
 use crate::raw::frame::{Frame, state_of};
@@ -21,12 +21,8 @@ use std::ptr::NonNull;
 /// The maximum nesting of views, as in `a.b.c`.
 const MAX_VIEW_DEPTH: u16 = 64;
 
-/// A value with at most this many items to visit is measured in full after every write.
-const FEW_ITEMS: usize = 32;
-/// Each write to a larger one pays for a visit to this many items, ...
+/// Each write to a value with many items pays for a visit to this many.
 const ITEMS_PER_WRITE: usize = 4;
-/// ... and to one more for this many bytes that it may have stored or freed.
-const BYTES_PER_ITEM: usize = 4;
 
 /// Any object may become a part, whose body is a pointer. It has as much room on every target.
 const fn payload_size<B>() -> usize {
@@ -46,6 +42,7 @@ pub(in crate::raw) unsafe fn free(state: &State, object: *mut Header) -> usize {
 /// unless a snapshot keeps it by reference.
 #[inline]
 unsafe fn dispose(state: &State, object: Instance<'_>, gone: Form) -> usize {
+    state.pointees.borrow_mut().forget(object.address());
     // SAFETY: as the caller says. An inline value is moved out as its object ends.
     unsafe {
         #[cfg(feature = "snapshot")]
@@ -175,8 +172,10 @@ impl Frame<'_> {
             let ledger = Ledger::new(reserved);
             let boxed =
                 || Boxed { ledger, value: NonNull::from(Box::leak(Box::new(value))).cast() };
-            self.push_new(class, Form::Boxed, reserved, boxed)?
-                .mark(Mark::Measured, class.is_measured());
+            let object =
+                Instance::at(self.push_new(class, Form::Boxed, reserved, boxed)?.head.as_ptr());
+            object.mark(Mark::Measured, class.is_measured());
+            self.follow_new_pointers(object, &heap);
         }
         Ok(())
     }
@@ -222,6 +221,7 @@ impl Frame<'_> {
         assert!(matches!(gone, Form::Deleted | Form::Despawned) && object.form() != Form::View);
         self.assert_own(object.class());
         object.check_idle()?;
+        self.forget_pointers(object);
         // SAFETY: it is not borrowed, and the userdata is alive.
         unsafe {
             let reserved = dispose(self.state(), object, gone);
@@ -234,6 +234,7 @@ impl Frame<'_> {
     pub(crate) fn take<'o, T: 'static>(&mut self, object: Instance<'o>) -> Result<T, Refused<'o>> {
         self.assert_own(object.class());
         object.check_takeable(TypeId::of::<T>())?;
+        self.forget_pointers(object);
         // SAFETY: it owns a `T` and is not borrowed. Once vacated, it never touches that again.
         unsafe {
             Ok(match object.vacate(Form::Taken) {
@@ -267,27 +268,20 @@ impl Frame<'_> {
         unsafe {
             let visit = |reach| {
                 let mut walk = Walk::new(reach);
-                match &tie {
-                    Some(tie) => {
-                        tie.walk(value.as_ref(), &mut walk);
-                        class.has_cells.update(|known| known || walk.has_cells);
-                    }
-                    None if value.as_ref().type_id() == class.type_id => {
-                        class.measure(value.cast(), &mut walk)
-                    }
-                    None => {}
-                }
+                class.visit(value.as_ref(), tie.as_deref(), &mut walk);
                 walk
             };
-            let shallow = || (visit(Reach::Shallow).bytes / 16) as u32;
+            let digest = |shallow: &Walk| (shallow.bytes / 16) as u32;
             let Ledger { reserved, slack, shallow: before } = place.read();
             if slack > 0 {
-                let shallow = shallow();
+                let glance = visit(Reach::Shallow);
+                let shallow = digest(&glance);
                 let bytes =
                     (shallow.abs_diff(before) as usize).saturating_mul(16).saturating_add(passed);
                 let paid = ITEMS_PER_WRITE + bytes / BYTES_PER_ITEM;
                 if paid < slack as usize {
                     place.write(Ledger { reserved, slack: slack - paid as u32, shallow });
+                    self.follow_pointers(object, &glance, passed);
                     return Ok(is_final);
                 }
             }
@@ -308,8 +302,9 @@ impl Frame<'_> {
             place.write(Ledger {
                 reserved: size,
                 slack,
-                shallow: if slack > 0 { shallow() } else { 0 },
+                shallow: if slack > 0 { digest(&visit(Reach::Shallow)) } else { 0 },
             });
+            self.follow_pointers(object, &heap, passed);
         }
         Ok(is_final)
     }

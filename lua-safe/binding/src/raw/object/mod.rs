@@ -22,6 +22,7 @@ pub(super) mod lifecycle;
 pub(super) mod member;
 pub(super) mod notes;
 pub(super) mod part;
+pub(super) mod pointers;
 #[cfg(feature = "snapshot")]
 pub(super) mod saved;
 pub(super) mod storage;

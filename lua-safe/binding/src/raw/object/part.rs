@@ -132,6 +132,7 @@ impl<'s> Frame<'s> {
             (old, std::mem::replace(&mut part.ledger, Ledger::new(PART_SIZE)).reserved)
         };
         object.mark(Mark::Measured, false);
+        frame.hand_over_pointers(object, parent);
         // SAFETY: the userdata is alive.
         unsafe {
             frame.release_in(object.slot_pointer().cast(), reserved.saturating_sub(PART_SIZE))

@@ -12,6 +12,7 @@ use super::held::Held;
 use super::instance::{Head, Home, Hosted, Instance, Part};
 use super::lifecycle::free;
 use super::part::PART_SIZE;
+use super::pointers::CopiedPointers;
 use super::storage::HostStorage;
 use super::tie::Tie;
 use crate::raw::ffi::{self, Span};
@@ -176,6 +177,23 @@ impl SavedObjects {
             home,
         });
         is_kept
+    }
+
+    /// Tells the state of the pointers in the clones, until the result is dropped.
+    pub(in crate::raw) fn pointers(&self, state: &State) -> CopiedPointers {
+        let holders = &state.pointees.borrow().holders;
+        let has_pointers = |address: &Address| holders.contains_key(&address.header().addr());
+        // SAFETY: the classes are alive, and only this has the clones.
+        CopiedPointers::new(state, |walk| unsafe {
+            for (_, class, value) in self.boxed.iter().filter(|it| has_pointers(&it.0)) {
+                class.as_ref().visit(&**value, None, walk);
+            }
+            for part in self.parts.iter().filter(|it| has_pointers(&it.address)) {
+                if let SavedHome::Own(value, class) = &part.home {
+                    class.as_ref().visit(&**value, part.tie.as_deref(), walk);
+                }
+            }
+        })
     }
 
     /// Gives back the room that is left over.

@@ -1,6 +1,15 @@
 //! A visit to the parts of a Rust value, which measures it or takes its fingerprint.
 
+use crate::raw::state::pointees::ByAddress;
 use crate::raw::types::{Peek, Scalar};
+use std::fmt;
+use std::rc::Rc;
+
+/// A value with at most this many items to visit is measured in full after every write.
+pub(super) const FEW_ITEMS: usize = 32;
+/// A write to a larger one pays for a visit to one item for this many bytes that it may have stored
+/// or freed.
+pub(super) const BYTES_PER_ITEM: usize = 4;
 
 /// A fingerprint covers this many items of a value's collections, in all.
 const PRINTED_ITEMS: usize = 32;
@@ -15,6 +24,27 @@ pub(crate) enum Reach {
     Shallow,
     /// Takes a fingerprint in bounded time. A clone has the same one.
     Print,
+}
+
+/// What a shared pointer leads to. It holds one more reference.
+pub(super) struct Sighting {
+    /// How many there were before that one.
+    pub(super) references: usize,
+    pub(super) visit: Rc<dyn Fn(&mut Walk)>,
+}
+
+/// The shared pointers that some walks have met.
+#[derive(Default)]
+pub(super) struct Sightings {
+    pub(super) all: ByAddress<Sighting>,
+    /// The address of each one in the last walk.
+    pub(super) met: Vec<usize>,
+}
+
+impl fmt::Debug for Sightings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.met.fmt(f)
+    }
 }
 
 /// The state of a visit.
@@ -33,6 +63,15 @@ pub struct Walk {
     /// Whether one of those was in use, and is missing from the count.
     pub(crate) is_blocked: bool,
     is_by_length: bool,
+    /// A digest of the shared pointers that it has met, or 0. It does not look behind them.
+    pub(super) pointers: u64,
+    pub(super) sightings: Option<Box<Sightings>>,
+}
+
+#[inline]
+fn mixed(digest: u64, bits: u64) -> u64 {
+    let product = u128::from(digest ^ bits ^ 0x2545_f491_4f6c_dd1d) * 0x9e37_79b9_7f4a_7c15;
+    product as u64 ^ (product >> 64) as u64
 }
 
 impl Walk {
@@ -48,6 +87,8 @@ impl Walk {
             has_cells: false,
             is_blocked: false,
             is_by_length: false,
+            pointers: 0,
+            sightings: None,
         }
     }
 
@@ -75,11 +116,27 @@ impl Walk {
         self.is_by_length = before;
     }
 
+    /// An `Rc` or an `Arc`. `hold` gives the visit to what it leads to, with a clone of it.
+    #[inline]
+    pub(crate) fn pointer(
+        &mut self,
+        address: usize,
+        hold: impl FnOnce() -> (usize, Rc<dyn Fn(&mut Walk)>),
+    ) {
+        self.pointers = mixed(self.pointers, address as u64) | 1;
+        if let Some(sightings) = &mut self.sightings {
+            sightings.met.push(address);
+            sightings.all.entry(address).or_insert_with(|| {
+                let (references, visit) = hold();
+                Sighting { references, visit }
+            });
+        }
+    }
+
     /// Adds to the fingerprint.
     #[inline]
     pub fn mix(&mut self, bits: u64) {
-        let product = u128::from(self.print ^ bits ^ 0x2545_f491_4f6c_dd1d) * 0x9e37_79b9_7f4a_7c15;
-        self.print = product as u64 ^ (product >> 64) as u64;
+        self.print = mixed(self.print, bits);
     }
 
     #[inline]

@@ -7,6 +7,7 @@ use crate::raw::error::{Error, Result};
 use crate::raw::ffi::{self, Native};
 use crate::raw::frame::Frame;
 use crate::raw::layout::Header;
+use crate::raw::object::pointers::CopiedPointers;
 use crate::raw::object::saved::SavedObjects;
 use crate::raw::owned::claim::Mailbox;
 use crate::raw::owned::copying::{Woken, copying};
@@ -47,6 +48,7 @@ struct Image {
     callbacks: Vec<*mut Head>,
     natives: Vec<Native>,
     values: Values,
+    pointers: CopiedPointers,
 }
 
 /// All that a restore has to clone.
@@ -110,7 +112,7 @@ impl Frame<'_> {
             Ok::<_, Error>(Values { objects, records: Records::of(state), parts })
         };
         let values = copying(&state.kept.mailbox, None, copy).0?;
-        let natives = self.natives();
+        let (natives, pointers) = (self.natives(), values.objects.pointers(state));
         obstacles.extend(natives.iter().map(|native| Obstacle {
             address: native.object.addr(),
             what: if native.is_file { "an open file" } else { "a native module's userdata" }.into(),
@@ -131,7 +133,7 @@ impl Frame<'_> {
             // SAFETY: it only reads.
             + unsafe { ffi::lsafe_memory_reserved(self.l) };
         let number = state.snapshots.next_number();
-        let image = Rc::new(Image { bytes, callbacks, natives, values });
+        let image = Rc::new(Image { bytes, callbacks, natives, values, pointers });
         state.snapshots.images.borrow_mut().insert(number, image);
         Ok((Ticket { number, mailbox: Arc::clone(&state.kept.mailbox), size }, obstacles))
     }
@@ -156,7 +158,8 @@ impl Frame<'_> {
         let state = self.state();
         let Some(image) = state.snapshots.images.borrow_mut().remove(&number) else { return };
         let image = image.downcast().ok().and_then(Rc::into_inner);
-        let Image { bytes, callbacks, values, .. } = image.expect("a restore has its ticket");
+        let Image { bytes, callbacks, values, pointers, .. } =
+            image.expect("a restore has its ticket");
         // SAFETY: it is an image of this state, and one of the holders of its callbacks.
         unsafe {
             ffi::lsafe_release_image(self.l, bytes.as_ptr().cast());
@@ -164,7 +167,7 @@ impl Frame<'_> {
         }
         state.snapshots.spare.set(bytes);
         values.objects.drop_later(state);
-        state.drop_later(Box::new(values.records));
+        state.drop_later(Box::new((values.records, pointers)));
         values.parts.into_iter().for_each(|part| state.drop_later(part));
     }
 

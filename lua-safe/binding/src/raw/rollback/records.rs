@@ -1,7 +1,6 @@
 //! What the binding has recorded about the heap: handles, owners, classes, errors and reservations.
 
 use crate::raw::error::Error;
-use crate::raw::error::failures::AddressHasher;
 use crate::raw::ffi;
 use crate::raw::frame::Frame;
 use crate::raw::layout::Table;
@@ -12,14 +11,12 @@ use crate::raw::state::State;
 use crate::raw::state::classes::{ByType, SerialMaps};
 use crate::raw::state::coroutines::Abandon;
 use crate::raw::state::ledger::Account;
+use crate::raw::state::pointees::{ByAddress, Pointees};
 use std::any::Any;
 use std::collections::HashMap;
-use std::hash::BuildHasherDefault;
 use std::ptr;
 use std::rc::Rc;
 use std::sync::{Arc, Weak};
-
-type ByAddress<T> = HashMap<usize, T, BuildHasherDefault<AddressHasher>>;
 
 #[derive(Clone)]
 pub(super) struct Records {
@@ -29,6 +26,7 @@ pub(super) struct Records {
     /// By payer, the bytes of reservations that the core's counters include.
     counted: Vec<usize>,
     guests: ByAddress<Shares>,
+    pointees: Pointees,
     raised: ByAddress<(Error, usize)>,
     awaited: HashMap<usize, Weak<dyn Abandon>>,
     accounts: Vec<Account>,
@@ -52,6 +50,7 @@ impl Records {
             free_ids: kept.free_ids.borrow().clone(),
             counted: kept.reserved.borrow().iter().map(|bytes| bytes.counted).collect(),
             guests: state.guests.borrow().clone(),
+            pointees: state.pointees.borrow().clone(),
             raised: state.failures.raised.borrow().clone(),
             awaited: state.awaited.0.borrow().clone(),
             accounts: state.meter.ledger.accounts.borrow().clone(),
@@ -88,6 +87,7 @@ impl Records {
         }
 
         state.guests.replace(self.guests);
+        state.pointees.replace(self.pointees);
         for (error, _) in state.failures.raised.replace(self.raised).into_values() {
             state.drop_later(Box::new(error));
         }

@@ -8,6 +8,7 @@ pub(super) mod kept;
 pub(super) mod ledger;
 pub(super) mod loans;
 pub(super) mod meter;
+pub(super) mod pointees;
 #[cfg(feature = "snapshot")]
 pub(super) mod snapshots;
 #[cfg(feature = "tools")]
@@ -28,6 +29,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::hash::BuildHasherDefault;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::rc::Rc;
 use std::sync::Arc;
 
 type Panic = Box<dyn Any + Send>;
@@ -40,6 +42,10 @@ pub(crate) struct State {
     pub(crate) native_stack: Cell<usize>,
     /// By an object's address, the heap bytes that other owners than its maker have added to it.
     pub(in crate::raw) guests: RefCell<HashMap<usize, Shares, BuildHasherDefault<AddressHasher>>>,
+    /// Unlike the others, it is borrowed across the visits that measure values, which cannot reach the state.
+    pub(in crate::raw) pointees: RefCell<pointees::Pointees>,
+    /// How many references to each pointee the clones in snapshots hold.
+    pub(in crate::raw) copied_pointers: Rc<RefCell<pointees::ByAddress<usize>>>,
     pub(crate) kept: Kept,
     pub(crate) hints: Hints,
     pub(crate) loans: Loans,
@@ -80,6 +86,8 @@ impl State {
             meter: Meter::default(),
             native_stack: Cell::new(DEFAULT_NATIVE_STACK - STACK_MARGIN),
             guests: RefCell::default(),
+            pointees: RefCell::default(),
+            copied_pointers: Rc::default(),
             kept: Kept::default(),
             hints: Hints::default(),
             loans: Loans::default(),
