@@ -1,6 +1,7 @@
 //! What the methods that a restore runs leave behind.
 
 use super::Game;
+use lua_safe::Scope;
 use lua_safe::engine::Embedded;
 
 /// Checks that the save, the tasks and the handlers of `Ping` are the same after each of several
@@ -163,6 +164,61 @@ fn an_old_objects_stop_gives_back_what_its_start_has_removed() {
             }
         }
     }
+}
+
+#[test]
+fn an_old_objects_stop_gives_back_a_hook_whichever_code_has_removed_it() {
+    let many = "for n = 1, 2000 do Hooks:Add('Tick', n, walk) Hooks:Remove('Tick', n) end";
+    for removal in [
+        "function Bag:DelayedStart() take() end".into(),
+        "function Bag:Update() take() end".into(),
+        "function Bag:Start() self:runProcess(function() waitFrames(1) take() end) end".into(),
+        "function Bag:enter() take() end after = Bag.enter".into(),
+        "after = take".into(),
+        format!("function Bag:enter() {many} take() end after = Bag.enter"),
+        format!("function after() {many} take() end"),
+    ] {
+        let mut first = Game::new(&format!(
+            "nodes, after = nil, type function walk() note('walk') end Hooks:Add('Ping', 'input', walk)
+             function take() Hooks:Remove('Ping', 'input') end
+             function Bag:Stop() Hooks:Add('Ping', 'input', walk) Hooks:Add('Ping', {{}}, error) end {removal}"
+        ));
+        let on_foot = first.save().unwrap();
+        first.run("after(CreateScriptObject('Bag'))");
+        (0..2).for_each(|_| first.engine.step(&mut first.lua.scope(), 0.1).unwrap());
+        first.run("Hooks:Call('Ping') assert(#log == 0)");
+        let (snapshot, mut resumed) = (first.lua.scope().write_snapshot(b""), Game::new(""));
+        resumed.lua.scope().read_snapshot(&snapshot.unwrap()).unwrap();
+        for mut game in [first, resumed] {
+            game.restore(&on_foot).unwrap();
+            game.run("Hooks:Call('Ping')");
+            assert_eq!((game.log(), game.failures.take()), ("walk".into(), vec![]), "{removal}");
+        }
+    }
+}
+
+#[test]
+fn a_hook_that_a_stop_has_left_for_a_while_is_not_given_back() {
+    adds_nothing(
+        "function Bag:Stop() Hooks:Add('Ping', 'wreck', function() ping() Hooks:Remove('Ping', 'wreck') end) end
+         CreateScriptObject('Bag'):Destroy() Hooks:Call('Ping') CreateScriptObject('Bag')",
+        "",
+    );
+}
+
+#[test]
+fn a_restore_that_a_top_level_asks_for_tells_a_stops_own_from_its_modules() {
+    let mut game = Game::new(
+        "function Bag:Stop() runProcess(waitSeconds, 9) Hooks:Add('Ping', {}, error) require 'effects' end
+         CreateScriptObject('Bag')",
+    );
+    let module = "Hooks:Add('Ping', {}, function() note('hook') end) runProcess(waitSeconds, 9)";
+    game.engine.resources().add(Embedded::new().file("effects.lua", module).unwrap());
+    let (save, saves) = (game.save().unwrap(), game.engine.saves().clone());
+    game.lua.scope().register("load", move |s: &mut Scope| saves.restore(s, &save)).unwrap();
+    game.run("load() Hooks:Call('Ping')");
+    assert_eq!((game.log(), game.failures.take()), ("hook".into(), vec![]));
+    assert_eq!(game.engine.tasks().count(), 1);
 }
 
 #[test]

@@ -42,7 +42,9 @@ local open, put, take = lists.open, lists.put, lists.take
 ---@field number integer?
 ---@field number_on_node integer?
 ---@field counts table<table, table<any, integer>>?
----@field removed table<any, table<any, true>>? by event and context, the entries that its `Start` has removed
+---@field removed table<any, table<any, boolean>>? for this and the next two see `removals.lua`
+---@field removals integer?
+---@field removed_contexts table<any, true>?
 
 --- The states of a record, in order: UNSTARTED (created, but `Start` has not run), LIVE, ENDING (to be
 --- destroyed, and `Stop` is due), STOPPED (`Stop` has been called, or is not due), GONE (removed).
@@ -62,8 +64,8 @@ setmetatable(loose.items, loose.weakness)
 
 ---@class Registry
 ---@field watcher Watcher|false
----@field note_loose fun(entry: Entry) set by `creators.lua`: is told of an entry that no script object owns
----@field note_removal fun(entry: Entry) set by `creators.lua`: is told of an entry that a script removes
+---@field note_loose fun(entry: Entry) set by `removals.lua`: is told of an entry that no script object owns
+---@field note_removal fun(entry: Entry) set by `removals.lua`: is told of an entry that a script removes
 ---@field recorder Recorder|false is told what files' top levels do, once the host reloads
 local registry = {
   UNSTARTED = 1, LIVE = LIVE, ENDING = 3, STOPPED = 4, GONE = GONE,

@@ -4,7 +4,7 @@
 local host, modules = ...
 local calls, owners, registry = modules.calls, modules.owners, modules.registry
 local descriptions, hooks_snapshot = modules.descriptions, modules.hooks_snapshot
-local objects, phases = modules.objects, modules.phases
+local objects, phases, game = modules.objects, modules.phases, modules.removals.game
 
 local next, rawequal, rawget, setmetatable = next, rawequal, rawget, setmetatable
 local get, optional, each, refuse = descriptions.get, descriptions.optional, descriptions.each, descriptions.refuse
@@ -32,6 +32,14 @@ local function describe_metatables(out)
   end
 end
 
+---@param description table
+---@param remover Remover|Record
+local function describe_removals(description, remover)
+  description.removals, description.removed = remover.removals, remover.removed and {}
+  description.removed_contexts = remover.removed_contexts and descriptions.copy(remover.removed_contexts, WEAK_KEYS)
+  for event, contexts in next, remover.removed or NONE do description.removed[event] = descriptions.copy(contexts) end
+end
+
 ---@param out Export
 ---@param record Record
 ---@return table
@@ -48,10 +56,7 @@ local function describe(out, record)
     description.counts = description.counts or {}
     description.counts[class] = descriptions.copy(counts, WEAK_KEYS)
   end
-  for event, contexts in next, record.removed or NONE do
-    description.removed = description.removed or {}
-    description.removed[event] = descriptions.copy(contexts, WEAK_KEYS)
-  end
+  describe_removals(description, record)
   for name, phase in next, phases.by_name do
     if phase.off[object] then
       description.off_in = description.off_in or {}
@@ -79,6 +84,7 @@ end
 function objects_snapshot.export(out, root)
   local list, nodes, ending, declared = {}, {}, {}, setmetatable({}, WEAK_KEYS)
   describe_metatables(out)
+  describe_removals(root, game)
   local record = all.next
   while record ~= all do list[#list + 1], record = describe(out, record), record.next end
   for object, node in next, records.items do
@@ -146,9 +152,17 @@ local function import_creator(record, description)
     record.counts = record.counts or {}
     record.counts[class] = counts
   end
+end
+
+---@param remover Remover|Record
+---@param description table
+local function import_removals(remover, description)
+  local objects_removed = optional(description, "removed_contexts", "table")
+  remover.removed_contexts = objects_removed and descriptions.copy(objects_removed, WEAK_KEYS)
+  remover.removals, remover.removed = optional(description, "removals", "integer"), nil
   for event, contexts in next, optional(description, "removed", "table") or NONE do
-    record.removed = record.removed or {}
-    record.removed[event] = descriptions.copy(descriptions.check(contexts, "table", "removed"), WEAK_KEYS)
+    remover.removed = remover.removed or {}
+    remover.removed[event] = descriptions.copy(descriptions.check(contexts, "table", "removed"))
   end
 end
 
@@ -189,6 +203,7 @@ local function import_object(description, class)
     optional(description, "file", "string"), get(description, "name", "string")
   )
   import_creator(record, description)
+  import_removals(record, description)
   if not optional(description, "is_model", "boolean") then class.newest = model end
   if not optional(description, "is_unstarted", "boolean") then record.state = LIVE end
   if optional(description, "had_delayed_start", "boolean") then phases.note_delayed_start(record) end
@@ -221,6 +236,7 @@ end
 ---@param root table
 function objects_snapshot.import(input, root)
   input.jobs.start, input.jobs.stop, phases.serial = import_start, import_stop, 0
+  import_removals(game, root)
   for description in each(root, "nodes", "table") do
     local record = registry.add_record(get(description, "object", "object"))
     record.hooks = hooks_snapshot.set_in(description, "hooks") or false

@@ -94,6 +94,7 @@ impl ScriptObjects {
         dispatcher.load(s, "pool", include_str!("pool.lua"))?;
         dispatcher.load(s, "class_files", include_str!("class_files.lua"))?;
         dispatcher.load(s, "creators", include_str!("creators.lua"))?;
+        dispatcher.load(s, "removals", include_str!("removals.lua"))?;
         dispatcher.load(s, "objects", include_str!("objects.lua"))?;
         dispatcher.load(s, "objects_snapshot", include_str!("objects_snapshot.lua"))?;
         let task_owner = dispatcher.function(s, ("objects", "task_owner"))?;

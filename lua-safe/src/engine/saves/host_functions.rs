@@ -16,7 +16,7 @@ pub(super) fn add(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> 
     dispatcher.add_host_function(s, "replace_attributes", replace_attributes)?;
     dispatcher.add_host_function(s, "kind_of_table", kind_of_table)?;
     dispatcher.add_host_function(s, "place_of", place_of)?;
-    dispatcher.add_host_function(s, "is_in_top_level", is_in_top_level)?;
+    dispatcher.add_host_function(s, "top_levels", top_levels)?;
 
     let watch = |s: &mut Scope, table: Local<Table>, is_on: bool| s.watch_stores(table, is_on);
     dispatcher.add_host_function(s, "watch_stores", watch)?;
@@ -46,8 +46,7 @@ fn place_of(s: &mut Scope<'_>, function: Local<'_, Function>) -> Result<Option<S
     Ok(place.map(|place| format!("{owner} {place}")))
 }
 
-/// Whether the top level of a file is among the innermost calls.
-fn is_in_top_level(s: &mut Scope<'_>) -> bool {
-    const MOST_CALLS: u32 = 64;
-    (0..MOST_CALLS).map_while(|level| s.frame_at(level)).any(|it| it.kind() == CallKind::Chunk)
+/// How many of the running calls are the top levels of files.
+fn top_levels(s: &mut Scope<'_>) -> usize {
+    (0..).map_while(|level| s.frame_at(level)).filter(|it| it.kind() == CallKind::Chunk).count()
 }

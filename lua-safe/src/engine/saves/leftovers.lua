@@ -2,13 +2,13 @@
 --
 -- An *extra* is an object that such a method creates and the save lacks. It gets `Start`, since its creator counts
 -- on that, and then `Stop`. What those two have done to the saved data is taken back. The hooks, subscriptions and
--- tasks that the `Stop` of the old objects adds are ended, but for those that a `Start` had removed, and those of a
+-- tasks that the `Stop` of the old objects adds are ended, but for those that had been removed, and those of a
 -- module that it loads. Others that belong to no object replace those of the same code.
 
 ---@type Host, Modules
 local host, modules = ...
 local lists, registry, objects, creators = modules.lists, modules.registry, modules.objects, modules.creators
-local stores = modules.stores
+local stores, removals = modules.stores, modules.removals
 
 local next, running, type = next, coroutine.running, type
 local LIVE, event_of = registry.LIVE, registry.event_of
@@ -33,10 +33,10 @@ local NONE = {}
 ---@field last_task integer
 ---@field is_set table<Entry, true> those that the restore has set
 ---@field parting Entry[]? while the old objects end: those that their `Stop` has added
----@field removed table<any, table<any, true>> by event and context, the entries that their `Start` has removed
+---@field was_removed fun(entry: Entry): boolean?
 ---@field spared integer[] the tasks that top levels have started meanwhile, in order
 ---@field is_sparing boolean? whether the last task was one of those
----@field is_in_top_level boolean whether a top level has asked for the restore
+---@field top_levels integer how many were running when it began
 ---@field extras Effects[]
 ---@field effects_of table<integer, Effects> by the serial of each object that they cover
 ---@field starting Effects?
@@ -80,20 +80,25 @@ local function start(state, record, recording)
   return record.value
 end
 
+--- Whether a file that the restore has led to is being loaded.
+---@param state Leftovers
+---@return boolean
+local function is_loading(state) return host.top_levels() > (running() == state.thread and state.top_levels or 0) end
+
 ---@param state Leftovers
 ---@param entry Entry
 ---@param is_new_hook boolean
 local function on_add(state, entry, is_new_hook)
   local parting = state.parting
   if parting then
-    if entry.serial > state.last_entry and not host.is_in_top_level() then parting[#parting + 1] = entry end
+    if entry.serial > state.last_entry and not is_loading(state) then parting[#parting + 1] = entry end
     return
   end
   host.make_private(entry)
   state.is_set[entry] = true
   local hooks, kind = is_new_hook and state.starting and state.starting.hooks, type(entry.key)
   -- A module that is loaded on the way stays loaded, and so has to keep its hooks.
-  if hooks and (kind == "table" or kind == "function") and not host.is_in_top_level() then hooks[#hooks + 1] = entry end
+  if hooks and (kind == "table" or kind == "function") and not is_loading(state) then hooks[#hooks + 1] = entry end
 end
 
 --- A module that a `Stop` loads stays loaded, and so has to keep its tasks. Gives whether the next task is one.
@@ -101,22 +106,10 @@ end
 ---@param is_in_task boolean
 ---@return boolean
 local function on_task(state, is_in_task)
-  if not state.parting or state.is_in_top_level then return false end
-  state.is_sparing = host.is_in_top_level() or (is_in_task and state.is_sparing)
+  if not state.parting then return false end
+  state.is_sparing = is_loading(state) or (is_in_task and state.is_sparing)
   if state.is_sparing then state.spared[#state.spared + 1] = host.last_task() + 1 end
   return state.is_sparing or false
-end
-
----@return table<any, table<any, true>>
-local function list_removed()
-  local removed, alive = {}, objects.list(nil)
-  for at = 1, #alive do
-    for event, contexts in next, alive[at].removed or NONE do
-      removed[event] = removed[event] or {}
-      for context in next, contexts do removed[event][context] = true end
-    end
-  end
-  return removed
 end
 
 ---@param matcher Matcher
@@ -126,7 +119,7 @@ function leftovers.begin(matcher, added)
   local state = {
     matcher = matcher, added = added, thread = running(), last_entry = lists.serial, last_task = host.last_task(),
     is_set = {}, parting = {}, extras = {}, effects_of = {},
-    removed = list_removed(), spared = {}, is_in_top_level = host.is_in_top_level(),
+    was_removed = removals.list(objects.list(nil)), spared = {}, top_levels = host.top_levels(),
   }
   registry.watcher = {
     start = function(record, recording) return start(state, record, recording) end,
@@ -143,8 +136,7 @@ function leftovers.end_parting(state)
   for at = 1, #parting do
     local entry = parting[at]
     if entry.handler then
-      local event, context = event_of(entry)
-      if (state.removed[event] or NONE)[context] then registry.set_loose(entry, false) else registry.discard(entry) end
+      if state.was_removed(entry) then registry.set_loose(entry, false) else registry.discard(entry) end
     end
   end
   for at = 1, #state.spared do
