@@ -18,6 +18,7 @@ fn command(games: &Games, id: u32, verb: &str, a: &str, b: &str) -> Result<Vec<V
     let mut lists = Vec::new();
     match verb {
         "write" => game.write(a, b),
+        "remove" => std::fs::remove_file(game.path(a))?,
         "run" => game.resources.run(&mut game.lua.scope(), a).map_err(plain)?,
         "eval" => lists
             .push(game.lua.scope().eval::<Option<String>>(a).map_err(plain)?.into_iter().collect()),

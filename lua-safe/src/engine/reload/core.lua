@@ -35,7 +35,11 @@
 ---@field code_of fun(value: any): lightuserdata? stands for the code of a script's function
 ---@field digest_code fun(body: function): number
 ---@field only_answers fun(body: function): boolean whether it gives a result, and its own code does nothing else
----@field uses_name fun(body: function, name: string): boolean whether that is among its constants
+---@field uses_any fun(body: function, set: table): boolean whether it has one of these texts, cells or objects
+---@field instructions fun(body: function): any[], any[], integer see `uses.c`; last the number of its parameters
+---@field is_store fun(value: any): boolean whether it is `table.insert` or `rawset`
+---@field collect fun() frees all garbage, and runs no finalizer
+---@field tables_with fun(name: string): table[] all that have a table in this field
 ---@field source fun(body: any): string?, integer, integer the chunk's name, and the first and last line
 ---@field upvalue_names fun(body: function): string[]
 ---@field cell fun(body: function, index: integer): function the handle of an upvalue

@@ -9,6 +9,9 @@ use std::path::PathBuf;
 /// Scripts choose the names that `require` and `GetFile` miss, so only this many are remembered.
 const MOST_MISSES: usize = 1024;
 
+/// What `inputs.lua` has for a data file that is not there.
+pub(super) const NO_CHECKSUM: i64 = -1;
+
 /// Whom a file is known for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum User {

@@ -25,7 +25,7 @@ const MODULES: [(&str, &str); 7] = [
 ];
 
 /// Most of the code is needed only once a file has changed, and takes no memory until then.
-const LATE_MODULES: [(&str, &str); 15] = [
+const LATE_MODULES: [(&str, &str); 16] = [
     ("view", include_str!("replay/view.lua")),
     ("align", include_str!("replay/align.lua")),
     ("pairing", include_str!("replay/pairing.lua")),
@@ -36,9 +36,10 @@ const LATE_MODULES: [(&str, &str); 15] = [
     ("counts", include_str!("merge/counts.lua")),
     ("queues", include_str!("merge/queues.lua")),
     ("sequences", include_str!("merge/sequences.lua")),
-    ("methods", include_str!("merge/methods.lua")),
-    ("filters", include_str!("merge/filters.lua")),
-    ("grids", include_str!("merge/grids.lua")),
+    ("methods", include_str!("filing/methods.lua")),
+    ("settings", include_str!("filing/settings.lua")),
+    ("flow", include_str!("filing/flow.lua")),
+    ("filing", include_str!("filing/filing.lua")),
     ("merge", include_str!("merge/merge.lua")),
     ("code", include_str!("merge/code.lua")),
 ];

@@ -1,6 +1,6 @@
 //! The type [`Reloader`]: finding the files that have changed, and reloading them.
 
-use super::files::{KnownFile, KnownFiles, User, checksum};
+use super::files::{KnownFile, KnownFiles, NO_CHECKSUM, User, checksum};
 use super::journal::journal_of;
 use super::program::{self, EngineParts, Program, as_own_work, records};
 use super::report::ReloadReport;
@@ -62,16 +62,24 @@ struct Edit {
     environment: Owned<Table>,
     /// The name that the records have for it.
     name: String,
-    file: Loaded,
+    label: String,
+    content: Content,
     is_changed: bool,
     has_failed: bool,
-    /// Whether a top level has read it with `GetFile`, and not run it.
-    is_data: bool,
+}
+
+enum Content {
+    Script(Loaded),
+    /// The checksum of a file that a top level has read with `GetFile`.
+    Data(i64),
 }
 
 impl Edit {
     fn digest(&self) -> u64 {
-        digest((&self.file.label, &self.file.contents.bytes))
+        match &self.content {
+            Content::Script(file) => digest((&self.label, &file.contents.bytes)),
+            Content::Data(checksum) => digest((&self.label, checksum)),
+        }
     }
 }
 
@@ -115,9 +123,9 @@ impl Reloader {
     /// Reads every known file again, reloads those that have changed, and gives their chunk names.
     /// Call it between frames, not from a callback.
     ///
-    /// If new text fails to compile or to run, the error goes to the sink and nothing changes. A file
-    /// that is missing, or an empty script, is taken to be in the middle of a save, and is left
-    /// alone. Of the scripts' errors only an interrupt is returned.
+    /// If new text fails to compile or to run, the error goes to the sink and nothing changes. A script
+    /// that is missing or empty is taken to be in the middle of a save, and is left alone. Of
+    /// the scripts' errors only an interrupt is returned.
     pub fn reload_changed(&self, s: &mut Scope<'_>) -> Result<Vec<String>> {
         let mut failed = match self.0.failed.try_lock() {
             Ok(failed) => failed,
@@ -149,8 +157,9 @@ impl Reloader {
             match outcome {
                 Ok(()) => {
                     failed.remove(&edit.digest());
-                    if edit.is_changed && !(edit.is_data && reloaded.contains(&edit.file.label)) {
-                        reloaded.push(edit.file.label.clone());
+                    let is_data = matches!(edit.content, Content::Data(_));
+                    if edit.is_changed && !(is_data && reloaded.contains(&edit.label)) {
+                        reloaded.push(edit.label.clone());
                     }
                 }
                 Err(error) => {
@@ -202,7 +211,7 @@ impl Reloader {
         if error.kind() == ErrorKind::Interrupted {
             return Err(error);
         }
-        let event = edit.map_or("a reload".into(), |it| format!("the reload of {}", it.file.label));
+        let event = edit.map_or("a reload".into(), |it| format!("the reload of {}", it.label));
         let owner = edit.and_then(|it| s.owner_of_environment(&it.environment).ok().flatten());
         self.0.sink.report(Failure::new(event, error).of_owner(s, owner.unwrap_or(Owner::GAME)));
         Ok(())
@@ -239,8 +248,9 @@ impl Reloader {
                 edit.name == name && s.raw_equal(&edit.environment, environment).unwrap_or(false)
             };
             if (is_changed || has_failed) && !edits.iter().any(is_listed) {
-                let (environment, is_data) = (s.keep(environment)?, false);
-                edits.push(Edit { environment, name, file: now, is_changed, has_failed, is_data });
+                let (environment, label) = (s.keep(environment)?, now.label.clone());
+                let content = Content::Script(now);
+                edits.push(Edit { environment, name, label, content, is_changed, has_failed });
             }
         }
         edits.extend(self.find_data_edits(s, &mut others)?);
@@ -254,8 +264,8 @@ impl Reloader {
         Ok((edits, has_news))
     }
 
-    /// The files that top levels have read, and that have other bytes now. Takes all those that it
-    /// has looked at out of `others`.
+    /// The files that top levels have read, and that have other bytes now or are gone. Takes all
+    /// those that it has looked at out of `others`.
     fn find_data_edits(
         &self,
         s: &mut Scope<'_>,
@@ -270,27 +280,26 @@ impl Reloader {
             let environment: Local<Table> = s.raw_get(input, "environment")?;
             let name: String = s.raw_get(input, "name")?;
             let Ok(Some(origin)) = Resources::data_for(s, environment, &name) else { continue };
-            let Ok(found) = origin.find(s) else { continue };
             let key = (User::Environment(s.address(environment)?), origin.place.clone());
             others.remove(&key);
-            let file = match origin.read(s, found) {
+            let file = match origin.find(s).ok().map(|found| origin.read(s, found)).transpose() {
                 Ok(file) => file,
                 Err(error) => {
                     self.fail(s, None, error)?;
                     continue;
                 }
             };
-            lock(&self.0.files).all.insert(key, KnownFile::of(&file));
-            let is_same = s.raw_get::<f64>(input, "checksum")? == checksum(&file) as f64;
-            if !is_same {
-                let environment = s.keep(environment)?;
+            let missing = KnownFile { origin, path: None, digest: None };
+            lock(&self.0.files).all.insert(key, file.as_ref().map_or(missing, KnownFile::of));
+            let checksum = file.as_ref().map_or(NO_CHECKSUM, |file| checksum(file) as i64);
+            if s.raw_get::<f64>(input, "checksum")? != checksum as f64 {
                 edits.push(Edit {
-                    environment,
+                    environment: s.keep(environment)?,
+                    label: file.map_or_else(|| name.clone(), |file| file.label),
                     name,
-                    file,
+                    content: Content::Data(checksum),
                     is_changed: true,
                     has_failed: false,
-                    is_data: true,
                 });
             }
         }
@@ -324,9 +333,9 @@ impl Reloader {
     /// Gives the outcome for each. Files that are saved together may need each other, so they are
     /// tried together first. Then each is tried alone, for as long as that helps.
     fn apply_all(&self, s: &mut Scope<'_>, edits: &[Edit]) -> Result<Vec<Result<()>>> {
-        let compiles = |edit: &Edit| match edit.is_data {
-            true => Ok(()),
-            false => s.scope().compile(edit.file.chunk()).map(drop),
+        let compiles = |edit: &Edit| match &edit.content {
+            Content::Data(_) => Ok(()),
+            Content::Script(file) => s.scope().compile(file.chunk()).map(drop),
         };
         let mut outcomes: Vec<_> = edits.iter().map(compiles).collect();
         let mut waiting: Vec<_> = (0..edits.len()).filter(|at| outcomes[*at].is_ok()).collect();
@@ -357,18 +366,18 @@ impl Reloader {
             let (list, data) = (s.create_table()?, s.create_table()?);
             for edit in &edits {
                 let s = &mut *s.scope();
-                if edit.is_data {
-                    let input = s.create_table()?;
-                    s.raw_set(input, "environment", &edit.environment)?;
-                    s.raw_set(input, "name", &edit.name)?;
-                    s.raw_set(input, "checksum", checksum(&edit.file))?;
-                    s.append(data, input)?;
-                    continue;
-                }
-                let file = describe(s, &edit.environment, &edit.file)?;
-                s.raw_set(file, "name", &edit.name)?;
-                s.raw_set(file, "is_raw", crate::Nil)?;
-                s.append(list, file)?;
+                let (kind, described) = match &edit.content {
+                    Content::Script(file) => (list, describe(s, &edit.environment, file)?),
+                    Content::Data(checksum) => {
+                        let input = s.create_table()?;
+                        s.raw_set(input, "environment", &edit.environment)?;
+                        s.raw_set(input, "checksum", *checksum)?;
+                        (data, input)
+                    }
+                };
+                s.raw_set(described, "name", &edit.name)?;
+                s.raw_set(described, "is_raw", crate::Nil)?;
+                s.append(kind, described)?;
             }
             let step: Local<Function> =
                 as_own_work(s, |s| program.call(s, ("reload", "begin"), (records(s), list, data)))?;

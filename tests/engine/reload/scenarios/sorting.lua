@@ -85,12 +85,45 @@ test("a filter is reported also if it has let nothing in, is inherited, or comes
   game:edit("rules", "5", "1", "big.filter" .. SORTED)
 end)
 
-test("in a world that was made during play, an edited filter is only for the entities that come later", function()
+test("an edited filter is reported also in a world that was made during play", function()
   local game = start({ entities = ENTITIES, main = "mover = { filter = function(_, e) return e.x end }" })
   game:run("world = require('entities').new() world:join(mover) world:add { x = 1 }")
-  game:edit("main", "e.x", "e.y")
+  game:edit("main", "e.x", "e.y", "mover.filter" .. SORTED)
   game:run("world:add { x = 2 } world:add { y = 3 }")
   game:expect("#mover.members, mover.members[1].x, mover.members[2].y", "2 1 3")
+end)
+
+test("a filter that a function calls directly is reported once the game has sorted by it", function()
+  local game = start([[
+    local least, foes = 5, {}
+    local function is_foe(unit) return unit.anger > least end
+    function spawn(unit) if is_foe(unit) then foes[unit] = true end end]])
+  game:edit("main", "5", "4")
+  game:run("spawn { anger = 9 }")
+  game:edit("main", "4", "3", "is_foe" .. SORTED)
+end)
+
+test("a question whose answers are not kept is not reported", function()
+  local game = start([[
+    Game = { units = {}, dead = {}, shots = {} }
+    function Game.is_seen(unit) return unit.x < 100 end
+    local function is_alive(unit) return unit.hp > 0 end
+    local function can_fire(unit) return unit.ammo > 1 end
+    function Game:update()
+      self.shown = {}
+      local kept = 0
+      for _, unit in ipairs(self.units) do
+        if self.is_seen(unit) then table.insert(self.shown, unit) end
+      end
+      for _, unit in ipairs(self.units) do
+        if can_fire(unit) then table.insert(self.shots, { from = unit }) end
+        if is_alive(unit) then kept = kept + 1 self.units[kept] = unit else self.dead[#self.dead + 1] = unit end
+      end
+    end]])
+  game:run("Game.units[1] = { x = 1, hp = 1, ammo = 9 } Game:update()")
+  game:edit("main", "< 100", "< 200")
+  game:edit("main", "> 0", "> -1")
+  game:edit("main", "> 1", "> 2")
 end)
 
 test("a question that no library asks is not reported", function()
@@ -156,21 +189,65 @@ for kind, code in pairs(GRIDS) do
     game:edit("main", "(10)", "(20)", "world.size: this has changed")
   end)
 
-  test("nothing shows what a grid goes by if only the game has filed objects: " .. kind, function()
+  test("an edited size is reported also if only the game has filed objects: " .. kind, function()
     local game = start({ grid = grid, main = level })
+    game:edit("main", "(10)", "(30)")
+    game:edit("main", "(30)", "(10)")
     game:run("world:add({ name = 'shot' }, 75)")
     game:edit("grid", "gravity = 9", "gravity = 8")
-    game:edit("main", "(10)", "(20)")
+    game:edit("main", "(10)", "(20)", "world.size: this has changed")
+  end)
+
+  test("a number that only moves what is filed is not reported: " .. kind, function()
+    local game = start({ grid = grid, main = level .. [[
+      local SPEED, TILE = 5, 16
+      hero = { x = 3, name = 'hero' }
+      function walk(dt) world:add(hero, hero.x + SPEED * dt) end
+      function place(column) world:add({}, column * TILE) end]] })
+    game:run("walk(1) place(4)")
+    game:edit("main", "5, 16", "6, 16")
+    game:edit("main", "6, 16", "6, 32")
+    game:edit("main", "x = 3", "x = 4")
   end)
 end
 
-test("a size in a variable is reported by the grid's path", function()
-  local game = start({
-    grid = "local SIZE = 10 " .. GRID:format(unpack(GRIDS.cells)):gsub("self%.size", "SIZE"),
-    main = "world = require 'grid'() world:add({ name = 'wall' }, 45)",
-  })
-  game:run("world:add({ name = 'shot' }, 75)")
-  game:edit("grid", "SIZE = 10", "SIZE = 20", "world.cells: the text now files its objects differently")
+for _, case in ipairs({
+  { "SIZE", "local SIZE = 10", "x / SIZE" },
+  { "SIZE", "SIZE = 10", "x / SIZE" },
+  { "config.cell", "local config = { cell = 10 }", "x / config.cell" },
+  { "World.cell", "World.cell = 10", "x / self.cell" },
+  { "inverse", "local inverse = 1 / 10", "x * inverse" },
+  { "SIZE", "local SIZE = 10 local function scale(x) return x / SIZE end", "scale(x)" },
+  { "SIZE", "local SIZE = 10 function World:scale(x) return (x - x % SIZE) end", "self:scale(x)" },
+  { "SHIFT", "local SHIFT = 10", "bit.rshift(x, SHIFT)" },
+  { "World.add", "", "x / 10" },
+}) do
+  local grid = GRID:format(unpack(GRIDS.cells)):gsub("x / self%.size", function() return case[3] end)
+    :gsub("World.__index = World", function(line) return line .. " " .. case[2] end)
+  for _, made in ipairs({ "world = require 'grid'()", "require 'grid'" }) do
+    test("a size is reported wherever it is kept: " .. case[2] .. ", " .. made, function()
+      local game = start({ grid = grid, main = made })
+      game:edit("grid", "10", "12")
+      game:run("world = world or require 'grid'()")
+      game:edit("grid", "12", "14")
+      game:run("world:add({ name = 'shot' }, 75)")
+      game:edit("grid", "gravity = 9", "gravity = 8")
+      game:edit("grid", "14", "20", case[1] .. ": this has changed, but what the game has filed in `cells`")
+    end)
+  end
+end
+
+test("a size is reported in a grid whose cells were there before, and in one of plain functions", function()
+  local game = start([[
+    local size, cells = 10, { {}, {}, {} }
+    function file(item, x) table.insert(cells[math.floor(x / size) + 1], item) end
+    function new_map() return { step = 8, spots = {} } end
+    function mark(map, item, x, y) rawset(map.spots, ('%d,%d'):format(x / map.step, y / map.step), item) end
+    map = new_map() file({}, 5)]])
+  game:edit("main", "10", "11")
+  game:run("file({}, 15) mark(map, {}, 1, 2)")
+  game:edit("main", "11", "12", "size: this has changed, but what the game has filed in `cells`")
+  game:edit("main", "8", "9", "map.step: this has changed, but what the game has filed in `spots`")
 end)
 
 test("lists of entities and maps of tiles are no grids", function()

@@ -1,4 +1,4 @@
--- What the code of an object's methods tells of it, without running.
+-- An object's classes and methods, found without running a script.
 
 ---@type Core, Modules
 local core, modules = ...
@@ -14,53 +14,45 @@ local methods = {}
 --- The table that an object inherits from, if any.
 ---@param object table
 ---@return table?
-function methods.class_of(object)
+local function class_of(object)
   local metatable = core.get(object, records.METATABLE)
   local class = metatable and rawget(metatable, "__index")
   return type(class) == "table" and class or nil
 end
 
---- The functions of an object and of its classes.
----@param object table
----@return function[]
-function methods.list(object)
-  local bodies = {}
-  local holder = object ---@type table?
+--- The table from which an object gets a field: the object, or one of its classes.
+---@param object any
+---@param key any
+---@param last table? ends the search also if it lacks the field
+---@return table?
+function methods.provider(object, key, last)
   for _ = 1, DEEPEST do
-    if not holder then break end
-    for _, value in next, holder do bodies[#bodies + 1] = core.code_of(value) and value or nil end
-    holder = methods.class_of(holder)
+    if type(object) ~= "table" then break end
+    if rawget(object, key) ~= nil or core.rawequal(object, last) then return object end
+    object = class_of(object)
   end
-  return bodies
 end
 
---- Whether one of these functions, or of the local functions behind them, passes a test.
----@param roots function[]
----@param test fun(body: function, argument: any): boolean
----@param argument any
----@return boolean
-function methods.reach(roots, test, argument)
-  local bodies, is_listed = {}, {}
+--- Adds the functions of an object and of its classes to a set, with the local functions behind them.
+---@param object table
+---@param found table<function, true>
+---@return table<function, true>
+function methods.add_all(object, found)
+  local bodies, holder = {}, object ---@type function[], table?
   local function add(value)
-    if core.code_of(value) and not is_listed[value] then bodies[#bodies + 1], is_listed[value] = value, true end
+    if core.code_of(value) and not found[value] then bodies[#bodies + 1], found[value] = value, true end
   end
-  for at = 1, #roots do add(roots[at]) end
+  for _ = 1, DEEPEST do
+    if not holder then break end
+    for _, value in next, holder do add(value) end
+    holder = class_of(holder)
+  end
   local at = 1
   while bodies[at] do
-    if test(bodies[at], argument) then return true end
     for index = 1, #core.upvalue_names(bodies[at]) do add(core.get(core.cell(bodies[at], index), 1)) end
     at = at + 1
   end
-  return false
-end
-
---- Whether an object's methods use a field of this name. Gives nothing if it has no methods.
----@param object table
----@param name string
----@return boolean?
-function methods.use(object, name)
-  local bodies = methods.list(object)
-  if bodies[1] then return methods.reach(bodies, core.uses_name, name) end
+  return found
 end
 
 return methods

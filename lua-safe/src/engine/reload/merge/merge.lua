@@ -5,7 +5,7 @@
 local core, modules = ...
 local records, history, view = modules.records, modules.history, modules.view
 local homes, members, counts, sequences = modules.homes, modules.members, modules.counts, modules.sequences
-local queues, filters, grids = modules.queues, modules.filters, modules.grids
+local queues, filing = modules.queues, modules.filing
 
 local next, pcall, rawequal, select, type = core.next, core.pcall, core.rawequal, core.select, core.type
 local NIL, get, set, same, open = records.NIL, records.get, records.set, records.same, records.open
@@ -255,8 +255,7 @@ function merge.run(gone, made)
       merge_holder(holder, keys)
     end
   end
-  filters.note(gone, edited)
-  grids.note(edited)
+  filing.note(gone, edited)
   for at = 1, #changes do changes[at]() end
   members.apply()
   for at = 1, #last_changes do last_changes[at]() end
