@@ -26,6 +26,7 @@ const MAX_CAPTURES: u32 = 254;
 pub(super) struct Head {
     call: unsafe extern "C" fn(*mut lua_State, *mut Head) -> c_int,
     shortcut: Option<unsafe extern "C" fn(*mut lua_State, *mut Head, *mut Slot, c_int) -> c_int>,
+    quiet_round: Cell<std::ffi::c_uint>,
     unbox: unsafe fn(*mut Head) -> Box<dyn Any>,
     size: usize,
     /// Its function, and the snapshots that have that.
@@ -157,7 +158,16 @@ impl Frame<'_> {
         let size = size_of::<Boxed<F>>() + name.map_or(0, str::len);
         let shortcut = body.has_shortcut().then_some(shortcut::<F> as _);
         let (holders, is_future) = (Cell::new(1), Cell::new(false));
-        let head = Head { call: call::<F>, shortcut, unbox: unbox::<F>, size, holders, is_future };
+        let quiet_round = Cell::new(0);
+        let head = Head {
+            call: call::<F>,
+            shortcut,
+            quiet_round,
+            unbox: unbox::<F>,
+            size,
+            holders,
+            is_future,
+        };
         let boxed = Box::new(Boxed { head, name: name.map(Box::from), body });
         // SAFETY: the head describes this box.
         unsafe { self.push_head(Box::into_raw(boxed).cast(), captures) }

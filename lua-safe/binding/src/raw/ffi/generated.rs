@@ -126,6 +126,7 @@ pub struct Callback {
             count: c_int,
         ) -> c_int,
     >,
+    pub quiet_round: c_uint,
 }
 
 pub type Operation = unsafe extern "C" fn(l: *mut lua_State, data: OperationData);

@@ -15,9 +15,7 @@ const USUAL_SLICE: f64 = 75_000.0;
 const RECENT_WORK: f64 = 250_000.0;
 /// The bounds of [`Pacer::caution`].
 const LEAST_CAUTION: f64 = 2.0;
-const MOST_CAUTION: f64 = 12.0;
-/// A period is this long for each unit of caution, which keeps the cost of closing in the same.
-const PERIOD_PER_CAUTION: f64 = 200_000.0;
+const MOST_CAUTION: f64 = 6.0;
 const USUAL_PERIOD: f64 = 1_000_000.0;
 /// The first periods are short, so that a short run has samples too.
 const FIRST_PERIOD: f64 = 10_000.0;
@@ -80,7 +78,7 @@ impl Pacer {
 
     /// Whether `work` could last until the sample is due.
     pub(super) fn could_reach_sample(&self, work: i64, weight: f64) -> bool {
-        work as f64 * MOST_CAUTION >= self.work_until_due(weight)
+        work as f64 * 2.0 * MOST_CAUTION >= self.work_until_due(weight)
     }
 
     /// A slice has run past the sample, so its code was slower than it was taken to be.
@@ -95,8 +93,7 @@ impl Pacer {
     pub(super) fn take_samples(&mut self) -> f64 {
         self.is_last_slice = false;
         self.caution = (self.caution * 0.995).max(LEAST_CAUTION);
-        let length = (self.caution * PERIOD_PER_CAUTION)
-            .max(self.recording_time * PERIOD_PER_RECORDING)
+        let length = (self.recording_time * PERIOD_PER_RECORDING)
             .clamp(USUAL_PERIOD, LONGEST_PERIOD)
             .min(FIRST_PERIOD + self.total / 8.0);
         let mut time = 0.0;

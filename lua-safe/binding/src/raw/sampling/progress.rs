@@ -11,7 +11,7 @@ use web_time::Instant;
 /// A call's head ends at the meter's first poll after this much work.
 pub(super) const HEAD: i64 = 8_192;
 /// Calls that come more often than this, in nanoseconds, are not all timed.
-const CALL_SPACING: f64 = 30_000.0;
+const CALL_SPACING: f64 = 100_000.0;
 const MOST_CALLS_PER_TIMED: f64 = 512.0;
 /// No check pays more than this in advance. More is owed for a large string or table.
 const LARGEST_CHECK: i64 = 160;
