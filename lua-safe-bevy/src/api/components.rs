@@ -93,7 +93,7 @@ pub(super) fn get_known<'s>(
 }
 
 /// The parent of an entity, as the running code has it.
-fn parent_of(s: &mut Scope<'_>, entity: Entity) -> Result<Option<Entity>> {
+pub(super) fn parent_of(s: &mut Scope<'_>, entity: Entity) -> Result<Option<Entity>> {
     let (world, bridge, held) = (s.host::<World>()?, s.host::<Bridge>()?, &mut None);
     let Some(kind) = bridge.kinds.of_type(TypeId::of::<ChildOf>()) else {
         return Ok(world.get_entity(entity).map_err(|_| stale(entity))?.get().map(ChildOf::parent));

@@ -1,6 +1,6 @@
 //! The members of an entity. Any other name is that of a component.
 
-use super::components::{self, New, check_alive, may_despawn, usable, with_stops};
+use super::components::{self, New, check_alive, may_despawn, parent_of, usable, with_stops};
 use crate::access::Use;
 use crate::bridge::{TopLevel, acting_mod, is_there};
 use crate::journal::{Change, Subject};
@@ -62,7 +62,19 @@ fn despawn(s: &mut Scope<'_>, entity: EntityKey) -> Result<()> {
     let all = family(entity.0, |parent| components::children(s, &top, parent))?;
     with_stops(s, &top, |s| despawn_now(s, entity.0))?;
     let Some(top) = TopLevel::of(s)? else { return Ok(()) };
-    all.into_iter().try_for_each(|member| top.add(s, Subject::Life(member), Change::removal()))
+    // A `Stop` may have moved some away.
+    let mut gone = EntityHashSet::from_iter([entity.0]);
+    for &member in &all[1..] {
+        let is_gone = match top.is_in_reload {
+            true => parent_of(s, member).is_ok_and(|it| it.is_some_and(|it| gone.contains(&it))),
+            false => !s.host::<World>()?.entities().contains_spawned(member),
+        };
+        if is_gone {
+            gone.insert(member);
+            top.add(s, Subject::Life(member), Change::replacement(false))?;
+        }
+    }
+    top.add(s, Subject::Life(entity.0), Change::removal())
 }
 
 /// An entity and all beneath it.

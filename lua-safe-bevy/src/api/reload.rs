@@ -9,7 +9,7 @@ use crate::ecs::edit::duplicate_for_storing;
 use crate::ecs::kinds::{KindId, Mutability};
 use crate::ecs::place::Place;
 use crate::ecs::shapes::{assign, duplicate};
-use crate::journal::{Merger, Page, Replay, Subject, Verdict};
+use crate::journal::{Merger, Page, Replay, Subject, Verdict, is_living};
 use crate::log;
 use crate::values::build::Built;
 use crate::values::entity::EntityKey;
@@ -187,11 +187,11 @@ impl Commit<'_> {
             return Ok((true, true));
         };
         let verdict = versions.judge(merger, is_alive(s, entity)?.then_some(&true));
-        if let Verdict::Replace(_) = verdict {
+        if matches!(verdict, Verdict::Replace(value) if is_living(Some(value))) {
             self.notes
                 .push(format!("the entity {entity} has been despawned, and does not come back"));
         }
-        let has_end = versions.in_the_end().is_none();
+        let has_end = !is_living(versions.in_the_end());
         let is_new = self.replay.spawned.contains(&entity);
         Ok((has_end, matches!(verdict, Verdict::Remove) || (has_end && is_new)))
     }

@@ -8,7 +8,7 @@ use crate::ecs::edit::Edit;
 use crate::ecs::kinds::{KindId, stale};
 use crate::ecs::place::Place;
 use crate::ecs::shapes;
-use crate::journal::{Change, Entry, Held, Page, Subject, View};
+use crate::journal::{Change, Entry, Held, Page, Subject, View, is_living};
 use bevy_ecs::prelude::*;
 use bevy_reflect::PartialReflect;
 use lua_safe::engine::Reloader;
@@ -90,7 +90,7 @@ impl TopLevel {
     pub(crate) fn is_alive(&self, s: &mut Scope<'_>, entity: Entity) -> Result<bool> {
         Ok(match self.note(s, Subject::Life(entity), None)? {
             Held::Unknown => s.host::<World>()?.entities().contains_spawned(entity),
-            held => held.value().is_some(),
+            held => is_living(held.value()),
         })
     }
 

@@ -7,13 +7,14 @@ use bevy_ecs::name::Name;
 use bevy_reflect::{PartialReflect, ReflectRef};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+/// The bit of a hash for [`Fingerprint::has_gaps`].
+const GAPS: u64 = 1;
+
 /// The entities are apart from the rest, since a snapshot may give them new ids.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Fingerprint {
     pub(crate) hash: u64,
     pub(crate) entities: Vec<Entity>,
-    /// Whether it leaves out an opaque value that reflects neither `Debug` nor `Hash`.
-    pub(crate) has_gaps: bool,
 }
 
 pub(crate) fn hash_of(value: impl Hash) -> u64 {
@@ -29,7 +30,7 @@ pub(crate) fn are_same(
 ) -> Option<bool> {
     let Some((a, b)) = a.zip(b) else { return Some(a.is_none() && b.is_none()) };
     match (Fingerprint::of(a), Fingerprint::of(b)) {
-        (first, second) if first == second && first.has_gaps => a.reflect_partial_eq(b),
+        (first, second) if first == second && first.has_gaps() => a.reflect_partial_eq(b),
         (first, second) => Some(first == second),
     }
 }
@@ -55,7 +56,12 @@ impl Fingerprint {
     }
 
     pub(crate) fn mix(&mut self, part: impl Hash) {
-        self.hash = hash_of((self.hash, part));
+        self.hash = hash_of((self.hash, part)) & !GAPS | self.hash & GAPS;
+    }
+
+    /// Whether it leaves out an opaque value that reflects neither `Debug` nor `Hash`.
+    pub(crate) fn has_gaps(&self) -> bool {
+        self.hash & GAPS != 0
     }
 
     pub(crate) fn add_step(&mut self, step: &Step) {
@@ -102,7 +108,7 @@ impl Fingerprint {
         for part in parts {
             self.mix(part.hash);
             self.entities.extend(part.entities);
-            self.has_gaps |= part.has_gaps;
+            self.hash |= part.hash & GAPS;
         }
     }
 
@@ -117,7 +123,7 @@ impl Fingerprint {
             let shown = format!("{value:?}");
             let is_mute = shown == format!("Reflect({})", value.reflect_type_path());
             let hash = is_mute.then(|| value.reflect_hash());
-            self.has_gaps |= hash == Some(None);
+            self.hash |= if hash == Some(None) { GAPS } else { 0 };
             self.mix(shown);
             hash.into_iter().flatten().for_each(|hash| self.mix(hash));
         }

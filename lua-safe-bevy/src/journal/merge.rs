@@ -21,7 +21,7 @@ type Value<'v> = &'v dyn PartialReflect;
 const PLAYED: &str = "the text no longer sets this, but the game has changed it, so it stays";
 const TAKEN: &str = "the game has taken away what the edit changes, so it has no effect";
 const UNKNOWN: &str = "what this was before the text changed it is not known, so it stays as it is";
-const OPAQUE: &str = "this has an opaque value that cannot be compared, so an edit of that has no effect; \
+const OPAQUE: &str = "this has an opaque value that cannot be compared, so an edit may have had no effect; \
                       give its type #[reflect(PartialEq)]";
 
 /// One version of a part of a value, and where top levels have written to get it.
@@ -67,10 +67,6 @@ pub(crate) struct Merger<'r> {
     pub(crate) has_stored_gaps: bool,
     /// For each edit that has no effect, its path and the cause.
     pub(crate) notes: Vec<String>,
-}
-
-fn differ(a: Option<Value<'_>>, b: Option<Value<'_>>) -> bool {
-    are_same(a, b) == Some(false)
 }
 
 /// Whether the two have the same fields, or are collections.
@@ -186,10 +182,17 @@ impl<'r> Merger<'r> {
         if !is_edited || are_same(new.value, live) == Some(true) {
             return Verdict::Keep;
         }
-        if is_set_whole || (new.is_set && !has_parts) || !differ(old.value, live) {
+        let is_unplayed = are_same(old.value, live);
+        if is_set_whole || (new.is_set && !has_parts) || is_unplayed == Some(true) {
             return new.value.map_or(Verdict::Remove, Verdict::Replace);
         }
-        self.note(if has_parts { TAKEN } else { PLAYED });
+        self.note(if is_unplayed.is_none() {
+            OPAQUE
+        } else if has_parts {
+            TAKEN
+        } else {
+            PLAYED
+        });
         Verdict::Keep
     }
 
@@ -297,9 +300,10 @@ impl<'r> Merger<'r> {
             self.at(&format!("[{}]", index + 1), |this| {
                 let Some((to, now)) = in_new[index].and_then(|to| Some((to, after.get(to)?)))
                 else {
-                    match at {
-                        Some(at) if !differ(Some(item), live.get(at)) => stays[at] = false,
-                        Some(_) => this.note(PLAYED),
+                    match at.map(|at| (at, are_same(Some(item), live.get(at)))) {
+                        Some((at, Some(true))) => stays[at] = false,
+                        Some((_, Some(false))) => this.note(PLAYED),
+                        Some((_, None)) => this.note(OPAQUE),
                         None => {}
                     }
                     return Ok(());
@@ -308,7 +312,9 @@ impl<'r> Merger<'r> {
                 sources[to] = (at, at.is_none() && label(item) != label(now));
                 match at.and_then(|at| live.get_mut(at)) {
                     Some(target) => return this.merge((was, is), target),
-                    None if !sources[to].1 && differ(Some(item), Some(now)) => this.note(TAKEN),
+                    None if !sources[to].1 && are_same(Some(item), Some(now)) == Some(false) => {
+                        this.note(TAKEN)
+                    }
                     None => {}
                 }
                 Ok(())

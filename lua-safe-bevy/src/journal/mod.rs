@@ -7,7 +7,7 @@ mod page;
 mod replay;
 
 pub(crate) use merge::{Merger, Verdict};
-pub(crate) use page::{Action, Change, Entry, Held, Page, Subject};
+pub(crate) use page::{Action, Change, Entry, Held, Page, Subject, is_living};
 pub(crate) use replay::{Replay, View};
 
 use bevy_platform::collections::HashMap;

@@ -248,3 +248,9 @@ impl Page {
         Arc::as_ptr(&self.0).addr()
     }
 }
+
+/// Judges a value of [`Subject::Life`]. `false` stands for an entity that has gone with its parent, which
+/// a reload leaves to the despawning of that.
+pub(crate) fn is_living(value: Option<&dyn PartialReflect>) -> bool {
+    value.is_some_and(|it| it.try_downcast_ref() == Some(&true))
+}

@@ -141,12 +141,9 @@ fn read_change(s: &mut Scope<'_>, subject: Subject, stored: StoredChange) -> Res
     }
     let entities = entities.into_iter().map(|it| entity_of(s, it)).collect::<Result<Vec<_>>>()?;
     Ok(match subject {
-        Subject::Life(_) => Change::replacement(true),
+        Subject::Life(_) => Change::replacement(hash == Fingerprint::of(&true).hash),
         Subject::Listing(..) => Change::replacement(entities),
-        _ => Change {
-            action: Action::Unknown,
-            print: Fingerprint { hash, entities, has_gaps: false },
-        },
+        _ => Change { action: Action::Unknown, print: Fingerprint { hash, entities } },
     })
 }
 

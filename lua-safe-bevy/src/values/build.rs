@@ -151,7 +151,7 @@ impl<'r> Builder<'r> {
             }
             self.grow(s, shapes::size(source))?;
             if TopLevel::of(s)?.is_some_and(|top| top.is_in_reload)
-                && Fingerprint::of(source).has_gaps
+                && Fingerprint::of(source).has_gaps()
             {
                 s.host::<Bridge>()?.journal.borrow_mut().replay.has_stored_gaps = true;
             }

@@ -39,7 +39,7 @@ pub(crate) fn keep_displaced(
     let became = new.map(|new| Fingerprint::of(&**new));
     let (size, mut counted) = (shapes::size(old), Reservation::default());
     s.charge(size / 4)?;
-    if became.as_ref().is_some_and(|new| !new.has_gaps && *new == Fingerprint::of(old)) {
+    if became.as_ref().is_some_and(|new| !new.has_gaps() && *new == Fingerprint::of(old)) {
         return Ok(());
     }
     let was = counted.resize(s, size).and_then(|()| duplicate(old, &bridge.registry.read()));

@@ -483,3 +483,15 @@ fn the_children_of_an_entity_that_a_new_line_despawns_are_gone_for_the_rest_of_t
     level.has("left", "4").edit("--ship", "ship").has("left, count('Health')", "1 1");
     level.touch().has("left, count('Health'), sight:is_alive()", "1 1 false");
 }
+
+#[test]
+fn a_child_that_the_game_has_taken_away_outlives_a_new_line_that_despawns_its_parent() {
+    let mut level = Level::new(
+        "ship = world:spawn { Health = { now = 5 } }
+         gun = world:spawn { Health = { now = 6 }, ChildOf = ship }
+         --ship:despawn()",
+    );
+    level.play("gun.ChildOf = hero").edit("--ship", "ship");
+    level.has("ship:is_alive(), gun:is_alive()", "false true");
+    level.through_bytes().touch().has("gun:is_alive()", "true");
+}
