@@ -1,6 +1,6 @@
 //! What only objects hold behind an `Rc` or an `Arc` counts against the memory cap, once.
 
-use lua_safe::{Budget, ErrorKind, Lua, Result, UserData};
+use lua_safe::{Budget, Chunk, ErrorKind, Function, Local, Lua, Result, Scope, UserData};
 use std::sync::{Arc, Mutex};
 
 type Lines = Arc<Mutex<Vec<String>>>;
@@ -30,6 +30,15 @@ impl Inbox {
     fn pair(text: &str) -> (Inbox, Inbox) {
         let first = Inbox::of(text);
         (first.clone(), first)
+    }
+
+    fn sized_pair(bytes: usize) -> (Inbox, Inbox) {
+        Inbox::pair(&"x".repeat(bytes))
+    }
+
+    fn paint(&mut self, bytes: usize) {
+        self.blob = None;
+        self.blob = Some(vec![0; bytes].into());
     }
 
     fn before(next: &Inbox) -> Inbox {
@@ -90,6 +99,11 @@ fn no_pointer_holds_more_than_the_cap() -> Result<()> {
         ("", "keep[i] = Inbox.of(big)"),
         ("", "keep[i] = { Inbox.pair(big) }"),
         ("", "keep[i] = { Inbox.pair('') } keep[i][2]:say(big)"),
+        (
+            "many = {} for i = 1, 1000 do many[i] = Inbox() end",
+            "keep[i] = { Inbox.sized_pair(1e6) }",
+        ),
+        ("", "office.inboxes[i] = Inbox() office.inboxes[i]:paint(1e6)"),
         ("", "one:handle():say(big)"),
         ("", "one:add(big)"),
         ("", "one:open():say(big)"),
@@ -143,6 +157,93 @@ fn what_the_host_holds_too_does_not_count() -> Result<()> {
     lua.restore(&snapshot)?;
     drop(snapshot);
     lua.scope().run(churn)
+}
+
+#[test]
+fn what_the_host_takes_a_reference_to_stops_counting() -> Result<()> {
+    let (mut lua, taken) = (capped()?, Arc::<Mutex<Option<Lines>>>::default());
+    let slot = Arc::clone(&taken);
+    let take = move |inbox: &Inbox| *slot.lock().unwrap() = Some(Arc::clone(&inbox.lines));
+    lua.scope().register("subscribe", take)?;
+    lua.scope().run("one:say(big) subscribe(one)")?;
+    taken.lock().unwrap().iter().for_each(|it| it.lock().unwrap().push("x".repeat(20 << 20)));
+    lua.scope().run("one:say('') keep[1] = big .. big")?;
+
+    #[derive(UserData)]
+    struct Page {
+        text: Arc<str>,
+    }
+    let text: Arc<str> = "x".repeat(20 << 20).into();
+    lua.scope().register("page", move || Page { text: Arc::clone(&text) })?;
+    lua.scope().run("for i = 1, 10 do keep[i] = page() end")
+}
+
+#[test]
+fn an_item_that_is_overwritten_stops_counting() -> Result<()> {
+    capped()?.scope().run(
+        "for i = 1, 1000 do office.inboxes[i] = Inbox() end
+         for _ = 1, 30 do office.inboxes[1] = Inbox.of(big) end",
+    )
+}
+
+#[test]
+fn a_ring_that_no_object_leads_to_stops_counting() -> Result<()> {
+    #[derive(Default, UserData)]
+    struct Ring {
+        #[lua(skip)]
+        next: Arc<Mutex<Option<Box<Ring>>>>,
+        text: String,
+    }
+    let mut lua = capped()?;
+    let close = |ring: &Ring, text: String| {
+        *ring.next.lock().unwrap() = Some(Box::new(Ring { next: Arc::clone(&ring.next), text }));
+    };
+    lua.scope().register("close", close)?;
+    lua.scope().register("ring", Ring::default)?;
+    let empty = megabytes(&mut lua)?;
+    lua.scope().run("keep = ring() close(keep, big .. 'x')")?;
+    assert_eq!(megabytes(&mut lua)? - empty, 1);
+    lua.scope().run("keep = nil collectgarbage() for _ = 1, 99 do one:say('') end")?;
+    assert_eq!(megabytes(&mut lua)?, empty);
+    Ok(())
+}
+
+#[test]
+fn what_the_host_lets_go_is_charged_to_whoever_has_used_it() -> Result<()> {
+    let (mut lua, asset) = (capped()?, Lines::new(Mutex::new(vec!["x".repeat(3 << 20)])));
+    let s = &mut *lua.scope();
+    s.set_global("held", Inbox { lines: Arc::clone(&asset), ..Inbox::default() })?;
+    drop(asset);
+    let environment = s.create_environment()?;
+    let (owner, class) = (s.create_owner(environment)?, s.global::<Local>("Inbox")?);
+    s.set(environment, "Inbox", class)?;
+    s.run(
+        Chunk::new("local own = Inbox() for _ = 1, 99 do own:say('') end").environment(environment),
+    )?;
+    assert!(s.memory_of(owner) < 1 << 20 && s.memory_used() > 4 << 20);
+    Ok(())
+}
+
+#[test]
+fn an_undo_does_not_hide_what_stays_behind_a_pointer() -> Result<()> {
+    let mut lua = capped()?;
+    let undo = |s: &mut Scope, work: Local<Function>| {
+        s.atomically(|s| s.run_function(work, ()).and(Err::<(), _>("undone".into()))).is_ok()
+    };
+    lua.scope().register("undo", undo)?;
+    let outcome =
+        lua.scope().run("local function say() one:say(big) end for _ = 1, 30 do undo(say) end");
+    assert!(outcome.is_ok() || outcome.is_err_and(|error| error.kind() == ErrorKind::Memory));
+    let lua_safe::Object(one): lua_safe::Object<Inbox> = lua.scope().global("one")?;
+    assert!(one.lines.lock().unwrap().len() <= 9);
+    Ok(())
+}
+
+#[derive(lua_safe::ToLua)]
+struct _GenericSlice<T> {
+    #[lua(skip)]
+    _items: Arc<[T]>,
+    count: u32,
 }
 
 #[test]

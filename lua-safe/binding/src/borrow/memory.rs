@@ -1,6 +1,6 @@
 //! Counting an object's heap bytes: right after a write, or later if they cannot be measured then.
 
-use crate::raw::{Instance, Mark};
+use crate::raw::{Instance, Mark, Place};
 use crate::{Result, Scope};
 
 impl Scope<'_> {
@@ -12,7 +12,10 @@ impl Scope<'_> {
             self.check_memory()?;
         }
         // A conversion counts what it copies, but a borrowed string may be stored too.
-        registry.passed.update(|passed| passed.saturating_add(self.frame.bytes_of_arguments()));
+        let count = if self.frame.is_outermost() { 0 } else { self.frame.arguments() };
+        for text in (0..count).filter_map(|index| self.frame.bytes(Place::Slot(index))) {
+            registry.passed.update(|passed| passed.saturating_add(text.len()));
+        }
         Ok(())
     }
 

@@ -62,7 +62,10 @@ pub fn live(input: &DeriveInput) -> Result<TokenStream> {
         let fields = case.fields.iter().map(|field| (field.member.clone(), field.ty));
         (case.path.clone(), fields.collect())
     }));
-    let generics = data.generics(&quote!(#live::Heap));
+    let lasting = input.generics.type_params().map(|each| &each.ident);
+    let lasting: Vec<syn::WherePredicate> = lasting.map(|it| parse_quote!(#it: 'static)).collect();
+    let mut generics = data.generics(&quote!(#live::Heap));
+    generics.make_where_clause().predicates.extend(lasting.clone());
     let (parameters, _, conditions) = generics.split_for_impl();
     let heap = quote! {
         #[automatically_derived]
@@ -81,9 +84,7 @@ pub fn live(input: &DeriveInput) -> Result<TokenStream> {
     let mut generics = data.generics(&quote!(::lua_safe::object::Live));
     let is_storable = parse_quote!(for<'__any> #ident #arguments: #live::Storable);
     generics.make_where_clause().predicates.push(is_storable);
-    for parameter in input.generics.type_params().map(|each| &each.ident) {
-        generics.make_where_clause().predicates.push(parse_quote!(#parameter: 'static));
-    }
+    generics.make_where_clause().predicates.extend(lasting);
     let (parameters, _, conditions) = generics.split_for_impl();
     let (shape, helper) = match &data.shape {
         Shape::Enum { tag: None, .. } => (quote!(leaf_shape), None),

@@ -10,8 +10,6 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
 use std::mem::needs_drop;
 use std::path::PathBuf;
-use std::rc::Rc;
-use std::sync::Arc;
 
 /// A type whose values can be visited.
 pub trait Heap: Sized {
@@ -249,7 +247,7 @@ leaves! { |this|
     Id<u64>, Id<i64>: 0, Peek::Bytes(&this.0.to_le_bytes());
     char: 0, Peek::Bytes(&u32::from(*this).to_le_bytes());
     std::time::Duration: 0, Peek::Bytes(&this.as_nanos().to_le_bytes());
-    Box<str>, Arc<str>, Rc<str>, Cow<'static, str>: this.len(), Peek::Bytes(this.as_bytes());
+    Box<str>, Cow<'static, str>: this.len(), Peek::Bytes(this.as_bytes());
 }
 
 impl Heap for String {

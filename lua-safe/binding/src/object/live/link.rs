@@ -33,7 +33,16 @@ impl Seen {
     pub(super) fn new((value, shape): Item<'_>) -> Seen {
         let walk = fingerprint(shape, value);
         let is_small = walk.is_complete() && walk.bytes + size_of_val(value) <= MOST_KEPT_BYTES;
-        Seen { print: walk.print, copy: is_small.then(|| (shape.copy)(value)) }
+        // The copy's references would look like the host's, and make `Arc::get_mut` fail.
+        let has_no_pointers = || {
+            let mut walk = Walk::new(Reach::Deep);
+            (shape.walk)(value, &mut walk);
+            walk.pointers == 0
+        };
+        Seen {
+            print: walk.print,
+            copy: (is_small && has_no_pointers()).then(|| (shape.copy)(value)),
+        }
     }
 }
 

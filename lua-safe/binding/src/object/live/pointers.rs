@@ -1,11 +1,14 @@
 //! Shared pointers. A visit only notes them, and `raw/object/pointers.rs` decides whether what is
-//! behind one counts. None of it is in a fingerprint.
+//! behind one counts. Only a text is in a fingerprint.
 
 use super::heap::{Buffer, Heap, Known, WalkItems};
 use crate::raw::{Reach, Walk};
 use std::ops::Deref;
 use std::rc::Rc;
 use std::sync::Arc;
+
+/// Up to this length a text counts for each holder, which is less than the records of a pointer take.
+const SHORT_TEXT: usize = 256;
 
 fn note<P>(
     pointer: &P,
@@ -45,6 +48,16 @@ macro_rules! pointers {
             }
 
             fn keep_room(_: &mut Self, _: &Self) {}
+        }
+
+        impl Heap for $Pointer<str> {
+            fn walk(this: &Self, walk: &mut Walk) {
+                if walk.reach == Reach::Print || this.len() <= SHORT_TEXT {
+                    walk.text(this.len(), this.as_bytes());
+                } else {
+                    note(this, $Pointer::strong_count, |_, _| {}, walk);
+                }
+            }
         }
 
         impl<T: Heap + 'static> Heap for $Pointer<[T]> {

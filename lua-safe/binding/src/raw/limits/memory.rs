@@ -9,7 +9,7 @@ use crate::raw::ffi;
 use crate::raw::frame::{Frame, state_of};
 use crate::raw::layout::Header;
 use crate::raw::state::meter::Entry;
-use crate::raw::types::{Owner, Place};
+use crate::raw::types::Owner;
 use lua_sys::lua_State;
 
 impl Frame<'_> {
@@ -18,14 +18,6 @@ impl Frame<'_> {
     pub(crate) fn payer(&self) -> u32 {
         // SAFETY: it only reads.
         unsafe { ffi::lsafe_payer_of(self.l, std::ptr::null_mut()) }
-    }
-
-    /// The length of the strings that the running callback has been given.
-    #[inline]
-    pub(crate) fn bytes_of_arguments(&self) -> usize {
-        let count = if self.is_outermost() { 0 } else { self.arguments() };
-        let texts = (0..count).filter_map(|index| self.bytes(Place::Slot(index)));
-        texts.fold(0, |sum, text| sum.saturating_add(text.len()))
     }
 
     /// Charges the acting owner with `size` bytes. May collect, but runs no script.

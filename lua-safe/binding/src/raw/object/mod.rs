@@ -11,6 +11,8 @@ mod borrow;
 pub(super) mod boxes;
 pub(super) mod claim;
 pub(super) mod class;
+#[cfg(feature = "snapshot")]
+pub(super) mod copied_pointers;
 pub(super) mod form;
 pub(super) mod guard;
 mod held;
@@ -26,6 +28,7 @@ pub(super) mod pointers;
 #[cfg(feature = "snapshot")]
 pub(super) mod saved;
 pub(super) mod storage;
+mod survey;
 pub(super) mod tie;
 pub(super) mod vector;
 pub(super) mod walk;

@@ -7,12 +7,12 @@
 
 use super::behaviour::Copier;
 use super::class::ClassInfo;
+use super::copied_pointers::CopiedPointers;
 use super::form::{Boxed, Form, Ledger};
 use super::held::Held;
 use super::instance::{Head, Home, Hosted, Instance, Part};
 use super::lifecycle::free;
 use super::part::PART_SIZE;
-use super::pointers::CopiedPointers;
 use super::storage::HostStorage;
 use super::tie::Tie;
 use crate::raw::ffi::{self, Span};

@@ -64,7 +64,7 @@ pub struct Walk {
     pub(crate) is_blocked: bool,
     is_by_length: bool,
     /// A digest of the shared pointers that it has met, or 0. It does not look behind them.
-    pub(super) pointers: u64,
+    pub(crate) pointers: u64,
     pub(super) sightings: Option<Box<Sightings>>,
 }
 

@@ -7,7 +7,7 @@ use crate::raw::error::{Error, Result};
 use crate::raw::ffi::{self, Native};
 use crate::raw::frame::Frame;
 use crate::raw::layout::Header;
-use crate::raw::object::pointers::CopiedPointers;
+use crate::raw::object::copied_pointers::CopiedPointers;
 use crate::raw::object::saved::SavedObjects;
 use crate::raw::owned::claim::Mailbox;
 use crate::raw::owned::copying::{Woken, copying};

@@ -39,7 +39,8 @@ impl Frame<'_> {
         &mut self,
         work: impl FnOnce(&mut Scope<'_>) -> Result<R>,
     ) -> Result<R> {
-        self.then_restoring(|frame| work(frame.view()), Result::is_ok, Purpose::Undo)
+        let result = self.then_restoring(|frame| work(frame.view()), Result::is_ok, Purpose::Undo);
+        result.inspect_err(|_| self.follow_pointers_after_undo())
     }
 
     /// Runs `work`, and then undoes all that it has done, whatever its result.

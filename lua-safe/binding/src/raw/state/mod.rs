@@ -44,8 +44,7 @@ pub(crate) struct State {
     pub(in crate::raw) guests: RefCell<HashMap<usize, Shares, BuildHasherDefault<AddressHasher>>>,
     /// Unlike the others, it is borrowed across the visits that measure values, which cannot reach the state.
     pub(in crate::raw) pointees: RefCell<pointees::Pointees>,
-    /// How many references to each pointee the clones in snapshots hold.
-    pub(in crate::raw) copied_pointers: Rc<RefCell<pointees::ByAddress<usize>>>,
+    pub(in crate::raw) copied_pointers: Rc<RefCell<pointees::Copies>>,
     pub(crate) kept: Kept,
     pub(crate) hints: Hints,
     pub(crate) loans: Loans,
