@@ -175,6 +175,9 @@ fn an_old_objects_stop_gives_back_a_hook_whichever_code_has_removed_it() {
         "function Bag:Start() self:runProcess(function() waitFrames(1) take() end) end".into(),
         "function Bag:enter() take() end after = Bag.enter".into(),
         "after = take".into(),
+        "Door = ScriptObject() function Door:enter() take() self:Destroy() end
+         function after() CreateScriptObject('Door'):enter() end"
+            .into(),
         format!("function Bag:enter() {many} take() end after = Bag.enter"),
         format!("function after() {many} take() end"),
     ] {
@@ -204,6 +207,23 @@ fn a_hook_that_a_stop_has_left_for_a_while_is_not_given_back() {
          CreateScriptObject('Bag'):Destroy() Hooks:Call('Ping') CreateScriptObject('Bag')",
         "",
     );
+}
+
+#[test]
+fn what_has_been_removed_elsewhere_lets_no_stop_add_a_hook() {
+    for script in [
+        "function Bag:Start() self._key = {} Hooks:Add('Born', self._key, ping) Hooks:Remove('Born', self._key) end
+         function Bag:Stop() Hooks:Add('Ping', self._key, ping) end",
+        "for n = 1, 2000 do Hooks:Add('Ping', n, ping) Hooks:Remove('Ping', n) end n = 0
+         function Bag:Stop() n = n + 1 Hooks:Add('Ping', 'bag' .. n, ping) end",
+        "Hooks:Add('Ping', {}, ping) function Bag:Stop() Hooks:Add('Ping', {}, ping) end",
+        "Hooks:Add('Ping', 'input', ping)
+         function Bag:Stop() Hooks:Remove('Ping', 'input') Hooks:Add('Ping', 'input', ping) end",
+        "function Bag:Stop() UnsubscribeFromEvent(nodes[1], 'Ping') SubscribeToEvent('Ping', ping) end
+         SubscribeToEvent(nodes[1], 'Ping', ping)",
+    ] {
+        adds_nothing(&format!("{script} CreateScriptObject('Bag')"), "");
+    }
 }
 
 #[test]

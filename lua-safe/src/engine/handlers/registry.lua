@@ -42,9 +42,6 @@ local open, put, take = lists.open, lists.put, lists.take
 ---@field number integer?
 ---@field number_on_node integer?
 ---@field counts table<table, table<any, integer>>?
----@field removed table<any, table<any, boolean>>? for this and the next two see `removals.lua`
----@field removals integer?
----@field removed_contexts table<any, true>?
 
 --- The states of a record, in order: UNSTARTED (created, but `Start` has not run), LIVE, ENDING (to be
 --- destroyed, and `Stop` is due), STOPPED (`Stop` has been called, or is not due), GONE (removed).
@@ -58,14 +55,15 @@ setmetatable(loose.items, loose.weakness)
 
 --- Is told what scripts add while a restore goes on.
 ---@class Watcher
----@field on_add fun(entry: Entry, is_new_hook: boolean) comes before the handler is set
+---@field on_add fun(entry: Entry, is_new_hook: boolean, is_given_back: boolean) comes before the handler is set
 ---@field on_task fun(is_in_task: boolean): boolean gives whether the new task is to belong to no object
 ---@field start fun(record: Record, recording: any): table starts a new object
 
 ---@class Registry
 ---@field watcher Watcher|false
----@field note_loose fun(entry: Entry) set by `removals.lua`: is told of an entry that no script object owns
+---@field note_loose fun(entry: Entry) set by `creators.lua`: is told of an entry that no script object owns
 ---@field note_removal fun(entry: Entry) set by `removals.lua`: is told of an entry that a script removes
+---@field note_addition fun(entry: Entry): boolean the same for a new one; gives whether that gives one back
 ---@field recorder Recorder|false is told what files' top levels do, once the host reloads
 local registry = {
   UNSTARTED = 1, LIVE = LIVE, ENDING = 3, STOPPED = 4, GONE = GONE,
@@ -153,8 +151,12 @@ function registry.add(root, event, group, key, owner, handler)
     if entry then
       if mod.entries then mod.entries[entry] = true end
       if off and off[handler] then entry.since = calls.switch_offs end
-      if registry.watcher then registry.watcher.on_add(entry, group ~= false and entry.serial > newest) end
-      if not (owner and (owner --[[@as Record]]).class) then registry.note_loose(entry) end
+      local is_objects = owner and (owner --[[@as Record]]).class
+      local is_given_back = not is_objects and entry.serial > newest and registry.note_addition(entry)
+      if registry.watcher then
+        registry.watcher.on_add(entry, group ~= false and entry.serial > newest, is_given_back)
+      end
+      if not is_objects then registry.note_loose(entry) end
       if handler and registry.recorder then registry.recorder.on_change(entry, handler, entry.serial > newest) end
       if entry.previous then entry.handler = handler end
       -- This may be a task that was preempted while the mod was uninstalled.

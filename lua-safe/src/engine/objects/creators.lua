@@ -133,22 +133,14 @@ end
 
 --- The object under whose repeated method the running code is.
 ---@return Record?
-function creators.repeating()
+local function repeating()
   if phases.count == 0 then return nil end
   local stack = calls.stacks[running()]
   return called_by_engine(calls.main) or (stack and called_by_engine(stack))
     or (look_through(nil, nil, running_methods()))
 end
 
---- The object whose method, handler or task is running.
----@return Record?
-function creators.running_object()
-  if phases.count == 0 then return nil end
-  local _, _, inner = look_through(nil, nil, running_methods())
-  local is_in_task, object = host.running_task()
-  local record = creators.repeating() or inner or calls.owner(is_in_task) or records.items[object]
-  return record and record.class and record or nil
-end
+function registry.note_loose(entry) registry.set_loose(entry, registry.watcher ~= false or repeating() ~= nil) end
 
 --- The owner of a new task that belongs to no object. One that a task starts has the owner of that.
 ---@return table?

@@ -2,7 +2,7 @@
 //!
 //! `objects.lua` creates and destroys them, and calls the methods that run once, such as `Start`.
 //! `phases.lua` calls the methods that run in every frame, such as `Update`. `creators.lua` records
-//! which object has created which, and `removals.lua` which hooks each has removed.
+//! which object has created which, and `removals.lua` which hooks a `Stop` may give back.
 
 mod attributes;
 mod host_functions;

@@ -4,7 +4,7 @@
 local host, modules = ...
 local calls, owners, registry = modules.calls, modules.owners, modules.registry
 local descriptions, hooks_snapshot = modules.descriptions, modules.hooks_snapshot
-local objects, phases, game = modules.objects, modules.phases, modules.removals.game
+local objects, phases, removals = modules.objects, modules.phases, modules.removals
 
 local next, rawequal, rawget, setmetatable = next, rawequal, rawget, setmetatable
 local get, optional, each, refuse = descriptions.get, descriptions.optional, descriptions.each, descriptions.refuse
@@ -12,6 +12,7 @@ local records, all, classes, own = registry.records, phases.all, phases.classes,
 local UNSTARTED, LIVE, ENDING, STOPPED = registry.UNSTARTED, registry.LIVE, registry.ENDING, registry.STOPPED
 
 local NONE, WEAK_KEYS = {}, { __mode = "k" }
+local REMOVALS = { "first", "older", "recent" }
 
 local objects_snapshot = {}
 
@@ -32,14 +33,6 @@ local function describe_metatables(out)
   end
 end
 
----@param description table
----@param remover Remover|Record
-local function describe_removals(description, remover)
-  description.removals, description.removed = remover.removals, remover.removed and {}
-  description.removed_contexts = remover.removed_contexts and descriptions.copy(remover.removed_contexts, WEAK_KEYS)
-  for event, contexts in next, remover.removed or NONE do description.removed[event] = descriptions.copy(contexts) end
-end
-
 ---@param out Export
 ---@param record Record
 ---@return table
@@ -56,7 +49,6 @@ local function describe(out, record)
     description.counts = description.counts or {}
     description.counts[class] = descriptions.copy(counts, WEAK_KEYS)
   end
-  describe_removals(description, record)
   for name, phase in next, phases.by_name do
     if phase.off[object] then
       description.off_in = description.off_in or {}
@@ -84,7 +76,6 @@ end
 function objects_snapshot.export(out, root)
   local list, nodes, ending, declared = {}, {}, {}, setmetatable({}, WEAK_KEYS)
   describe_metatables(out)
-  describe_removals(root, game)
   local record = all.next
   while record ~= all do list[#list + 1], record = describe(out, record), record.next end
   for object, node in next, records.items do
@@ -98,7 +89,8 @@ function objects_snapshot.export(out, root)
     record = record.next_ending
   end
   for class, id in next, own.class_owners do declared[class] = descriptions.of_owner(id) end
-  root.left_out = {}
+  root.left_out, root.removals = {}, {}
+  for _, name in next, REMOVALS do root.removals[name] = descriptions.copy(removals[name]) end
   for name, phase in next, phases.by_name do root.left_out[name] = phases.left_out(phase) end
   root.objects, root.nodes, root.ending, root.classes_of_mods = list, nodes, ending, declared
   root.last_object, out.jobs[own.kinds.Start], out.jobs[own.kinds.Stop] = phases.serial, describe_start, describe_stop
@@ -154,18 +146,6 @@ local function import_creator(record, description)
   end
 end
 
----@param remover Remover|Record
----@param description table
-local function import_removals(remover, description)
-  local objects_removed = optional(description, "removed_contexts", "table")
-  remover.removed_contexts = objects_removed and descriptions.copy(objects_removed, WEAK_KEYS)
-  remover.removals, remover.removed = optional(description, "removals", "integer"), nil
-  for event, contexts in next, optional(description, "removed", "table") or NONE do
-    remover.removed = remover.removed or {}
-    remover.removed[event] = descriptions.copy(descriptions.check(contexts, "table", "removed"))
-  end
-end
-
 --- Gives the described tables their metatables, and gives the class of each by its address.
 ---@param input Import
 ---@return table<number, ClassRecord>
@@ -203,13 +183,25 @@ local function import_object(description, class)
     optional(description, "file", "string"), get(description, "name", "string")
   )
   import_creator(record, description)
-  import_removals(record, description)
   if not optional(description, "is_model", "boolean") then class.newest = model end
   if not optional(description, "is_unstarted", "boolean") then record.state = LIVE end
   if optional(description, "had_delayed_start", "boolean") then phases.note_delayed_start(record) end
   if optional(description, "is_warned", "boolean") then calls.warned[record] = true end
   for name in descriptions.entries(description, "off_in", "string", "boolean") do
     (phases.by_name[name] or refuse("a phase is unknown")).off[object] = true
+  end
+end
+
+--- Comes after the hooks and the subscriptions, since adding those changes the counts.
+---@param root table
+function objects_snapshot.import_removals(root)
+  local description = optional(root, "removals", "table") or NONE
+  for _, name in next, REMOVALS do
+    removals[name], removals.count = {}, 0
+    for key, value in next, optional(description, name, "table") or NONE do
+      local kind = descriptions.check(key, "number", name) > 0 and "integer" or "string"
+      removals[name][key], removals.count = descriptions.check(value, kind, name), removals.count + 1
+    end
   end
 end
 
@@ -236,7 +228,6 @@ end
 ---@param root table
 function objects_snapshot.import(input, root)
   input.jobs.start, input.jobs.stop, phases.serial = import_start, import_stop, 0
-  import_removals(game, root)
   for description in each(root, "nodes", "table") do
     local record = registry.add_record(get(description, "object", "object"))
     record.hooks = hooks_snapshot.set_in(description, "hooks") or false

@@ -8,7 +8,7 @@
 ---@type Host, Modules
 local host, modules = ...
 local lists, registry, objects, creators = modules.lists, modules.registry, modules.objects, modules.creators
-local stores, removals = modules.stores, modules.removals
+local stores = modules.stores
 
 local next, running, type = next, coroutine.running, type
 local LIVE, event_of = registry.LIVE, registry.event_of
@@ -33,7 +33,7 @@ local NONE = {}
 ---@field last_task integer
 ---@field is_set table<Entry, true> those that the restore has set
 ---@field parting Entry[]? while the old objects end: those that their `Stop` has added
----@field was_removed fun(entry: Entry): boolean?
+---@field given_back table<Entry, true> those of them that stay
 ---@field spared integer[] the tasks that top levels have started meanwhile, in order
 ---@field is_sparing boolean? whether the last task was one of those
 ---@field top_levels integer how many were running when it began
@@ -88,9 +88,14 @@ local function is_loading(state) return host.top_levels() > (running() == state.
 ---@param state Leftovers
 ---@param entry Entry
 ---@param is_new_hook boolean
-local function on_add(state, entry, is_new_hook)
+---@param is_given_back boolean
+local function on_add(state, entry, is_new_hook, is_given_back)
   local parting = state.parting
   if parting then
+    if is_given_back then
+      host.make_private(entry)
+      state.given_back[entry] = true
+    end
     if entry.serial > state.last_entry and not is_loading(state) then parting[#parting + 1] = entry end
     return
   end
@@ -119,11 +124,11 @@ function leftovers.begin(matcher, added)
   local state = {
     matcher = matcher, added = added, thread = running(), last_entry = lists.serial, last_task = host.last_task(),
     is_set = {}, parting = {}, extras = {}, effects_of = {},
-    was_removed = removals.list(objects.list(nil)), spared = {}, top_levels = host.top_levels(),
+    given_back = {}, spared = {}, top_levels = host.top_levels(),
   }
   registry.watcher = {
     start = function(record, recording) return start(state, record, recording) end,
-    on_add = function(entry, is_new_hook) on_add(state, entry, is_new_hook) end,
+    on_add = function(...) on_add(state, ...) end,
     on_task = function(is_in_task) return on_task(state, is_in_task) end,
   }
   return state
@@ -136,7 +141,7 @@ function leftovers.end_parting(state)
   for at = 1, #parting do
     local entry = parting[at]
     if entry.handler then
-      if state.was_removed(entry) then registry.set_loose(entry, false) else registry.discard(entry) end
+      if state.given_back[entry] then registry.set_loose(entry, false) else registry.discard(entry) end
     end
   end
   for at = 1, #state.spared do
