@@ -37,6 +37,7 @@
 ---@field only_answers fun(body: function): boolean whether it gives a result, and its own code does nothing else
 ---@field uses_any fun(body: function, set: table): boolean whether it has one of these texts, cells or objects
 ---@field instructions fun(body: function): any[], any[], integer see `uses.c`; last the number of its parameters
+---@field class_of fun(object: table): table? the table in its `__index`, also of a protected metatable
 ---@field is_store fun(value: any): boolean whether it is `table.insert` or `rawset`
 ---@field collect fun() frees all garbage, and runs no finalizer
 ---@field tables_with fun(name: string): table[] all that have a table in this field

@@ -99,6 +99,18 @@ test("a data file that a top level needs is missed when it goes, and nothing cha
   game:expect("hp", "3")
 end)
 
+test("a Start that has missed its data file runs again once that is back", function()
+  local game = start({
+    ["word.txt"] = "old",
+    main = "Sign = ScriptObject() function Sign:Start() self.word = text 'word.txt' end sign = CreateScriptObject('Sign')",
+  }, TEXT)
+  command(game.id, "remove", "word.txt")
+  assert(command(game.id, "reload")[1][1]:find("word.txt"))
+  game:write("word.txt", "new")
+  assert(#game:reload() == 0)
+  game:expect("sign.word", "new")
+end)
+
 test("a data file that a top level can do without comes and goes", function()
   local game = start("local ok, name = pcall(text, 'name.txt') hero = ok and name or 'nobody'", TEXT)
   expect_nothing_to_reload(game)

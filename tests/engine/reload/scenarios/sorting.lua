@@ -93,14 +93,46 @@ test("an edited filter is reported also in a world that was made during play", f
   game:expect("#mover.members, mover.members[1].x, mover.members[2].y", "2 1 3")
 end)
 
-test("a filter that a function calls directly is reported once the game has sorted by it", function()
+test("a game's own questions are not reported", function()
   local game = start([[
-    local least, foes = 5, {}
+    local least, foes, times, map = 5, {}, {}, {}
     local function is_foe(unit) return unit.anger > least end
-    function spawn(unit) if is_foe(unit) then foes[unit] = true end end]])
-  game:edit("main", "5", "4")
-  game:run("spawn { anger = 9 }")
-  game:edit("main", "4", "3", "is_foe" .. SORTED)
+    function spawn(unit) if is_foe(unit) then foes[unit] = true end end
+    bag, RING, TILE = { items = {}, most = 3 }, 60, 16
+    function bag:fits(item) return #self.items < 30 end
+    function bag:put(item) if self:fits(item) then table.insert(self.items, item) end end
+    function tick(frame, dt) times[frame % RING + 1] = dt end
+    function dig(x) map[1] = map[1] or {} map[1][math.floor(x / TILE)] = 0 end]])
+  game:run("spawn { anger = 9 } bag:put {} tick(1, 0.1) dig(40)")
+  for _, edit in ipairs({ { "= 5", "= 4" }, { "< 30", "< 20" }, { "60", "90" }, { "16", "32" } }) do
+    game:edit("main", edit[1], edit[2])
+  end
+end)
+
+test("a number that many methods of one name hand on is followed in bounded time", function()
+  local text = "SLOW = 0.5 function tick(all, dt) for _, it in ipairs(all) do it:update(dt * SLOW) end end "
+  for number = 1, 12 do
+    text = text .. ("K%d = {} function K%d:update(dt) self.trail[math.floor(dt)] = dt self.part:update(dt) end "):format(number, number)
+  end
+  local game = start(text)
+  game:edit("main", "0.5", "0.25")
+  game:expect("SLOW", "0.25")
+end)
+
+test("a size is reported in a script object, and on its way through a field or `...`", function()
+  for _, body in ipairs({
+    "self.cells[math.floor(it.x / self.size - it.origin)] = it",
+    "it.cell = math.floor(it.x / self.size) self.cells[it.cell] = it",
+    "put(self, math.floor(it.x / self.size), it)",
+  }) do
+    local game = start([[
+      Grid = ScriptObject() Grid.size = 32
+      local function store(grid, key, it) if it then grid.cells[key] = it end end
+      function put(...) store(...) end
+      function Grid:add(it) ]] .. body .. " end")
+    game:run("grid = CreateScriptObject('Grid') grid.cells = {} grid:add { x = 100, origin = 0 }")
+    game:edit("main", "32", "64", "Grid.size: this has changed")
+  end
 end)
 
 test("a question whose answers are not kept is not reported", function()

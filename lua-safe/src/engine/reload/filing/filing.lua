@@ -16,12 +16,14 @@ local EMPTY = {}
 local ROUNDS = 4
 --- So many closures of one code are followed, and so many functions for a method that is known only by its name.
 local MOST_CLOSURES, MOST_NAMESAKES = 8, 32
+--- So many stores of one setting in fields of one name are looked into.
+local MOST_TRIES = 8
 --- An entry is at most this many keys below the table that it is filed in.
 local DEEPEST = 4
 
 local SORTED = "this has changed, but the objects that the game has sorted by it stay where they are; give those to "
   .. "the library again"
-local FILED = "stays where it is, and may not be found; take the edit back, or start the game anew"
+local FILED = "stays where it is, and is found only with the value that it was filed by"
 
 local filing = {}
 
@@ -63,7 +65,8 @@ local function find_stores(found)
   local all, signs = list_functions(found), found.signs
   ---@type Search
   local search = {
-    settings = found, named = finder_by_name(all), telling = {}, stores = {}, running = {}, renewed = {}, steps = 0,
+    settings = found, named = finder_by_name(all), telling = {}, stores = {}, running = {}, renewed = {}, visits = {},
+    steps = 0,
   }
   for round = 0, ROUNDS do
     local telling, closures = {}, { [core.code_of(core.model_cell)] = MOST_CLOSURES }
@@ -84,7 +87,7 @@ end
 
 -- What the game has stored ------------------------------------------------------------------------------------------
 
---- Whether a table has an entry that the game has made, itself or in the tables that top levels have put into it.
+--- Whether the game has put an object into a table, or into those that top levels have put there.
 ---@param collection table
 ---@param depth integer
 ---@param seen table<table, true>
@@ -94,7 +97,7 @@ local function is_played(collection, depth, seen)
   seen[collection] = true
   for key, value in next, collection do
     if not records.same(history.old_value(collection, key), value) then
-      if type(key) ~= "string" or type(value) == "table" then return true end
+      if records.is_object(key) or records.is_object(value) then return true end
     elseif depth < DEEPEST and type(value) == "table" and is_played(value, depth + 1, seen) then
       return true
     end
@@ -157,7 +160,7 @@ local function has_filed(heap, store, setting)
   elseif base and base.name and base.owner == field.owner then
     return has_filled(heap, field, function(object) return has_setting(rawget(object, base.name)) end)
   end
-  local may_be_its = not base or setting.is_filter or has_method_among(holder, { [store.reading.body] = true })
+  local may_be_its = not base or has_method_among(holder, { [store.reading.body] = true })
   return may_be_its and has_filled(heap, field, runs_store)
 end
 
@@ -167,10 +170,12 @@ end
 function filing.note(gone, edited)
   local found = settings.list(gone, edited)
   if not (next(found.signs) or next(found.by_code)) then return end
-  local heap, is_noted = { with = {}, played = {} }, {}
+  local heap, is_noted, tried = { with = {}, played = {} }, {}, {}
   for _, store in next, find_stores(found) do
     for _, setting in next, store.reading.settings do
-      if not is_noted[setting] and has_filed(heap, store, setting) then
+      local tries = records.open(tried, setting)
+      tries[store.field.name] = (tries[store.field.name] or 0) + 1
+      if not is_noted[setting] and tries[store.field.name] <= MOST_TRIES and has_filed(heap, store, setting) then
         local filed = "this has changed, but what the game has filed in `" .. store.field.name .. "` " .. FILED
         is_noted[setting] = true
         homes.add_witnesses(found.witnesses)

@@ -3,7 +3,8 @@
 --
 -- - A number scales a value, which then becomes a key: `cells[floor(x / size)] = item`. One that only moves the value
 --   does not count, as `speed` in `floor((x + speed * dt) / size)`.
--- - A filter's answer about an object is tested, and that object is then stored.
+-- - A filter's answer about an object is tested, and that object is then stored beside the filter, as in
+--   `if system.filter(entity) then system.members[entity] = true end`.
 --
 -- Each function is read once from top to bottom. Where two ways meet, a register has the value that tells more.
 
@@ -14,12 +15,14 @@ local records, methods = modules.records, modules.methods
 local next, type = core.next, core.type
 
 local EMPTY = {}
---- Calls are followed to this depth, and one search reads at most this many instructions.
-local DEEPEST, MOST_STEPS = 8, 1000000
+--- Calls are followed to this depth, and from one outermost call so many times into one function.
+local DEEPEST, MOST_VISITS = 8, 4
+--- One search reads or joins at most this many instructions and registers, which the reloader's own budget covers.
+local MOST_STEPS = 150000
 --- An operand from this on is a constant.
 local FIRST_CONSTANT = 256
---- How far a number has come: it is the setting, it has scaled another value, or that has been made whole.
-local PLAIN, SCALED, ROUNDED = 1, 2, 3
+--- How far a number has come: it is the setting, it has multiplied or divided a value, or that is now whole.
+local PLAIN, SCALED, DIVIDED, ROUNDED = 1, 2, 3, 4
 --- The native functions whose second argument divides the first.
 local DIVIDES = { rshift = true, arshift = true, fmod = true, mod = true }
 
@@ -28,6 +31,7 @@ local DIVIDES = { rshift = true, arshift = true, fmod = true, mod = true }
 ---@field settings Setting[]
 ---@field base Value? that object
 ---@field body function? the function that reads it
+---@field is_own_question boolean? whether the object calls it itself, and so is no member of a library
 
 --- What is known of a register. Two that have the same table have the same value.
 ---@class Value
@@ -44,6 +48,8 @@ local DIVIDES = { rshift = true, arshift = true, fmod = true, mod = true }
 ---@field filter Reading? the filter that it is, or is an item of
 ---@field verdict Reading? with `subjects`, the filter whose answer it is
 ---@field subjects Value[]?
+---@field parts table<string, Value>? its fields that have been given a scaled number
+---@field is_receiver boolean? whether it is the first parameter of the outermost call
 ---@field judged Reading? the filter that has been asked about it
 ---@field stored Value[]? the fields that it has been stored in
 
@@ -61,6 +67,7 @@ local DIVIDES = { rshift = true, arshift = true, fmod = true, mod = true }
 ---@field stores Store[]
 ---@field running table<function, true>
 ---@field renewed table<string, true> the fields that have got a new table since the outermost call began
+---@field visits table<function, { count: integer, results: Value[] }> since then too
 ---@field steps integer
 
 local flow = {}
@@ -69,7 +76,7 @@ local flow = {}
 ---@return integer
 local function rank(value)
   if value.number then return 3 + value.stage end
-  if value.chosen or value.filter or value.verdict or value.judged then return 3 end
+  if value.chosen or value.parts or value.filter or value.verdict or value.judged then return 3 end
   return value.field and 2 or value.object and 1 or 0
 end
 
@@ -100,10 +107,11 @@ end
 ---@param name any
 ---@return Value
 local function read_place(search, holder, key, name)
-  local content, settings = core.get(holder, key), search.settings
+  local content = core.get(holder, key)
   local value = { name = name, object = (type(content) == "table" or type(content) == "function") and content or nil }
   value.field = type(content) == "table" and value or nil
-  mark(value, { (settings.by_place[holder] or EMPTY)[key] or settings.by_object[content] })
+  local setting = (search.settings.by_place[holder] or EMPTY)[key]
+  if setting and not setting.is_filter then mark(value, { setting }) end
   return value
 end
 
@@ -113,6 +121,7 @@ end
 ---@param name string
 ---@return Value
 local function read_field(search, body, base, name)
+  if base.parts and base.parts[name] then return base.parts[name] end
   local holder = base.object and (methods.provider(base.object, name) or base.object)
   if type(holder) == "table" then return read_place(search, holder, name, name) end
   local value = { name = name, owner = base, chosen = base.chosen, filter = base.filter }
@@ -142,7 +151,8 @@ local function compute(operation, left, right)
   if right.number and (is_division or not left.number or right.stage > left.stage) then own, other = right, left end
   local stage, is_divisor = own.stage, is_division and own == right
   if stage == PLAIN and not other.is_constant then
-    stage = operation == "MOD" and is_divisor and ROUNDED or (is_divisor or operation == "MUL") and SCALED or nil
+    stage = operation == "MOD" and is_divisor and ROUNDED or is_divisor and DIVIDED or operation == "MUL" and SCALED
+      or nil
   elseif stage and stage > PLAIN and operation == "DIV" and not right.number then
     stage = nil
   elseif stage == SCALED and not (other.is_constant or other.number) then
@@ -182,10 +192,12 @@ local function store(search, target, key, item)
   local field = target.field
   if not field or search.renewed[field.name] or (item.is_constant and not item.constant) then return end
   local number = read_item(target, key).chosen
-  if number then add_store(search, number, field) end
+  if number and not (item.is_constant and key.number) then add_store(search, number, field) end
   for _, subject in next, { key, item } do
-    if subject.judged and not is_same_field(subject.field, field) then
-      add_store(search, subject.judged, field, subject)
+    local filter = subject.judged
+    if filter and filter.base == field.owner and not filter.is_own_question
+      and not is_same_field(subject.field, field) then
+      add_store(search, filter, field, subject)
     else
       records.append(subject, "stored", field)
     end
@@ -234,9 +246,10 @@ local function call(search, callee, arguments, depth)
   for at = 1, depth < DEEPEST and #bodies or 0 do
     local body = bodies[at]
     if (has_news or search.telling[body]) and not search.running[body] then
-      for index, result in next, (follow(search, body, arguments, depth + 1)) do
-        results[index] = better(results[index], result)
-      end
+      local visits = search.visits[body] or { count = 0, results = EMPTY }
+      search.visits[body], visits.count, search.steps = visits, visits.count + 1, search.steps + 1
+      if visits.count <= MOST_VISITS then visits.results = follow(search, body, arguments, depth + 1) end
+      for index, result in next, visits.results do results[index] = better(results[index], result) end
     end
   end
   return results
@@ -252,6 +265,7 @@ end
 ---@field code any[]
 ---@field constants any[]
 ---@field registers table<integer, Value>
+---@field extra Value[] the arguments beyond its parameters
 ---@field top integer the last register of a list whose length is open
 ---@field joins table<integer, table<integer, Value>> the registers that jumps bring to a later instruction
 ---@field results table<integer, Value>
@@ -301,8 +315,9 @@ function effects.LOADNIL(frame, a, b)
 end
 
 function effects.VARARG(frame, a, b)
-  frame.top = a
-  for index = a, b == 0 and a or a + b - 2 do frame.registers[index] = {} end
+  frame.top = b == 0 and a + #frame.extra - 1 or a + b - 2
+  if frame.top >= FIRST_CONSTANT then frame.top = FIRST_CONSTANT - 1 end
+  for index = a, frame.top do frame.registers[index] = frame.extra[index - a + 1] end
 end
 
 function effects.GETUPVAL(frame, _, b)
@@ -331,6 +346,8 @@ function effects.SETTABLE(frame, a, b, c)
     store(frame.search, operand(frame, a), key, item)
   elseif item.is_new then
     frame.search.renewed[key.constant] = true
+  elseif (item.stage or PLAIN) > PLAIN then
+    records.open(operand(frame, a), "parts")[key.constant] = item
   end
 end
 
@@ -354,6 +371,7 @@ function effects.JMP(frame, _, b, _, pc)
   local code, target = frame.code, pc + 1 + b
   if b <= 0 then return end
   join(records.open(frame.joins, target), frame.registers)
+  frame.search.steps = frame.search.steps + #frame.registers / 2
   if code[4 * target + 1] ~= "TFORLOOP" or code[4 * target + 7] ~= -b - 2 then return end
   local state = code[4 * target + 2] + 1
   for index = 1, code[4 * target + 4] do frame.registers[state + 1 + index] = read_item(operand(frame, state), {}) end
@@ -373,10 +391,12 @@ function effects.CALL(frame, a, b, c)
   local callee = operand(frame, a)
   local results, further = call(frame.search, callee, arguments, frame.depth)
   if callee.filter then
+    callee.filter.is_own_question = callee.filter.base.is_receiver
     results = records.add_all({}, results)
     results[1] = records.add_all({ verdict = callee.filter, subjects = arguments }, results[1] or further)
   end
   local count = c > 0 and c - 1 or results[1] and #results or 1
+  if a + count > FIRST_CONSTANT then count = FIRST_CONSTANT - a end
   frame.top = a + count - 1
   for index = 1, count do frame.registers[a + index - 1] = results[index] or records.add_all({}, further) end
 end
@@ -394,12 +414,12 @@ function follow(search, body, arguments, depth)
   ---@type Frame
   local frame = {
     search = search, body = body, depth = depth, code = code, constants = constants, registers = {}, top = 0,
-    joins = {}, results = {},
+    joins = {}, results = {}, extra = { core.unpack(arguments, count + 1) },
   }
   for index = 1, count do frame.registers[index - 1] = arguments[index] end
   local parameters, pc = operands(frame, 0, count - 1), 0
   search.running[body] = true
-  while code[4 * pc + 1] ~= nil do
+  while code[4 * pc + 1] ~= nil and search.steps + pc <= MOST_STEPS do
     local name, a = code[4 * pc + 1], code[4 * pc + 2]
     join(frame.registers, frame.joins[pc] or EMPTY)
     local value = effects[name] and effects[name](frame, a, code[4 * pc + 3], code[4 * pc + 4], pc, name)
@@ -415,8 +435,8 @@ end
 ---@param body function
 ---@return boolean
 function flow.follow(search, body)
-  search.renewed = {}
-  for _, values in next, { follow(search, body, EMPTY, 0) } do
+  search.renewed, search.visits = {}, {}
+  for _, values in next, { follow(search, body, { { is_receiver = true } }, 0) } do
     for _, value in next, values do
       if rank(value) >= 3 then return true end
     end

@@ -1,8 +1,7 @@
 -- An object's classes and methods, found without running a script.
 
----@type Core, Modules
-local core, modules = ...
-local records = modules.records
+---@type Core
+local core = ...
 
 local next, rawget, type = core.next, core.rawget, core.type
 
@@ -10,15 +9,6 @@ local next, rawget, type = core.next, core.rawget, core.type
 local DEEPEST = 16
 
 local methods = {}
-
---- The table that an object inherits from, if any.
----@param object table
----@return table?
-local function class_of(object)
-  local metatable = core.get(object, records.METATABLE)
-  local class = metatable and rawget(metatable, "__index")
-  return type(class) == "table" and class or nil
-end
 
 --- The table from which an object gets a field: the object, or one of its classes.
 ---@param object any
@@ -29,7 +19,7 @@ function methods.provider(object, key, last)
   for _ = 1, DEEPEST do
     if type(object) ~= "table" then break end
     if rawget(object, key) ~= nil or core.rawequal(object, last) then return object end
-    object = class_of(object)
+    object = core.class_of(object)
   end
 end
 
@@ -45,7 +35,7 @@ function methods.add_all(object, found)
   for _ = 1, DEEPEST do
     if not holder then break end
     for _, value in next, holder do add(value) end
-    holder = class_of(holder)
+    holder = core.class_of(holder)
   end
   local at = 1
   while bodies[at] do

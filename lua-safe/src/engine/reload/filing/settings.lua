@@ -1,5 +1,5 @@
 -- Lists the edits that a library may have filed the game's objects by. A *setting* is a number, or a *filter*: a
--- function that does nothing but answer, or a list of names.
+-- field with a function that does nothing but answer, or with a list of names.
 
 ---@type Core, Modules
 local core, modules = ...
@@ -12,7 +12,7 @@ local EMPTY = {}
 --- A filter counts as changed if one of the functions behind it has, down to this depth.
 local DEEPEST = 8
 
---- With no key, it is the holder itself, or a number in its code.
+--- With no key, it is a number in the code of its holder.
 ---@class Setting
 ---@field holder any
 ---@field key any
@@ -21,9 +21,8 @@ local DEEPEST = 8
 ---@class Settings
 ---@field by_place table<any, table<any, Setting>> by holder and key
 ---@field by_name table<string, Setting[]> those that are fields
----@field by_object table<any, Setting> the filters that would now answer differently
 ---@field by_code table<function, table<number, Setting>> the numbers that a function's new code lacks
----@field signs table<any, true> the names, cells and objects, one of which a function has if it uses a setting
+---@field signs table<any, true> the names and cells, one of which a function has if it uses a setting
 ---@field witnesses table<Stretch, true> the stretches in which the places of filters were looked for
 
 --- What is known while filters are looked for.
@@ -147,7 +146,7 @@ local function add_edits(found, search, holder, keys)
       has_other_names = has_other_names or (type(key) == "number" and (type(new) == "string" or type(live) == "string"))
     elseif type(live) == "number" and type(new) == "number" then
       if live ~= new then add_place(found, holder, key, false) end
-    elseif (live ~= NIL and is_filter(live)) or is_filter(new) then
+    elseif type(holder) == "table" and ((live ~= NIL and is_filter(live)) or is_filter(new)) then
       add_place(found, holder, key, true)
     end
   end
@@ -180,7 +179,7 @@ function settings.list(gone, edited)
   ---@type FilterSearch
   local search = { edited = edited, changed = {}, has_changed = {}, places = {}, is_scanned = {} }
   ---@type Settings
-  local found = { by_place = {}, by_name = {}, by_object = {}, by_code = {}, signs = {}, witnesses = search.is_scanned }
+  local found = { by_place = {}, by_name = {}, by_code = {}, signs = {}, witnesses = search.is_scanned }
   for at = 1, #gone do add_changed(search, gone[at]) end
   for holder, keys in next, edited do add_edits(found, search, holder, keys) end
   for body in next, history.recoded do add_lost_numbers(found, body) end
@@ -190,7 +189,6 @@ function settings.list(gone, edited)
   while search.changed[at] do
     local filter = search.changed[at]
     local places = places_of(search, filter)
-    found.by_object[filter], found.signs[filter] = { holder = filter, is_filter = true }, true
     for index = 1, #places, 2 do
       local holder, key = places[index], places[index + 1]
       if rawequal(get(holder, key), filter) then add_place(found, holder, key, true) end

@@ -196,7 +196,7 @@ function channels.on_change(entry, handler, is_new)
   local channel, key = place_of(entry)
   if not channel then return false end
   local replay = timeline.replay
-  activity.is_subscribing = virtual[channel] == "subscription" and core.running_call() ~= nil
+  activity.is_harmless = virtual[channel] == "subscription" and core.running_call() ~= nil
   if replay then
     idle[entry] = idle[entry] or is_new or nil
     replay.touch(channel, key, true, false)

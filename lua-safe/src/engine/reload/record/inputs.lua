@@ -29,7 +29,9 @@ function inputs.are_wanted() return core.current() ~= nil end
 ---@param name string
 ---@param checksum number?
 function inputs.note(environment, name, checksum)
-  timeline.note(core.current() --[[@as Activity]], "inputs", environment, name, checksum or NO_CHECKSUM)
+  local activity = core.current() --[[@as Activity]]
+  timeline.note(activity, "inputs", environment, name, checksum or NO_CHECKSUM)
+  activity.is_harmless = true
   -- So the buffer counts as made from the bytes.
   core.add_to_call(checksum)
 end

@@ -20,7 +20,7 @@ local NIL, open, add_all = records.NIL, records.open, records.add_all
 ---@field lines string[]? of the file's text
 ---@field times integer? how often it has read a clock
 ---@field has_ended boolean?
----@field is_subscribing boolean? whether the native function that it is in is the engine's `SubscribeToEvent`
+---@field is_harmless boolean? whether the native function that it is in is `SubscribeToEvent` or `GetFile`
 ---@field recalled Run? the call that a reload has looked for last
 ---@field former any what a reload knows of the run that this one replaces
 
@@ -463,9 +463,9 @@ end
 ---@param result any
 local function on_host_call(first, result)
   local activity = core.current() --[[@as Activity]]
-  local is_harmless = activity.is_subscribing or core.is_value(first)
+  local is_harmless = activity.is_harmless or core.is_value(first)
     or (core.is_value(result) and type(first) ~= "userdata")
-  activity.run.calls_host, activity.is_subscribing = activity.run.calls_host or not is_harmless or nil, nil
+  activity.run.calls_host, activity.is_harmless = activity.run.calls_host or not is_harmless or nil, nil
 end
 
 ---@param random function
