@@ -256,3 +256,29 @@ fn a_class_that_has_lost_all_its_objects_goes_on_alike_in_a_new_state() {
     });
     assert_eq!(straight, with_snapshot);
 }
+
+/// Bytes do not carry the collector's pace, but new states that read the same bytes share one.
+#[test]
+fn new_states_that_read_the_same_bytes_lose_their_weak_entries_in_the_same_frames() {
+    let mut writer = Game::started(
+        "local weak = setmetatable({}, { __mode = 'v' })
+         runProcess(function()
+           for frame = 1, math.huge do
+             for i = 1, 300 do weak[frame * 1000 + i] = { i, 'x' .. i .. frame } end
+             getmetatable(newproxy(true)).__gc = function() print('gone', frame) end
+             local left = 0
+             for _ in pairs(weak) do left = left + 1 end
+             print(left, collectgarbage('count'))
+             waitFrames()
+           end
+         end)",
+    );
+    writer.play(25);
+    let bytes = writer.write();
+    let [first, second] = [Game::new(), Game::new()].map(|mut game| {
+        game.read(&bytes).unwrap();
+        game.play(60)
+    });
+    assert!(first.contains("gone 60"), "{first}");
+    assert_eq!(first, second);
+}
