@@ -63,7 +63,7 @@ end
 ---@return Store[]
 local function find_stores(found)
   local all, signs = list_functions(found), found.signs
-  ---@type Search
+  ---@type StoreSearch
   local search = {
     settings = found, named = finder_by_name(all), telling = {}, stores = {}, running = {}, renewed = {}, visits = {},
     steps = 0,
@@ -71,7 +71,7 @@ local function find_stores(found)
   for round = 0, ROUNDS do
     local telling, closures = {}, { [core.code_of(core.model_cell)] = MOST_CLOSURES }
     for body in next, all do
-      local code = core.code_of(body)
+      local code = core.code_of(body) --[[@as lightuserdata]]
       local may_use = core.uses_any(body, signs) or (round == 0 and found.by_code[body])
       if may_use and (closures[code] or 0) < MOST_CLOSURES then
         closures[code] = (closures[code] or 0) + 1

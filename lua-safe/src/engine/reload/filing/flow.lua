@@ -60,7 +60,7 @@ local DIVIDES = { rshift = true, arshift = true, fmod = true, mod = true }
 ---@field subject Value? what a filter was asked about
 ---@field bodies table<function, true> the calls that lead to it
 
----@class Search
+---@class StoreSearch
 ---@field settings Settings
 ---@field named fun(name: string): function[] the functions that a method of this name may be
 ---@field telling table<function, true> those that give something that comes from a setting, or ask a filter
@@ -101,7 +101,7 @@ local function mark(value, list, base, body)
 end
 
 --- The value of a variable, or of a field of a table that is known.
----@param search Search
+---@param search StoreSearch
 ---@param holder any
 ---@param key any
 ---@param name any
@@ -115,7 +115,7 @@ local function read_place(search, holder, key, name)
   return value
 end
 
----@param search Search
+---@param search StoreSearch
 ---@param body function
 ---@param base Value
 ---@param name string
@@ -170,7 +170,7 @@ end
 
 -- Storing -----------------------------------------------------------------------------------------------------------
 
----@param search Search
+---@param search StoreSearch
 ---@param reading Reading
 ---@param field Value
 ---@param subject Value?
@@ -184,7 +184,7 @@ end
 ---@return boolean
 local function is_same_field(a, b) return a ~= nil and a.name == b.name and a.owner == b.owner end
 
----@param search Search
+---@param search StoreSearch
 ---@param target Value
 ---@param key Value
 ---@param item Value
@@ -228,7 +228,7 @@ local function call_native(callee, arguments)
 end
 
 --- Gives the results, and a value that stands for any further ones.
----@param search Search
+---@param search StoreSearch
 ---@param callee Value
 ---@param arguments Value[]
 ---@param depth integer
@@ -259,7 +259,7 @@ end
 
 --- One call that is being followed.
 ---@class Frame
----@field search Search
+---@field search StoreSearch
 ---@field body function
 ---@field depth integer
 ---@field code any[]
@@ -403,7 +403,7 @@ end
 effects.TAILCALL = effects.CALL
 
 --- Gives a function's results, and its parameters.
----@param search Search
+---@param search StoreSearch
 ---@param body function
 ---@param arguments Value[]
 ---@param depth integer
@@ -431,7 +431,7 @@ function follow(search, body, arguments, depth)
 end
 
 --- Adds the stores that a call of this function leads to. Gives whether its callers have to be followed too.
----@param search Search
+---@param search StoreSearch
 ---@param body function
 ---@return boolean
 function flow.follow(search, body)
