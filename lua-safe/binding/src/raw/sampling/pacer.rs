@@ -10,7 +10,7 @@ const FINEST: f64 = 100.0;
 /// A slice that ends less than this after its sample has been misled only by the clock.
 const JITTER: f64 = 150.0;
 /// Far from a sample, slices take this long on average. The handlers' times rest on those readings.
-const USUAL_SLICE: f64 = 75_000.0;
+const USUAL_SLICE: f64 = 100_000.0;
 /// About how much work the pace is taken over.
 const RECENT_WORK: f64 = 250_000.0;
 /// The bounds of [`Pacer::caution`].
