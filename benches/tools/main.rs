@@ -12,7 +12,7 @@ fn main() -> Result<()> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["shares"] => shares::measure(),
         [tool @ ("profiler" | "coverage"), program] => {
-            println!("{}", costs::measure(tool, program, if tool == "profiler" { 11 } else { 3 })?);
+            println!("{}", costs::measure(tool, program, if tool == "profiler" { 31 } else { 3 })?);
             Ok(())
         }
         _ => Err(format!("no measurement is named {arguments:?}").into()),
