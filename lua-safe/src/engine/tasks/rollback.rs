@@ -1,51 +1,58 @@
 //! How the scheduler takes part in snapshots in memory.
 
-use super::schedule::Schedule;
+use super::schedule::{Record, Schedule};
 use super::scheduler::Shared;
-use super::task::{Task, TaskStatus, WeakTask};
+use super::task::{TaskStatus, WeakTask};
 use crate::engine::sink::Failure;
 use crate::engine::util::lock;
 use crate::snapshot::Rollback;
 use crate::{Owned, Result, Thread};
 use std::collections::HashMap;
+use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 pub(super) struct Saved {
+    /// It has no records.
     schedule: Schedule,
-    /// A status is in the task's handles, which are not copied.
-    statuses: Vec<(WeakTask, TaskStatus)>,
+    /// In the order of their ids, which is about that of their memory. A status is in the task's
+    /// handles, which are not copied.
+    records: Vec<(Box<Record>, TaskStatus)>,
+    ended: Vec<(WeakTask, TaskStatus)>,
     aborted: u64,
     runaway: Option<(Owned<Thread>, Failure)>,
 }
 
-impl Schedule {
-    /// Every task that someone can ask for its status.
-    fn known_tasks(&self) -> impl Iterator<Item = Task> {
-        let waiting = self.records.values().map(|record| record.task.clone());
-        waiting.chain(self.ended.iter().filter_map(WeakTask::upgrade))
-    }
-
-    /// A clone that shares no handle with this one, and so keeps no object of the game alive.
-    fn copy(&self) -> Schedule {
-        let (mut copy, mut owners) = (self.clone(), HashMap::new());
-        for owner in copy.records.values_mut().filter_map(|record| record.owner.as_mut()) {
+/// Clones that share no handle with these, and so keep no object of the game alive.
+fn copy<'a>(
+    records: impl Iterator<Item = (&'a Record, TaskStatus)>,
+) -> Vec<(Box<Record>, TaskStatus)> {
+    let mut owners = HashMap::new();
+    let copy_one = |(record, status): (&Record, _)| {
+        let mut record = Box::new(record.clone());
+        if let Some(owner) = &mut record.owner {
             let copy = || Arc::new((**owner).clone());
-            // Most objects have one task, and then only the two schedules share this.
+            // Most objects have one task, and then only the two records share this.
             *owner =
                 match Arc::strong_count(owner) == 2 && !owners.contains_key(&Arc::as_ptr(owner)) {
                     true => copy(),
                     false => Arc::clone(owners.entry(Arc::as_ptr(owner)).or_insert_with(copy)),
                 };
         }
-        copy
-    }
+        (record, status)
+    };
+    records.map(copy_one).collect()
 }
 
 impl Clone for Saved {
     fn clone(&self) -> Saved {
-        let (statuses, runaway) = (self.statuses.clone(), self.runaway.clone());
-        Saved { schedule: self.schedule.copy(), statuses, aborted: self.aborted, runaway }
+        Saved {
+            schedule: self.schedule.clone(),
+            records: copy(self.records.iter().map(|(record, status)| (&**record, *status))),
+            ended: self.ended.clone(),
+            aborted: self.aborted,
+            runaway: self.runaway.clone(),
+        }
     }
 }
 
@@ -53,14 +60,17 @@ impl Rollback for Shared {
     type Saved = Saved;
 
     fn save(&self) -> Result<Saved> {
-        let schedule = lock(&self.schedule);
-        let copy = schedule.copy();
+        let mut schedule = lock(&self.schedule);
+        let records = mem::take(&mut schedule.records);
+        let rest = schedule.clone();
+        schedule.records = records;
+        let mut records = Vec::from_iter(schedule.records.iter().map(|(id, it)| (*id, &**it)));
+        records.sort_unstable_by_key(|(id, _)| *id);
         let ended = schedule.ended.iter().filter_map(WeakTask::upgrade);
-        let noted = |task: &Task| (task.downgrade(), task.status());
-        let waiting = copy.records.values().map(|record| noted(&record.task));
         Ok(Saved {
-            statuses: waiting.chain(ended.map(|task| noted(&task))).collect(),
-            schedule: copy,
+            schedule: rest,
+            records: copy(records.into_iter().map(|(_, record)| (record, record.task.status()))),
+            ended: ended.map(|task| (task.downgrade(), task.status())).collect(),
             aborted: self.aborted.load(Ordering::Relaxed),
             runaway: lock(&self.runaway).clone(),
         })
@@ -69,12 +79,20 @@ impl Rollback for Shared {
     /// The length of a turn is a limit, and so stays as the host has set it.
     fn restore(&self, saved: Saved) {
         let mut schedule = lock(&self.schedule);
-        schedule.known_tasks().for_each(|task| task.set_status(TaskStatus::Undone));
-        for (task, status) in &saved.statuses {
+        let mut present = mem::replace(&mut *schedule, saved.schedule);
+        schedule.turn = present.turn;
+        let mut undone = Vec::from_iter(present.records.drain());
+        undone.sort_unstable_by_key(|(id, _)| *id);
+        let ended = present.ended.iter().filter_map(WeakTask::upgrade);
+        let undone = undone.into_iter().map(|(_, record)| record.task).chain(ended);
+        undone.for_each(|task| task.set_status(TaskStatus::Undone));
+        for (task, status) in &saved.ended {
             task.upgrade().inspect(|task| task.set_status(*status));
         }
-        let present = std::mem::replace(&mut *schedule, saved.schedule);
-        schedule.turn = present.turn;
+        schedule.records.extend(saved.records.into_iter().map(|(record, status)| {
+            record.task.set_status(status);
+            (record.task.id(), record)
+        }));
         self.aborted.store(saved.aborted, Ordering::Relaxed);
         *lock(&self.runaway) = saved.runaway;
     }
