@@ -11,7 +11,7 @@ const PROGRAMS: [(&str, &str); 8] = [
     ("a loop of 100 µs", "for i = 1, 2e4 do x = x * 0.5 + i end"),
     ("powers for 5 µs", "for i = 1, 100 do x = i ^ 1.5 end"),
     ("tables for 5 µs", "for i = 1, 100 do x = { i, i } end"),
-    ("formatting for 2 µs", "for i = 1, 10 do x = ('%d: %s'):format(i, 'a') end"),
+    ("formatting for 0.5 µs", "for i = 1, 10 do x = ('%d: %s'):format(i, 'a') end"),
     ("one long string", "x = text:upper()"),
     ("callbacks of 1 µs", "for i = 1, 5 do work(1) end"),
     ("a callback of 200 µs", "work(200)"),
