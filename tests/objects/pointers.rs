@@ -212,6 +212,8 @@ fn a_ring_that_no_object_leads_to_stops_counting() -> Result<()> {
 fn what_the_host_lets_go_is_charged_to_whoever_has_used_it() -> Result<()> {
     let (mut lua, asset) = (capped()?, Lines::new(Mutex::new(vec!["x".repeat(3 << 20)])));
     let s = &mut *lua.scope();
+    s.collect_garbage()?;
+    let before = s.memory_used();
     s.set_global("held", Inbox { lines: Arc::clone(&asset), ..Inbox::default() })?;
     drop(asset);
     let environment = s.create_environment()?;
@@ -220,7 +222,8 @@ fn what_the_host_lets_go_is_charged_to_whoever_has_used_it() -> Result<()> {
     s.run(
         Chunk::new("local own = Inbox() for _ = 1, 99 do own:say('') end").environment(environment),
     )?;
-    assert!(s.memory_of(owner) < 1 << 20 && s.memory_used() > 4 << 20);
+    let (of_mod, in_all) = (s.memory_of(owner), s.memory_used() - before);
+    assert!(of_mod < 1 << 20 && in_all > 3 << 20, "{of_mod} of {in_all}");
     Ok(())
 }
 

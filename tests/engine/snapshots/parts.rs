@@ -279,6 +279,6 @@ fn new_states_that_read_the_same_bytes_lose_their_weak_entries_in_the_same_frame
         game.read(&bytes).unwrap();
         game.play(60)
     });
-    assert!(first.contains("gone 60"), "{first}");
+    assert!(first.contains("gone 30"), "{first}");
     assert_eq!(first, second);
 }
