@@ -200,6 +200,72 @@ fn an_old_objects_stop_gives_back_a_hook_whichever_code_has_removed_it() {
     }
 }
 
+/// A game whose `Bag` gives back the hook for `context`. `play` runs before that is added, and after it is removed.
+fn restored_after(context: &str, play: &str) -> Game {
+    let mut game = Game::new(&format!(
+        "nodes = nil function walk() note('walk') end
+         function visit(event, context) Hooks:Add(event, context, walk) Hooks:Remove(event, context) end
+         function Bag:Stop() Hooks:Add('Ping', {context}, walk) end
+         {play} Hooks:Add('Ping', {context}, walk)"
+    ));
+    let save = game.save().unwrap();
+    game.run(&format!("CreateScriptObject('Bag') Hooks:Remove('Ping', {context}) {play}"));
+    let (snapshot, mut resumed) = (game.lua.scope().write_snapshot(b""), Game::new(""));
+    resumed.lua.scope().read_snapshot(&snapshot.unwrap()).unwrap();
+    resumed.restore(&save).unwrap();
+    resumed.run("Hooks:Call('Ping')");
+    resumed
+}
+
+#[test]
+fn a_hook_is_given_back_however_many_others_have_come_and_gone() {
+    for play in [
+        "for n = 1, 2000 do visit('Event' .. n, 1) end",
+        "for n = 1, 2000 do visit('Ping', n) visit('Ping', 'input' .. n) visit('Ping', tostring({})) end",
+        "for n = 1, 2000 do SubscribeToEvent('Done' .. n, walk) UnsubscribeFromEvent('Done' .. n) end",
+    ] {
+        let mut game = restored_after("'input'", play);
+        assert_eq!((game.log(), game.failures.take()), ("walk".into(), vec![]), "{play}");
+    }
+}
+
+#[test]
+fn a_hook_that_may_have_been_forgotten_stays_and_is_reported() {
+    for (context, play) in [
+        ("5", "for n = 6, 2000 do visit('Ping', n) end"),
+        (
+            "'input'",
+            "for n = 1, 2000 do visit('Ping', ('%d'):format(n):gsub('.', function(d) return string.char(103 + d) end) .. '') end",
+        ),
+    ] {
+        let mut game = restored_after(context, play);
+        let failures = game.failures.take();
+        assert_eq!((game.log().as_str(), failures.len()), ("walk", 1), "{play}");
+        assert!(
+            failures[0].contains("Bag #1") && failures[0].contains("cannot tell"),
+            "{failures:?}"
+        );
+    }
+}
+
+#[test]
+fn a_stop_that_has_left_many_hooks_for_a_while_gives_none_back() {
+    adds_nothing(
+        "local count = 0
+         function Bag:Start() count = count + 1 self.id = count end
+         function Bag:Stop()
+           local name = 'wreck' .. self.id
+           Hooks:Add('Ping', name, function() ping() Hooks:Remove('Ping', name) end)
+         end
+         for n = 1, 500 do
+           local bag = CreateScriptObject('Bag')
+           if n ~= 250 then bag:Destroy() end
+         end
+         Hooks:Call('Ping')",
+        "",
+    );
+}
+
 #[test]
 fn a_hook_that_a_stop_has_left_for_a_while_is_not_given_back() {
     adds_nothing(

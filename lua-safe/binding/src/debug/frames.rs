@@ -94,6 +94,11 @@ impl<'s> Scope<'s> {
         CallFrame::at(self.frame.calls(), level.checked_add(1)?)
     }
 
+    /// How many calls of the running coroutine are of [`CallKind::Chunk`].
+    pub fn running_chunks(&mut self) -> usize {
+        self.frame.running_chunks()
+    }
+
     /// A call of another coroutine, such as one that is suspended or has failed. Level 0 is the
     /// innermost.
     pub fn thread_frame_at(

@@ -137,6 +137,11 @@ impl Frame<'_> {
         Ok((next > 0).then_some(next))
     }
 
+    pub(crate) fn running_chunks(&mut self) -> usize {
+        // SAFETY: it only reads frames, and lowers the fuel.
+        unsafe { ffi::lsafe_running_chunks(self.l) as usize }
+    }
+
     /// The owner must exist. `plain` is the slot of the plain environment, if there is one.
     unsafe fn set_acting(&mut self, owner: Owner, plain: Option<u32>) {
         let index = plain.map_or(0, |slot| slot as c_int + 1);

@@ -55,7 +55,8 @@ setmetatable(loose.items, loose.weakness)
 
 --- Is told what scripts add while a restore goes on.
 ---@class Watcher
----@field on_add fun(entry: Entry, is_new_hook: boolean, is_given_back: boolean) comes before the handler is set
+---@field on_add fun(entry: Entry, is_new_hook: boolean, is_given_back: boolean, in_doubt: Record?) comes before the
+--- handler is set
 ---@field on_task fun(is_in_task: boolean): boolean gives whether the new task is to belong to no object
 ---@field start fun(record: Record, recording: any): table starts a new object
 
@@ -63,7 +64,8 @@ setmetatable(loose.items, loose.weakness)
 ---@field watcher Watcher|false
 ---@field note_loose fun(entry: Entry) set by `creators.lua`: is told of an entry that no script object owns
 ---@field note_removal fun(entry: Entry) set by `removals.lua`: is told of an entry that a script removes
----@field note_addition fun(entry: Entry): boolean the same for a new one; gives whether that gives one back
+---@field note_addition fun(entry: Entry): boolean, Record? the same for a new one. Gives whether that gives one
+--- back, and if that is not known for sure, the object whose `Stop` adds it
 ---@field recorder Recorder|false is told what files' top levels do, once the host reloads
 local registry = {
   UNSTARTED = 1, LIVE = LIVE, ENDING = 3, STOPPED = 4, GONE = GONE,
@@ -152,9 +154,10 @@ function registry.add(root, event, group, key, owner, handler)
       if mod.entries then mod.entries[entry] = true end
       if off and off[handler] then entry.since = calls.switch_offs end
       local is_objects = owner and (owner --[[@as Record]]).class
-      local is_given_back = not is_objects and entry.serial > newest and registry.note_addition(entry)
+      local is_given_back, in_doubt = false, nil
+      if not is_objects and entry.serial > newest then is_given_back, in_doubt = registry.note_addition(entry) end
       if registry.watcher then
-        registry.watcher.on_add(entry, group ~= false and entry.serial > newest, is_given_back)
+        registry.watcher.on_add(entry, group ~= false and entry.serial > newest, is_given_back, in_doubt)
       end
       if not is_objects then registry.note_loose(entry) end
       if handler and registry.recorder then registry.recorder.on_change(entry, handler, entry.serial > newest) end

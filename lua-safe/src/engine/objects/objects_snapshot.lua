@@ -12,7 +12,6 @@ local records, all, classes, own = registry.records, phases.all, phases.classes,
 local UNSTARTED, LIVE, ENDING, STOPPED = registry.UNSTARTED, registry.LIVE, registry.ENDING, registry.STOPPED
 
 local NONE, WEAK_KEYS = {}, { __mode = "k" }
-local REMOVALS = { "first", "older", "recent" }
 
 local objects_snapshot = {}
 
@@ -71,6 +70,21 @@ local function describe_stop(out, job)
   return { kind = "stop", object = descriptions.of_record(out, job.subject), root = root }
 end
 
+---@return table
+local function describe_removals()
+  local shapes = {}
+  for shape, makers in next, removals.shapes do
+    shapes[shape] = {}
+    for maker, missing in next, makers do
+      shapes[shape][maker] = {
+        recent = descriptions.copy(missing.recent), older = descriptions.copy(missing.older),
+        lowest = missing.lowest, highest = missing.highest, has_forgotten = missing.has_forgotten,
+      }
+    end
+  end
+  return shapes
+end
+
 ---@param out Export
 ---@param root table
 function objects_snapshot.export(out, root)
@@ -89,8 +103,7 @@ function objects_snapshot.export(out, root)
     record = record.next_ending
   end
   for class, id in next, own.class_owners do declared[class] = descriptions.of_owner(id) end
-  root.left_out, root.removals = {}, {}
-  for _, name in next, REMOVALS do root.removals[name] = descriptions.copy(removals[name]) end
+  root.left_out, root.removals = {}, describe_removals()
   for name, phase in next, phases.by_name do root.left_out[name] = phases.left_out(phase) end
   root.objects, root.nodes, root.ending, root.classes_of_mods = list, nodes, ending, declared
   root.last_object, out.jobs[own.kinds.Start], out.jobs[own.kinds.Stop] = phases.serial, describe_start, describe_stop
@@ -192,15 +205,30 @@ local function import_object(description, class)
   end
 end
 
+---@param description table
+---@return Missing
+local function import_missing(description)
+  local missing = {
+    recent = {}, older = {}, size = 0, lowest = get(description, "lowest", "number"),
+    highest = get(description, "highest", "number"), has_forgotten = get(description, "has_forgotten", "boolean"),
+  }
+  for mark, count in descriptions.entries(description, "older", "string", "integer") do missing.older[mark] = count end
+  for mark, count in descriptions.entries(description, "recent", "string", "integer") do
+    missing.recent[mark], missing.size = count, missing.size + 1
+  end
+  return missing
+end
+
 --- Comes after the hooks and the subscriptions, since adding those changes the counts.
 ---@param root table
 function objects_snapshot.import_removals(root)
-  local description = optional(root, "removals", "table") or NONE
-  for _, name in next, REMOVALS do
-    removals[name], removals.count = {}, 0
-    for key, value in next, optional(description, name, "table") or NONE do
-      local kind = descriptions.check(key, "number", name) > 0 and "integer" or "string"
-      removals[name][key], removals.count = descriptions.check(value, kind, name), removals.count + 1
+  removals.shapes, removals.count = {}, 0
+  for shape, described in descriptions.entries(root, "removals", "string", "table") do
+    local makers = {}
+    removals.shapes[shape], removals.count = makers, removals.count + 1
+    for maker in next, described do
+      if maker ~= true then descriptions.check(maker, "string", "removals") end
+      makers[maker] = import_missing(get(described, maker, "table"))
     end
   end
 end

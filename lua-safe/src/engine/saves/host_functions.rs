@@ -1,7 +1,6 @@
 //! The Rust functions that the Lua modules of this folder call.
 
 use super::classes::kind_of_table;
-use crate::debug::CallKind;
 use crate::engine::handlers::Dispatcher;
 use crate::engine::objects::{copy_attributes, replace_attributes};
 use crate::engine::tasks::Tasks;
@@ -16,7 +15,7 @@ pub(super) fn add(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> 
     dispatcher.add_host_function(s, "replace_attributes", replace_attributes)?;
     dispatcher.add_host_function(s, "kind_of_table", kind_of_table)?;
     dispatcher.add_host_function(s, "place_of", place_of)?;
-    dispatcher.add_host_function(s, "top_levels", top_levels)?;
+    dispatcher.add_host_function(s, "top_levels", |s: &mut Scope| s.running_chunks())?;
 
     let watch = |s: &mut Scope, table: Local<Table>, is_on: bool| s.watch_stores(table, is_on);
     dispatcher.add_host_function(s, "watch_stores", watch)?;
@@ -44,9 +43,4 @@ fn place_of(s: &mut Scope<'_>, function: Local<'_, Function>) -> Result<Option<S
     let owner = s.owner_of(function)?.index();
     let place = s.defined_at(function)?.filter(|place| !place.file.starts_with("[engine "));
     Ok(place.map(|place| format!("{owner} {place}")))
-}
-
-/// How many of the running calls are the top levels of files.
-fn top_levels(s: &mut Scope<'_>) -> usize {
-    (0..).map_while(|level| s.frame_at(level)).filter(|it| it.kind() == CallKind::Chunk).count()
 }

@@ -14,6 +14,8 @@ local next, running, type = next, coroutine.running, type
 local LIVE, event_of = registry.LIVE, registry.event_of
 
 local NONE = {}
+local IN_DOUBT = "the restore keeps a hook or subscription that this has added, which may be one too many: so many "
+  .. "with such a name have been removed that the engine cannot tell whether this one had been"
 
 --- What the `Start` of an extra has done, with that of the objects which it has created.
 ---@class Effects
@@ -33,7 +35,7 @@ local NONE = {}
 ---@field last_task integer
 ---@field is_set table<Entry, true> those that the restore has set
 ---@field parting Entry[]? while the old objects end: those that their `Stop` has added
----@field given_back table<Entry, true> those of them that stay
+---@field given_back table<Entry, true|Record> those of them that stay; if in doubt, with the object that has added it
 ---@field spared integer[] the tasks that top levels have started meanwhile, in order
 ---@field is_sparing boolean? whether the last task was one of those
 ---@field top_levels integer how many were running when it began
@@ -89,12 +91,13 @@ local function is_loading(state) return host.top_levels() > (running() == state.
 ---@param entry Entry
 ---@param is_new_hook boolean
 ---@param is_given_back boolean
-local function on_add(state, entry, is_new_hook, is_given_back)
+---@param in_doubt Record?
+local function on_add(state, entry, is_new_hook, is_given_back, in_doubt)
   local parting = state.parting
   if parting then
     if is_given_back then
       host.make_private(entry)
-      state.given_back[entry] = true
+      state.given_back[entry] = in_doubt or true
     end
     if entry.serial > state.last_entry and not is_loading(state) then parting[#parting + 1] = entry end
     return
@@ -140,8 +143,11 @@ function leftovers.end_parting(state)
   local parting, after = state.parting or NONE, state.last_task
   for at = 1, #parting do
     local entry = parting[at]
-    if entry.handler then
-      if state.given_back[entry] then registry.set_loose(entry, false) else registry.discard(entry) end
+    local given_back = entry.handler and state.given_back[entry]
+    if given_back then registry.set_loose(entry, false) elseif entry.handler then registry.discard(entry) end
+    if type(given_back) == "table" then
+      state.given_back[entry] = true
+      modules.calls.report(IN_DOUBT, objects.internals.kinds.Stop, given_back)
     end
   end
   for at = 1, #state.spared do

@@ -440,6 +440,7 @@ unsafe extern "C" {
     pub fn lsafe_newest_acting(l: *mut lua_State) -> c_uint;
     pub fn lsafe_mark_receiver(l: *mut lua_State);
     pub fn lsafe_find_receiver(l: *mut lua_State, skipped: c_int) -> c_int;
+    pub fn lsafe_running_chunks(l: *mut lua_State) -> c_int;
     pub fn lsafe_op_string(l: *mut lua_State, data: OperationData);
     pub fn lsafe_op_table(l: *mut lua_State, data: OperationData);
     pub fn lsafe_op_resize(l: *mut lua_State, data: OperationData);
