@@ -52,15 +52,15 @@ impl Scope<'_> {
     /// ```
     pub fn name_handle<K: Kind>(&mut self, name: &str, handle: &Owned<K>) -> Result<()> {
         self.frame.place(handle)?;
-        *handle.claim.label() =
-            Label::Named(Arc::new(Named { name: name.into(), check: K::check }));
+        let named = Named { name: name.into(), check: K::check };
+        handle.claim.set_label(Label::Named(Arc::new(named)));
         Ok(())
     }
 
     pub(super) fn named_handles(&mut self) -> Result<BTreeMap<String, NamedHandle>> {
         let mut all = BTreeMap::new();
         for handle in self.frame.handles() {
-            let Label::Named(named) = handle.claim.label().clone() else { continue };
+            let Label::Named(named) = handle.claim.label() else { continue };
             let Some(Named { name, check }) = named.downcast_ref() else { continue };
             if all.insert(name.clone(), NamedHandle { handle, check: *check }).is_some() {
                 return Err(refusal(format_args!("two handles have the name '{}'", shown(name))));
@@ -78,7 +78,7 @@ impl Scope<'_> {
                 Type::Table => self.frame.owner_of(place)?.is_none(),
                 other => matches!(other, Type::Function | Type::UserData | Type::Thread),
             };
-            if has_identity && matches!(*handle.claim.label(), Label::Undecided) {
+            if has_identity && matches!(handle.claim.label(), Label::Undecided) {
                 found.push(handle);
             }
         }

@@ -44,7 +44,7 @@ impl<K> Owned<K> {
     /// Says that this handle and its clones are no part of the game. A snapshot as bytes leaves
     /// them out, and they keep their value when one is read.
     pub fn set_outside_game(&self) {
-        *self.claim.label() = Label::Outside;
+        self.claim.set_label(Label::Outside);
     }
 }
 

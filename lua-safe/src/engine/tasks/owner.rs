@@ -24,7 +24,7 @@ impl Tasks {
         let object = s.read(object)?;
         let address = s.address(object)?;
         // Prefer the current owner if it is the same object, since that has a name for reports.
-        let owner = match self.current_owner(&mut s, false)? {
+        let owner = match self.ask_for_owner(&mut s, (false, object))? {
             Some(current) if current.address == address => current,
             _ => owner(&mut s, object, None)?,
         };
@@ -63,8 +63,9 @@ impl Tasks {
     }
 
     /// Sets the function that says whom a new task belongs to. It is told whether a task is starting
-    /// it, and returns the object whose code is running and, if it likes, a name for reports. With
-    /// `nil`, the new task has the owner of the one that is running.
+    /// it, and the object if [`start_owned`](Self::start_owned) has chosen one. It returns the object
+    /// whose code is running and, if it likes, a name for reports. With `nil`, the new task has the
+    /// owner of the one that is running.
     ///
     /// It is for a scheduler that stands alone: an [`Engine`](crate::engine::Engine) sets its own.
     pub fn set_owner_source(

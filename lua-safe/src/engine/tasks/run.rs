@@ -95,7 +95,7 @@ impl Tasks {
 
     /// A dispatch of the tasks that `list` puts on the stack, unless that gives `false`.
     #[inline(always)]
-    fn run_listed(
+    pub(super) fn run_listed(
         &self,
         s: &mut Scope<'_>,
         list: impl FnOnce(&mut Schedule, &mut Vec<Id>) -> bool,
@@ -338,12 +338,14 @@ impl<'a> Dispatch<'a> {
             Ok(Resumed::Returned(())) => self.finish(s, id, thread),
             Ok(resumed) => {
                 self.current = None;
-                let is_alive = self.tasks.with(|schedule| {
-                    let is_alive = self.leave(schedule, id, resumed);
+                let mut thread = Some(thread);
+                self.tasks.with(|schedule| {
+                    if let Some(record) = self.leave(schedule, id, resumed) {
+                        record.spare_thread = thread.take();
+                    }
                     self.end_if_done(schedule);
-                    is_alive
                 });
-                if !is_alive {
+                if let Some(thread) = thread {
                     discard(s, &thread);
                 }
                 Ok(())
@@ -420,38 +422,40 @@ impl<'a> Dispatch<'a> {
         let address = s.address(&record.thread).unwrap_or(0);
         schedule.running.push(Running { id, address, orphan: None, request: None });
         let watched = record.task.watcher().get().map(|_| record.task.clone());
-        let (thread, input) = (record.thread.clone(), mem::take(&mut record.input));
+        let thread = record.spare_thread.take().unwrap_or_else(|| record.thread.clone());
+        let input = mem::take(&mut record.input);
         Some(Entered { id, thread, input, turn, watched })
     }
 
-    /// Does what the running task has asked for as it suspended. Gives whether it is still there.
+    /// Does what the running task has asked for as it suspended. Gives its record, if it is still there.
     #[inline]
-    fn leave(&mut self, schedule: &mut Schedule, id: Id, resumed: Resumed<()>) -> bool {
+    fn leave<'r>(
+        &mut self,
+        schedule: &'r mut Schedule,
+        id: Id,
+        resumed: Resumed<()>,
+    ) -> Option<&'r mut Record> {
         let request = schedule.running.pop().and_then(|running| running.request);
         let next_frame = schedule.clock.frame + 1;
         let (wait, releases) = match (resumed, request) {
             (Resumed::Suspended(()), Some(Request::Wait(wait))) => (wait, true),
             (Resumed::Suspended(()), Some(Request::Start(child, results))) => {
                 self.stack.extend([id, child]);
-                let record = schedule.records.get_mut(&id);
-                return record.map(|record| record.input = Input::Values(results)).is_some();
+                let record = schedule.records.get_mut(&id)?;
+                record.input = Input::Values(results);
+                return Some(record);
             }
             (Resumed::Suspended(()), Some(Request::Signal(key, values))) => {
                 self.stack.push(id);
                 schedule.deliver(key, &values, &mut self.stack);
-                return schedule.records.contains_key(&id);
+                return schedule.records.get_mut(&id).map(Box::as_mut);
             }
             (Resumed::Preempted, _) => (Wait::Turn(next_frame), false),
             (Resumed::Blocked, _) => (Wait::Module, false),
             // A plain yield, or a callback that is none of the waits.
             _ => (Wait::Frame(next_frame), true),
         };
-        let Some(record) = schedule.begin_wait(id, wait) else { return false };
-        if releases && !record.raised.is_empty() {
-            let raised = mem::take(&mut record.raised);
-            schedule.release(raised);
-        }
-        true
+        schedule.begin_wait(id, wait, releases)
     }
 
     #[inline(always)]

@@ -69,6 +69,8 @@ pub(super) enum Input {
 pub(super) struct Record {
     pub(super) task: Task,
     pub(super) thread: Owned<Thread>,
+    /// A second handle, which each resume borrows, since a clone would cost much of its time.
+    pub(super) spare_thread: Option<Owned<Thread>>,
     pub(super) name: Arc<str>,
     pub(super) owner: Option<Arc<OwningObject>>,
     /// The mod that it acts for.
@@ -230,9 +232,10 @@ impl Schedule {
         list.extend(signals);
     }
 
-    /// Puts a task that is in no list into those for `wait`, unless it has ended.
+    /// Puts a task that is in no list into those for `wait`, unless it has ended. If it
+    /// `releases`, which it does only in a dispatch, the signals held back for it are due.
     #[inline(always)]
-    pub(super) fn begin_wait(&mut self, id: Id, wait: Wait) -> Option<&mut Record> {
+    pub(super) fn begin_wait(&mut self, id: Id, wait: Wait, releases: bool) -> Option<&mut Record> {
         let order = self.next_serial();
         let record = self.records.get_mut(&id)?;
         if let Wait::Time(Some(due)) | Wait::Signal(_, Some(due)) = wait {
@@ -249,6 +252,9 @@ impl Schedule {
         record.wait = wait;
         (record.order, record.nesting, record.stopwatch) = (order, 0, None);
         record.task.set_status(TaskStatus::Waiting);
+        if releases && !record.raised.is_empty() {
+            self.released.extend(mem::take(&mut record.raised));
+        }
         Some(record)
     }
 
@@ -344,7 +350,11 @@ impl Schedule {
     /// has not run since it woke, and otherwise last.
     pub(super) fn carry_over(&mut self, id: Id) {
         let has_run = self.records.get(&id).is_some_and(|record| record.stopwatch.is_some());
-        self.begin_wait(id, Wait::Turn(if has_run { self.clock.frame + 1 } else { OVERDUE }));
+        self.begin_wait(
+            id,
+            Wait::Turn(if has_run { self.clock.frame + 1 } else { OVERDUE }),
+            false,
+        );
     }
 
     pub(super) fn overdue(&self) -> Vec<Waiter> {

@@ -148,9 +148,7 @@ impl Tasks {
         }
         if !can_suspend && self.0.tracker.get().is_none() {
             if s.are_results_dropped() {
-                let owner = self.current_owner(s, false)?;
-                let id = self.create(s, function, arguments, None, (owner, None))?.id();
-                return self.run(s, id).and_then(|()| s.reply(()));
+                return self.launch_unseen(s, function, arguments).and_then(|()| s.reply(()));
             }
             let (task, handle) = self.create_for_script(s, function, arguments, false)?;
             self.run(s, task.id())?;

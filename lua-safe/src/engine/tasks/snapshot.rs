@@ -178,6 +178,7 @@ impl TasksPart {
             schedule.add(Record {
                 task,
                 thread,
+                spare_thread: None,
                 name,
                 owner,
                 acts_for,
@@ -189,7 +190,7 @@ impl TasksPart {
                 stopwatch,
                 held,
             });
-            schedule.begin_wait(id, wait);
+            schedule.begin_wait(id, wait, false);
             Ok(id)
         })
     }

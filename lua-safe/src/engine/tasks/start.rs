@@ -1,14 +1,16 @@
 //! Creating and starting tasks.
 
 use super::environment::mod_of_task;
-use super::schedule::{Input, OwningObject, Record, TASK_BYTES, Wait};
+use super::schedule::{Input, OwningObject, Record, Schedule, TASK_BYTES, Wait};
 use super::scheduler::Tasks;
 use super::signal::Values;
 use super::task::Task;
 use crate::convert::ToLuaMulti;
 use crate::engine::util::{keep_unnamed, truncated};
 use crate::limits::Reservation;
-use crate::{Error, ErrorKind, Function, Handle, Local, Owner, Result, Scope, Table};
+use crate::{
+    Error, ErrorKind, Function, Handle, Local, Owned, Owner, Result, Scope, Table, Thread,
+};
 use std::sync::Arc;
 
 /// How many tasks can be in the middle of starting each other.
@@ -45,6 +47,39 @@ pub(super) fn reserve(
     });
     let mut held = Reservation::default();
     held.resize(s, TASK_BYTES + name.len() + owner_bytes).map(|()| held)
+}
+
+/// A task that is not in the schedule yet.
+struct NewTask {
+    thread: Owned<Thread>,
+    name: Arc<str>,
+    owner: Option<Arc<OwningObject>>,
+    acts_for: Owner,
+    input: Input,
+    nesting: u32,
+    held: Reservation,
+}
+
+impl NewTask {
+    #[inline]
+    fn add_to(self, schedule: &mut Schedule, task: Task) {
+        let NewTask { thread, name, owner, acts_for, input, nesting, held } = self;
+        schedule.add(Record {
+            task,
+            thread,
+            spare_thread: None,
+            name,
+            owner,
+            acts_for,
+            wait: Wait::Nothing,
+            order: 0,
+            input,
+            raised: Vec::new(),
+            nesting,
+            stopwatch: None,
+            held,
+        });
+    }
 }
 
 /// # Starting
@@ -140,8 +175,42 @@ impl Tasks {
         function: impl Handle<Kind = Function>,
         arguments: &[Local<'_>],
         name: Option<&str>,
-        (owner, caller): Ownership,
+        ownership: Ownership,
     ) -> Result<Task> {
+        let new = self.prepare(s, function, arguments, name, ownership)?;
+        Ok(self.with(|schedule| {
+            let task = Task::new(schedule.next_serial());
+            new.add_to(schedule, task.clone());
+            task
+        }))
+    }
+
+    /// Makes a task that nobody gets a handle to, and runs it to its first wait.
+    pub(super) fn launch_unseen(
+        &self,
+        s: &mut Scope<'_>,
+        function: Local<'_, Function>,
+        arguments: &[Local<'_>],
+    ) -> Result<()> {
+        let owner = self.current_owner(s, false)?;
+        let new = self.prepare(s, function, arguments, None, (owner, None))?;
+        self.run_listed(s, |schedule, stack| {
+            let id = schedule.next_serial();
+            new.add_to(schedule, Task::new(id));
+            stack.push(id);
+            true
+        })
+    }
+
+    #[inline]
+    fn prepare(
+        &self,
+        s: &mut Scope<'_>,
+        function: impl Handle<Kind = Function>,
+        arguments: &[Local<'_>],
+        name: Option<&str>,
+        (owner, caller): Ownership,
+    ) -> Result<NewTask> {
         let s = &mut *s.scope();
         s.charge(START_COST)?;
         let (nesting, mut place) = self.with(|schedule| {
@@ -167,24 +236,7 @@ impl Tasks {
         // A coroutine acts for whoever was acting when it was created.
         let (held, thread, input) =
             if acts_for == acting { make(s)? } else { s.acting_for(acts_for, |s| make(s))? };
-        Ok(self.with(|schedule| {
-            let task = Task::new(schedule.next_serial());
-            schedule.add(Record {
-                task: task.clone(),
-                thread,
-                name,
-                owner,
-                acts_for,
-                wait: Wait::Nothing,
-                order: 0,
-                input,
-                raised: Vec::new(),
-                nesting,
-                stopwatch: None,
-                held,
-            });
-            task
-        }))
+        Ok(NewTask { thread, name, owner, acts_for, input, nesting, held })
     }
 
     /// The owner that a task gets if it starts now.
@@ -193,14 +245,26 @@ impl Tasks {
         s: &mut Scope<'_>,
         is_started_by_task: bool,
     ) -> Result<Option<Arc<OwningObject>>> {
-        let source = self.with(|schedule| schedule.owner_source.clone());
+        self.ask_for_owner(s, is_started_by_task)
+    }
+
+    /// The same, with what the owner source is told.
+    #[inline]
+    pub(super) fn ask_for_owner(
+        &self,
+        s: &mut Scope<'_>,
+        question: impl ToLuaMulti,
+    ) -> Result<Option<Arc<OwningObject>>> {
+        let (source, inherited) = self.with(|schedule| {
+            (schedule.owner_source.clone(), schedule.current().and_then(|it| it.owner.clone()))
+        });
         if let Some(source) = source {
             let mut s = s.scope();
-            let answer: (Option<Local>, Option<&[u8]>) = s.call(&source, is_started_by_task)?;
+            let answer: (Option<Local>, Option<&[u8]>) = s.call(&source, question)?;
             if let (Some(object), name) = answer {
                 return owner(&mut s, object, name).map(Some);
             }
         }
-        Ok(self.with(|schedule| schedule.current()?.owner.clone()))
+        Ok(inherited)
     }
 }

@@ -14,6 +14,8 @@ pub(crate) struct Claim {
     pub(crate) mailbox: Arc<Mailbox>,
     /// Of a [dormant](super::copying) one: the claim that it stands for.
     pub(super) original: Option<Weak<Claim>>,
+    /// Stands for `Label::Outside`, which most claims get, without the lock.
+    is_outside: AtomicBool,
     label: Mutex<Label>,
 }
 
@@ -40,11 +42,24 @@ impl Claim {
         original: Option<Weak<Claim>>,
     ) -> Arc<Claim> {
         let (mailbox, label) = (Arc::clone(mailbox), Mutex::default());
-        Arc::new(Claim { id: id.into(), home: 0.into(), mailbox, original, label })
+        let (id, home, is_outside) = (id.into(), 0.into(), false.into());
+        Arc::new(Claim { id, home, mailbox, original, is_outside, label })
     }
 
-    pub(crate) fn label(&self) -> MutexGuard<'_, Label> {
-        self.label.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn label(&self) -> Label {
+        match self.is_outside.load(Ordering::Relaxed) {
+            true => Label::Outside,
+            false => self.label.lock().unwrap_or_else(PoisonError::into_inner).clone(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn set_label(&self, label: Label) {
+        let is_outside = matches!(label, Label::Outside);
+        if !is_outside {
+            *self.label.lock().unwrap_or_else(PoisonError::into_inner) = label;
+        }
+        self.is_outside.store(is_outside, Ordering::Relaxed);
     }
 
     #[inline(always)]

@@ -64,7 +64,7 @@ fn copy_claim(claim: &Arc<Claim>) -> Arc<Claim> {
     let (id, mailbox) = (claim.id(), &claim.mailbox);
     let alike = |original| {
         let copy = Claim::new(id, mailbox, original);
-        *copy.label() = claim.label().clone();
+        copy.set_label(claim.label());
         copy
     };
     WAKING.with_borrow_mut(|waking| match (waking, &claim.original) {
