@@ -59,3 +59,16 @@ fn a_callback_can_use_the_engine_during_a_phase() {
         Ok(())
     });
 }
+
+#[test]
+fn a_task_that_the_host_has_given_an_object_ends_with_it() {
+    with_engine("", |s, engine, _| {
+        s.run("Door = ScriptObject() door = CreateScriptObject('Door')")?;
+        let (door, wait): (Local, Local<Function>) = s.eval("return door, waitSeconds")?;
+        engine.tasks().start_owned(s, door, wait, 9)?;
+        assert_eq!(engine.tasks().count(), 1);
+        s.run("door:Destroy()")?;
+        assert_eq!(engine.tasks().count(), 0);
+        Ok(())
+    });
+}

@@ -6,6 +6,7 @@ mod creators;
 mod damage;
 mod fixture;
 mod generated;
+mod giving_back;
 mod leftovers;
 mod limits;
 mod mods;

@@ -114,7 +114,7 @@ impl Frame<'_> {
 
     pub(crate) fn make_private(&mut self, value: Place) -> Result<()> {
         self.push_copy(value)?;
-        // SAFETY: it takes any value, and only sets flags, or the hash of a table that has none.
+        // SAFETY: it takes any value, and neither raises nor allocates.
         unsafe { ffi::lsafe_make_private(self.l) };
         self.pop(1);
         Ok(())

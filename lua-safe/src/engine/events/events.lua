@@ -330,6 +330,10 @@ local actions = {}
 function actions.UnsubscribeFromEvent(record, ...)
   local entries = own_entries(record, "UnsubscribeFromEvent", ...)
   for at = 1, #entries do registry.remove(entries[at]) end
+  if record == false and not entries[1] then
+    local sender, _, hash = read_arguments("UnsubscribeFromEvent", ...)
+    registry.note_request(owners.acting().id, sender, hash)
+  end
 end
 
 function actions.HasSubscribedToEvent(record, ...)

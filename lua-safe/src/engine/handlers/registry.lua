@@ -22,7 +22,7 @@ local open, put, take = lists.open, lists.put, lists.take
 ---@field serial integer
 ---@field value any the object
 ---@field state integer
----@field owned table|false the chain of its hooks and subscriptions
+---@field owned table|false the chain of its hooks and subscriptions. A script object without one has no task either
 ---@field children table|false the chain of the script objects whose node it is
 ---@field sent Bucket|false the subscriptions that name it as sender
 ---@field hooks table|false
@@ -36,6 +36,7 @@ local open, put, take = lists.open, lists.put, lists.take
 ---@field node Record|false
 ---@field later table|false
 ---@field earlier table|false
+---@field removed Marks? the hooks and subscriptions that it has removed: see `removals.lua`
 ---@field plain table? the table of `setfenv` in which its class was found
 ---@field creator integer? the serial of the object that created it; for this and the next four see `creators.lua`
 ---@field method string?
@@ -65,7 +66,9 @@ setmetatable(loose.items, loose.weakness)
 ---@field note_loose fun(entry: Entry) set by `creators.lua`: is told of an entry that no script object owns
 ---@field note_removal fun(entry: Entry) set by `removals.lua`: is told of an entry that a script removes
 ---@field note_addition fun(entry: Entry): boolean, Record? the same for a new one. Gives whether that gives one
---- back, and if that is not known for sure, the object whose `Stop` adds it
+--- back, and if it may without that being known, the object whose `Stop` adds it
+---@field note_request fun(id: integer, place: any, event: any, context: any) the same for the removal of one that is
+--- not there, from a set or a sender
 ---@field recorder Recorder|false is told what files' top levels do, once the host reloads
 local registry = {
   UNSTARTED = 1, LIVE = LIVE, ENDING = 3, STOPPED = 4, GONE = GONE,
@@ -128,6 +131,15 @@ local function discard(entry)
 end
 registry.discard = discard
 
+--- The chain of what ends with an owner, made if it is missing.
+---@param owner Record|Group
+---@return table
+function registry.chain_of(owner)
+  local chain = owner.owned or lists.chain()
+  owner.owned = owner.owned or chain
+  return owner.owned --[[@as table]]
+end
+
 --- Adds an entry, or replaces the handler of the existing one. Returns the entry, unless its mod or its owner
 --- has ended.
 ---@param root Bucket
@@ -141,11 +153,7 @@ function registry.add(root, event, group, key, owner, handler)
   local id = (group or key).id
   local mod, off = owners.by_id[id], calls.switched_off[id]
   if not mod then return nil end
-  if owner and not owner.owned then
-    local chain = lists.chain()
-    owner.owned = owner.owned or chain
-  end
-  local chain, newest = owner and owner.owned or false, lists.serial
+  local chain, newest = owner and registry.chain_of(owner) or false, lists.serial
   while root.peak and not mod.is_closed and not (chain and (owner --[[@as Record]].state == GONE or chain.is_closed)) do
     local ring = open(root, event)
     local bucket = ring and (not group and ring or open(ring, group))

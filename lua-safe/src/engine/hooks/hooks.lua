@@ -200,20 +200,24 @@ function hooks.add(root, event, group, context, handler)
   registry.add(root, event, group, context, owner, handler)
 end
 
---- Removes a hook from the caller's groups, from the `first` on.
+--- Removes a hook from the caller's groups, from the `first` on, and gives whether there was one.
 ---@param root Bucket|false
 ---@param event any
 ---@param context any
 ---@param caller Mod
 ---@param first integer
+---@return boolean
 local function remove(root, event, context, caller, first)
   local ring = root and root.items[event]
-  if not ring then return end
-  local groups = owners.groups_of(caller)
+  if not ring then return false end
+  local groups, was_there = owners.groups_of(caller), false
   for at = first, #groups do
     local bucket = ring.items[groups[at]]
-    if bucket then registry.remove(bucket.items[context]) end
+    local entry = bucket and bucket.items[context]
+    was_there = was_there or entry ~= nil
+    registry.remove(entry)
   end
+  return was_there
 end
 
 function methods:Add(event, context, handler)
@@ -229,8 +233,9 @@ end
 
 function methods:Remove(event, context)
   local root, caller = contents_of(self, "Remove").root, owners.acting()
-  remove(root, event, context, caller, 1)
-  if registry.recorder then registry.recorder.on_remove(root ~= shared and self or nil, event, context, caller) end
+  local set = root ~= shared and self or nil
+  if not remove(root, event, context, caller, 1) then registry.note_request(caller.id, set, event, context) end
+  if registry.recorder then registry.recorder.on_remove(set, event, context, caller) end
 end
 
 function methods:Ask(event, ...)

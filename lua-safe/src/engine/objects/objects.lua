@@ -6,7 +6,7 @@ local lists, calls, owners, registry = modules.lists, modules.calls, modules.own
 local hooks, events, phases, pool = modules.hooks, modules.events, modules.phases, modules.pool
 local class_files, creators, jobs = modules.class_files, modules.creators, modules.jobs
 
-local getmetatable, next, rawequal, rawget, select = getmetatable, next, rawequal, rawget, select
+local next, rawequal, rawget, select = next, rawequal, rawget, select
 local pcall, rawset, running, setmetatable, type = pcall, rawset, host.running, setmetatable, type
 local records, all, classes = registry.records, phases.all, phases.classes
 local UNSTARTED, LIVE, ENDING = registry.UNSTARTED, registry.LIVE, registry.ENDING
@@ -221,7 +221,7 @@ objects.mark_ending = mark_ending
 ---@param record Record
 local function release(record)
   local object, class, owned = record.value, record.class, record.owned
-  cancel_tasks(object)
+  if owned or not class then cancel_tasks(object) end
   if owned then
     owned.is_closed = true
     while owned.later ~= owned do registry.discard(owned.later) end
@@ -616,48 +616,6 @@ function objects.destroyed(values, count)
     local record = records.items[values[at]]
     if record then finish(record) else host.cancel_tasks(values[at]) end
   end
-end
-
----@param holder table
----@param value function
----@return boolean
-local function holds(holder, value)
-  for _, held in next, holder do
-    if rawequal(held, value) then return true end
-  end
-  return false
-end
-
---- The record of a script object, if `body` is one of its methods, or a method of a base class that it overrides.
---- If an `__index` function decides what its methods are, any function counts.
----@param body function
----@param object table
----@return Record?
-local function record_if_method(body, object)
-  local record = records.items[object]
-  if not record then return nil end
-  local class = record.class.value
-  for _ = 1, 100 do
-    if holds(class, body) then return record end
-    local metatable = getmetatable(class)
-    class = type(metatable) == "table" and rawget(metatable, "__index")
-    if type(class) ~= "table" then break end
-  end
-  return (type(class) == "function" or holds(object, body)) and record or nil
-end
-
---- The script object that a new task belongs to, and its name: that of the innermost running method, or else of
---- the running handler.
----@param is_in_task boolean
----@return table?, string?
-function objects.task_owner(is_in_task)
-  local record = phases.count > 0 and host.find_receiver(record_if_method)
-  if not (record or calls.main.top > 0 or registry.watcher or running()) then return nil end
-  if registry.watcher and registry.watcher.on_task(is_in_task) then return nil end
-  record = record or calls.owner(is_in_task)
-  if not record then return creators.owner_of_loose_task() end
-  if record.state == registry.GONE then return nil end
-  return record.value, record.class and record.name .. " #" .. record.serial or nil
 end
 
 function objects.shut_down()

@@ -4,7 +4,7 @@
 local host, modules = ...
 local calls, owners, registry = modules.calls, modules.owners, modules.registry
 local descriptions, hooks_snapshot = modules.descriptions, modules.hooks_snapshot
-local objects, phases, removals = modules.objects, modules.phases, modules.removals
+local objects, phases, removals, marks = modules.objects, modules.phases, modules.removals, modules.marks
 
 local next, rawequal, rawget, setmetatable = next, rawequal, rawget, setmetatable
 local get, optional, each, refuse = descriptions.get, descriptions.optional, descriptions.each, descriptions.refuse
@@ -41,6 +41,8 @@ local function describe(out, record)
   description.environment, description.hooks = record.mod.environment, record.hooks
   description.is_unstarted, description.is_warned = record.state == UNSTARTED or nil, calls.warned[record]
   description.had_delayed_start = phases.had_delayed_start(record) or nil
+  description.removed = record.removed and marks.describe(record.removed)
+  description.owns_nothing = not record.owned or nil
   description.is_model = rawequal(record.class.newest, object) or nil
   description.plain, description.creator, description.method = record.plain, record.creator, record.method
   description.call, description.call_on_node = record.number, record.number_on_node
@@ -70,21 +72,6 @@ local function describe_stop(out, job)
   return { kind = "stop", object = descriptions.of_record(out, job.subject), root = root }
 end
 
----@return table
-local function describe_removals()
-  local shapes = {}
-  for shape, makers in next, removals.shapes do
-    shapes[shape] = {}
-    for maker, missing in next, makers do
-      shapes[shape][maker] = {
-        recent = descriptions.copy(missing.recent), older = descriptions.copy(missing.older),
-        lowest = missing.lowest, highest = missing.highest, has_forgotten = missing.has_forgotten,
-      }
-    end
-  end
-  return shapes
-end
-
 ---@param out Export
 ---@param root table
 function objects_snapshot.export(out, root)
@@ -103,7 +90,8 @@ function objects_snapshot.export(out, root)
     record = record.next_ending
   end
   for class, id in next, own.class_owners do declared[class] = descriptions.of_owner(id) end
-  root.left_out, root.removals = {}, describe_removals()
+  root.left_out = {}
+  root.first_removed, root.later_removed = marks.describe(removals.first), marks.describe(removals.later)
   for name, phase in next, phases.by_name do root.left_out[name] = phases.left_out(phase) end
   root.objects, root.nodes, root.ending, root.classes_of_mods = list, nodes, ending, declared
   root.last_object, out.jobs[own.kinds.Start], out.jobs[own.kinds.Stop] = phases.serial, describe_start, describe_stop
@@ -180,8 +168,18 @@ local function import_metatables(input)
 end
 
 ---@param description table
+---@param field string
+---@param seen table<table, true>
+---@return Marks?
+local function import_marks(description, field, seen)
+  local described = optional(description, field, "table")
+  return described and marks.read(described, seen)
+end
+
+---@param description table
 ---@param class ClassRecord
-local function import_object(description, class)
+---@param seen table<table, true> for `import_marks`
+local function import_object(description, class, seen)
   local object, number = get(description, "object", "table"), get(description, "number", "integer")
   local node, owner = optional(description, "node", "object"), descriptions.owner_in(description, "owner")
   local parent = node ~= nil and (records.items[node] or refuse("an object's node is unknown"))
@@ -196,40 +194,15 @@ local function import_object(description, class)
     optional(description, "file", "string"), get(description, "name", "string")
   )
   import_creator(record, description)
+  local removed = import_marks(description, "removed", seen)
+  if removed then record.removed = removed end
+  if not optional(description, "owns_nothing", "boolean") then registry.chain_of(record) end
   if not optional(description, "is_model", "boolean") then class.newest = model end
   if not optional(description, "is_unstarted", "boolean") then record.state = LIVE end
   if optional(description, "had_delayed_start", "boolean") then phases.note_delayed_start(record) end
   if optional(description, "is_warned", "boolean") then calls.warned[record] = true end
   for name in descriptions.entries(description, "off_in", "string", "boolean") do
     (phases.by_name[name] or refuse("a phase is unknown")).off[object] = true
-  end
-end
-
----@param description table
----@return Missing
-local function import_missing(description)
-  local missing = {
-    recent = {}, older = {}, size = 0, lowest = get(description, "lowest", "number"),
-    highest = get(description, "highest", "number"), has_forgotten = get(description, "has_forgotten", "boolean"),
-  }
-  for mark, count in descriptions.entries(description, "older", "string", "integer") do missing.older[mark] = count end
-  for mark, count in descriptions.entries(description, "recent", "string", "integer") do
-    missing.recent[mark], missing.size = count, missing.size + 1
-  end
-  return missing
-end
-
---- Comes after the hooks and the subscriptions, since adding those changes the counts.
----@param root table
-function objects_snapshot.import_removals(root)
-  removals.shapes, removals.count = {}, 0
-  for shape, described in descriptions.entries(root, "removals", "string", "table") do
-    local makers = {}
-    removals.shapes[shape], removals.count = makers, removals.count + 1
-    for maker in next, described do
-      if maker ~= true then descriptions.check(maker, "string", "removals") end
-      makers[maker] = import_missing(get(described, maker, "table"))
-    end
   end
 end
 
@@ -256,6 +229,9 @@ end
 ---@param root table
 function objects_snapshot.import(input, root)
   input.jobs.start, input.jobs.stop, phases.serial = import_start, import_stop, 0
+  local seen = {}
+  removals.first = import_marks(root, "first_removed", seen) or marks.new(removals.FIRST_ENTRIES)
+  removals.later = import_marks(root, "later_removed", seen) or marks.new()
   for description in each(root, "nodes", "table") do
     local record = registry.add_record(get(description, "object", "object"))
     record.hooks = hooks_snapshot.set_in(description, "hooks") or false
@@ -263,7 +239,7 @@ function objects_snapshot.import(input, root)
   local class_of = import_metatables(input)
   for description in each(root, "objects", "table") do
     local class = class_of[host.address(get(description, "object", "table"))]
-    import_object(description, class or refuse("a script object has no class"))
+    import_object(description, class or refuse("a script object has no class"), seen)
   end
   if get(root, "last_object", "integer") < phases.serial then refuse("an object is out of place") end
   phases.serial = get(root, "last_object", "integer")

@@ -1,141 +1,137 @@
--- Records which hooks and subscriptions scripts have removed, and not added again. A restore ends what the old
--- objects' `Stop` adds, unless that gives one of these back. What the `Stop` of a class has made itself, such as a
--- hook for a wreck, it never gives back.
+-- Records which hooks and subscriptions scripts have removed. A restore ends what the old objects' `Stop` adds,
+-- unless that *gives back* one that the same object has removed, or one that no `Stop` had made.
 --
--- An entry is known by its *mark*, a text that says what it is for. Marks that differ only in their numbers have one
--- *shape*. A game can use ever new numbers, so the record keeps the latest marks of each shape, and of the others the
--- range of their numbers. For a mark in that range it says that it does not know.
+-- An entry is known by its mod, its set or sender, its event and its context. Those of them that are objects lead to
+-- a set of marks, and the others make the mark.
 
 ---@type Host, Modules
 local host, modules = ...
-local calls, registry, hooks = modules.calls, modules.registry, modules.hooks.internals
+local calls, registry, marks, phases = modules.calls, modules.registry, modules.marks, modules.phases
 
-local gsub, match, next, running, tonumber, type = string.gsub, string.match, next, host.running, tonumber, type
+local running, select, type = host.running, select, type
 local records = registry.records
 
---- Further shapes share the one that is called `OTHERS`.
-local RECENT_MARKS, MOST_SHAPES, OTHERS = 64, 512, ""
+--- A longer name stands in a mark as its hash.
+local LONGEST_WORD = 64
+local NO_CALLS = { top = 0 }
+local IS_PLAIN = { boolean = true, ["nil"] = true, number = true, string = true }
 
---- The removed entries of one shape and one maker.
----@class Missing
----@field recent table<string, integer> how many have each mark; likewise `older`
----@field older table<string, integer>
----@field size integer of `recent`
----@field lowest number with `highest`, the range of the marks' numbers
----@field highest number
----@field has_forgotten boolean
+--- The game's first entries are never forgotten.
+local FIRST_ENTRIES = 128
 
----@class Removals
----@field shapes table<string, table<string|true, Missing>> then by the class whose `Stop` made them, or by `true`
-local removals = { shapes = {}, count = 0 }
+--- What anyone has removed. What an object has removed is also in its record.
+local removals = { FIRST_ENTRIES = FIRST_ENTRIES, first = marks.new(FIRST_ENTRIES), later = marks.new() }
 
 ---@param value any
 ---@return string
 local function word_for(value)
   local kind = type(value)
-  if kind == "string" then return "'" .. value .. "'" end
-  return kind == "number" and value .. "" or kind
+  if value == nil then return " " end
+  if kind == "string" then return " '" .. (#value > LONGEST_WORD and host.hash_of_text(value) or value) .. "'" end
+  if kind == "number" then return " " .. value end
+  return value == true and " true" or " " .. kind
 end
 
---- Gives nothing for an entry that ends with a script object.
+---@param set Marks
+---@param ... any an identity
+local function note(set, ...)
+  local inner, mark = set, ""
+  for at = 1, select("#", ...) do
+    local value = select(at, ...)
+    inner, mark = IS_PLAIN[type(value)] and inner or marks.open(inner, value), mark .. word_for(value)
+  end
+  marks.add(inner, mark)
+  -- This tells what can have been among the objects that are dropped.
+  if inner ~= set then marks.add(set, mark) end
+end
+
+--- Whether `note` has been given an identity, or `nil` if that is no longer known.
+---@param set Marks?
+---@param ... any
+---@return boolean?
+local function is_noted(set, ...)
+  if not set then return false end
+  local inner, mark, has_dropped = set --[[@as Marks?]], "", false
+  for at = 1, select("#", ...) do
+    local value = select(at, ...)
+    mark = mark .. word_for(value)
+    if inner and not IS_PLAIN[type(value)] then
+      inner, has_dropped = marks.find(inner, value), has_dropped or inner.has_dropped or false
+    end
+  end
+  local answer = inner ~= nil and marks.has(inner, mark)
+  if answer == false and has_dropped and marks.has(set, mark) ~= false then return nil end
+  return answer
+end
+
+--- What identifies an entry: the environment of its mod, its set or sender, its event, and a hook's context.
 ---@param entry Entry
----@return string?
-local function mark_of(entry)
-  local event, context = registry.event_of(entry)
+---@return table?, any, any, any
+local function identity(entry)
   local bucket = entry.bucket
-  local is_hook = bucket.next == bucket
-  local record = records.items[is_hook and context or not is_hook and entry.key.value]
-  if record and record.class then return nil end
-  if not is_hook then return (entry.index and "sent " or "event ") .. word_for(event) end
-  local kind = (bucket.parent --[[@as Bucket]]).parent == hooks.shared and "hook " or "set "
-  return kind .. word_for(event) .. " " .. word_for(context)
+  local parent, is_hook = bucket.parent --[[@as Bucket]], bucket.next == bucket
+  local id = is_hook and bucket.key.id or entry.key.id
+  local environment = id ~= 0 and host.environment_of(id) or nil
+  if is_hook then return environment, (parent.parent --[[@as Bucket]]).set, parent.key, entry.key end
+  return environment, parent.key and parent.key.value or nil, bucket.key, nil
 end
 
---- Addresses count as numbers too.
----@param mark string
----@return string
-local function shape_of(mark)
-  local shape = gsub(mark, "%f[%x]%x*%d[%xx]*", "#")
-  return (removals.shapes[shape] or removals.count < MOST_SHAPES) and shape or OTHERS
-end
-
----@param mark string
----@return number
-local function last_number(mark) return tonumber(match(mark, "%f[%d](%d+)%D*$") or "0") or 0 end
-
---- The script object whose `Stop` has led to the running code.
+--- The script object whose `Stop` is on a stack, by default the running thread's.
+---@param stack Stack?
 ---@return Record?
-local function stopping()
-  local stack = running() and calls.stack() or calls.main
+local function stopping(stack)
+  stack = stack or calls.stacks[running()] or (running() and NO_CALLS or calls.main)
   for at = stack.top - 2, 1, -3 do
     if stack[at].method == "Stop" then return stack[at + 1] end
   end
 end
 
-function registry.note_removal(entry)
-  local mark = entry.handler and mark_of(entry)
-  if not mark then return end
-  local shape, maker, number = shape_of(mark), entry.maker or true, last_number(mark)
-  local makers = removals.shapes[shape] or {}
-  local missing = makers[maker]
-    or { recent = {}, older = {}, size = 0, lowest = number, highest = number, has_forgotten = false }
-  if not removals.shapes[shape] then removals.shapes[shape], removals.count = makers, removals.count + 1 end
-  makers[maker] = missing
-  if number < missing.lowest then missing.lowest = number end
-  if number > missing.highest then missing.highest = number end
-  if not missing.recent[mark] and missing.size >= RECENT_MARKS then
-    missing.has_forgotten = missing.has_forgotten or next(missing.older) ~= nil
-    missing.older, missing.recent, missing.size = missing.recent, {}, 0
+--- Notes an identity for the script objects whose methods, handler or task are running.
+---@param crowd integer how many may follow at once
+---@param ... any
+local function note_for_objects(crowd, ...)
+  if phases.count == 0 then return end
+  local running_methods, is_in_task, of_task = { host.running_methods() }, host.running_task()
+  local found, last = { calls.owner(is_in_task) or false, records.items[of_task] or false }, nil
+  for at = 2, #running_methods, 2 do found[#found + 1] = records.items[running_methods[at]] or false end
+  for at = 1, #found do
+    local record = found[at]
+    if record and record.class and record ~= last then
+      local set = record.removed or marks.new()
+      record.removed, last = record.removed or set, record
+      marks.make_room(record.removed, crowd)
+      note(record.removed, ...)
+    end
   end
-  local count = missing.recent[mark]
-  missing.recent[mark] = (count or 0) + 1
-  if not count then missing.size = missing.size + 1 end
 end
 
---- Takes one entry with a mark off the record, and gives whether there was one.
----@param missing Missing
----@param mark string
----@return boolean
-local function take(missing, mark)
-  local marks = missing.recent[mark] and missing.recent or missing.older
-  local count = marks[mark]
-  if not count then return false end
-  marks[mark] = count > 1 and count - 1 or nil
-  if count == 1 and marks == missing.recent then missing.size = missing.size - 1 end
-  return true
+function registry.note_removal(entry)
+  local bucket = entry.bucket
+  local is_hook = bucket.next == bucket
+  local record = records.items[is_hook and entry.key or not is_hook and entry.key.value]
+  if not entry.handler or (record and record.class) then return end
+  -- A `Stop` that tidies up after a `Start` owes nothing.
+  if registry.loose.items[entry] and stopping() then return end
+  local root = is_hook and (bucket.parent --[[@as Bucket]]).parent or bucket.parent --[[@as Bucket]]
+  note_for_objects(bucket.count + root.count, identity(entry))
+  if entry.is_left_by_stop then return end
+  note(entry.serial <= FIRST_ENTRIES and removals.first or removals.later, identity(entry))
 end
 
----@param missing Missing
----@param mark string
----@return boolean
-local function may_have_forgotten(missing, mark)
-  if not missing.has_forgotten then return false end
-  local number = last_number(mark)
-  return number >= missing.lowest and number <= missing.highest
+function registry.note_request(id, place, event, context)
+  local record = records.items[context]
+  if (record and record.class) or stopping() then return end
+  note_for_objects(0, id ~= 0 and host.environment_of(id) or nil, place, event, context)
 end
 
 function registry.note_addition(entry)
-  local record = stopping()
-  local mark = (record or removals.count > 0) and mark_of(entry)
-  if not mark then return false end
-  local class, makers = record and record.name, removals.shapes[shape_of(mark)] or {}
-  -- Which of several makers is taken must not depend on the order of `next`.
-  local found, is_unknown = nil, false
-  for maker, missing in next, makers do
-    if maker ~= class then
-      local is_first = maker == true or found == nil or (found ~= true and maker < found)
-      if is_first and (missing.recent[mark] or missing.older[mark]) then found = maker end
-      is_unknown = is_unknown or may_have_forgotten(missing, mark)
-    end
-  end
-  if found then
-    if class and found ~= true then entry.maker = found end
-    return take(makers[found], mark)
-  end
-  local is_own = class and makers[class] and take(makers[class], mark)
-  if is_unknown and not is_own then return true, record end
-  if class then entry.maker = class end
-  return false
+  local direct = stopping()
+  local record = direct or stopping(calls.main)
+  if not record then return false end
+  local by_itself, by_any = is_noted(record.removed, identity(entry)), is_noted(removals.later, identity(entry))
+  if by_itself or by_any or is_noted(removals.first, identity(entry)) then return true end
+  if direct then entry.is_left_by_stop = true end
+  return false, (by_itself == nil or by_any == nil) and record or nil
 end
 
 return removals

@@ -94,10 +94,12 @@ impl ScriptObjects {
         dispatcher.load(s, "pool", include_str!("pool.lua"))?;
         dispatcher.load(s, "class_files", include_str!("class_files.lua"))?;
         dispatcher.load(s, "creators", include_str!("creators.lua"))?;
+        dispatcher.load(s, "marks", include_str!("marks.lua"))?;
         dispatcher.load(s, "removals", include_str!("removals.lua"))?;
         dispatcher.load(s, "objects", include_str!("objects.lua"))?;
         dispatcher.load(s, "objects_snapshot", include_str!("objects_snapshot.lua"))?;
-        let task_owner = dispatcher.function(s, ("objects", "task_owner"))?;
+        dispatcher.load(s, "task_owners", include_str!("task_owners.lua"))?;
+        let task_owner = dispatcher.function(s, ("task_owners", "find"))?;
         tasks.set_owner_source(s, task_owner)?;
         Ok(ScriptObjects(dispatcher.clone()))
     }

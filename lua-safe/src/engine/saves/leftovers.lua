@@ -14,8 +14,6 @@ local next, running, type = next, coroutine.running, type
 local LIVE, event_of = registry.LIVE, registry.event_of
 
 local NONE = {}
-local IN_DOUBT = "the restore keeps a hook or subscription that this has added, which may be one too many: so many "
-  .. "with such a name have been removed that the engine cannot tell whether this one had been"
 
 --- What the `Start` of an extra has done, with that of the objects which it has created.
 ---@class Effects
@@ -35,7 +33,8 @@ local IN_DOUBT = "the restore keeps a hook or subscription that this has added, 
 ---@field last_task integer
 ---@field is_set table<Entry, true> those that the restore has set
 ---@field parting Entry[]? while the old objects end: those that their `Stop` has added
----@field given_back table<Entry, true|Record> those of them that stay; if in doubt, with the object that has added it
+---@field given_back table<Entry, true> those of them that stay
+---@field in_doubt table<Entry, Record> those that may have been given back, with the object that has added each
 ---@field spared integer[] the tasks that top levels have started meanwhile, in order
 ---@field is_sparing boolean? whether the last task was one of those
 ---@field top_levels integer how many were running when it began
@@ -95,9 +94,9 @@ local function is_loading(state) return host.top_levels() > (running() == state.
 local function on_add(state, entry, is_new_hook, is_given_back, in_doubt)
   local parting = state.parting
   if parting then
-    if is_given_back then
+    if is_given_back or in_doubt then
       host.make_private(entry)
-      state.given_back[entry] = in_doubt or true
+      state.given_back[entry], state.in_doubt[entry] = is_given_back or nil, in_doubt
     end
     if entry.serial > state.last_entry and not is_loading(state) then parting[#parting + 1] = entry end
     return
@@ -127,7 +126,7 @@ function leftovers.begin(matcher, added)
   local state = {
     matcher = matcher, added = added, thread = running(), last_entry = lists.serial, last_task = host.last_task(),
     is_set = {}, parting = {}, extras = {}, effects_of = {},
-    given_back = {}, spared = {}, top_levels = host.top_levels(),
+    given_back = {}, in_doubt = {}, spared = {}, top_levels = host.top_levels(),
   }
   registry.watcher = {
     start = function(record, recording) return start(state, record, recording) end,
@@ -137,17 +136,25 @@ function leftovers.begin(matcher, added)
   return state
 end
 
+---@param entry Entry
+---@param record Record
+local function report_doubt(entry, record)
+  local name = entry.bucket.name or event_of(entry)
+  local message = "the restore has ended a handler" .. (type(name) == "string" and " of '" .. name .. "'" or "")
+    .. " that this has added. So many like it have been removed that it cannot tell whether that gives one back."
+    .. " If it does, remove it in a method of this object"
+  modules.calls.report(message, objects.internals.kinds.Stop, record)
+end
+
 --- Ends the hooks, subscriptions and tasks that have been added while the old objects ended.
 ---@param state Leftovers
 function leftovers.end_parting(state)
   local parting, after = state.parting or NONE, state.last_task
   for at = 1, #parting do
     local entry = parting[at]
-    local given_back = entry.handler and state.given_back[entry]
-    if given_back then registry.set_loose(entry, false) elseif entry.handler then registry.discard(entry) end
-    if type(given_back) == "table" then
-      state.given_back[entry] = true
-      modules.calls.report(IN_DOUBT, objects.internals.kinds.Stop, given_back)
+    if entry.handler then
+      if state.in_doubt[entry] then report_doubt(entry, state.in_doubt[entry]) end
+      if state.given_back[entry] then registry.set_loose(entry, false) else registry.discard(entry) end
     end
   end
   for at = 1, #state.spared do
