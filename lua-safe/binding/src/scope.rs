@@ -139,6 +139,11 @@ impl<'s> Scope<'s> {
         self.frame.keep(place)
     }
 
+    /// Drops a handle, which is quicker here than elsewhere.
+    pub fn drop_kept<K>(&mut self, handle: Owned<K>) {
+        self.frame.drop_kept(handle);
+    }
+
     /// The type of a value.
     #[inline]
     pub fn type_of(&self, value: impl Handle) -> Result<Type> {
@@ -148,7 +153,7 @@ impl<'s> Scope<'s> {
     /// A number that no other table, function, userdata, thread or string has while this one is
     /// alive, for use as a key in Rust. It is 0 for `nil`, booleans and numbers, and differs from
     /// run to run.
-    #[inline]
+    #[inline(always)]
     pub fn address(&self, value: impl Handle) -> Result<usize> {
         Ok(self.frame.address(self.frame.place(value)?))
     }

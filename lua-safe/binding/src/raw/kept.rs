@@ -140,9 +140,29 @@ impl Frame<'_> {
 
     /// The value must be of kind `K`.
     pub(crate) fn keep<K>(&mut self, place: Place) -> Result<Owned<K>> {
-        let claim = Claim::new(0, &self.state().kept.mailbox, None);
+        let kept = &self.state().kept;
+        let claim = kept.spare_claim.take().unwrap_or_else(|| Claim::new(0, &kept.mailbox, None));
         self.fill_slot(&claim, place)?;
         Ok(Owned { claim, kind: PhantomData })
+    }
+
+    /// Drops a handle. If nothing else knows of it, not even a snapshot, that takes no mail.
+    pub(crate) fn drop_kept<K>(&mut self, Owned { mut claim, .. }: Owned<K>) {
+        let (kept, id) = (&self.state().kept, claim.id());
+        if !claim.is_in(&kept.mailbox)
+            || Arc::strong_count(&claim) > 1
+            || Arc::weak_count(&claim) > 1
+        {
+            return;
+        }
+        kept.claims.borrow_mut()[id as usize] = None;
+        kept.free_ids.borrow_mut().push(id);
+        claim.set_slot(None);
+        self.set_kept(id, None);
+        if let Some(unshared) = Arc::get_mut(&mut claim) {
+            unshared.clear_label();
+            kept.spare_claim.set(Some(claim));
+        }
     }
 
     /// [`keep`](Self::keep), for a handle of the binding's own.

@@ -300,12 +300,6 @@ function hooks.of(object)
   return record.hooks --[[@as table]]
 end
 
----@param set table
-function hooks.close(set)
-  local root = hidden(set, CONTENTS).root
-  if root then registry.close(root) end
-end
-
 ---@param batch any[] for each collision, its two objects and its data
 ---@param count integer
 function hooks.collide(batch, count)

@@ -6,13 +6,16 @@ local lists, calls, owners, registry = modules.lists, modules.calls, modules.own
 local hooks, events, phases, pool = modules.hooks, modules.events, modules.phases, modules.pool
 local class_files, creators, jobs = modules.class_files, modules.creators, modules.jobs
 
-local next, rawequal, rawget, select = next, rawequal, rawget, select
+local next, rawequal, rawget = next, rawequal, rawget
 local pcall, rawset, running, setmetatable, type = pcall, rawset, host.running, setmetatable, type
 local records, all, classes = registry.records, phases.all, phases.classes
 local UNSTARTED, LIVE, ENDING = registry.UNSTARTED, registry.LIVE, registry.ENDING
 local STOPPED, GONE, INSTANCE, has_any = registry.STOPPED, registry.GONE, registry.INSTANCE, modules.accelerated.has_any
 local budgets_used, protected, switched_off, peek = host.budgets_used, calls.protected, calls.switched_off, phases.peek
 local acting, cancel_tasks, by_id, put, take = host.acting, host.cancel_tasks, owners.by_id, lists.put, lists.take
+
+local find_creator, take_table, hidden = creators.find, pool.take, host.hidden
+local HOOKS, UNUSED_HOOKS = hooks.internals.CONTENTS, hooks.internals.UNUSED
 
 local METAMETHODS = {
   "__add", "__call", "__concat", "__div", "__eq", "__le", "__lt", "__mod", "__mul", "__pow", "__sub", "__tostring",
@@ -79,21 +82,23 @@ local kinds = setmetatable({}, {
   end,
 })
 
+--- The method, or `true` if only a script can tell what it is, or `false` if there is nothing to call.
 ---@param record Record
 ---@param name string
----@return boolean
-local function has_method(record, name)
+---@return any
+local function find_method(record, name)
   local method = rawget(record.value, name)
   if method == nil then method = peek(record.class.value, name) end
   if not method or method == nothing then return false end
   local off = switched_off[record.id]
-  return not (off and off[method] and CAN_BE_SWITCHED_OFF[name])
+  return not (off and off[method] and CAN_BE_SWITCHED_OFF[name]) and method
 end
 
 --- Calls a method that the object has, as `calls.run` would. An error goes to the sink.
 ---@param record Record
 ---@param name string
-local function run_method(record, name)
+---@param method any from `find_method`
+local function run_method(record, name, method)
   local stack, kind, id = running() and calls.stack() or main, kinds[name], record.id
   local top, used, own_used = stack.top, budgets_used(id)
   local subject, last = top + 2, top + 3
@@ -101,7 +106,12 @@ local function run_method(record, name)
   stack[subject] = record
   stack[last] = used
   stack.top = last
-  local ok, value = protected(id, invoke, record.value, name)
+  local ok, value
+  if type(method) == "function" then
+    ok, value = protected(id, method, record.value)
+  else
+    ok, value = protected(id, invoke, record.value, name)
+  end
   stack.top = top
   stack[subject] = false
   if not ok then calls.report(value, kind, record, own_used) end
@@ -111,7 +121,8 @@ end
 ---@param record Record
 ---@param name string
 local function notify(record, name)
-  if has_method(record, name) then run_method(record, name) end
+  local method = find_method(record, name)
+  if method then run_method(record, name, method) end
 end
 objects.notify = notify
 
@@ -227,7 +238,8 @@ local function release(record)
     while owned.later ~= owned do registry.discard(owned.later) end
   end
   if record.sent then registry.close(record.sent) end
-  if record.hooks then hooks.close(record.hooks) end
+  local root = record.hooks and hidden(record.hooks, HOOKS).root
+  if root then registry.close(root) end
 
   if record.state ~= GONE then
     record.state = GONE
@@ -240,10 +252,11 @@ local function release(record)
       if record.node then record.earlier.later, record.later.earlier = record.later, record.earlier end
     end
   end
-  local mod = class and by_id[record.id]
+  local mod = class and record.id ~= 0 and by_id[record.id]
   local listed = mod and mod.objects and mod.objects.items[record]
   take(records, object)
   if listed then lists.remove(listed) end
+  if first_ending == record and last_ending == record then first_ending, last_ending = false, false end
   while first_ending and records.items[first_ending.value] ~= first_ending do
     local ended = first_ending
     first_ending = ended.next_ending
@@ -254,32 +267,33 @@ local function release(record)
     if class.count == 0 and classes.items[class.key] == class then close_class(class) end
     if record.serial <= phases.listed then phases.forget(record) end
     if record.node then registry.forget_if_idle(record.node) end
-    pool.trim(phases.count)
+    if phases.count * 4 < pool.peak then pool.trim() end
   end
 end
 
---- Takes a record out of the game, and gives whether its `Stop` is due.
+--- Takes a record out of the game, and gives what `find_method` does for its `Stop`, if that is due.
 ---@param record Record
----@return boolean
+---@return any
 local function stop(record)
   if record.state <= LIVE then mark_ending(record) end
   if record.class and record.serial <= phases.listed then phases.remove(record.value) end
   if record.state ~= ENDING then return false end
   record.state = STOPPED
-  return has_method(record, "Stop")
+  return find_method(record, "Stop")
 end
 
 --- Ends `root` and, without recursion, the script objects under it, going on from `record`, which has stopped. It
---- stops at each one whose `Stop` is due, and gives that.
+--- stops at each one whose `Stop` is due, and gives that with the method.
 ---@param root Record
 ---@param record Record
----@return Record?
+---@return Record?, any
 local function end_up_to_stop(root, record)
   while true do
     local children = record.children
     if children and children.later ~= children then
       record = children.later
-      if stop(record) then return record end
+      local method = stop(record)
+      if method then return record, method end
     else
       release(record)
       if record == root then return nil end
@@ -290,10 +304,11 @@ end
 
 ---@param root Record
 local function finish(root)
-  local record = stop(root) and root or end_up_to_stop(root, root)
+  local record, method = root --[[@as Record?]], stop(root)
   while record do
-    run_method(record, "Stop")
-    record = end_up_to_stop(root, record)
+    if method then run_method(record, "Stop", method) end
+    if record == root and not root.children then return release(root) end
+    record, method = end_up_to_stop(root, record)
   end
 end
 objects.finish = finish
@@ -326,27 +341,6 @@ function objects.end_all(list)
     end
   end
   is_last_generation = false
-end
-
---- Links a new record into its lists, with no step in between that can be interrupted.
----@param record Record
----@param chain table|false for its node's objects, if the node has none yet
-local function link_record(record, chain)
-  local class, parent = record.class --[[@as ClassRecord]], record.node
-  local last, serial = all.previous, phases.serial + 1
-  record.state = UNSTARTED
-  record.serial = serial
-  record.previous = last
-  last.next = record
-  all.previous = record
-  phases.serial = serial
-  phases.count = phases.count + 1
-  class.count = class.count + 1
-  if parent then
-    chain = parent.children or chain --[[@as table]]
-    last = chain.earlier
-    parent.children, record.later, record.earlier, last.later, chain.earlier = chain, chain, last, record, record
-  end
 end
 
 --- Who owns a new object: the mod in which its class was found, or else the one that is acting, or else the one
@@ -387,8 +381,23 @@ local function enter(object, class, mod, owner, parent, set, file, name, has_cre
   if owner.objects then lists.entry(owner.objects, owner.objects, record, false) end
   put(classes, class.key, class)
   put(records, object, record)
-  link_record(record, chain)
+
+  -- Nothing can interrupt the rest.
+  local last, serial = all.previous, phases.serial + 1
+  record.state = UNSTARTED
+  record.serial = serial
+  record.previous = last
+  last.next = record
+  all.previous = record
+  phases.serial = serial
+  phases.count = phases.count + 1
+  class.count = class.count + 1
   class.newest = object
+  if parent then
+    chain = parent.children or chain --[[@as table]]
+    last = chain.earlier
+    parent.children, record.later, record.earlier, last.later, chain.earlier = chain, chain, last, record, record
+  end
   return record
 end
 
@@ -411,7 +420,7 @@ local function add(mod, owner, node, file, name, value, has_creator)
     end
   end
   local class = classes.items[value] or open_class(value, mod, file, name)
-  local object, set = pool.take(class.newest, phases.count), hooks.new()
+  local object, set = take_table(class.newest, phases.count), setmetatable({}, UNUSED_HOOKS)
   object.hooks = set
   if node ~= nil then object.node = node end
   setmetatable(object, class.metatable)
@@ -438,11 +447,12 @@ end
 ---@return table
 local function start(record, recording)
   record.state = LIVE
-  if has_method(record, "Start") then
+  local method = find_method(record, "Start")
+  if method then
     if running() then
       return jobs.run({ kind = kinds.Start, next = next_start, record = record, recording = recording })
     end
-    run_method(record, "Start")
+    run_method(record, "Start", method)
   end
   if recording then registry.recorder.end_call(recording) end
   if record.counts then record.counts = nil end
@@ -460,7 +470,10 @@ local function create_found(mod, node, file, name, class, plain)
   local recorder, former = registry.recorder, nil
   local owner = owner_of_new(mod, class)
   if is_last_generation or owner.is_closed then return objects.ended(class, mod, file, name) end
-  local creator, method, number, number_on_node, helper = creators.find(class, node)
+  local creator, method, number, number_on_node, helper
+  if phases.count > 0 or main.top > 0 or running() then
+    creator, method, number, number_on_node, helper = find_creator(class, node)
+  end
   local matcher = objects.matcher
   local saved = matcher and matcher:claim(owner.id, class, node, creator, method, number, number_on_node, helper)
   if saved then
@@ -472,8 +485,10 @@ local function create_found(mod, node, file, name, class, plain)
   local record = add(mod, owner, node, file, name, class, creator ~= nil)
   if plain then record.plain = plain end
   if creator then creators.set(record, creator, method, number, number_on_node) end
-  local begin = registry.watcher and registry.watcher.start or start
-  return begin(record, recorder and recorder.begin_object(name, class, node, record.value) or nil)
+  local watcher = registry.watcher
+  if not (watcher or recorder) then return start(record) end
+  local recording = recorder and recorder.begin_object(name, class, node, record.value) or nil
+  return (watcher and watcher.start or start)(record, recording)
 end
 local create = class_files.creator(create_found)
 
@@ -555,13 +570,12 @@ function objects.install(environment)
     return class
   end)
 
-  owners.give(environment, "CreateScriptObject", function(...)
-    local node, file, name = ...
+  owners.give(environment, "CreateScriptObject", function(node, file, name)
     local position = 3
     if type(node) == "string" then
       if file == nil then return create(mod, nil, nil, node) end
       node, file, name, position = nil, node, file, 2
-    elseif select("#", ...) < 2 or (node ~= nil and type(node) ~= "table" and type(node) ~= "userdata") then
+    elseif (file == nil and name == nil) or (node ~= nil and type(node) ~= "table" and type(node) ~= "userdata") then
       calls.bad_argument(1, "CreateScriptObject", "a class's name, or a node and then one", node)
     end
     if name == nil then file, name, position = nil, file, position - 1 end

@@ -19,10 +19,11 @@ local LEAST_ROOM, MOST_ROOM = 2, 32
 --- The unused tables of the last batch, for each size.
 ---@type table<integer, table[]>
 local spares_by_room = {}
---- The highest number of live objects at the time that a batch was made.
-local peak = 0
 
-local pool = {}
+local pool = {
+  --- The highest number of live objects at the time that a batch was made.
+  peak = 0,
+}
 
 ---@param model table
 ---@return integer
@@ -52,7 +53,7 @@ function pool.take(model, alive)
     if alive < OBJECTS_PER_SPARE then return (empty_table(room)) end
     spares = host.empty_tables(min(LARGEST_BATCH, ceil((alive + 1) / OBJECTS_PER_SPARE)), room)
     spares_by_room[room] = spares
-    if alive > peak then peak = alive end
+    if alive > pool.peak then pool.peak = alive end
   end
   local last = #spares
   local spare = spares[last]
@@ -60,11 +61,9 @@ function pool.take(model, alive)
   return spare
 end
 
---- Frees the unused tables once most objects have been destroyed.
----@param alive integer
-function pool.trim(alive)
-  if alive * 4 >= peak then return end
-  peak = 0
+--- Frees the unused tables, for when most objects have been destroyed.
+function pool.trim()
+  pool.peak = 0
   for room = LEAST_ROOM, MOST_ROOM do spares_by_room[room] = nil end
 end
 

@@ -5,7 +5,7 @@ local host, modules = ...
 local calls, registry, phases, creators = modules.calls, modules.registry, modules.phases, modules.creators
 
 local getmetatable, next, rawequal, rawget, type = getmetatable, next, rawequal, rawget, type
-local records, running = registry.records, host.running
+local records, running, main = registry.records, host.running, calls.main
 
 local task_owners = {}
 
@@ -45,7 +45,7 @@ end
 function task_owners.find(is_in_task, chosen)
   if chosen and records.items[chosen] then registry.chain_of(records.items[chosen]) end
   local record = phases.count > 0 and host.find_receiver(record_if_method)
-  if not (record or calls.main.top > 0 or registry.watcher or running()) then return nil end
+  if not (record or main.top > 0 or registry.watcher or running()) then return nil end
   if registry.watcher and registry.watcher.on_task(is_in_task) then return nil end
   record = record or calls.owner(is_in_task)
   if not record then return creators.owner_of_loose_task() end

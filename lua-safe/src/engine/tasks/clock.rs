@@ -67,7 +67,7 @@ pub(super) struct Stopwatch {
 
 impl Stopwatch {
     /// Reads the wall clock only if the state's budget or `turn` goes by it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn start(s: &Scope<'_>, turn: Option<Budget>) -> Stopwatch {
         let goes_by_time = |limit| matches!(limit, Some(Budget::Time(_)));
         let is_timed = goes_by_time(s.budget()) || goes_by_time(turn);

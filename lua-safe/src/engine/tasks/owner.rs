@@ -24,7 +24,7 @@ impl Tasks {
         let object = s.read(object)?;
         let address = s.address(object)?;
         // Prefer the current owner if it is the same object, since that has a name for reports.
-        let owner = match self.ask_for_owner(&mut s, (false, object))? {
+        let owner = match self.current_owner(&mut s, (false, object))? {
             Some(current) if current.address == address => current,
             _ => owner(&mut s, object, None)?,
         };

@@ -19,8 +19,8 @@ use crate::engine::sink::Failure;
 use crate::engine::util::lock;
 use crate::{Budget, Error, ErrorKind, Owned, Owner, Result, Resumed, Scope, Thread};
 use std::collections::VecDeque;
-use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::{iter, mem};
 
 /// The units of work that the scheduler's part in one resume is charged.
 const RESUME_COST: usize = 64;
@@ -117,10 +117,10 @@ impl Tasks {
         }
         drop(schedule);
         dispatch.complete(s, |dispatch, s| {
-            if let Some(first) = first {
+            if let Some(first) = first.take() {
                 dispatch.run_entered(s, first)?;
             }
-            dispatch.run_stack(s)
+            if dispatch.stack.is_empty() { Ok(()) } else { dispatch.run_stack(s) }
         })
     }
 
@@ -365,7 +365,10 @@ impl<'a> Dispatch<'a> {
         });
         discard(s, &thread);
         drop(thread);
-        record.map(|record| record.held).map_or(Ok(()), |mut held| held.resize(s, 0))
+        let Some(mut record) = record else { return Ok(()) };
+        s.drop_kept(record.thread);
+        drop(record.owner);
+        record.held.resize(s, 0)
     }
 
     /// Ends the running task and reports its error, unless the whole call has to end.
@@ -417,10 +420,18 @@ impl<'a> Dispatch<'a> {
             schedule.carry_over(id);
             return None;
         }
-        record.stopwatch.get_or_insert_with(|| Stopwatch::start(s, turn));
+        if record.stopwatch.is_none() {
+            record.stopwatch = Some(Stopwatch::start(s, turn));
+        }
         record.task.set_status(TaskStatus::Running);
         let address = s.address(&record.thread).unwrap_or(0);
-        schedule.running.push(Running { id, address, orphan: None, request: None });
+        // Unlike `push`, this builds it in place.
+        schedule.running.extend(iter::once_with(|| Running {
+            id,
+            address,
+            orphan: None,
+            request: None,
+        }));
         let watched = record.task.watcher().get().map(|_| record.task.clone());
         let thread = record.spare_thread.take().unwrap_or_else(|| record.thread.clone());
         let input = mem::take(&mut record.input);
@@ -435,7 +446,8 @@ impl<'a> Dispatch<'a> {
         id: Id,
         resumed: Resumed<()>,
     ) -> Option<&'r mut Record> {
-        let request = schedule.running.pop().and_then(|running| running.request);
+        let request = schedule.running.last_mut().and_then(|running| running.request.take());
+        schedule.running.truncate(schedule.running.len().saturating_sub(1));
         let next_frame = schedule.clock.frame + 1;
         let (wait, releases) = match (resumed, request) {
             (Resumed::Suspended(()), Some(Request::Wait(wait))) => (wait, true),
@@ -466,7 +478,7 @@ impl<'a> Dispatch<'a> {
     }
 
     /// Ends the dispatch unless something is pending.
-    #[inline]
+    #[inline(always)]
     fn end_if_idle(&mut self, schedule: &mut Schedule) {
         if schedule.has_blocked() || !schedule.released.is_empty() {
             return;

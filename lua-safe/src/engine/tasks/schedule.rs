@@ -318,7 +318,7 @@ impl Schedule {
         self.spare_names.pop_if(|name| name.key == key)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn forget_names(&mut self) {
         if self.spare_names.capacity() > MOST_SPARE {
             self.spare_names = Vec::new();

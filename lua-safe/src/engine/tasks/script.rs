@@ -35,13 +35,10 @@ impl Tasks {
             },
         )?;
         let tasks = self.clone();
-        s.register_in(
-            table,
-            "waitSignal",
-            move |s: &mut Scope, name: Local, limit: Option<f64>| {
-                tasks.wait_for_signal(s, name, limit)
-            },
-        )?;
+        s.register_in(table, "waitSignal", move |s: &mut Scope, name: Local, rest: Rest| {
+            let limit = rest.first().map_or(Ok(None), |limit| s.read(*limit));
+            tasks.wait_for_signal(s, name, limit.map_err(|error| error.in_argument(2))?)
+        })?;
         let tasks = self.clone();
         s.register_in(table, "waitSeconds", move |s: &mut Scope, seconds: f64| {
             let seconds = check_number(seconds, "a number of seconds", 1)?;

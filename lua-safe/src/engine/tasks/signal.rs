@@ -12,7 +12,8 @@ const QUEUED_BYTES: usize = 2 * size_of::<Queued>() + 96;
 /// its value is alive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Key {
-    Boolean(bool),
+    /// 0 or 1. With fields of one size, moving a key is much quicker; likewise for `Values`.
+    Boolean(u64),
     Number(u64),
     Address(usize),
 }
@@ -20,8 +21,7 @@ pub(super) enum Key {
 impl Hash for Key {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         hasher.write_u64(match *self {
-            Key::Boolean(flag) => flag.into(),
-            Key::Number(bits) => bits,
+            Key::Boolean(bits) | Key::Number(bits) => bits,
             Key::Address(address) => address as u64,
         });
     }
@@ -40,7 +40,7 @@ impl Key {
         let refuse = |got| Err(Error::mismatch("the name of a signal", got));
         match s.type_of(name)? {
             Type::Nil => refuse("nil"),
-            Type::Boolean => s.read(name).map(Key::Boolean),
+            Type::Boolean => s.read::<bool>(name).map(|flag| Key::Boolean(flag.into())),
             Type::Number => match s.read::<f64>(name)? {
                 number if number.is_nan() => refuse("NaN"),
                 number => Ok(Key::Number((number + 0.0).to_bits())),
@@ -68,7 +68,8 @@ impl Name {
 pub(super) enum Values {
     #[default]
     None,
-    Boolean(bool),
+    False,
+    True,
     Number(f64),
     One(Owned),
     Several(Owned<Table>, usize),
@@ -81,7 +82,7 @@ impl Values {
         Ok(match *values {
             [] => Some(Values::None),
             [value] => match s.type_of(value)? {
-                Type::Boolean => Some(Values::Boolean(s.read(value)?)),
+                Type::Boolean => Some(if s.read(value)? { Values::True } else { Values::False }),
                 Type::Number => Some(Values::Number(s.read(value)?)),
                 _ => None,
             },
@@ -109,7 +110,7 @@ impl Values {
     /// The value, if there is just one.
     pub(super) fn only<'s>(&self, s: &mut Scope<'s>) -> Result<Option<Local<'s>>> {
         match self {
-            Values::Boolean(value) => s.create(*value).map(Some),
+            Values::False | Values::True => s.create(matches!(self, Values::True)).map(Some),
             Values::Number(value) => s.create(*value).map(Some),
             Values::One(value) => s.read(value).map(Some),
             Values::None | Values::Several(..) => Ok(None),

@@ -49,6 +49,49 @@ pub(super) fn reserve(
     held.resize(s, TASK_BYTES + name.len() + owner_bytes).map(|()| held)
 }
 
+/// Who may say whose a new task is: the owner source, and else the running task.
+struct Candidates(Option<Owned<Function>>, Option<Arc<OwningObject>>);
+
+impl Candidates {
+    #[inline]
+    fn of(schedule: &mut Schedule) -> Candidates {
+        Candidates(
+            schedule.owner_source.clone(),
+            schedule.current().and_then(|it| it.owner.clone()),
+        )
+    }
+
+    #[inline]
+    fn choose(
+        self,
+        s: &mut Scope<'_>,
+        question: impl ToLuaMulti,
+    ) -> Result<Option<Arc<OwningObject>>> {
+        if let Some(source) = &self.0 {
+            let mut s = s.scope();
+            let answer: (Option<Local>, Option<&[u8]>) = s.call(source, question)?;
+            if let (Some(object), name) = answer {
+                return owner(&mut s, object, name).map(Some);
+            }
+        }
+        Ok(self.1)
+    }
+}
+
+/// How deep a new task is among those that are starting each other, and its name if that is known.
+type Origin = (u32, Option<Arc<str>>);
+
+/// The origin of a task that is named after the place of `function`, if it has one.
+#[inline]
+fn origin(
+    s: &Scope<'_>,
+    schedule: &mut Schedule,
+    function: Option<impl Handle<Kind = Function>>,
+) -> Origin {
+    let nesting = schedule.current().map_or(0, |it| it.nesting + 1);
+    (nesting, schedule.last_name(|last| function.is_some_and(|it| s.is_defined_at(it, last))))
+}
+
 /// A task that is not in the schedule yet.
 struct NewTask {
     thread: Owned<Thread>,
@@ -61,7 +104,7 @@ struct NewTask {
 }
 
 impl NewTask {
-    #[inline]
+    #[inline(always)]
     fn add_to(self, schedule: &mut Schedule, task: Task) {
         let NewTask { thread, name, owner, acts_for, input, nesting, held } = self;
         schedule.add(Record {
@@ -177,7 +220,8 @@ impl Tasks {
         name: Option<&str>,
         ownership: Ownership,
     ) -> Result<Task> {
-        let new = self.prepare(s, function, arguments, name, ownership)?;
+        let origin = self.with(|schedule| origin(s, schedule, name.is_none().then_some(function)));
+        let new = self.prepare(s, function, arguments, name, ownership, origin)?;
         Ok(self.with(|schedule| {
             let task = Task::new(schedule.next_serial());
             new.add_to(schedule, task.clone());
@@ -192,8 +236,10 @@ impl Tasks {
         function: Local<'_, Function>,
         arguments: &[Local<'_>],
     ) -> Result<()> {
-        let owner = self.current_owner(s, false)?;
-        let new = self.prepare(s, function, arguments, None, (owner, None))?;
+        let (candidates, origin) =
+            self.with(|it| (Candidates::of(it), origin(s, it, Some(function))));
+        let ownership = (candidates.choose(s, false)?, None);
+        let new = self.prepare(s, function, arguments, None, ownership, origin)?;
         self.run_listed(s, |schedule, stack| {
             let id = schedule.next_serial();
             new.add_to(schedule, Task::new(id));
@@ -202,7 +248,7 @@ impl Tasks {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn prepare(
         &self,
         s: &mut Scope<'_>,
@@ -210,13 +256,10 @@ impl Tasks {
         arguments: &[Local<'_>],
         name: Option<&str>,
         (owner, caller): Ownership,
+        (nesting, mut place): Origin,
     ) -> Result<NewTask> {
         let s = &mut *s.scope();
         s.charge(START_COST)?;
-        let (nesting, mut place) = self.with(|schedule| {
-            let nesting = schedule.current().map_or(0, |it| it.nesting + 1);
-            (nesting, schedule.last_name(|last| name.is_none() && s.is_defined_at(function, last)))
-        });
         if name.is_none() && place.is_none() {
             place = s.defined_at(function)?.map(|at| self.with(|schedule| schedule.name_at(at)));
         }
@@ -239,32 +282,12 @@ impl Tasks {
         Ok(NewTask { thread, name, owner, acts_for, input, nesting, held })
     }
 
-    /// The owner that a task gets if it starts now.
+    /// The owner that a task gets if it starts now. The owner source is given `question`.
     pub(super) fn current_owner(
-        &self,
-        s: &mut Scope<'_>,
-        is_started_by_task: bool,
-    ) -> Result<Option<Arc<OwningObject>>> {
-        self.ask_for_owner(s, is_started_by_task)
-    }
-
-    /// The same, with what the owner source is told.
-    #[inline]
-    pub(super) fn ask_for_owner(
         &self,
         s: &mut Scope<'_>,
         question: impl ToLuaMulti,
     ) -> Result<Option<Arc<OwningObject>>> {
-        let (source, inherited) = self.with(|schedule| {
-            (schedule.owner_source.clone(), schedule.current().and_then(|it| it.owner.clone()))
-        });
-        if let Some(source) = source {
-            let mut s = s.scope();
-            let answer: (Option<Local>, Option<&[u8]>) = s.call(&source, question)?;
-            if let (Some(object), name) = answer {
-                return owner(&mut s, object, name).map(Some);
-            }
-        }
-        Ok(inherited)
+        self.with(Candidates::of).choose(s, question)
     }
 }

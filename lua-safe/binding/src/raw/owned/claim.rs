@@ -62,6 +62,10 @@ impl Claim {
         self.is_outside.store(is_outside, Ordering::Relaxed);
     }
 
+    pub(in crate::raw) fn clear_label(&mut self) {
+        (self.is_outside, self.label) = Default::default();
+    }
+
     #[inline(always)]
     pub(crate) fn id(&self) -> u32 {
         self.id.load(Ordering::Relaxed)

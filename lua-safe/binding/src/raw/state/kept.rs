@@ -1,7 +1,7 @@
 //! The values that the host keeps alive, and the ids that are free for more.
 
 use crate::raw::layout::{Slot, Table};
-use crate::raw::owned::claim::{Claims, Mailbox};
+use crate::raw::owned::claim::{Claim, Claims, Mailbox};
 use crate::raw::owned::{self, Owned};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
@@ -28,6 +28,8 @@ pub(crate) struct Kept {
     pub(crate) mailbox: Arc<Mailbox>,
     pub(in crate::raw) free_ids: RefCell<Vec<u32>>,
     pub(in crate::raw) claims: RefCell<Claims>,
+    /// One that has been dropped, for the next value.
+    pub(in crate::raw) spare_claim: Cell<Option<Arc<Claim>>>,
     /// By payer.
     pub(in crate::raw) reserved: RefCell<Vec<Reserved>>,
 }
