@@ -142,6 +142,22 @@ fn the_host_can_keep_a_million_values() -> Result<()> {
 }
 
 #[test]
+fn dropping_a_kept_value_through_a_scope_spares_its_clones_and_other_states() -> Result<()> {
+    let (mut lua, mut other) = (Lua::new()?, Lua::new()?);
+    let s = &mut *lua.scope();
+    s.run("seen = setmetatable({}, { __mode = 'v' }) function new(n) seen[n] = { n } return seen[n] end")?;
+    let [only, shared]: [Owned<Table>; 2] = [s.eval("return new(1)")?, s.eval("return new(2)")?];
+    s.drop_kept(other.scope().eval::<Owned<Table>>("return {}")?);
+    assert_eq!(s.get::<i32>(&only, 1)?, 1);
+    s.drop_kept(only);
+    s.drop_kept(shared.clone());
+    let next: Owned<Table> = s.eval("return new(3)")?;
+    s.collect_garbage()?;
+    assert_eq!((s.get(&shared, 1)?, s.get(&next, 1)?), (2, 3));
+    s.run("assert(not seen[1] and seen[2] and seen[3])")
+}
+
+#[test]
 fn a_kept_value_outlives_its_coroutine() -> Result<()> {
     let mut lua = Lua::new()?;
     let (sender, receiver) = std::sync::mpsc::channel();

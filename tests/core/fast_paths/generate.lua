@@ -24,7 +24,7 @@ local forms = {
   call = {
     "sum(<arguments>)", "global_sum(<arguments>)", "<object>:get(<arguments>)", "<object>:get(<arguments>)",
     "o.get(o, <argument>)", "callable(<arguments>)", "<builtin>(<argument>, <argument>)", "sum(pair(<arguments>))",
-    "sum(<call>)", "select('#', <call>)", "name:byte(<argument>)",
+    "math.sqrt(<argument>)", "sum(<call>)", "select('#', <call>)", "name:byte(<argument>)",
   },
   builtin = { "math.floor", "math.abs", "math.min", "math.max", "bit.band", "bit.bxor", "bit.rshift", "assert" },
   relation = { "<", "<=", ">", ">=", "==", "~=" },
@@ -33,6 +33,7 @@ local forms = {
   test = {
     "<number> <relation> <simple>", "<simple> <relation> <number>", "<any>", "not <any>", "<any> == <literal>",
     "<any> ~= <literal>", "name <relation> 'x'", "'xy' <relation> name", "name <relation> o.name", "<test> and <test>",
+    "rawequal(<any>, <any>)",
     "<object>.<field> <relation> <simple>", "o.x <relation> p.y", "a <relation> list[i + 1]", "a * 2 <relation> b",
   },
   assignment = {
@@ -45,6 +46,7 @@ local forms = {
     "o.list = { <simple>, <any>, <results> }", "note(#{ <any>, <results> }, #{ <results> })",
     "classes[i].get = <method>", "<object>.get = <method>", "classes[i].__index = <object>",
     "classes[i].__newindex = <method>", "setmetatable(<object>, classes[i])", "collectgarbage('step')",
+    "rawset(<object>, name, <literal>)", "rawset(<object>, 'x', <simple>)", "rawset(classes[i], '__index', <object>)",
   },
   results = { "<call>", "note()", "pair(<arguments>)", "unpack(flags, 2, 2)" },
   method = { "nil", "sum", "pair", "function() return a end" },

@@ -5,8 +5,16 @@
 
 use super::random::Random;
 
-/// The shortest slice is this divided by the caution, since reading the clock changes what is measured.
-const FINEST: f64 = 100.0;
+/// These three are divided by the caution. Within this much work of a sample, slices are *steps*. They
+/// go by the pace of the last slice, since steps of equal work would favour the quicker code.
+const LAST_STRETCH: f64 = 2_400.0;
+/// The time of a step. Much less would mostly be that of reading the clock.
+const STEP: f64 = 600.0;
+/// The most work of a step, which could otherwise pass over a short piece of slow code.
+const LONGEST_STEP: f64 = 480.0;
+const SHORTEST_STEP: f64 = 30.0;
+/// A slice has run far past its sample if it is late by this much work, divided by the caution.
+const OVERSHOOT: f64 = 100.0;
 /// A slice that ends less than this after its sample has been misled only by the clock.
 const JITTER: f64 = 150.0;
 /// Far from a sample, slices take this long on average. The handlers' times rest on those readings.
@@ -15,7 +23,7 @@ const USUAL_SLICE: f64 = 100_000.0;
 const RECENT_WORK: f64 = 250_000.0;
 /// The bounds of [`Pacer::caution`].
 const LEAST_CAUTION: f64 = 2.0;
-const MOST_CAUTION: f64 = 6.0;
+const MOST_CAUTION: f64 = 8.0;
 const USUAL_PERIOD: f64 = 1_000_000.0;
 /// The first periods are short, so that a short run has samples too.
 const FIRST_PERIOD: f64 = 10_000.0;
@@ -31,6 +39,8 @@ pub(super) struct Pacer {
     period: (f64, f64),
     /// Recent time and work, whose ratio is the pace of the running code.
     recent: (f64, f64),
+    /// The time for a unit of work in the last slice.
+    last_pace: f64,
     /// A slice ends before the sample is due unless its code is this many times slower than that.
     caution: f64,
     /// Whether the sample is to be taken where the present slice ends.
@@ -46,6 +56,7 @@ impl Default for Pacer {
             due: FIRST_PERIOD / 2.0,
             period: (FIRST_PERIOD, FIRST_PERIOD / 2.0),
             recent: (2_000.0, 1_000.0),
+            last_pace: 2.0,
             caution: 6.0,
             is_last_slice: false,
             recording_time: 0.0,
@@ -62,6 +73,10 @@ impl Pacer {
 
     pub(super) fn note_pace(&mut self, time: f64, work: i64) {
         let (times, works) = (self.recent.0 + time, self.recent.1 + work.max(0) as f64);
+        if work > 0 {
+            let pace = (times / works).max(f64::MIN_POSITIVE);
+            self.last_pace = (time / work as f64).clamp(pace / 8.0, pace * 8.0);
+        }
         let kept = if works > RECENT_WORK { 0.5 } else { 1.0 };
         self.recent = (times * kept, works * kept);
     }
@@ -83,7 +98,7 @@ impl Pacer {
 
     /// A slice has run past the sample, so its code was slower than it was taken to be.
     pub(super) fn note_overshoot(&mut self, weight: f64) {
-        let is_far = self.due < -JITTER && self.work_until_due(weight) < -FINEST / self.caution;
+        let is_far = self.due < -JITTER && self.work_until_due(weight) < -OVERSHOOT / self.caution;
         if is_far && !self.is_last_slice {
             self.caution = (self.caution * 1.3).min(MOST_CAUTION);
         }
@@ -112,12 +127,15 @@ impl Pacer {
     /// already. If the result is below zero, the sample falls within that.
     pub(super) fn next_slice(&mut self, weight: f64, paid: i64) -> i64 {
         let work = self.work_until_due(weight).max(0.0);
-        let shortest = FINEST / self.caution;
-        self.is_last_slice = work <= 1.5 * shortest;
-        if self.is_last_slice {
-            return work as i64 - paid;
+        if work * self.caution <= LAST_STRETCH {
+            let work = (self.due / (self.last_pace * weight)).max(0.0);
+            let step =
+                ((STEP / self.last_pace).min(LONGEST_STEP) / self.caution).max(SHORTEST_STEP);
+            self.is_last_slice = work <= 1.5 * step;
+            return if self.is_last_slice { work as i64 - paid } else { step as i64 };
         }
+        self.is_last_slice = false;
         let usual = USUAL_SLICE / 2.0 + self.random.below(USUAL_SLICE);
-        (work * (usual * weight / self.due).min(1.0 / self.caution)).max(shortest) as i64
+        (work * (usual * weight / self.due).min(1.0 / self.caution)).max(SHORTEST_STEP) as i64
     }
 }

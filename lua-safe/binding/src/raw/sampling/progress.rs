@@ -23,9 +23,9 @@ const HANDLER_STEP: f64 = 40_000.0;
 const NEAR: f64 = 8_000.0;
 
 /// Between readings with no more work than this, most of the time is their own.
-const LITTLE_WORK: i64 = 64;
+const LITTLE_WORK: i64 = 100;
 /// This share of those times is taken to be all the reading's.
-const READING_QUANTILE: f64 = 0.65;
+const READING_QUANTILE: f64 = 0.75;
 /// No reading takes more nanoseconds than this, even in a debug build.
 const LONGEST_READING: f64 = 1_500.0;
 
