@@ -8,14 +8,16 @@ use std::ffi::c_int;
 
 /// About what it costs to time a call.
 const TIMING_COST: f64 = 250.0;
+/// A function that takes longer than this is always timed.
+const SLOW: f64 = 100.0 * TIMING_COST;
 /// The calls of one notable function that are left out in a row take about this long together.
-const UNTIMED: f64 = 100.0 * TIMING_COST;
+const UNTIMED: f64 = 400.0 * TIMING_COST;
 /// The same for other functions.
-const UNTIMED_QUICK: f64 = 800.0 * TIMING_COST;
+const UNTIMED_QUICK: f64 = 2400.0 * TIMING_COST;
 /// How near a sample has to be for each notable call to be timed.
 const NEAR: f64 = 10_000.0;
 /// This share of all time may go to timing calls that look quick, since any of them may not be.
-const SPARE_SHARE: f64 = 0.002;
+const SPARE_SHARE: f64 = 0.001;
 const MOST_SPARE: f64 = 500.0 * TIMING_COST;
 /// Slices cannot close in on a call that takes longer than this, so near a sample each is timed.
 const NOTABLE: f64 = 400.0;
@@ -43,7 +45,7 @@ impl Natives {
     pub(super) fn learn(&mut self, slot: usize, duration: f64, pacer: &mut Pacer) -> c_int {
         let duration = duration.max(self.durations[slot] * 0.9).max(10.0);
         self.durations[slot] = duration;
-        if duration > UNTIMED || (duration > NOTABLE && pacer.due < NEAR) {
+        if duration > SLOW || (duration > NOTABLE && pacer.due < NEAR) {
             return 0;
         }
         let earned = pacer.total * SPARE_SHARE;
@@ -67,7 +69,7 @@ impl Natives {
 
     /// After a slice has run far past its sample: some function has become slow, so all are timed again.
     pub(super) fn note_overshoot(patience: &Patience, pacer: &Pacer) {
-        if pacer.due < -2.0 * UNTIMED {
+        if pacer.due < -2.0 * SLOW {
             Natives::time_all(patience);
         }
     }
