@@ -72,3 +72,22 @@ fn a_task_that_the_host_has_given_an_object_ends_with_it() {
         Ok(())
     });
 }
+
+#[test]
+fn an_inherited_method_is_the_one_that_a_script_would_call() {
+    with_engine("", |s, _, _| {
+        let called: String = s.eval(
+            "Base, called = ScriptObject(), ''
+             Base.__index = Base
+             Middle = setmetatable({}, Base)
+             function Base:Start() called = called .. 'base ' end
+             function Middle:Start() called = called .. 'middle ' end
+             Base.Stop, Middle.Stop = Base.Start, Middle.Start
+             Door = setmetatable({}, { __index = Middle, __metatable = Base })
+             CreateScriptObject('Door'):Destroy()
+             return called",
+        )?;
+        assert_eq!(called, "middle middle ");
+        Ok(())
+    });
+}

@@ -209,8 +209,8 @@ impl<'s> Scope<'s> {
     }
 
     /// Says that a compiled chunk or a table is the engine's own, which no snapshot holds. A task is
-    /// never preempted in such code. Using such a table as a key changes no order of `pairs` in
-    /// the scripts' tables.
+    /// never preempted in such code, and its upvalues lose their names. Using such a table as a key
+    /// changes no order of `pairs` in the scripts' tables.
     pub fn make_private(&mut self, value: impl Handle) -> Result<()> {
         let value = self.frame.place(value)?;
         self.frame.make_private(value)

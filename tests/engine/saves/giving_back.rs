@@ -206,6 +206,19 @@ fn a_hook_is_known_by_its_own_context_set_and_sender() {
 }
 
 #[test]
+fn an_object_remembers_what_it_has_removed_through_many_later_removals() {
+    gives_back(
+        "for n = 1, 200 do Hooks:Add('Other', n, idle) end Hooks:Add('Ping', Input, walk)
+         function Bag:Stop() Hooks:Add('Ping', Input, walk) end
+         function Bag:Start()
+           Hooks:Remove('Ping', Input)
+           for _ = 1, 250 do local tween = {} Hooks:Add('Ping', tween, idle) Hooks:Remove('Ping', tween) end
+         end",
+        "",
+    );
+}
+
+#[test]
 fn a_task_that_a_stop_starts_can_give_a_hook_back() {
     gives_back(
         "Hooks:Add('Ping', 1, walk) function Bag:Stop() runProcess(Hooks.Add, Hooks, 'Ping', 1, walk) end",

@@ -82,16 +82,18 @@ local kinds = setmetatable({}, {
   end,
 })
 
---- The method, or `true` if only a script can tell what it is, or `false` if there is nothing to call.
+--- The method, or `true` if it is inherited, or `false` if there is nothing to call.
 ---@param record Record
 ---@param name string
 ---@return any
 local function find_method(record, name)
   local method = rawget(record.value, name)
-  if method == nil then method = peek(record.class.value, name) end
+  if method == nil then method = rawget(record.class.value, name) end
+  local result = method
+  if method == nil then method, result = peek(record.class.value, name), true end
   if not method or method == nothing then return false end
   local off = switched_off[record.id]
-  return not (off and off[method] and CAN_BE_SWITCHED_OFF[name]) and method
+  return not (off and off[method] and CAN_BE_SWITCHED_OFF[name]) and result
 end
 
 --- Calls a method that the object has, as `calls.run` would. An error goes to the sink.

@@ -18,6 +18,8 @@ local IS_PLAIN = { boolean = true, ["nil"] = true, number = true, string = true 
 
 --- The game's first entries are never forgotten.
 local FIRST_ENTRIES = 128
+--- Nor are so many of the latest that one object has removed.
+local OWN_ROOM = 256
 
 --- What anyone has removed. What an object has removed is also in its record.
 local removals = { FIRST_ENTRIES = FIRST_ENTRIES, first = marks.new(FIRST_ENTRIES), later = marks.new() }
@@ -97,7 +99,7 @@ local function note_for_objects(crowd, ...)
   for at = 1, #found do
     local record = found[at]
     if record and record.class and record ~= last then
-      local set = record.removed or marks.new()
+      local set = record.removed or marks.new(OWN_ROOM)
       record.removed, last = record.removed or set, record
       marks.make_room(record.removed, crowd)
       note(record.removed, ...)

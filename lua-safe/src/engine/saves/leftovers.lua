@@ -142,7 +142,7 @@ local function report_doubt(entry, record)
   local name = entry.bucket.name or event_of(entry)
   local message = "the restore has ended a handler" .. (type(name) == "string" and " of '" .. name .. "'" or "")
     .. " that this has added. So many like it have been removed that it cannot tell whether that gives one back."
-    .. " If it does, remove it in a method of this object"
+    .. " If it does, use a context that is a name without digits"
   modules.calls.report(message, objects.internals.kinds.Stop, record)
 end
 

@@ -23,8 +23,9 @@ const USUAL_SLICE: f64 = 100_000.0;
 const RECENT_WORK: f64 = 250_000.0;
 /// The bounds of [`Pacer::caution`].
 const LEAST_CAUTION: f64 = 2.0;
-const MOST_CAUTION: f64 = 8.0;
-const USUAL_PERIOD: f64 = 1_500_000.0;
+const MOST_CAUTION: f64 = 6.0;
+/// A period is this times the caution, since closing in on a sample costs that much more.
+const USUAL_PERIOD: f64 = 500_000.0;
 /// The first periods are short, so that a short run has samples too.
 const FIRST_PERIOD: f64 = 10_000.0;
 /// A period is at least this many times as long as it took to record the last sample.
@@ -109,8 +110,8 @@ impl Pacer {
         self.is_last_slice = false;
         self.caution = (self.caution * 0.995).max(LEAST_CAUTION);
         let length = (self.recording_time * PERIOD_PER_RECORDING)
-            .clamp(USUAL_PERIOD, LONGEST_PERIOD)
-            .min(FIRST_PERIOD + self.total / 8.0);
+            .clamp(USUAL_PERIOD * self.caution, LONGEST_PERIOD)
+            .min(FIRST_PERIOD + self.total / 5.0);
         let mut time = 0.0;
         loop {
             time += self.period.0;
