@@ -25,7 +25,7 @@ const RECENT_WORK: f64 = 250_000.0;
 const LEAST_CAUTION: f64 = 2.0;
 const MOST_CAUTION: f64 = 6.0;
 /// A period is this times the caution, since closing in on a sample costs that much more.
-const USUAL_PERIOD: f64 = 500_000.0;
+const USUAL_PERIOD: f64 = 660_000.0;
 /// The first periods are short, so that a short run has samples too.
 const FIRST_PERIOD: f64 = 10_000.0;
 /// A period is at least this many times as long as it took to record the last sample.
