@@ -384,7 +384,7 @@ local function enter(object, class, mod, owner, parent, set, file, name, has_cre
   put(classes, class.key, class)
   put(records, object, record)
 
-  -- Nothing can interrupt the rest.
+  -- Nothing can interrupt the rest, as long as this function is short: see `lists.lua`.
   local last, serial = all.previous, phases.serial + 1
   record.state = UNSTARTED
   record.serial = serial
