@@ -5,7 +5,7 @@ use super::handle::ScriptHandle;
 use super::schedule::{Id, Input, Record, Wait};
 use super::scheduler::Tasks;
 use super::signal::{Name, Queued, Values};
-use super::start::{owner, reserve};
+use super::start::{NewTask, owner, reserve};
 use super::task::{Task, TaskStatus};
 use crate::engine::sink::ErrorSink;
 use crate::engine::util::{lock, numbered};
@@ -170,27 +170,15 @@ impl TasksPart {
         s.claim_thread(&thread)?;
 
         let task = lock(&self.handled).remove(&id).unwrap_or_else(|| Task::new(id));
-        let (name, order, nesting, stopwatch) = (name.into(), 0, 0, None);
+        let new = NewTask { thread, name: name.into(), owner, acts_for, input, nesting: 0, held };
         self.tasks.with(|schedule| {
             if schedule.records.contains_key(&id) {
                 return Err(damaged("two tasks have one number"));
             }
-            schedule.add(Record {
-                task,
-                thread,
-                spare_thread: None,
-                name,
-                owner,
-                acts_for,
-                wait: Wait::Nothing,
-                order,
-                input,
-                raised,
-                nesting,
-                stopwatch,
-                held,
-            });
-            schedule.begin_wait(id, wait, false);
+            new.add_to(schedule, task);
+            if let Some(record) = schedule.begin_wait(id, wait, false) {
+                record.raised = raised;
+            }
             Ok(id)
         })
     }

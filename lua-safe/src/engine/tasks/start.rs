@@ -93,19 +93,19 @@ fn origin(
 }
 
 /// A task that is not in the schedule yet.
-struct NewTask {
-    thread: Owned<Thread>,
-    name: Arc<str>,
-    owner: Option<Arc<OwningObject>>,
-    acts_for: Owner,
-    input: Input,
-    nesting: u32,
-    held: Reservation,
+pub(super) struct NewTask {
+    pub(super) thread: Owned<Thread>,
+    pub(super) name: Arc<str>,
+    pub(super) owner: Option<Arc<OwningObject>>,
+    pub(super) acts_for: Owner,
+    pub(super) input: Input,
+    pub(super) nesting: u32,
+    pub(super) held: Reservation,
 }
 
 impl NewTask {
     #[inline(always)]
-    fn add_to(self, schedule: &mut Schedule, task: Task) {
+    pub(super) fn add_to(self, schedule: &mut Schedule, task: Task) {
         let NewTask { thread, name, owner, acts_for, input, nesting, held } = self;
         schedule.add(Record {
             task,
