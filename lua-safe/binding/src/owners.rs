@@ -209,11 +209,22 @@ impl<'s> Scope<'s> {
     }
 
     /// Says that a compiled chunk or a table is the engine's own, which no snapshot holds. A task is
-    /// never preempted in such code, and its upvalues lose their names. Using such a table as a key
+    /// never preempted in such code, and its variables lose their names. Using such a table as a key
     /// changes no order of `pairs` in the scripts' tables.
     pub fn make_private(&mut self, value: impl Handle) -> Result<()> {
         let value = self.frame.place(value)?;
         self.frame.make_private(value)
+    }
+
+    /// Sets to `true` each entry of `set` whose key is a table or a function that was made after
+    /// `than`. Its time grows with the number of objects that have been made since.
+    pub fn flag_newer(
+        &mut self,
+        set: impl Handle<Kind = Table>,
+        than: impl Handle<Kind = Table>,
+    ) -> Result<()> {
+        let (set, than) = (self.frame.place(set)?, self.frame.place(than)?);
+        self.frame.flag_newer(set, than)
     }
 
     /// Where an owner's `math.random` stands: four words, and the seed for mods that are yet to come.

@@ -120,6 +120,17 @@ impl Frame<'_> {
         Ok(())
     }
 
+    pub(crate) fn flag_newer(&mut self, set: Place, than: Place) -> Result<()> {
+        self.push_copy(set)?;
+        self.assert_table(1);
+        self.push_copy(than)?;
+        self.assert_table(1);
+        // SAFETY: it takes two tables, and neither raises nor allocates.
+        unsafe { ffi::lsafe_flag_newer(self.l) };
+        self.pop(2);
+        Ok(())
+    }
+
     pub(crate) fn mark_receiver(&mut self, table: Place) -> Result<()> {
         self.push_copy(table)?;
         self.assert_table(1);

@@ -46,7 +46,6 @@ local next, pcall, setmetatable = next, pcall, setmetatable
 ---@field earlier table|false
 ---@field since integer? `calls.switch_offs` when it was given a function that had run away
 ---@field index Bucket? also lists it, if it is a subscription that names a sender
----@field is_left_by_stop boolean? whether a `Stop` has made it, and not given it back: see `objects/removals.lua`
 
 local lists = { serial = 0 }
 local changes = 0

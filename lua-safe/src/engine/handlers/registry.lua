@@ -49,14 +49,20 @@ local open, put, take = lists.open, lists.put, lists.take
 local LIVE, GONE = 2, 5
 local records = lists.bucket(false, false)
 
---- The set of the loose entries: see `creators.lua`.
-local loose = lists.bucket(false, false)
-loose.weakness = { __mode = "k" }
-setmetatable(loose.items, loose.weakness)
+---@return Bucket
+local function weak_set()
+  local set = lists.bucket(false, false)
+  set.weakness = { __mode = "k" }
+  setmetatable(set.items, set.weakness)
+  return set
+end
+
+--- The loose entries (see `creators.lua`), and those that a `Stop` has left (see `left_hooks.lua`).
+local loose, left = weak_set(), weak_set()
 
 --- Is told what scripts add while a restore goes on.
 ---@class Watcher
----@field on_add fun(entry: Entry, is_new_hook: boolean, is_given_back: boolean, in_doubt: Record?) comes before the
+---@field on_add fun(entry: Entry, is_new_hook: boolean, stopping: Record?, is_given_back: boolean?) comes before the
 --- handler is set
 ---@field on_task fun(is_in_task: boolean): boolean gives whether the new task is to belong to no object
 ---@field start fun(record: Record, recording: any): table starts a new object
@@ -65,14 +71,15 @@ setmetatable(loose.items, loose.weakness)
 ---@field watcher Watcher|false
 ---@field note_loose fun(entry: Entry) set by `creators.lua`: is told of an entry that no script object owns
 ---@field note_removal fun(entry: Entry) set by `removals.lua`: is told of an entry that a script removes
----@field note_addition fun(entry: Entry): boolean, Record? the same for a new one. Gives whether that gives one
---- back, and if it may without that being known, the object whose `Stop` adds it
+---@field note_addition fun(entry: Entry): Record?, boolean? the same for a new one. Gives
+--- the object whose `Stop` adds it, and whether that gives one back, which is `nil` if it is not known
 ---@field note_request fun(id: integer, place: any, event: any, context: any) the same for the removal of one that is
 --- not there, from a set or a sender
+---@field note_left fun(entry: Entry) set by `left_hooks.lua`: is told of one that joins or leaves `left`
 ---@field recorder Recorder|false is told what files' top levels do, once the host reloads
 local registry = {
   UNSTARTED = 1, LIVE = LIVE, ENDING = 3, STOPPED = 4, GONE = GONE,
-  records = records, loose = loose,
+  records = records, loose = loose, left = left,
   --- The key under which the metatable of a script object has the record of its class.
   INSTANCE = {},
   recorder = false,
@@ -122,10 +129,12 @@ registry.forget_if_idle = forget_if_idle
 --- Removes an entry for good.
 ---@param entry Entry
 local function discard(entry)
+  if left.items[entry] and entry.previous then registry.note_left(entry) end
   local changed = lists.remove(entry)
   if not changed then return end
   if entry.index then take(entry.index, entry) end
   if loose.count > 0 then take(loose, entry) end
+  if left.count > 0 then take(left, entry) end
   if not changed.parent then forget_if_idle(changed.key) end
   forget_if_idle(records.items[entry.key])
 end
@@ -162,13 +171,11 @@ function registry.add(root, event, group, key, owner, handler)
       if mod.entries then mod.entries[entry] = true end
       if off and off[handler] then entry.since = calls.switch_offs end
       local is_objects = owner and (owner --[[@as Record]]).class
-      local is_given_back, in_doubt = false, nil
-      if not is_objects and entry.serial > newest then is_given_back, in_doubt = registry.note_addition(entry) end
-      if registry.watcher then
-        registry.watcher.on_add(entry, group ~= false and entry.serial > newest, is_given_back, in_doubt)
-      end
+      local is_new, stopping, is_given_back = entry.serial > newest, nil, nil
+      if is_new and not is_objects then stopping, is_given_back = registry.note_addition(entry) end
+      if registry.watcher then registry.watcher.on_add(entry, group ~= false and is_new, stopping, is_given_back) end
       if not is_objects then registry.note_loose(entry) end
-      if handler and registry.recorder then registry.recorder.on_change(entry, handler, entry.serial > newest) end
+      if handler and registry.recorder then registry.recorder.on_change(entry, handler, is_new) end
       if entry.previous then entry.handler = handler end
       -- This may be a task that was preempted while the mod was uninstalled.
       if not mod.is_closed then return entry end
@@ -187,6 +194,13 @@ function registry.set_loose(entry, is_loose)
   elseif loose.count > 0 then
     take(loose, entry)
   end
+end
+
+---@param entry Entry
+function registry.set_left(entry)
+  host.make_private(entry)
+  put(left, entry, true)
+  registry.note_left(entry)
 end
 
 --- An entry's event, and its context if it is a hook. A subscription's bucket is its event's ring, and a hook's is in

@@ -91,7 +91,8 @@ function objects_snapshot.export(out, root)
   end
   for class, id in next, own.class_owners do declared[class] = descriptions.of_owner(id) end
   root.left_out = {}
-  root.first_removed, root.later_removed = marks.describe(removals.first), marks.describe(removals.later)
+  root.first_removed, root.removed_by_place = marks.describe(removals.first), {}
+  for place, set in next, removals.later do root.removed_by_place[place] = marks.describe(set) end
   for name, phase in next, phases.by_name do root.left_out[name] = phases.left_out(phase) end
   root.objects, root.nodes, root.ending, root.classes_of_mods = list, nodes, ending, declared
   root.last_object, out.jobs[own.kinds.Start], out.jobs[own.kinds.Stop] = phases.serial, describe_start, describe_stop
@@ -230,8 +231,13 @@ end
 function objects_snapshot.import(input, root)
   input.jobs.start, input.jobs.stop, phases.serial = import_start, import_stop, 0
   local seen = {}
-  removals.first = import_marks(root, "first_removed", seen) or marks.new(removals.FIRST_ENTRIES)
-  removals.later = import_marks(root, "later_removed", seen) or marks.new()
+  local later = {}
+  if optional(root, "removed_by_place", "table") then
+    for place, set in descriptions.entries(root, "removed_by_place", "string", "table") do
+      later[place] = marks.read(set, seen)
+    end
+  end
+  removals.reset(import_marks(root, "first_removed", seen), later)
   for description in each(root, "nodes", "table") do
     local record = registry.add_record(get(description, "object", "object"))
     record.hooks = hooks_snapshot.set_in(description, "hooks") or false

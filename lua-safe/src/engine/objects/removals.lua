@@ -1,5 +1,6 @@
 -- Records which hooks and subscriptions scripts have removed. A restore ends what the old objects' `Stop` adds,
--- unless that *gives back* one that the same object has removed, or one that no `Stop` had made.
+-- unless that *gives back* one that the same object has removed, or one that no `Stop` had made. For the others
+-- see `saves/left_hooks.lua`.
 --
 -- An entry is known by its mod, its set or sender, its event and its context. Those of them that are objects lead to
 -- a set of marks, and the others make the mark.
@@ -8,7 +9,7 @@
 local host, modules = ...
 local calls, registry, marks, phases = modules.calls, modules.registry, modules.marks, modules.phases
 
-local running, select, type = host.running, select, type
+local next, running, select, type = next, host.running, select, type
 local records = registry.records
 
 --- A longer name stands in a mark as its hash.
@@ -20,9 +21,21 @@ local IS_PLAIN = { boolean = true, ["nil"] = true, number = true, string = true 
 local FIRST_ENTRIES = 128
 --- Nor are so many of the latest that one object has removed.
 local OWN_ROOM = 256
+--- The others are noted by where their handler is defined, so that busy code does not crowd out the rest. Places
+--- beyond these count as one, which has no name.
+local MOST_PLACES = 256
 
 --- What anyone has removed. What an object has removed is also in its record.
-local removals = { FIRST_ENTRIES = FIRST_ENTRIES, first = marks.new(FIRST_ENTRIES), later = marks.new() }
+local removals = {}
+
+--- Starts with these sets, or with empty ones.
+---@param first Marks?
+---@param later table<string, Marks> by place
+function removals.reset(first, later)
+  removals.first, removals.later, removals.places = first or marks.new(FIRST_ENTRIES), later, 0
+  for _ in next, later do removals.places = removals.places + 1 end
+end
+removals.reset(nil, {})
 
 ---@param value any
 ---@return string
@@ -34,14 +47,24 @@ local function word_for(value)
   return value == true and " true" or " " .. kind
 end
 
+--- The mark of an identity, and the objects in it.
+---@return string, any[]
+local function mark_of(...)
+  local mark, objects = "", {}
+  for at = 1, select("#", ...) do
+    local value = select(at, ...)
+    mark = mark .. word_for(value)
+    if not IS_PLAIN[type(value)] then objects[#objects + 1] = value end
+  end
+  return mark, objects
+end
+removals.mark_of = mark_of
+
 ---@param set Marks
 ---@param ... any an identity
 local function note(set, ...)
-  local inner, mark = set, ""
-  for at = 1, select("#", ...) do
-    local value = select(at, ...)
-    inner, mark = IS_PLAIN[type(value)] and inner or marks.open(inner, value), mark .. word_for(value)
-  end
+  local inner, mark, objects = set, mark_of(...)
+  for at = 1, #objects do inner = marks.open(inner, objects[at]) end
   marks.add(inner, mark)
   -- This tells what can have been among the objects that are dropped.
   if inner ~= set then marks.add(set, mark) end
@@ -49,21 +72,26 @@ end
 
 --- Whether `note` has been given an identity, or `nil` if that is no longer known.
 ---@param set Marks?
----@param ... any
+---@param mark string
+---@param objects any[]
 ---@return boolean?
-local function is_noted(set, ...)
+local function is_noted(set, mark, objects)
   if not set then return false end
-  local inner, mark, has_dropped = set --[[@as Marks?]], "", false
-  for at = 1, select("#", ...) do
-    local value = select(at, ...)
-    mark = mark .. word_for(value)
-    if inner and not IS_PLAIN[type(value)] then
-      inner, has_dropped = marks.find(inner, value), has_dropped or inner.has_dropped or false
-    end
+  local inner, has_dropped = set --[[@as Marks?]], false
+  for at = 1, #objects do
+    if inner then inner, has_dropped = marks.find(inner, objects[at]), has_dropped or inner.has_dropped or false end
   end
   local answer = inner ~= nil and marks.has(inner, mark)
   if answer == false and has_dropped and marks.has(set, mark) ~= false then return nil end
   return answer
+end
+
+---@param one boolean?
+---@param other boolean?
+---@return boolean?
+local function either(one, other)
+  if one == false or other then return other end
+  return one
 end
 
 --- What identifies an entry: the environment of its mod, its set or sender, its event, and a hook's context.
@@ -77,6 +105,7 @@ local function identity(entry)
   if is_hook then return environment, (parent.parent --[[@as Bucket]]).set, parent.key, entry.key end
   return environment, parent.key and parent.key.value or nil, bucket.key, nil
 end
+removals.identity = identity
 
 --- The script object whose `Stop` is on a stack, by default the running thread's.
 ---@param stack Stack?
@@ -107,6 +136,18 @@ local function note_for_objects(crowd, ...)
   end
 end
 
+---@param place string
+---@return Marks
+local function later_set(place)
+  local later = removals.later
+  if not later[place] and removals.places >= MOST_PLACES then place = "" end
+  if not later[place] then
+    local set = marks.new()
+    later[place], removals.places = later[place] or set, removals.places + 1
+  end
+  return later[place]
+end
+
 function registry.note_removal(entry)
   local bucket = entry.bucket
   local is_hook = bucket.next == bucket
@@ -116,8 +157,9 @@ function registry.note_removal(entry)
   if registry.loose.items[entry] and stopping() then return end
   local root = is_hook and (bucket.parent --[[@as Bucket]]).parent or bucket.parent --[[@as Bucket]]
   note_for_objects(bucket.count + root.count, identity(entry))
-  if entry.is_left_by_stop then return end
-  note(entry.serial <= FIRST_ENTRIES and removals.first or removals.later, identity(entry))
+  if registry.left.items[entry] then return end
+  if entry.serial <= FIRST_ENTRIES then return note(removals.first, identity(entry)) end
+  note(later_set(host.place_of(entry.handler) or ""), identity(entry))
 end
 
 function registry.note_request(id, place, event, context)
@@ -127,13 +169,13 @@ function registry.note_request(id, place, event, context)
 end
 
 function registry.note_addition(entry)
-  local direct = stopping()
-  local record = direct or stopping(calls.main)
-  if not record then return false end
-  local by_itself, by_any = is_noted(record.removed, identity(entry)), is_noted(removals.later, identity(entry))
-  if by_itself or by_any or is_noted(removals.first, identity(entry)) then return true end
-  if direct then entry.is_left_by_stop = true end
-  return false, (by_itself == nil or by_any == nil) and record or nil
+  local record = stopping() or stopping(calls.main)
+  if not record then return nil end
+  local mark, objects = mark_of(identity(entry))
+  local answer = either(is_noted(record.removed, mark, objects), is_noted(removals.first, mark, objects))
+  for _, set in next, removals.later do answer = either(answer, is_noted(set, mark, objects)) end
+  if not answer then registry.set_left(entry) end
+  return record, answer
 end
 
 return removals

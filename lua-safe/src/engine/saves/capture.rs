@@ -50,7 +50,7 @@ pub(super) fn capture_storage<'s>(
 ) -> Result<(Kept<'s>, Result<()>)> {
     let mut walk = Walk::new(saves, s, environments, Extent::Storage)?;
     walk.party = party;
-    let storage = walk.add_owner(s, &environments.0[party])?;
+    let storage = walk.add_owner(s, &environments.0[party], Vec::new())?;
     walk.fill_from(s, storage)?;
     walk.fill_destroyed(s)?;
     let bytes = walk.write(s, Purpose::Save)?;
@@ -240,10 +240,12 @@ impl Walk<'_, '_> {
     }
 
     fn add_owners(&mut self, s: &mut Scope<'_>, roots: &mut Vec<Root>) -> Result<()> {
+        let left_hooks: Local<Table> = self.saves.call(s, ("left_hooks", "list"), ())?;
         for (at, environment) in self.environments.0.iter().enumerate() {
             let s = &mut *s.scope();
             if environment.party == at {
-                let storage = self.add_owner(s, environment)?;
+                let items: Option<_> = s.raw_get(left_hooks, environment.table)?;
+                let storage = self.add_owner(s, environment, items.unwrap_or_default())?;
                 roots.extend(storage.map(|storage| (at, Value::Table(storage))));
             } else if environment.name.is_none() && kept::has_storage(self.saves, s, environment)? {
                 let name = s.owner_name(environment.owner).map(|name| format!(" ('{name}')"));
@@ -256,14 +258,20 @@ impl Walk<'_, '_> {
     }
 
     /// Gives the position of its storage, which has yet to be filled.
-    fn add_owner(&mut self, s: &mut Scope<'_>, owner: &Environment<'_>) -> Result<Option<usize>> {
+    fn add_owner(
+        &mut self,
+        s: &mut Scope<'_>,
+        owner: &Environment<'_>,
+        left_hooks: Vec<Vec<u8>>,
+    ) -> Result<Option<usize>> {
         let storage: Option<Local<Table>> =
             self.saves.call(s, ("environments", "storage"), owner.table)?;
         let storage = storage.map(|it| self.add_storage(s, it, owner.label())).transpose()?;
         let random = Some(s.random_state(owner.owner)?).filter(|_| self.extent == Extent::Save);
         let (name, version) = (owner.name.clone(), owner.version(s)?);
         name.iter().chain(&version).try_for_each(|text| check_name(text))?;
-        self.document.owners.push(format::Owner { name, version, storage, random, was_off: false });
+        let saved = format::Owner { name, version, storage, random, left_hooks, was_off: false };
+        self.document.owners.push(saved);
         Ok(storage)
     }
 

@@ -2,13 +2,13 @@
 --
 -- An *extra* is an object that such a method creates and the save lacks. It gets `Start`, since its creator counts
 -- on that, and then `Stop`. What those two have done to the saved data is taken back. The hooks, subscriptions and
--- tasks that the `Stop` of the old objects adds are ended, but for those that had been removed, and those of a
--- module that it loads. Others that belong to no object replace those of the same code.
+-- tasks that the `Stop` of the old objects adds are ended, but for those that had been removed or that the save
+-- lists, and those of a module that it loads. Others that belong to no object replace those of the same code.
 
 ---@type Host, Modules
 local host, modules = ...
 local lists, registry, objects, creators = modules.lists, modules.registry, modules.objects, modules.creators
-local stores = modules.stores
+local stores, left_hooks = modules.stores, modules.left_hooks
 
 local next, running, type = next, coroutine.running, type
 local LIVE, event_of = registry.LIVE, registry.event_of
@@ -33,8 +33,9 @@ local NONE = {}
 ---@field last_task integer
 ---@field is_set table<Entry, true> those that the restore has set
 ---@field parting Entry[]? while the old objects end: those that their `Stop` has added
----@field given_back table<Entry, true> those of them that stay
----@field in_doubt table<Entry, Record> those that may have been given back, with the object that has added each
+---@field added_by table<Entry, Record> for those of them that belong to no object
+---@field is_given_back table<Entry, boolean> lacks those for which it is not known
+---@field listed table<table, string[]>? from `left_hooks.lua`; a save of version 1 does not say
 ---@field spared integer[] the tasks that top levels have started meanwhile, in order
 ---@field is_sparing boolean? whether the last task was one of those
 ---@field top_levels integer how many were running when it began
@@ -89,16 +90,17 @@ local function is_loading(state) return host.top_levels() > (running() == state.
 ---@param state Leftovers
 ---@param entry Entry
 ---@param is_new_hook boolean
----@param is_given_back boolean
----@param in_doubt Record?
-local function on_add(state, entry, is_new_hook, is_given_back, in_doubt)
+---@param stopping Record?
+---@param is_given_back boolean?
+local function on_add(state, entry, is_new_hook, stopping, is_given_back)
   local parting = state.parting
   if parting then
-    if is_given_back or in_doubt then
+    if entry.serial <= state.last_entry or is_loading(state) then return end
+    if stopping then
       host.make_private(entry)
-      state.given_back[entry], state.in_doubt[entry] = is_given_back or nil, in_doubt
+      state.added_by[entry], state.is_given_back[entry] = stopping, is_given_back
     end
-    if entry.serial > state.last_entry and not is_loading(state) then parting[#parting + 1] = entry end
+    if stopping or not state.added_by[entry] then parting[#parting + 1] = entry end
     return
   end
   host.make_private(entry)
@@ -121,12 +123,13 @@ end
 
 ---@param matcher Matcher
 ---@param added Record[]
+---@param listed table<table, string[]>?
 ---@return Leftovers
-function leftovers.begin(matcher, added)
+function leftovers.begin(matcher, added, listed)
   local state = {
     matcher = matcher, added = added, thread = running(), last_entry = lists.serial, last_task = host.last_task(),
     is_set = {}, parting = {}, extras = {}, effects_of = {},
-    given_back = {}, in_doubt = {}, spared = {}, top_levels = host.top_levels(),
+    added_by = {}, is_given_back = {}, listed = listed, spared = {}, top_levels = host.top_levels(),
   }
   registry.watcher = {
     start = function(record, recording) return start(state, record, recording) end,
@@ -146,17 +149,31 @@ local function report_doubt(entry, record)
   modules.calls.report(message, objects.internals.kinds.Stop, record)
 end
 
+---@param state Leftovers
+local function end_parting_entries(state)
+  local parting, added_by, is_given_back, open = state.parting or NONE, state.added_by, state.is_given_back, {}
+  for at = 1, #parting do
+    local entry = parting[at]
+    if entry.handler and added_by[entry] and not is_given_back[entry] then open[#open + 1] = entry end
+  end
+  local is_listed, is_new = left_hooks.choose(state.listed or NONE, open, added_by, state)
+  for at = 1, #parting do
+    local entry = parting[at]
+    local record = entry.handler and added_by[entry]
+    if record and (is_given_back[entry] or is_listed[entry] or not state.listed) then
+      registry.set_loose(entry, false)
+    else
+      if record and is_given_back[entry] == nil and not is_new[entry] then report_doubt(entry, record) end
+      registry.discard(entry)
+    end
+  end
+end
+
 --- Ends the hooks, subscriptions and tasks that have been added while the old objects ended.
 ---@param state Leftovers
 function leftovers.end_parting(state)
-  local parting, after = state.parting or NONE, state.last_task
-  for at = 1, #parting do
-    local entry = parting[at]
-    if entry.handler then
-      if state.in_doubt[entry] then report_doubt(entry, state.in_doubt[entry]) end
-      if state.given_back[entry] then registry.set_loose(entry, false) else registry.discard(entry) end
-    end
-  end
+  local after = state.last_task
+  end_parting_entries(state)
   for at = 1, #state.spared do
     host.cancel_tasks_between(after, state.spared[at] - 1)
     after = state.spared[at]
@@ -228,6 +245,7 @@ function leftovers.finish(state, has_replaced_all)
     drop_replaced_entries(state)
     host.cancel_replaced_tasks(creators.LOOSE, state.last_task)
   end
+  left_hooks.remember(state.listed or NONE)
 end
 
 return leftovers

@@ -212,11 +212,23 @@ impl<'d, 's> Restore<'d, 's> {
         restore.build_attributes(s)?;
         let is_partial = restore.builder.document.is_partial;
         match source {
-            Source::Save(_) => saves.call::<()>(s, ("restoring", "replace_all"), ())?,
+            Source::Save(_) => restore.replace_all(s, None)?,
             Source::Update(_) => saves.call(s, ("restoring", "replace_gone"), is_partial)?,
-            Source::Kept(_, owner) => saves.call(s, ("restoring", "replace_all"), owner)?,
+            Source::Kept(_, owner) => restore.replace_all(s, Some(owner))?,
         }
         check_limits(s).map(|()| restore)
+    }
+
+    fn replace_all(&self, s: &mut Scope<'_>, only: Option<Owner>) -> Result<()> {
+        let Builder { saves, document, environments, .. } = &self.builder;
+        let left_hooks = s.create_table()?;
+        for saved in &document.owners {
+            if let Some(environment) = environments.named(saved.name.as_deref()) {
+                s.raw_set(left_hooks, environment.table, &saved.left_hooks)?;
+            }
+        }
+        let left_hooks = Some(left_hooks).filter(|_| !document.owners.is_empty());
+        saves.call(s, ("restoring", "replace_all"), (only, left_hooks))
     }
 
     fn build_attributes(&self, s: &mut Scope<'_>) -> Result<()> {

@@ -5,7 +5,7 @@ local _, modules = ...
 local descriptions, environments, restoring = modules.descriptions, modules.environments, modules.restoring
 local objects = modules.objects
 
-local next, rawget, setmetatable = next, rawget, setmetatable
+local insert, next, rawget, setmetatable = table.insert, next, rawget, setmetatable
 local get, optional, entries, copy = descriptions.get, descriptions.optional, descriptions.entries, descriptions.copy
 local WEAK_KEYS = { __mode = "k" }
 
@@ -27,6 +27,7 @@ function saves_snapshot.export()
       storage = record.storage, version = record.version, exports = record.exports, classes = copy(record.named),
       named_classes = copy(record.is_named, WEAK_KEYS), returning = record.returning and copy(record.returning),
       kept_as = record.returning and record.kept_as,
+      restored_hooks = record.restored_hooks and copy(record.restored_hooks),
     }
   end
   return {
@@ -71,6 +72,10 @@ function saves_snapshot.import(description)
     record.storage, record.version = optional(saved, "storage", "table"), optional(saved, "version", "string")
     record.exports, record.known = rawget(saved, "exports"), setmetatable({}, WEAK_KEYS)
     record.returning, record.kept_as = returning and copy(returning), returning and get(saved, "kept_as", "string")
+    record.restored_hooks = optional(saved, "restored_hooks", "table") and {}
+    if record.restored_hooks then
+      for item in descriptions.each(saved, "restored_hooks", "string") do insert(record.restored_hooks, item) end
+    end
     refill(record.named, saved, "classes", "string", "table")
     refill(record.is_named, saved, "named_classes", "table", "boolean")
   end

@@ -48,7 +48,7 @@ pub(in super::super) fn read<'d>(
         objects: list(object_count, allowance)?,
         tables: list(table_count, allowance)?,
         entries: Vec::new(),
-        owners: read_all(owners, allowance, |from, _| read_owner(from, table_count))?,
+        owners: read_all(owners, allowance, |from, it| read_owner(from, table_count, it))?,
         clocks: read_clocks(clocks)?,
         host_data: host.rest(),
     };
@@ -127,22 +127,31 @@ fn read_text(from: &mut Cursor<'_>, is_there: bool) -> Result<Option<String>> {
     is_there.then(|| check_name(from.run()?.rest(), from).map(str::to_owned)).transpose()
 }
 
+fn read_runs(from: &mut Cursor<'_>, allowance: &mut impl Allowance) -> Result<Vec<Vec<u8>>> {
+    let count = from.count(1)?;
+    let mut runs = list(count, allowance)?;
+    for _ in 0..count {
+        runs.push(from.run()?.rest().to_vec());
+    }
+    Ok(runs)
+}
+
 fn read_class(from: &mut Cursor<'_>, allowance: &mut impl Allowance) -> Result<Class> {
     let flags = known_flags(from, flag::NAME | flag::INDEXES_ITSELF)?;
     let (has_name, indexes_itself) = (flags & flag::NAME != 0, flags & flag::INDEXES_ITSELF != 0);
     let (environment, digest) = (read_text(from, has_name)?, from.integer()?);
-    let count = from.count(1)?;
-    let mut paths = list(count, allowance)?;
-    for _ in 0..count {
-        paths.push(from.run()?.rest().to_vec());
-    }
-    match count {
+    let paths = read_runs(from, allowance)?;
+    match paths.len() {
         0 => Err(from.damaged("a class has no name")),
         _ => Ok(Class { environment, paths, digest, indexes_itself }),
     }
 }
 
-fn read_owner(from: &mut Cursor<'_>, tables: usize) -> Result<Owner> {
+fn read_owner(
+    from: &mut Cursor<'_>,
+    tables: usize,
+    allowance: &mut impl Allowance,
+) -> Result<Owner> {
     let flags = known_flags(from, flag::OF_OWNERS)?;
     let has = |flag: u64| flags & flag != 0;
     let mut owner = Owner {
@@ -150,10 +159,14 @@ fn read_owner(from: &mut Cursor<'_>, tables: usize) -> Result<Owner> {
         version: read_text(from, has(flag::VERSION))?,
         storage: has(flag::STORAGE).then(|| position(from, "table", tables)).transpose()?,
         random: has(flag::RANDOM).then_some([0; 5]),
+        left_hooks: Vec::new(),
         was_off: has(flag::WAS_OFF),
     };
     for word in owner.random.iter_mut().flatten() {
         *word = u64::from_le_bytes(from.array()?);
+    }
+    if has(flag::LEFT_HOOKS) {
+        owner.left_hooks = read_runs(from, allowance)?;
     }
     Ok(owner)
 }

@@ -162,8 +162,12 @@ fn write_class(out: &mut impl Output, class: &Class) {
     out.integer(flags([(flag::NAME, has_name), (flag::INDEXES_ITSELF, class.indexes_itself)]));
     class.environment.iter().for_each(|name| out.run(name.as_bytes()));
     out.integer(class.digest);
-    out.count(class.paths.len());
-    class.paths.iter().for_each(|path| out.run(path));
+    write_runs(out, &class.paths);
+}
+
+fn write_runs(out: &mut impl Output, runs: &[Vec<u8>]) {
+    out.count(runs.len());
+    runs.iter().for_each(|run| out.run(run));
 }
 
 fn write_owner(out: &mut impl Output, owner: &Owner) {
@@ -173,10 +177,14 @@ fn write_owner(out: &mut impl Output, owner: &Owner) {
         (flag::STORAGE, owner.storage.is_some()),
         (flag::RANDOM, owner.random.is_some()),
         (flag::WAS_OFF, owner.was_off),
+        (flag::LEFT_HOOKS, !owner.left_hooks.is_empty()),
     ]));
     owner.name.iter().chain(&owner.version).for_each(|text| out.run(text.as_bytes()));
     owner.storage.iter().for_each(|table| out.count(*table));
     owner.random.iter().flatten().for_each(|word| out.bytes(&word.to_le_bytes()));
+    if !owner.left_hooks.is_empty() {
+        write_runs(out, &owner.left_hooks);
+    }
 }
 
 fn write_entries(out: &mut impl Output, entries: &[Entry]) {
