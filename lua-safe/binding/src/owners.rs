@@ -42,7 +42,7 @@ impl<'s> Scope<'s> {
         environment: impl Handle<Kind = Table>,
     ) -> Result<Option<Owner>> {
         let environment = self.frame.place(environment)?;
-        self.frame.owner_of(environment)
+        Ok(self.frame.owner_of(environment))
     }
 
     /// An owner's environment, unless nothing has kept it from being collected.
@@ -52,9 +52,10 @@ impl<'s> Scope<'s> {
     }
 
     /// Whose a function is. A native one is the game's.
+    #[inline]
     pub fn owner_of(&mut self, function: impl Handle<Kind = Function>) -> Result<Owner> {
         let function = self.frame.place(function)?;
-        Ok(self.frame.owner_of(function)?.unwrap_or(Owner::GAME))
+        Ok(self.frame.owner_of(function).unwrap_or(Owner::GAME))
     }
 
     /// Whom the running code acts for. In a callback that is the mod that has called it, directly

@@ -75,7 +75,7 @@ impl Scope<'_> {
         for handle in self.frame.handles() {
             let place = self.frame.place(&handle)?;
             let has_identity = match self.frame.type_of(place) {
-                Type::Table => self.frame.owner_of(place)?.is_none(),
+                Type::Table => self.frame.owner_of(place).is_none(),
                 other => matches!(other, Type::Function | Type::UserData | Type::Thread),
             };
             if has_identity && matches!(handle.claim.label(), Label::Undecided) {
@@ -92,7 +92,7 @@ impl Scope<'_> {
         let mut found = BTreeMap::new();
         for place in (0..self.frame.top()).map(Place::Slot).chain(kept) {
             if self.frame.type_of(place) == Type::Table
-                && let Some(owner) = self.frame.owner_of(place)?
+                && let Some(owner) = self.frame.owner_of(place)
                 && owner != Owner::GAME
                 && !self.is_owner_closed(owner)
             {

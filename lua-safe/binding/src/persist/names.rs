@@ -200,7 +200,7 @@ impl<'s> Scope<'s> {
     fn nameable(&mut self, value: impl Handle) -> Result<Local<'s>> {
         let value: Local = self.read(value)?;
         match self.type_of(value)? {
-            Type::Table if self.frame.owner_of(Place::Slot(value.index))?.is_some() => {
+            Type::Table if self.frame.owner_of(Place::Slot(value.index)).is_some() => {
                 Err(Error::misuse("an environment cannot be named: a snapshot has its contents"))
             }
             Type::Table | Type::Function | Type::UserData | Type::Thread => Ok(value),

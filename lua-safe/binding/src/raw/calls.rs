@@ -210,7 +210,7 @@ impl Frame<'_> {
     /// just made `owner`.
     pub(crate) fn open_mod_libraries(&mut self, owner: Owner) -> Result<()> {
         self.assert_table(1);
-        assert!(owner != Owner::GAME && self.owner_of(Place::Slot(self.top() - 1))? == Some(owner));
+        assert!(owner != Owner::GAME && self.owner_of(Place::Slot(self.top() - 1)) == Some(owner));
         let operands = &mut Operands::numbers(owner.index() as c_int, 0);
         // SAFETY: the table is the environment of that owner, which is a mod.
         unsafe { self.protect(Entry::HostOperation, ffi::lsafe_op_open_mod, operands, (1, 1)) }

@@ -32,12 +32,11 @@ impl Frame<'_> {
     }
 
     /// Of a function, or of a table as an environment.
-    pub(crate) fn owner_of(&mut self, value: Place) -> Result<Option<Owner>> {
-        self.push_copy(value)?;
+    #[inline]
+    pub(crate) fn owner_of(&self, value: Place) -> Option<Owner> {
         // SAFETY: it takes any value, and never raises.
-        let index = unsafe { ffi::lsafe_owner_of_top(self.l) };
-        self.pop(1);
-        Ok(index.try_into().ok().map(|index| self.state().meter.ledger.owner(index)))
+        let index = unsafe { ffi::lsafe_owner_of_value(self.l, &self.value(value)) };
+        index.try_into().ok().map(|index| self.state().meter.ledger.owner(index))
     }
 
     /// `[-0, +1, m]`

@@ -422,7 +422,7 @@ unsafe extern "C" {
     pub fn lsafe_try_object(l: *mut lua_State, size: usize, metatable: *mut Table) -> *mut c_void;
     pub fn lsafe_set_environment(l: *mut lua_State, object: *mut Udata, table: *mut Table);
     pub fn lsafe_op_owner(l: *mut lua_State, data: OperationData);
-    pub fn lsafe_owner_of_top(l: *mut lua_State) -> c_int;
+    pub fn lsafe_owner_of_value(l: *mut lua_State, value: *const lua_TValue) -> c_int;
     pub fn lsafe_push_environment_of(l: *mut lua_State, owner: c_uint);
     pub fn lsafe_push_plain_environment(l: *mut lua_State, of_top: c_int);
     pub fn lsafe_name_owner(l: *mut lua_State, owner: c_uint, name: *const c_char);
