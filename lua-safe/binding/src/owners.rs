@@ -217,15 +217,11 @@ impl<'s> Scope<'s> {
         self.frame.make_private(value)
     }
 
-    /// Sets to `true` each entry of `set` whose key is a table or a function that was made after
-    /// `than`. Its time grows with the number of objects that have been made since.
-    pub fn flag_newer(
-        &mut self,
-        set: impl Handle<Kind = Table>,
-        than: impl Handle<Kind = Table>,
-    ) -> Result<()> {
-        let (set, than) = (self.frame.place(set)?, self.frame.place(than)?);
-        self.frame.flag_newer(set, than)
+    /// Gives the keys of `set` that are tables or functions the values 1, 2, 3 and so on, from the
+    /// newest to the oldest. It goes through all objects.
+    pub fn rank_by_age(&mut self, set: impl Handle<Kind = Table>) -> Result<()> {
+        let set = self.frame.place(set)?;
+        self.frame.rank_by_age(set)
     }
 
     /// Where an owner's `math.random` stands: four words, and the seed for mods that are yet to come.

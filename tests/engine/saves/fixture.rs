@@ -65,6 +65,15 @@ fn a_save_of_version_1_loads() {
 }
 
 #[test]
+fn a_save_of_version_1_keeps_the_hooks_that_an_old_objects_stop_adds() {
+    let mut game = game();
+    game.run("function Bag:Stop() Hooks:Add('Ping', 1, function() note('walk') end) end CreateScriptObject('Bag')");
+    game.restore(SAVE).unwrap();
+    game.run("log = {} Hooks:Call('Ping')");
+    assert_eq!(game.log(), "walk");
+}
+
+#[test]
 fn an_update_of_version_1_loads() {
     let mut game = game();
     game.read_update(UPDATE).unwrap();

@@ -7,6 +7,7 @@ mod damage;
 mod fixture;
 mod generated;
 mod giving_back;
+mod left_hooks;
 mod leftovers;
 mod limits;
 mod mods;

@@ -211,7 +211,7 @@ function descriptions.of_entry(out, entry, id, complete)
   local is_off = off and handler and (off[handler] or 0) > (entry.since or 0)
   local description = { order = entry.serial, handler = not is_off and handler or nil, is_warned = calls.warned[entry] }
   out.entries[entry], description.is_loose = description, registry.loose.items[entry]
-  description.is_left_by_stop = registry.left.items[entry]
+  description.left_by = registry.left.items[entry]
   complete(out, entry, description)
   return description
 end
@@ -232,7 +232,8 @@ function descriptions.finish_entry(entry, description)
   entry.serial = get(description, "order", "integer")
   if optional(description, "is_warned", "boolean") then calls.warned[entry] = true end
   registry.set_loose(entry, optional(description, "is_loose", "boolean"))
-  if optional(description, "is_left_by_stop", "boolean") then registry.set_left(entry) end
+  local class = optional(description, "left_by", "string")
+  if class then registry.set_left(entry, class) end
 end
 
 --- The entry that a job is at. One that has been removed gets only what names it in a report.

@@ -57,7 +57,8 @@ local function weak_set()
   return set
 end
 
---- The loose entries (see `creators.lua`), and those that a `Stop` has left (see `left_hooks.lua`).
+--- The loose entries (see `creators.lua`), and by the name of its class those that a `Stop` has left (see
+--- `left_hooks.lua`).
 local loose, left = weak_set(), weak_set()
 
 --- Is told what scripts add while a restore goes on.
@@ -75,7 +76,7 @@ local loose, left = weak_set(), weak_set()
 --- the object whose `Stop` adds it, and whether that gives one back, which is `nil` if it is not known
 ---@field note_request fun(id: integer, place: any, event: any, context: any) the same for the removal of one that is
 --- not there, from a set or a sender
----@field note_left fun(entry: Entry) set by `left_hooks.lua`: is told of one that joins or leaves `left`
+---@field note_left fun(entry: Entry) set by `left_hooks.lua`: is told of any change to one of `left`
 ---@field recorder Recorder|false is told what files' top levels do, once the host reloads
 local registry = {
   UNSTARTED = 1, LIVE = LIVE, ENDING = 3, STOPPED = 4, GONE = GONE,
@@ -173,6 +174,7 @@ function registry.add(root, event, group, key, owner, handler)
       local is_objects = owner and (owner --[[@as Record]]).class
       local is_new, stopping, is_given_back = entry.serial > newest, nil, nil
       if is_new and not is_objects then stopping, is_given_back = registry.note_addition(entry) end
+      if not is_new and left.items[entry] then registry.note_left(entry) end
       if registry.watcher then registry.watcher.on_add(entry, group ~= false and is_new, stopping, is_given_back) end
       if not is_objects then registry.note_loose(entry) end
       if handler and registry.recorder then registry.recorder.on_change(entry, handler, is_new) end
@@ -197,9 +199,11 @@ function registry.set_loose(entry, is_loose)
 end
 
 ---@param entry Entry
-function registry.set_left(entry)
+---@param class string
+function registry.set_left(entry, class)
   host.make_private(entry)
-  put(left, entry, true)
+  put(left, entry, class)
+  left.items[entry] = class
   registry.note_left(entry)
 end
 

@@ -92,6 +92,7 @@ function objects_snapshot.export(out, root)
   for class, id in next, own.class_owners do declared[class] = descriptions.of_owner(id) end
   root.left_out = {}
   root.first_removed, root.removed_by_place = marks.describe(removals.first), {}
+  root.left_removed = marks.describe(removals.left)
   for place, set in next, removals.later do root.removed_by_place[place] = marks.describe(set) end
   for name, phase in next, phases.by_name do root.left_out[name] = phases.left_out(phase) end
   root.objects, root.nodes, root.ending, root.classes_of_mods = list, nodes, ending, declared
@@ -225,19 +226,25 @@ local function import_stop(_, description)
   return job, descriptions.record(get(description, "object", "table"))
 end
 
---- Comes after the sets of hooks have been made.
----@param input Import
+--- Comes after the objects, and before the hooks and subscriptions.
 ---@param root table
-function objects_snapshot.import(input, root)
-  input.jobs.start, input.jobs.stop, phases.serial = import_start, import_stop, 0
-  local seen = {}
+---@param seen table<table, true>
+local function import_removals(root, seen)
   local later = {}
   if optional(root, "removed_by_place", "table") then
     for place, set in descriptions.entries(root, "removed_by_place", "string", "table") do
       later[place] = marks.read(set, seen)
     end
   end
-  removals.reset(import_marks(root, "first_removed", seen), later)
+  removals.reset(import_marks(root, "first_removed", seen), later, import_marks(root, "left_removed", seen))
+end
+
+--- Comes after the sets of hooks have been made.
+---@param input Import
+---@param root table
+function objects_snapshot.import(input, root)
+  input.jobs.start, input.jobs.stop, phases.serial = import_start, import_stop, 0
+  local seen = {}
   for description in each(root, "nodes", "table") do
     local record = registry.add_record(get(description, "object", "object"))
     record.hooks = hooks_snapshot.set_in(description, "hooks") or false
@@ -249,6 +256,7 @@ function objects_snapshot.import(input, root)
   end
   if get(root, "last_object", "integer") < phases.serial then refuse("an object is out of place") end
   phases.serial = get(root, "last_object", "integer")
+  import_removals(root, seen)
 
   for description in each(root, "ending", "table") do
     local record = records.items[get(description, "object", "object")] or refuse("an object that is ending is unknown")

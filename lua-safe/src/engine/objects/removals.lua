@@ -31,11 +31,13 @@ local removals = {}
 --- Starts with these sets, or with empty ones.
 ---@param first Marks?
 ---@param later table<string, Marks> by place
-function removals.reset(first, later)
+---@param left Marks? the entries that a `Stop` had left
+function removals.reset(first, later, left)
+  removals.left, removals.last_imported = left or marks.new(), phases.serial
   removals.first, removals.later, removals.places = first or marks.new(FIRST_ENTRIES), later, 0
   for _ in next, later do removals.places = removals.places + 1 end
 end
-removals.reset(nil, {})
+removals.reset(nil, {}, nil)
 
 ---@param value any
 ---@return string
@@ -148,16 +150,36 @@ local function later_set(place)
   return later[place]
 end
 
+--- Whether an entry's `Stop` would give it back, or `nil` if that is not known.
+---@param entry Entry
+---@param record Record?
+---@return boolean?
+local function is_owed(entry, record)
+  local mark, objects = mark_of(identity(entry))
+  local answer = either(is_noted(record and record.removed, mark, objects), is_noted(removals.first, mark, objects))
+  for _, set in next, removals.later do answer = either(answer, is_noted(set, mark, objects)) end
+  return answer
+end
+
+--- Whether a `Stop` has left the same before, which has then been removed.
+---@param entry Entry
+---@return boolean?
+function removals.was_left(entry)
+  return removals.left.clock > 0 and is_noted(removals.left, mark_of(identity(entry)))
+end
+
 function registry.note_removal(entry)
   local bucket = entry.bucket
   local is_hook = bucket.next == bucket
   local record = records.items[is_hook and entry.key or not is_hook and entry.key.value]
   if not entry.handler or (record and record.class) then return end
+  local is_left = registry.left.items[entry]
+  if is_left then note(removals.left, identity(entry)) end
   -- A `Stop` that tidies up after a `Start` owes nothing.
   if registry.loose.items[entry] and stopping() then return end
   local root = is_hook and (bucket.parent --[[@as Bucket]]).parent or bucket.parent --[[@as Bucket]]
   note_for_objects(bucket.count + root.count, identity(entry))
-  if registry.left.items[entry] then return end
+  if is_left and not is_owed(entry) then return end
   if entry.serial <= FIRST_ENTRIES then return note(removals.first, identity(entry)) end
   note(later_set(host.place_of(entry.handler) or ""), identity(entry))
 end
@@ -170,12 +192,8 @@ end
 
 function registry.note_addition(entry)
   local record = stopping() or stopping(calls.main)
-  if not record then return nil end
-  local mark, objects = mark_of(identity(entry))
-  local answer = either(is_noted(record.removed, mark, objects), is_noted(removals.first, mark, objects))
-  for _, set in next, removals.later do answer = either(answer, is_noted(set, mark, objects)) end
-  if not answer then registry.set_left(entry) end
-  return record, answer
+  if record or removals.was_left(entry) then registry.set_left(entry, record and record.name or "") end
+  return record, record and is_owed(entry, record)
 end
 
 return removals

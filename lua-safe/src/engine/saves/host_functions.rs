@@ -16,8 +16,8 @@ pub(super) fn add(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> 
     dispatcher.add_host_function(s, "kind_of_table", kind_of_table)?;
     dispatcher.add_host_function(s, "place_of", place_of)?;
     dispatcher.add_host_function(s, "top_levels", |s: &mut Scope| s.running_chunks())?;
-    let flag = |s: &mut Scope, set: Local<Table>, than: Local<Table>| s.flag_newer(set, than);
-    dispatcher.add_host_function(s, "flag_newer", flag)?;
+    let rank = |s: &mut Scope, set: Local<Table>| s.rank_by_age(set);
+    dispatcher.add_host_function(s, "rank_by_age", rank)?;
 
     let watch = |s: &mut Scope, table: Local<Table>, is_on: bool| s.watch_stores(table, is_on);
     dispatcher.add_host_function(s, "watch_stores", watch)?;
