@@ -18,7 +18,7 @@ const PROGRAMS: [(&str, &str); 8] = [
     ("a coroutine", "for i = 1, 50 do resume() end"),
 ];
 
-const TURNS: u32 = 400;
+const TURNS: u32 = 1000;
 
 const FUNCTIONS: &str = "
     local x, text = 0, ('ab'):rep(5e4)

@@ -24,8 +24,11 @@ const RECENT_WORK: f64 = 250_000.0;
 /// The bounds of [`Pacer::caution`].
 const LEAST_CAUTION: f64 = 2.0;
 const MOST_CAUTION: f64 = 6.0;
+/// Caution wears off with each sample, quickly enough that mere interrupts do not keep it up. It takes
+/// more readings, and each slows the code after it.
+const CAUTION_KEPT: f64 = 0.98;
 /// A period is this times the caution, since closing in on a sample costs that much more.
-const USUAL_PERIOD: f64 = 660_000.0;
+const USUAL_PERIOD: f64 = 800_000.0;
 /// The first periods are short, so that a short run has samples too.
 const FIRST_PERIOD: f64 = 10_000.0;
 /// A period is at least this many times as long as it took to record the last sample.
@@ -108,7 +111,7 @@ impl Pacer {
     /// Goes on to the next sample that is not due yet. Gives the time that those before stand for.
     pub(super) fn take_samples(&mut self) -> f64 {
         self.is_last_slice = false;
-        self.caution = (self.caution * 0.995).max(LEAST_CAUTION);
+        self.caution = (self.caution * CAUTION_KEPT).max(LEAST_CAUTION);
         let length = (self.recording_time * PERIOD_PER_RECORDING)
             .clamp(USUAL_PERIOD * self.caution, LONGEST_PERIOD)
             .min(FIRST_PERIOD + self.total / 5.0);
