@@ -210,18 +210,22 @@ impl<'s> Scope<'s> {
     }
 
     /// Says that a compiled chunk or a table is the engine's own, which no snapshot holds. A task is
-    /// never preempted in such code, and its variables lose their names. Using such a table as a key
-    /// changes no order of `pairs` in the scripts' tables.
+    /// never preempted in such code, and its upvalues lose their names, as do its locals if it has no
+    /// lines. Using such a table as a key changes no order of `pairs` in the scripts' tables.
     pub fn make_private(&mut self, value: impl Handle) -> Result<()> {
         let value = self.frame.place(value)?;
         self.frame.make_private(value)
     }
 
-    /// Gives the keys of `set` that are tables or functions the values 1, 2, 3 and so on, from the
-    /// newest to the oldest. It goes through all objects.
-    pub fn rank_by_age(&mut self, set: impl Handle<Kind = Table>) -> Result<()> {
-        let set = self.frame.place(set)?;
-        self.frame.rank_by_age(set)
+    /// Sets to `true` each entry of `set` whose key is a table or a function that was made after
+    /// `than`. Its time grows with the number of objects that have been made since.
+    pub fn flag_newer(
+        &mut self,
+        set: impl Handle<Kind = Table>,
+        than: impl Handle<Kind = Table>,
+    ) -> Result<()> {
+        let (set, than) = (self.frame.place(set)?, self.frame.place(than)?);
+        self.frame.flag_newer(set, than)
     }
 
     /// Where an owner's `math.random` stands: four words, and the seed for mods that are yet to come.

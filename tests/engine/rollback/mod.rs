@@ -216,3 +216,31 @@ fn an_undo_takes_back_a_frame_that_ran_out_of_time() {
         Ok(())
     });
 }
+
+#[test]
+fn tasks_that_come_and_go_take_the_same_memory_after_a_rollback() -> Result<()> {
+    let script = "local tasks = {}
+        Hooks:Add('Update', 'churn', function()
+          for _ = 1, 10 do
+            local at = math.random(100)
+            if tasks[at] then tasks[at]:cancel() end
+            tasks[at] = runProcess(function() waitFrames(math.random(90)) end)
+          end
+        end)";
+    let mut lua = Lua::new()?;
+    let engine = Engine::new(&mut lua.scope(), ErrorSink::default())?;
+    lua.scope().run(script)?;
+    let play = |lua: &mut Lua| -> Result<Vec<f64>> {
+        let s = &mut *lua.scope();
+        let frame =
+            |_| engine.step(s, FRAME).and_then(|()| s.eval("return collectgarbage('count')"));
+        (0..10).map(frame).collect()
+    };
+    for round in 0..30 {
+        let start = lua.snapshot()?;
+        let first = play(&mut lua)?;
+        lua.restore(&start)?;
+        assert_eq!(play(&mut lua)?, first, "round {round}");
+    }
+    Ok(())
+}

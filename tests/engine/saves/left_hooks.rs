@@ -83,6 +83,9 @@ fn a_wreck_in_the_game_that_saved_makes_no_room_for_another() {
         first.run("CreateScriptObject(nodes[2], 'Bag'):Destroy()");
         let (save, mut later) = (first.save().unwrap(), Game::new(&script));
         later.restore(&save).unwrap();
+        let doubts = later.failures.take();
+        assert_eq!(doubts.len(), usize::from(context.starts_with("self.")), "{context}");
+        assert!(doubts.iter().all(|it| it.contains("keep that in a global")), "{doubts:?}");
         first.restore(&save).unwrap();
         assert_eq!([heard(&mut first), heard(&mut later)], ["wreck", ""], "{context}");
     }
@@ -174,4 +177,34 @@ fn a_stop_that_adds_a_standing_hook_again_puts_it_on_the_list() {
     first.run("bag:Destroy()");
     later.restore(&first.save().unwrap()).unwrap();
     assert_eq!(heard(&mut later), "walk");
+}
+
+#[test]
+fn a_shared_table_is_known_by_its_name_whenever_it_is_made_and_whoever_hooks_on_it() {
+    for (declaration, context, definition) in [
+        ("", "Keys", "Keys = {}"),
+        ("local keys", "keys", "keys = function() end"),
+        ("", "require 'keys'", "package.preload.keys = function() return {} end"),
+    ] {
+        let script = format!(
+            "{declaration}
+             function Intro:Stop() Hooks:Add('Ping', {context}, function() walk() end) end
+             function Bag:Start() Hooks:Remove('Ping', {context}) end
+             function Bag:Stop() Hooks:Add('Ping', {context}, function() walk() end) end
+             intro = CreateScriptObject('Intro') {definition}"
+        );
+        for play in ["intro:Destroy()", "intro:Destroy() CreateScriptObject('Bag'):Destroy()"] {
+            assert_eq!(heard_later(&script, play, &script), "walk", "{context}: {play}");
+        }
+    }
+}
+
+#[test]
+fn wrecks_that_a_global_points_to_do_not_pile_up() {
+    super::leftovers::adds_nothing(
+        "function Bag:Start() self._key = {} end
+         function Bag:Stop() last = self._key Hooks:Add('Ping', last, ping) end
+         CreateScriptObject('Bag'):Destroy() CreateScriptObject('Bag')",
+        "",
+    );
 }

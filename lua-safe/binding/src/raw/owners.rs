@@ -119,12 +119,14 @@ impl Frame<'_> {
         Ok(())
     }
 
-    pub(crate) fn rank_by_age(&mut self, set: Place) -> Result<()> {
+    pub(crate) fn flag_newer(&mut self, set: Place, than: Place) -> Result<()> {
         self.push_copy(set)?;
         self.assert_table(1);
-        // SAFETY: it takes a table, and neither raises nor allocates.
-        unsafe { ffi::lsafe_rank_by_age(self.l) };
-        self.pop(1);
+        self.push_copy(than)?;
+        self.assert_table(1);
+        // SAFETY: it takes two tables, and neither raises nor allocates.
+        unsafe { ffi::lsafe_flag_newer(self.l) };
+        self.pop(2);
         Ok(())
     }
 

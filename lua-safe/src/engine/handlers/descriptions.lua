@@ -232,7 +232,7 @@ function descriptions.finish_entry(entry, description)
   entry.serial = get(description, "order", "integer")
   if optional(description, "is_warned", "boolean") then calls.warned[entry] = true end
   registry.set_loose(entry, optional(description, "is_loose", "boolean"))
-  local class = optional(description, "left_by", "string")
+  local class = rawget(description, "left_by") == true or optional(description, "left_by", "table")
   if class then registry.set_left(entry, class) end
 end
 

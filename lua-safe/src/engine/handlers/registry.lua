@@ -57,8 +57,7 @@ local function weak_set()
   return set
 end
 
---- The loose entries (see `creators.lua`), and by the name of its class those that a `Stop` has left (see
---- `left_hooks.lua`).
+--- The loose entries (see `creators.lua`), and those that a `Stop` has left (see `left_hooks.lua`).
 local loose, left = weak_set(), weak_set()
 
 --- Is told what scripts add while a restore goes on.
@@ -199,7 +198,7 @@ function registry.set_loose(entry, is_loose)
 end
 
 ---@param entry Entry
----@param class string
+---@param class table|true the one whose `Stop` has added it, unless other code has put it back
 function registry.set_left(entry, class)
   host.make_private(entry)
   put(left, entry, class)

@@ -226,7 +226,6 @@ local function import_stop(_, description)
   return job, descriptions.record(get(description, "object", "table"))
 end
 
---- Comes after the objects, and before the hooks and subscriptions.
 ---@param root table
 ---@param seen table<table, true>
 local function import_removals(root, seen)

@@ -33,7 +33,7 @@ local removals = {}
 ---@param later table<string, Marks> by place
 ---@param left Marks? the entries that a `Stop` had left
 function removals.reset(first, later, left)
-  removals.left, removals.last_imported = left or marks.new(), phases.serial
+  removals.left = left or marks.new()
   removals.first, removals.later, removals.places = first or marks.new(FIRST_ENTRIES), later, 0
   for _ in next, later do removals.places = removals.places + 1 end
 end
@@ -192,7 +192,7 @@ end
 
 function registry.note_addition(entry)
   local record = stopping() or stopping(calls.main)
-  if record or removals.was_left(entry) then registry.set_left(entry, record and record.name or "") end
+  if record or removals.was_left(entry) then registry.set_left(entry, record and record.class.value or true) end
   return record, record and is_owed(entry, record)
 end
 

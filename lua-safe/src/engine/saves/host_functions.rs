@@ -4,7 +4,7 @@ use super::classes::kind_of_table;
 use crate::engine::handlers::Dispatcher;
 use crate::engine::objects::{copy_attributes, replace_attributes};
 use crate::engine::tasks::Tasks;
-use crate::{Function, Local, Result, Scope, Table};
+use crate::{Function, Local, Reply, Result, Scope, Table};
 
 pub(super) fn add(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> Result<()> {
     let copy = |s: &mut Scope, object: Local<Table>| {
@@ -16,8 +16,9 @@ pub(super) fn add(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> 
     dispatcher.add_host_function(s, "kind_of_table", kind_of_table)?;
     dispatcher.add_host_function(s, "place_of", place_of)?;
     dispatcher.add_host_function(s, "top_levels", |s: &mut Scope| s.running_chunks())?;
-    let rank = |s: &mut Scope, set: Local<Table>| s.rank_by_age(set);
-    dispatcher.add_host_function(s, "rank_by_age", rank)?;
+    let flag = |s: &mut Scope, set: Local<Table>, than: Local<Table>| s.flag_newer(set, than);
+    dispatcher.add_host_function(s, "flag_newer", flag)?;
+    dispatcher.add_host_function(s, "upvalues_of", upvalues_of)?;
 
     let watch = |s: &mut Scope, table: Local<Table>, is_on: bool| s.watch_stores(table, is_on);
     dispatcher.add_host_function(s, "watch_stores", watch)?;
@@ -38,6 +39,15 @@ fn add_for_tasks(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> R
     let replaced =
         move |s: &mut Scope, owner: Local, last_old: u64| tasks.cancel_replaced(s, owner, last_old);
     dispatcher.add_host_function(s, "cancel_replaced_tasks", replaced)
+}
+
+/// A table of a function's upvalues, by their names.
+fn upvalues_of(s: &mut Scope<'_>, function: Local<'_, Function>) -> Result<Reply> {
+    let table = s.create_table()?;
+    for upvalue in s.upvalues(function)? {
+        s.raw_set(table, upvalue.name, upvalue.value)?;
+    }
+    s.reply(table)
 }
 
 /// Whose a function is, and where it is defined, unless it has no lines.

@@ -139,13 +139,18 @@ function leftovers.begin(matcher, added, listed)
   return state
 end
 
+local CROWDED = "So many like it have been removed that it cannot tell whether that gives one back."
+  .. " If it does, use a context that is a name without digits"
+local UNNAMED = "The game that saved had one like it, but it cannot tell whether that was about the same table or"
+  .. " object. If it was, keep that in a global"
+
 ---@param entry Entry
 ---@param record Record
-local function report_doubt(entry, record)
+---@param doubt string
+local function report_doubt(entry, record, doubt)
   local name = entry.bucket.name or event_of(entry)
   local message = "the restore has ended a handler" .. (type(name) == "string" and " of '" .. name .. "'" or "")
-    .. " that this has added. So many like it have been removed that it cannot tell whether that gives one back."
-    .. " If it does, use a context that is a name without digits"
+    .. " that this has added. " .. doubt
   modules.calls.report(message, objects.internals.kinds.Stop, record)
 end
 
@@ -156,14 +161,15 @@ local function end_parting_entries(state)
     local entry = parting[at]
     if entry.handler and added_by[entry] and not is_given_back[entry] then open[#open + 1] = entry end
   end
-  local is_listed, is_new = left_hooks.choose(state.listed or NONE, open, added_by, state)
+  local seats, is_new = left_hooks.choose(state.listed or NONE, open, state)
   for at = 1, #parting do
     local entry = parting[at]
     local record = entry.handler and added_by[entry]
-    if record and (is_given_back[entry] or is_listed[entry] or not state.listed) then
+    if record and (is_given_back[entry] or seats[entry] or not state.listed) then
       registry.set_loose(entry, false)
     else
-      if record and is_given_back[entry] == nil and not is_new[entry] then report_doubt(entry, record) end
+      local doubt = seats[entry] == false and UNNAMED or is_given_back[entry] == nil and not is_new[entry] and CROWDED
+      if record and doubt then report_doubt(entry, record, doubt) end
       registry.discard(entry)
     end
   end

@@ -67,6 +67,7 @@ impl Saves {
         dispatcher.load(s, "saves", include_str!("saves.lua"))?;
         dispatcher.load(s, "matching", include_str!("matching.lua"))?;
         dispatcher.load(s, "stores", include_str!("stores.lua"))?;
+        dispatcher.load(s, "shared_names", include_str!("shared_names.lua"))?;
         dispatcher.load(s, "left_hooks", include_str!("left_hooks.lua"))?;
         dispatcher.load(s, "leftovers", include_str!("leftovers.lua"))?;
         dispatcher.load(s, "restoring", include_str!("restoring.lua"))?;

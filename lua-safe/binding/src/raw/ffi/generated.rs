@@ -366,7 +366,7 @@ unsafe extern "C" {
     pub fn lsafe_finalize_native(l: *mut lua_State, object: *mut Udata);
     pub fn lsafe_empty_native(l: *mut lua_State, object: *mut Udata);
     pub fn lsafe_hook_lines(l: *mut lua_State, on: c_int);
-    pub fn lsafe_rank_by_age(l: *mut lua_State);
+    pub fn lsafe_flag_newer(l: *mut lua_State);
     pub fn lsafe_push_frame_function(l: *mut lua_State, thread: *mut lua_State, level: c_int);
     pub fn lsafe_push_local(
         l: *mut lua_State,

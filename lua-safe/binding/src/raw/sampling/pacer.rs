@@ -113,7 +113,8 @@ impl Pacer {
         self.is_last_slice = false;
         self.caution = (self.caution * CAUTION_KEPT).max(LEAST_CAUTION);
         let length = (self.recording_time * PERIOD_PER_RECORDING)
-            .clamp(USUAL_PERIOD * self.caution, LONGEST_PERIOD)
+            .max(USUAL_PERIOD * self.caution)
+            .min(LONGEST_PERIOD)
             .min(FIRST_PERIOD + self.total / 5.0);
         let mut time = 0.0;
         loop {
