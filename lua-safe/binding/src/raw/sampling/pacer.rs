@@ -26,9 +26,9 @@ const LEAST_CAUTION: f64 = 2.0;
 const MOST_CAUTION: f64 = 6.0;
 /// Caution wears off with each sample, quickly enough that mere interrupts do not keep it up. It takes
 /// more readings, and each slows the code after it.
-const CAUTION_KEPT: f64 = 0.98;
-/// A period is this times the caution, since closing in on a sample costs that much more.
-const USUAL_PERIOD: f64 = 800_000.0;
+const CAUTION_KEPT: f64 = 0.988;
+/// Closing in on a sample takes some microseconds, above all among native calls.
+const USUAL_PERIOD: f64 = 3_300_000.0;
 /// The first periods are short, so that a short run has samples too.
 const FIRST_PERIOD: f64 = 10_000.0;
 /// A period is at least this many times as long as it took to record the last sample.
@@ -113,8 +113,7 @@ impl Pacer {
         self.is_last_slice = false;
         self.caution = (self.caution * CAUTION_KEPT).max(LEAST_CAUTION);
         let length = (self.recording_time * PERIOD_PER_RECORDING)
-            .max(USUAL_PERIOD * self.caution)
-            .min(LONGEST_PERIOD)
+            .clamp(USUAL_PERIOD, LONGEST_PERIOD)
             .min(FIRST_PERIOD + self.total / 5.0);
         let mut time = 0.0;
         loop {
