@@ -9,9 +9,9 @@ use super::random::Random;
 /// go by the pace of the last slice, since steps of equal work would favour the quicker code.
 const LAST_STRETCH: f64 = 2_400.0;
 /// The time of a step. Much less would mostly be that of reading the clock.
-const STEP: f64 = 600.0;
+const STEP: f64 = 2_000.0;
 /// The most work of a step, which could otherwise pass over a short piece of slow code.
-const LONGEST_STEP: f64 = 480.0;
+const LONGEST_STEP: f64 = 640.0;
 const SHORTEST_STEP: f64 = 30.0;
 /// A slice has run far past its sample if it is late by this much work, divided by the caution.
 const OVERSHOOT: f64 = 100.0;
@@ -23,7 +23,7 @@ const USUAL_SLICE: f64 = 100_000.0;
 const RECENT_WORK: f64 = 250_000.0;
 /// The bounds of [`Pacer::caution`].
 const LEAST_CAUTION: f64 = 2.0;
-const MOST_CAUTION: f64 = 6.0;
+const MOST_CAUTION: f64 = 12.0;
 /// Caution wears off with each sample, quickly enough that mere interrupts do not keep it up. It takes
 /// more readings, and each slows the code after it.
 const CAUTION_KEPT: f64 = 0.988;
@@ -97,7 +97,7 @@ impl Pacer {
 
     /// Whether `work` could last until the sample is due.
     pub(super) fn could_reach_sample(&self, work: i64, weight: f64) -> bool {
-        work as f64 * 2.0 * MOST_CAUTION >= self.work_until_due(weight)
+        work as f64 * MOST_CAUTION >= self.work_until_due(weight)
     }
 
     /// A slice has run past the sample, so its code was slower than it was taken to be.

@@ -25,7 +25,7 @@ const NEAR: f64 = 8_000.0;
 /// Between readings with no more work than this, most of the time is their own.
 const LITTLE_WORK: i64 = 100;
 /// This share of those times is taken to be all the reading's.
-const READING_QUANTILE: f64 = 0.6;
+const READING_QUANTILE: f64 = 0.4;
 /// No reading takes more nanoseconds than this, even in a debug build.
 const LONGEST_READING: f64 = 1_500.0;
 
