@@ -228,6 +228,17 @@ impl<'s> Scope<'s> {
         self.frame.flag_newer(set, than)
     }
 
+    /// Hashes of a function's code, and of the name that it is defined under. They are the same on
+    /// every platform, and wherever in a file it stands. What it lacks, as a callback does, gives 0.
+    pub fn function_hashes(
+        &mut self,
+        function: impl Handle<Kind = Function>,
+    ) -> Result<(u32, u32)> {
+        let function = self.frame.place(function)?;
+        self.charge(64)?;
+        Ok(self.frame.function_hashes(function))
+    }
+
     /// Where an owner's `math.random` stands: four words, and the seed for mods that are yet to come.
     pub fn random_state(&self, owner: Owner) -> Result<[u64; 5]> {
         self.frame.random_state(owner)

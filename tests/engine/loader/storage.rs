@@ -115,6 +115,24 @@ fn the_objects_of_a_disabled_mod_wait_in_later_saves_for_its_return() {
 }
 
 #[test]
+fn a_disabled_mod_that_had_no_objects_returns_with_none() {
+    let intro =
+        "Intro = ScriptObject() function Intro:Start() intro = self end CreateScriptObject('Intro')
+                 function Intro:Stop() Hooks:Add('Show', 1, function() say('walk') end) end
+                 Hooks:Add('Skip', 1, function() intro:Destroy() end)";
+    let [mut saver, mut game, mut later] = [(); 3].map(|()| Game::with(&[("intro", intro)]));
+    saver.call("Skip");
+    game.disable("intro");
+    game.restore(&saver.save());
+    later.restore(&game.save());
+    assert_eq!(game.enable("intro"), ModStatus::Running);
+    for game in [&mut game, &mut later] {
+        assert_eq!(game.engine.objects().list(&mut game.lua.scope()).unwrap().len(), 0);
+        assert_eq!(game.call("Show"), "walk");
+    }
+}
+
+#[test]
 fn what_cannot_be_kept_is_reported_by_its_path() {
     let mut game = Game::with(&[(
         "bank",

@@ -85,33 +85,21 @@ fn restored_after(context: &str, play: &str) -> Game {
 
 #[test]
 fn a_hook_is_given_back_however_many_others_have_come_and_gone() {
-    for play in [
-        "for n = 1, 2000 do visit('Event' .. n, 1) end",
-        "for n = 1, 2000 do visit('Ping', n) visit('Ping', 'input' .. n) visit('Ping', tostring({})) end",
-        "for n = 1, 2000 do SubscribeToEvent('Done' .. n, walk) UnsubscribeFromEvent('Done' .. n) end",
-    ] {
-        let mut game = restored_after("'input'", play);
-        assert_eq!((game.log(), game.failures.take()), ("walk".into(), vec![]), "{play}");
-    }
-}
-
-#[test]
-fn a_hook_that_may_have_been_forgotten_is_reported() {
     for (context, play) in [
-        ("Bag", "for n = 1, 2000 do visit('Ping', {}) end"),
-        ("5", "for n = 6, 2000 do visit('Ping', n) end"),
+        ("'input'", "for n = 1, 2000 do visit('Event' .. n, 1) end"),
         (
             "'input'",
-            "for n = 1, 2000 do visit('Ping', ('%d'):format(n):gsub('.', function(d) return string.char(103 + d) end) .. '') end",
+            "for n = 1, 2000 do visit('Ping', 'input' .. n) visit('Ping', tostring({})) end",
         ),
+        (
+            "'input'",
+            "for n = 1, 2000 do SubscribeToEvent('Done' .. n, walk) UnsubscribeFromEvent('Done' .. n) end",
+        ),
+        ("Bag", "for n = 1, 2000 do visit('Ping', {}) end"),
+        ("5", "for n = 6, 2000 do visit('Ping', n) end"),
     ] {
         let mut game = restored_after(context, play);
-        let failures = game.failures.take();
-        assert_eq!((game.log().as_str(), failures.len()), ("", 1), "{play}");
-        assert!(
-            failures[0].contains("Bag #1") && failures[0].contains("cannot tell"),
-            "{failures:?}"
-        );
+        assert_eq!((game.log(), game.failures.take()), ("walk".into(), vec![]), "{play}");
     }
 }
 
@@ -201,7 +189,6 @@ fn a_hook_is_known_by_its_own_context_set_and_sender() {
         // The game starts in the vehicle, so that only its `Stop` ever adds the hook.
         let class = format!("function Bag:Start() {remove} end function Bag:Stop() {add} end");
         gives_back(&format!("{class} CreateScriptObject('Bag'):Destroy()"), other);
-        gives_back(&class, other);
     }
 }
 

@@ -92,7 +92,7 @@ fn a_wreck_in_the_game_that_saved_makes_no_room_for_another() {
 }
 
 #[test]
-fn a_restored_save_is_written_the_same_until_a_stop_leaves_a_hook() {
+fn a_restored_save_is_written_the_same_until_a_hook_comes_or_goes() {
     let script = "function Bag:Stop() Hooks:Add('Ping', self.name, type) end
                   function wreck(name) local bag = CreateScriptObject('Bag') bag.name = name bag:Destroy() end";
     let lists = |save: &[u8], name: &str| save.windows(name.len()).any(|it| it == name.as_bytes());
@@ -103,14 +103,17 @@ fn a_restored_save_is_written_the_same_until_a_stop_leaves_a_hook() {
     first.restore(&empty).unwrap();
     assert_eq!(first.save().unwrap(), empty);
 
-    later.run("wreck('stray')");
+    later.run("wreck('stray') Hooks:Add('Ping', 'played', type)");
     later.restore(&save).unwrap();
     let (snapshot, mut resumed) = (later.lua.scope().write_snapshot(b""), Game::new(""));
     resumed.lua.scope().read_snapshot(&snapshot.unwrap()).unwrap();
     assert_eq!(resumed.save().unwrap(), save);
     resumed.run("wreck('late')");
     let save = resumed.save().unwrap();
-    assert_eq!(["early", "stray", "late"].map(|name| lists(&save, name)), [false, true, true]);
+    assert_eq!(
+        ["early", "stray", "played", "late"].map(|name| lists(&save, name)),
+        [false, false, true, true]
+    );
 }
 
 /// What is heard in a new game of the script `later`, which has restored what `play` has led to.

@@ -15,6 +15,7 @@ mod order;
 mod probes;
 mod replication;
 mod restoring;
+mod same_hooks;
 mod storage;
 mod values;
 

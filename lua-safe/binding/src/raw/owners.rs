@@ -130,6 +130,13 @@ impl Frame<'_> {
         Ok(())
     }
 
+    pub(crate) fn function_hashes(&self, function: Place) -> (u32, u32) {
+        let mut name = 0;
+        // SAFETY: it takes any value, and only reads.
+        let code = unsafe { ffi::lsafe_function_hashes(&self.value(function), &mut name) };
+        (code, name)
+    }
+
     pub(crate) fn mark_receiver(&mut self, table: Place) -> Result<()> {
         self.push_copy(table)?;
         self.assert_table(1);

@@ -330,10 +330,6 @@ local actions = {}
 function actions.UnsubscribeFromEvent(record, ...)
   local entries = own_entries(record, "UnsubscribeFromEvent", ...)
   for at = 1, #entries do registry.remove(entries[at]) end
-  if record == false and not entries[1] then
-    local sender, _, hash = read_arguments("UnsubscribeFromEvent", ...)
-    registry.note_request(owners.acting().id, sender, hash)
-  end
 end
 
 function actions.HasSubscribedToEvent(record, ...)
@@ -458,7 +454,7 @@ events.unsubscribe = unsubscribe_all
 
 host.name(_G, "SendEvent", send_event)
 
---- For `events_snapshot.lua`.
+--- For `events_snapshot.lua` and `free_hooks.lua`.
 events.internals = {
   EVENT = EVENT, general = general, add = add, add_guest = add_guest, find_receiver = find_receiver,
   next_subscription = next_subscription, note_vacancy = note_vacancy, report_vacancy = report_vacancy,

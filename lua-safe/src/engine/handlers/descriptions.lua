@@ -211,7 +211,7 @@ function descriptions.of_entry(out, entry, id, complete)
   local is_off = off and handler and (off[handler] or 0) > (entry.since or 0)
   local description = { order = entry.serial, handler = not is_off and handler or nil, is_warned = calls.warned[entry] }
   out.entries[entry], description.is_loose = description, registry.loose.items[entry]
-  description.left_by = registry.left.items[entry]
+  description.author, description.is_left = entry.author or nil, entry.is_left
   complete(out, entry, description)
   return description
 end
@@ -232,8 +232,9 @@ function descriptions.finish_entry(entry, description)
   entry.serial = get(description, "order", "integer")
   if optional(description, "is_warned", "boolean") then calls.warned[entry] = true end
   registry.set_loose(entry, optional(description, "is_loose", "boolean"))
-  local class = rawget(description, "left_by") == true or optional(description, "left_by", "table")
-  if class then registry.set_left(entry, class) end
+  if entry.author == nil then return end
+  entry.author = optional(description, "author", "integer") or false
+  entry.is_left = optional(description, "is_left", "boolean")
 end
 
 --- The entry that a job is at. One that has been removed gets only what names it in a report.

@@ -32,6 +32,7 @@ local next, pcall, setmetatable = next, pcall, setmetatable
 ---@field weakness table? the metatable of `items`
 ---@field name string? of the event whose subscriptions it holds
 ---@field vacancies { first: integer, [integer]: Entry }? those that keep places for the host's
+---@field is_listed boolean? whether saves list the hooks of its set, also if that has no name
 ---@field set table? the set whose hooks it holds, unless they are the shared ones
 
 --- One handler. A removed entry keeps its `next`, so that a loop which is at this entry can continue.
@@ -45,6 +46,8 @@ local next, pcall, setmetatable = next, pcall, setmetatable
 ---@field later table|false with `earlier`, its neighbours in its owner's chain
 ---@field earlier table|false
 ---@field since integer? `calls.switch_offs` when it was given a function that had run away
+---@field author integer|false|nil for a free one, the serial of the object that has set it: see `free_hooks.lua`
+---@field is_left boolean? whether a `Stop` has
 ---@field index Bucket? also lists it, if it is a subscription that names a sender
 
 local lists = { serial = 0 }

@@ -36,7 +36,6 @@ local open, put, take = lists.open, lists.put, lists.take
 ---@field node Record|false
 ---@field later table|false
 ---@field earlier table|false
----@field removed Marks? the hooks and subscriptions that it has removed: see `removals.lua`
 ---@field plain table? the table of `setfenv` in which its class was found
 ---@field creator integer? the serial of the object that created it; for this and the next four see `creators.lua`
 ---@field method string?
@@ -49,37 +48,30 @@ local open, put, take = lists.open, lists.put, lists.take
 local LIVE, GONE = 2, 5
 local records = lists.bucket(false, false)
 
----@return Bucket
-local function weak_set()
-  local set = lists.bucket(false, false)
-  set.weakness = { __mode = "k" }
-  setmetatable(set.items, set.weakness)
-  return set
-end
+--- The loose entries: see `creators.lua`.
+local loose = lists.bucket(false, false)
+loose.weakness = { __mode = "k" }
+setmetatable(loose.items, loose.weakness)
 
---- The loose entries (see `creators.lua`), and those that a `Stop` has left (see `left_hooks.lua`).
-local loose, left = weak_set(), weak_set()
-
---- Is told what scripts add while a restore goes on.
+--- Is told what scripts add and remove while a restore goes on.
 ---@class Watcher
----@field on_add fun(entry: Entry, is_new_hook: boolean, stopping: Record?, is_given_back: boolean?) comes before the
---- handler is set
+---@field on_add fun(entry: Entry, is_new_hook: boolean, is_free: boolean) comes before the handler is set
+---@field on_set fun(entry: Entry) comes after that, for a free entry
+---@field on_remove fun(entry: Entry): boolean gives whether it sees to the removal of a free entry
 ---@field on_task fun(is_in_task: boolean): boolean gives whether the new task is to belong to no object
 ---@field start fun(record: Record, recording: any): table starts a new object
 
 ---@class Registry
 ---@field watcher Watcher|false
 ---@field note_loose fun(entry: Entry) set by `creators.lua`: is told of an entry that no script object owns
----@field note_removal fun(entry: Entry) set by `removals.lua`: is told of an entry that a script removes
----@field note_addition fun(entry: Entry): Record?, boolean? the same for a new one. Gives
---- the object whose `Stop` adds it, and whether that gives one back, which is `nil` if it is not known
----@field note_request fun(id: integer, place: any, event: any, context: any) the same for the removal of one that is
---- not there, from a set or a sender
----@field note_left fun(entry: Entry) set by `left_hooks.lua`: is told of any change to one of `left`
+---@field note_author fun(entry: Entry) set by `free_hooks.lua`: is told of a free entry that is about to get a handler
+---@field note_removal fun(entry: Entry) the same for one that a script removes
+---@field note_change fun(entry: Entry) the same for one that ends in any way
+---@field is_opening fun(): boolean whether the running code is setting the game up, and is no object's
 ---@field recorder Recorder|false is told what files' top levels do, once the host reloads
 local registry = {
   UNSTARTED = 1, LIVE = LIVE, ENDING = 3, STOPPED = 4, GONE = GONE,
-  records = records, loose = loose, left = left,
+  records = records, loose = loose,
   --- The key under which the metatable of a script object has the record of its class.
   INSTANCE = {},
   recorder = false,
@@ -129,12 +121,11 @@ registry.forget_if_idle = forget_if_idle
 --- Removes an entry for good.
 ---@param entry Entry
 local function discard(entry)
-  if left.items[entry] and entry.previous then registry.note_left(entry) end
+  if entry.author ~= nil and entry.previous then registry.note_change(entry) end
   local changed = lists.remove(entry)
   if not changed then return end
   if entry.index then take(entry.index, entry) end
   if loose.count > 0 then take(loose, entry) end
-  if left.count > 0 then take(left, entry) end
   if not changed.parent then forget_if_idle(changed.key) end
   forget_if_idle(records.items[entry.key])
 end
@@ -169,15 +160,15 @@ function registry.add(root, event, group, key, owner, handler)
     local entry = bucket and lists.entry(ring, bucket, key, chain)
     if entry then
       if mod.entries then mod.entries[entry] = true end
+      local is_objects, is_new = owner and (owner --[[@as Record]]).class, entry.serial > newest
+      local is_free, watcher = not is_objects and (group ~= false or not key.is_host), registry.watcher
+      if watcher then watcher.on_add(entry, group ~= false and is_new, is_free) end
       if off and off[handler] then entry.since = calls.switch_offs end
-      local is_objects = owner and (owner --[[@as Record]]).class
-      local is_new, stopping, is_given_back = entry.serial > newest, nil, nil
-      if is_new and not is_objects then stopping, is_given_back = registry.note_addition(entry) end
-      if not is_new and left.items[entry] then registry.note_left(entry) end
-      if registry.watcher then registry.watcher.on_add(entry, group ~= false and is_new, stopping, is_given_back) end
+      if is_free then registry.note_author(entry) end
       if not is_objects then registry.note_loose(entry) end
       if handler and registry.recorder then registry.recorder.on_change(entry, handler, is_new) end
       if entry.previous then entry.handler = handler end
+      if watcher and is_free then watcher.on_set(entry) end
       -- This may be a task that was preempted while the mod was uninstalled.
       if not mod.is_closed then return entry end
       discard(entry)
@@ -197,15 +188,6 @@ function registry.set_loose(entry, is_loose)
   end
 end
 
----@param entry Entry
----@param class table|true the one whose `Stop` has added it, unless other code has put it back
-function registry.set_left(entry, class)
-  host.make_private(entry)
-  put(left, entry, class)
-  left.items[entry] = class
-  registry.note_left(entry)
-end
-
 --- An entry's event, and its context if it is a hook. A subscription's bucket is its event's ring, and a hook's is in
 --- that.
 ---@param entry Entry
@@ -220,7 +202,10 @@ end
 ---@param entry Entry?
 function registry.remove(entry)
   if not entry then return end
-  registry.note_removal(entry)
+  if entry.author ~= nil then
+    if entry.handler then registry.note_removal(entry) end
+    if registry.watcher and registry.watcher.on_remove(entry) then return end
+  end
   if not (registry.recorder and registry.recorder.on_change(entry)) then discard(entry) end
 end
 

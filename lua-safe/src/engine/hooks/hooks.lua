@@ -173,14 +173,22 @@ function hooks.new()
   return setmetatable({}, UNUSED)
 end
 
+--- A set whose hooks saves list.
+---@return table
+local function new_listed()
+  local set = hooks.new()
+  fill(set, lists.bucket(false, false)).root.is_listed = true
+  return set
+end
+
 --- `Hooks.new()`. When a file is reloaded, its top level gets back the set that it made before.
 ---@return table
 function methods.new()
-  local recorder = registry.recorder
-  if not recorder then return hooks.new() end
+  local recorder, new = registry.recorder, registry.is_opening() and new_listed or hooks.new
+  if not recorder then return new() end
   local is_made, found = recorder.begin_call("hooks", "")
   if is_made then return found end
-  local set = hooks.new()
+  local set = new()
   if found then recorder.end_call(found, true, set) end
   return set
 end
@@ -200,24 +208,20 @@ function hooks.add(root, event, group, context, handler)
   registry.add(root, event, group, context, owner, handler)
 end
 
---- Removes a hook from the caller's groups, from the `first` on, and gives whether there was one.
+--- Removes a hook from the caller's groups, from the `first` on.
 ---@param root Bucket|false
 ---@param event any
 ---@param context any
 ---@param caller Mod
 ---@param first integer
----@return boolean
 local function remove(root, event, context, caller, first)
   local ring = root and root.items[event]
-  if not ring then return false end
-  local groups, was_there = owners.groups_of(caller), false
+  if not ring then return end
+  local groups = owners.groups_of(caller)
   for at = first, #groups do
     local bucket = ring.items[groups[at]]
-    local entry = bucket and bucket.items[context]
-    was_there = was_there or entry ~= nil
-    registry.remove(entry)
+    registry.remove(bucket and bucket.items[context])
   end
-  return was_there
 end
 
 function methods:Add(event, context, handler)
@@ -233,9 +237,8 @@ end
 
 function methods:Remove(event, context)
   local root, caller = contents_of(self, "Remove").root, owners.acting()
-  local set = root ~= shared and self or nil
-  if not remove(root, event, context, caller, 1) then registry.note_request(caller.id, set, event, context) end
-  if registry.recorder then registry.recorder.on_remove(set, event, context, caller) end
+  remove(root, event, context, caller, 1)
+  if registry.recorder then registry.recorder.on_remove(root ~= shared and self or nil, event, context, caller) end
 end
 
 function methods:Ask(event, ...)
@@ -294,8 +297,9 @@ hooks.call_on = call_on
 ---@param object table|userdata
 ---@return table
 function hooks.of(object)
-  local set, record = hooks.new(), registry.record(object)
-  if not record then return set end
+  local record = registry.record(object)
+  if not record then return hooks.new() end
+  local set = record.hooks or new_listed()
   record.hooks = record.hooks or set
   return record.hooks --[[@as table]]
 end
@@ -319,7 +323,7 @@ end
 
 for name, method in next, methods do host.name(_G, "Hooks." .. name, method) end
 
---- For `hooks_snapshot.lua`.
+--- For `hooks_snapshot.lua` and `free_hooks.lua`.
 hooks.internals = {
   CONTENTS = CONTENTS, HOOK = HOOK, UNUSED = UNUSED, shared = shared, filled = filled,
   fill = fill, next_hook = next_hook,

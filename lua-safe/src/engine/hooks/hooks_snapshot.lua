@@ -62,6 +62,7 @@ function hooks_snapshot.export(out, root)
       description.is_shared = true
     else
       description.hooks, description.is_closed = describe_all(out, bucket), not bucket.peak or nil
+      description.is_listed = bucket.is_listed
     end
     metatables[#metatables + 1] = metatable
     metatables[#metatables + 1] = description
@@ -144,6 +145,7 @@ function hooks_snapshot.import(input, root)
   for at = 1, #input.sets do
     local set = input.sets[at]
     add_all(input, set.root, set.saved)
+    set.root.is_listed = optional(set.saved, "is_listed", "boolean")
     if optional(set.saved, "is_closed", "boolean") then registry.close(set.root) end
   end
 end

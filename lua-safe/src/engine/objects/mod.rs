@@ -2,8 +2,7 @@
 //!
 //! `objects.lua` creates and destroys them, and calls the methods that run once, such as `Start`.
 //! `phases.lua` calls the methods that run in every frame, such as `Update`. `creators.lua` records
-//! which object has created which, and `removals.lua`, in sets from `marks.lua`, which hooks a `Stop`
-//! may give back. `task_owners.lua` says whose a new task is.
+//! which object has created which, and `task_owners.lua` says whose a new task is.
 
 mod attributes;
 mod host_functions;

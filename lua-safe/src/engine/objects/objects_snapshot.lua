@@ -4,7 +4,7 @@
 local host, modules = ...
 local calls, owners, registry = modules.calls, modules.owners, modules.registry
 local descriptions, hooks_snapshot = modules.descriptions, modules.hooks_snapshot
-local objects, phases, removals, marks = modules.objects, modules.phases, modules.removals, modules.marks
+local objects, phases = modules.objects, modules.phases
 
 local next, rawequal, rawget, setmetatable = next, rawequal, rawget, setmetatable
 local get, optional, each, refuse = descriptions.get, descriptions.optional, descriptions.each, descriptions.refuse
@@ -41,7 +41,6 @@ local function describe(out, record)
   description.environment, description.hooks = record.mod.environment, record.hooks
   description.is_unstarted, description.is_warned = record.state == UNSTARTED or nil, calls.warned[record]
   description.had_delayed_start = phases.had_delayed_start(record) or nil
-  description.removed = record.removed and marks.describe(record.removed)
   description.owns_nothing = not record.owned or nil
   description.is_model = rawequal(record.class.newest, object) or nil
   description.plain, description.creator, description.method = record.plain, record.creator, record.method
@@ -91,9 +90,6 @@ function objects_snapshot.export(out, root)
   end
   for class, id in next, own.class_owners do declared[class] = descriptions.of_owner(id) end
   root.left_out = {}
-  root.first_removed, root.removed_by_place = marks.describe(removals.first), {}
-  root.left_removed = marks.describe(removals.left)
-  for place, set in next, removals.later do root.removed_by_place[place] = marks.describe(set) end
   for name, phase in next, phases.by_name do root.left_out[name] = phases.left_out(phase) end
   root.objects, root.nodes, root.ending, root.classes_of_mods = list, nodes, ending, declared
   root.last_object, out.jobs[own.kinds.Start], out.jobs[own.kinds.Stop] = phases.serial, describe_start, describe_stop
@@ -170,18 +166,8 @@ local function import_metatables(input)
 end
 
 ---@param description table
----@param field string
----@param seen table<table, true>
----@return Marks?
-local function import_marks(description, field, seen)
-  local described = optional(description, field, "table")
-  return described and marks.read(described, seen)
-end
-
----@param description table
 ---@param class ClassRecord
----@param seen table<table, true> for `import_marks`
-local function import_object(description, class, seen)
+local function import_object(description, class)
   local object, number = get(description, "object", "table"), get(description, "number", "integer")
   local node, owner = optional(description, "node", "object"), descriptions.owner_in(description, "owner")
   local parent = node ~= nil and (records.items[node] or refuse("an object's node is unknown"))
@@ -196,8 +182,6 @@ local function import_object(description, class, seen)
     optional(description, "file", "string"), get(description, "name", "string")
   )
   import_creator(record, description)
-  local removed = import_marks(description, "removed", seen)
-  if removed then record.removed = removed end
   if not optional(description, "owns_nothing", "boolean") then registry.chain_of(record) end
   if not optional(description, "is_model", "boolean") then class.newest = model end
   if not optional(description, "is_unstarted", "boolean") then record.state = LIVE end
@@ -226,24 +210,11 @@ local function import_stop(_, description)
   return job, descriptions.record(get(description, "object", "table"))
 end
 
----@param root table
----@param seen table<table, true>
-local function import_removals(root, seen)
-  local later = {}
-  if optional(root, "removed_by_place", "table") then
-    for place, set in descriptions.entries(root, "removed_by_place", "string", "table") do
-      later[place] = marks.read(set, seen)
-    end
-  end
-  removals.reset(import_marks(root, "first_removed", seen), later, import_marks(root, "left_removed", seen))
-end
-
 --- Comes after the sets of hooks have been made.
 ---@param input Import
 ---@param root table
 function objects_snapshot.import(input, root)
   input.jobs.start, input.jobs.stop, phases.serial = import_start, import_stop, 0
-  local seen = {}
   for description in each(root, "nodes", "table") do
     local record = registry.add_record(get(description, "object", "object"))
     record.hooks = hooks_snapshot.set_in(description, "hooks") or false
@@ -251,11 +222,10 @@ function objects_snapshot.import(input, root)
   local class_of = import_metatables(input)
   for description in each(root, "objects", "table") do
     local class = class_of[host.address(get(description, "object", "table"))]
-    import_object(description, class or refuse("a script object has no class"), seen)
+    import_object(description, class or refuse("a script object has no class"))
   end
   if get(root, "last_object", "integer") < phases.serial then refuse("an object is out of place") end
   phases.serial = get(root, "last_object", "integer")
-  import_removals(root, seen)
 
   for description in each(root, "ending", "table") do
     local record = records.items[get(description, "object", "object")] or refuse("an object that is ending is unknown")

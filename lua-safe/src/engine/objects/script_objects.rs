@@ -94,8 +94,6 @@ impl ScriptObjects {
         dispatcher.load(s, "pool", include_str!("pool.lua"))?;
         dispatcher.load(s, "class_files", include_str!("class_files.lua"))?;
         dispatcher.load(s, "creators", include_str!("creators.lua"))?;
-        dispatcher.load(s, "marks", include_str!("marks.lua"))?;
-        dispatcher.load(s, "removals", include_str!("removals.lua"))?;
         dispatcher.load(s, "objects", include_str!("objects.lua"))?;
         dispatcher.load(s, "objects_snapshot", include_str!("objects_snapshot.lua"))?;
         dispatcher.load(s, "task_owners", include_str!("task_owners.lua"))?;

@@ -194,7 +194,9 @@ impl<'s> Builder<'_, 's> {
             let name = owner.name.as_deref().unwrap_or_default();
             let objects = objects.remove(name).unwrap_or_default();
             let is_empty = |at: usize| self.document.tables[at].entries.is_empty();
-            if objects.is_empty() && owner.storage.is_none_or(is_empty) {
+            // That a mod had no objects is worth keeping too, if it can return.
+            let has_run = owner.random.is_some() && self.is_off(name);
+            if objects.is_empty() && owner.storage.is_none_or(is_empty) && !has_run {
                 continue;
             }
             let allowance = &mut (&mut self.meter, &mut *s);

@@ -240,11 +240,11 @@ impl Walk<'_, '_> {
     }
 
     fn add_owners(&mut self, s: &mut Scope<'_>, roots: &mut Vec<Root>) -> Result<()> {
-        let left_hooks: Local<Table> = self.saves.call(s, ("left_hooks", "list"), ())?;
+        let free_hooks: Local<Table> = self.saves.call(s, ("free_hooks", "list"), ())?;
         for (at, environment) in self.environments.0.iter().enumerate() {
             let s = &mut *s.scope();
             if environment.party == at {
-                let items: Option<_> = s.raw_get(left_hooks, environment.table)?;
+                let items: Option<_> = s.raw_get(free_hooks, environment.table)?;
                 let storage = self.add_owner(s, environment, items.unwrap_or_default())?;
                 roots.extend(storage.map(|storage| (at, Value::Table(storage))));
             } else if environment.name.is_none() && kept::has_storage(self.saves, s, environment)? {
@@ -262,7 +262,7 @@ impl Walk<'_, '_> {
         &mut self,
         s: &mut Scope<'_>,
         owner: &Environment<'_>,
-        left_hooks: Vec<Vec<u8>>,
+        free_hooks: Vec<Vec<u8>>,
     ) -> Result<Option<usize>> {
         let storage: Option<Local<Table>> =
             self.saves.call(s, ("environments", "storage"), owner.table)?;
@@ -270,7 +270,7 @@ impl Walk<'_, '_> {
         let random = Some(s.random_state(owner.owner)?).filter(|_| self.extent == Extent::Save);
         let (name, version) = (owner.name.clone(), owner.version(s)?);
         name.iter().chain(&version).try_for_each(|text| check_name(text))?;
-        let saved = format::Owner { name, version, storage, random, left_hooks, was_off: false };
+        let saved = format::Owner { name, version, storage, random, free_hooks, was_off: false };
         self.document.owners.push(saved);
         Ok(storage)
     }

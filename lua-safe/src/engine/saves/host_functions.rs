@@ -16,6 +16,11 @@ pub(super) fn add(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> 
     dispatcher.add_host_function(s, "kind_of_table", kind_of_table)?;
     dispatcher.add_host_function(s, "place_of", place_of)?;
     dispatcher.add_host_function(s, "top_levels", |s: &mut Scope| s.running_chunks())?;
+    let scheduler = tasks.clone();
+    let is_opening = move |s: &mut Scope| scheduler.clock().1 == 0 || s.running_chunks() > 0;
+    dispatcher.add_host_function(s, "is_opening", is_opening)?;
+    let hashes = |s: &mut Scope, function: Local<Function>| s.function_hashes(function);
+    dispatcher.add_host_function(s, "hashes_of", hashes)?;
     let flag = |s: &mut Scope, set: Local<Table>, than: Local<Table>| s.flag_newer(set, than);
     dispatcher.add_host_function(s, "flag_newer", flag)?;
     dispatcher.add_host_function(s, "upvalues_of", upvalues_of)?;

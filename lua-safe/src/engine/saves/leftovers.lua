@@ -1,14 +1,14 @@
 -- Sees to it that the methods which a restore runs leave nothing behind that the game which saved did not have.
 --
 -- An *extra* is an object that such a method creates and the save lacks. It gets `Start`, since its creator counts
--- on that, and then `Stop`. What those two have done to the saved data is taken back. The hooks, subscriptions and
--- tasks that the `Stop` of the old objects adds are ended, but for those that had been removed or that the save
--- lists, and those of a module that it loads. Others that belong to no object replace those of the same code.
+-- on that, and then `Stop`. What those two have done to the saved data is taken back. The tasks that the `Stop` of
+-- the old objects starts are ended, but for those of a module that it loads, and `parting.lua` sees to its hooks.
+-- Other hooks, subscriptions and tasks that belong to no object replace those of the same code.
 
 ---@type Host, Modules
 local host, modules = ...
 local lists, registry, objects, creators = modules.lists, modules.registry, modules.objects, modules.creators
-local stores, left_hooks = modules.stores, modules.left_hooks
+local stores, free_hooks, parting = modules.stores, modules.free_hooks, modules.parting
 
 local next, running, type = next, coroutine.running, type
 local LIVE, event_of = registry.LIVE, registry.event_of
@@ -32,10 +32,10 @@ local NONE = {}
 ---@field last_entry integer with the next, the last from before the restore
 ---@field last_task integer
 ---@field is_set table<Entry, true> those that the restore has set
----@field parting Entry[]? while the old objects end: those that their `Stop` has added
----@field added_by table<Entry, Record> for those of them that belong to no object
----@field is_given_back table<Entry, boolean> lacks those for which it is not known
----@field listed table<table, string[]>? from `left_hooks.lua`; a save of version 1 does not say
+---@field is_parting boolean whether the old objects are ending
+---@field parting Parting
+---@field owned Entry[] those that have been added meanwhile, and are not free
+---@field listed table<table, string[]>? from `free_hooks.lua`; a save of version 1 does not say
 ---@field spared integer[] the tasks that top levels have started meanwhile, in order
 ---@field is_sparing boolean? whether the last task was one of those
 ---@field top_levels integer how many were running when it began
@@ -90,17 +90,12 @@ local function is_loading(state) return host.top_levels() > (running() == state.
 ---@param state Leftovers
 ---@param entry Entry
 ---@param is_new_hook boolean
----@param stopping Record?
----@param is_given_back boolean?
-local function on_add(state, entry, is_new_hook, stopping, is_given_back)
-  local parting = state.parting
-  if parting then
-    if entry.serial <= state.last_entry or is_loading(state) then return end
-    if stopping then
-      host.make_private(entry)
-      state.added_by[entry], state.is_given_back[entry] = stopping, is_given_back
-    end
-    if stopping or not state.added_by[entry] then parting[#parting + 1] = entry end
+---@param is_free boolean
+local function on_add(state, entry, is_new_hook, is_free)
+  if state.is_parting then
+    if is_loading(state) then return parting.release(state.parting, entry) end
+    if is_free and state.listed then parting.touch(state.parting, entry, false) end
+    if not is_free and entry.serial > state.last_entry then state.owned[#state.owned + 1] = entry end
     return
   end
   host.make_private(entry)
@@ -110,12 +105,31 @@ local function on_add(state, entry, is_new_hook, stopping, is_given_back)
   if hooks and (kind == "table" or kind == "function") and not is_loading(state) then hooks[#hooks + 1] = entry end
 end
 
+---@param state Leftovers
+---@param entry Entry
+local function on_set(state, entry)
+  if not state.is_parting then return end
+  if is_loading(state) then entry.author, entry.is_left = free_hooks.OPENING, nil end
+  registry.set_loose(entry, false)
+  parting.note_handler(state.parting, entry)
+end
+
+---@param state Leftovers
+---@param entry Entry
+---@return boolean
+local function on_remove(state, entry)
+  if not (state.is_parting and state.listed) or is_loading(state) then return false end
+  parting.touch(state.parting, entry, true)
+  entry.handler = false
+  return true
+end
+
 --- A module that a `Stop` loads stays loaded, and so has to keep its tasks. Gives whether the next task is one.
 ---@param state Leftovers
 ---@param is_in_task boolean
 ---@return boolean
 local function on_task(state, is_in_task)
-  if not state.parting then return false end
+  if not state.is_parting then return false end
   state.is_sparing = is_loading(state) or (is_in_task and state.is_sparing)
   if state.is_sparing then state.spared[#state.spared + 1] = host.last_task() + 1 end
   return state.is_sparing or false
@@ -128,64 +142,31 @@ end
 function leftovers.begin(matcher, added, listed)
   local state = {
     matcher = matcher, added = added, thread = running(), last_entry = lists.serial, last_task = host.last_task(),
-    is_set = {}, parting = {}, extras = {}, effects_of = {},
-    added_by = {}, is_given_back = {}, listed = listed, spared = {}, top_levels = host.top_levels(),
+    is_set = {}, is_parting = true, parting = parting.new(), owned = {}, extras = {}, effects_of = {},
+    listed = listed, spared = {}, top_levels = host.top_levels(),
   }
   registry.watcher = {
     start = function(record, recording) return start(state, record, recording) end,
     on_add = function(...) on_add(state, ...) end,
+    on_set = function(entry) on_set(state, entry) end,
+    on_remove = function(entry) return on_remove(state, entry) end,
     on_task = function(is_in_task) return on_task(state, is_in_task) end,
   }
   return state
-end
-
-local CROWDED = "So many like it have been removed that it cannot tell whether that gives one back."
-  .. " If it does, use a context that is a name without digits"
-local UNNAMED = "The game that saved had one like it, but it cannot tell whether that was about the same table or"
-  .. " object. If it was, keep that in a global"
-
----@param entry Entry
----@param record Record
----@param doubt string
-local function report_doubt(entry, record, doubt)
-  local name = entry.bucket.name or event_of(entry)
-  local message = "the restore has ended a handler" .. (type(name) == "string" and " of '" .. name .. "'" or "")
-    .. " that this has added. " .. doubt
-  modules.calls.report(message, objects.internals.kinds.Stop, record)
-end
-
----@param state Leftovers
-local function end_parting_entries(state)
-  local parting, added_by, is_given_back, open = state.parting or NONE, state.added_by, state.is_given_back, {}
-  for at = 1, #parting do
-    local entry = parting[at]
-    if entry.handler and added_by[entry] and not is_given_back[entry] then open[#open + 1] = entry end
-  end
-  local seats, is_new = left_hooks.choose(state.listed or NONE, open, state)
-  for at = 1, #parting do
-    local entry = parting[at]
-    local record = entry.handler and added_by[entry]
-    if record and (is_given_back[entry] or seats[entry] or not state.listed) then
-      registry.set_loose(entry, false)
-    else
-      local doubt = seats[entry] == false and UNNAMED or is_given_back[entry] == nil and not is_new[entry] and CROWDED
-      if record and doubt then report_doubt(entry, record, doubt) end
-      registry.discard(entry)
-    end
-  end
 end
 
 --- Ends the hooks, subscriptions and tasks that have been added while the old objects ended.
 ---@param state Leftovers
 function leftovers.end_parting(state)
   local after = state.last_task
-  end_parting_entries(state)
+  for at = 1, #state.owned do registry.discard(state.owned[at]) end
+  parting.settle(state.parting, state.listed or NONE)
   for at = 1, #state.spared do
     host.cancel_tasks_between(after, state.spared[at] - 1)
     after = state.spared[at]
   end
   host.cancel_tasks_between(after, host.last_task())
-  state.parting = nil
+  state.is_parting = false
 end
 
 --- Ends the extras that `list` gives, and takes back what they have done.
@@ -247,11 +228,12 @@ function leftovers.finish(state, has_replaced_all)
   registry.watcher = false
   stores.clear()
   watch_saved(state, false)
+  parting.drop_stale(state.parting)
   if has_replaced_all then
     drop_replaced_entries(state)
     host.cancel_replaced_tasks(creators.LOOSE, state.last_task)
   end
-  left_hooks.remember(state.listed or NONE)
+  free_hooks.remember(state.listed or NONE)
 end
 
 return leftovers

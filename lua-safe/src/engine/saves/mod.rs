@@ -2,7 +2,8 @@
 //!
 //! `capture` turns the objects into a `format::Document`, with `walk` for the values in them, and
 //! `format` writes and reads its bytes. `build` turns a document back into values and objects, and
-//! `restore` runs their methods, with `leftovers.lua` and `left_hooks.lua` for what those leave behind.
+//! `restore` runs their methods, with `leftovers.lua` for what those leave behind. `free_hooks.lua`
+//! lists hooks, and `parting.lua` and `seats.lua` hold what `Stop` does to them against that list.
 //! `mod_data` keeps the data of the mods that are off.
 //!
 //! All that scripts can change is in the Lua modules, so a snapshot or an undo covers it.

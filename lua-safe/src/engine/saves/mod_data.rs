@@ -132,7 +132,8 @@ impl Saves {
         let owner = s.owner_of_environment(environment)?.unwrap_or(Owner::GAME);
         let has_objects = self.enter(s, |s| {
             let (mut builder, _) = self.builder_of(s, kept)?;
-            if !builder.document.objects.is_empty() {
+            // Only what comes from a save has random numbers. It has all the mod's objects.
+            if !builder.document.objects.is_empty() || builder.document.owners[0].random.is_some() {
                 return Ok(true);
             }
             builder.tables = tables;
@@ -142,7 +143,6 @@ impl Saves {
             builder.fill(s, builder.reached.iter().copied(), Fill::Classes)?;
             restore::reports(&builder).into_iter().for_each(|failure| self.sink.report(failure));
             let saved = &builder.document.owners[0];
-            saved.random.map_or(Ok(()), |random| s.set_random_state(owner, random))?;
             let arguments = (environment, saved.version.as_deref());
             self.call(s, ("environments", "announce"), arguments).map(|()| false)
         })?;

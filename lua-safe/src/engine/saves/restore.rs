@@ -221,14 +221,14 @@ impl<'d, 's> Restore<'d, 's> {
 
     fn replace_all(&self, s: &mut Scope<'_>, only: Option<Owner>) -> Result<()> {
         let Builder { saves, document, environments, .. } = &self.builder;
-        let left_hooks = s.create_table()?;
+        let free_hooks = s.create_table()?;
         for saved in &document.owners {
             if let Some(environment) = environments.named(saved.name.as_deref()) {
-                s.raw_set(left_hooks, environment.table, &saved.left_hooks)?;
+                s.raw_set(free_hooks, environment.table, &saved.free_hooks)?;
             }
         }
-        let left_hooks = Some(left_hooks).filter(|_| !document.owners.is_empty());
-        saves.call(s, ("restoring", "replace_all"), (only, left_hooks))
+        let free_hooks = Some(free_hooks).filter(|_| !document.owners.is_empty());
+        saves.call(s, ("restoring", "replace_all"), (only, free_hooks))
     }
 
     fn build_attributes(&self, s: &mut Scope<'_>) -> Result<()> {

@@ -111,9 +111,9 @@ end
 
 --- Comes before `end_old` in a restore.
 ---@param owner integer? if only this mod's objects are replaced
----@param left_hooks table<table, string[]>? by environment
-function restoring.replace_all(owner, left_hooks)
-  this().owner, this().leftovers = owner, leftovers.begin(this().matcher, this().added, left_hooks)
+---@param free_hooks table<table, string[]>? by environment
+function restoring.replace_all(owner, free_hooks)
+  this().owner, this().leftovers = owner, leftovers.begin(this().matcher, this().added, free_hooks)
 end
 
 --- The objects that the data replaces, and those that have been created since, oldest first.

@@ -3,7 +3,7 @@
 ---@type Host, Modules
 local _, modules = ...
 local descriptions, environments, restoring = modules.descriptions, modules.environments, modules.restoring
-local objects = modules.objects
+local objects, lists, parted = modules.objects, modules.lists, modules.free_hooks.parted
 
 local insert, next, rawget, setmetatable = table.insert, next, rawget, setmetatable
 local get, optional, entries, copy = descriptions.get, descriptions.optional, descriptions.entries, descriptions.copy
@@ -28,12 +28,14 @@ function saves_snapshot.export()
       named_classes = copy(record.is_named, WEAK_KEYS), returning = record.returning and copy(record.returning),
       kept_as = record.returning and record.kept_as,
       restored_hooks = record.restored_hooks and copy(record.restored_hooks),
+      missing_hooks = record.missing and copy(record.missing.items),
     }
   end
   return {
     environments = records, names = copy(environments.by_name), kept = describe_kept(environments.kept),
     initial = describe_kept(environments.initial), copies = copy(restoring.links),
     is_copy = copy(restoring.is_linked, WEAK_KEYS), destroyed = copy(objects.destroyed_hosts, WEAK_KEYS),
+    parted = copy(parted.recent, WEAK_KEYS), parted_earlier = copy(parted.older, WEAK_KEYS), partings = parted.count,
   }
 end
 
@@ -76,6 +78,8 @@ function saves_snapshot.import(description)
     if record.restored_hooks then
       for item in descriptions.each(saved, "restored_hooks", "string") do insert(record.restored_hooks, item) end
     end
+    record.missing = optional(saved, "missing_hooks", "table") and lists.bucket(false, false)
+    for text in entries(saved, "missing_hooks", "string", "boolean") do lists.put(record.missing, text, true) end
     refill(record.named, saved, "classes", "string", "table")
     refill(record.is_named, saved, "named_classes", "table", "boolean")
   end
@@ -86,6 +90,9 @@ function saves_snapshot.import(description)
   environments.kept, environments.initial = import_kept(description, "kept"), import_kept(description, "initial")
   refill(restoring.links, description, "copies", "integer", "table")
   refill(restoring.is_linked, description, "is_copy", "table", "boolean")
+  parted.older, parted.count = setmetatable({}, WEAK_KEYS), optional(description, "partings", "integer") or 0
+  refill(parted.recent, description, "parted", "key", "boolean")
+  refill(parted.older, description, "parted_earlier", "key", "boolean")
   refill(objects.destroyed_hosts, description, "destroyed", "userdata", "boolean")
 end
 

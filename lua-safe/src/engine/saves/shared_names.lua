@@ -1,59 +1,96 @@
 -- Names the tables, functions and userdata that a game's code shares, by which another run of the game finds its own.
+-- They are looked up by address, since making one a key would change the order of `pairs` in scripts.
 
----@type Host, Modules
-local host, modules = ...
-local left, GLOBALS = modules.registry.left, _G
+---@type Host
+local host = ...
+local GLOBALS = _G
 
-local find, next, rawget, type = string.find, next, rawget, type
+local find, next, rawget, sort, type = string.find, next, rawget, table.sort, type
+local address = host.address
 local IS_OBJECT = { table = true, ["function"] = true, userdata = true, thread = true }
+
+--- A table with more entries than this lends its name to none of them.
+local MOST_FIELDS = 256
+local MOST_NAMES = 4
 
 local shared_names = {}
 
---- Of several names, the first in the order of their bytes counts.
----@param names table<any, string>
----@param kind string
----@param holder any
-local function add(names, kind, holder)
-  if type(holder) ~= "table" then return end
+--- Whether a value is a table whose entries are few enough to be looked through.
+---@param value any
+---@return boolean
+local function is_small_table(value)
+  if type(value) ~= "table" then return false end
+  local count = 0
+  for _ in next, value do
+    count = count + 1
+    if count > MOST_FIELDS then return false end
+  end
+  return true
+end
+shared_names.is_small_table = is_small_table
+
+---@param key any
+---@return boolean
+local function is_name(key) return type(key) == "string" and find(key, "^[%w_./-]+$") ~= nil end
+
+---@param names table<any, string[]>
+---@param prefix string
+---@param holder table
+---@param goes_deeper boolean
+local function add(names, prefix, holder, goes_deeper)
   for key, value in next, holder do
-    if IS_OBJECT[type(value)] and type(key) == "string" and not find(key, "%z") then
-      local name = kind .. key
-      if not names[value] or name < names[value] then names[value] = name end
+    local found = IS_OBJECT[type(value)] and names[address(value)]
+    if found and is_name(key) then found[#found + 1] = prefix .. key end
+    if goes_deeper and is_small_table(value) and is_name(key) and value ~= holder and key ~= "_G" then
+      add(names, prefix .. key .. ":", value, false)
     end
   end
 end
 
----@param names table<any, string>
+---@param names table<any, string[]>
 ---@param environment table
 local function add_environment(names, environment)
   local package = rawget(environment, "package")
-  add(names, "2:", environment)
-  add(names, "1:", type(package) == "table" and rawget(package, "loaded"))
+  local loaded = type(package) == "table" and rawget(package, "loaded")
+  add(names, "", environment, true)
+  if type(loaded) == "table" then add(names, "@", loaded, true) end
 end
 
---- The names of the modules and the globals, and of the upvalues of the classes whose `Stop` has left these entries.
+---@param a string
+---@param b string
+---@return boolean
+local function is_better(a, b) return #a < #b or (#a == #b and a < b) end
+
+--- The names of these objects among the globals, the modules and their fields, by address. The shortest come first.
 ---@param environment table
----@param entries Entry[]
----@return table<any, string>
-function shared_names.find(environment, entries)
-  local names, is_seen = {}, {}
-  if not entries[1] then return names end
+---@param objects any[]
+---@return table<any, string[]>
+function shared_names.find(environment, objects)
+  local names = {}
+  if not objects[1] then return names end
+  for at = 1, #objects do names[address(objects[at])] = {} end
   add_environment(names, environment)
   if environment ~= GLOBALS then add_environment(names, GLOBALS) end
-  for at = 1, #entries do
-    local class = left.items[entries[at]]
-    if type(class) == "table" and not is_seen[class] then
-      is_seen[class] = true
-      for _, method in next, class do
-        if type(method) == "function" then add(names, "3:", host.upvalues_of(method)) end
-      end
-    end
+  for _, found in next, names do
+    sort(found, is_better)
+    for at = #found, MOST_NAMES + 1, -1 do found[at] = nil end
   end
   return names
 end
 
----@param name string?
----@return boolean
-function shared_names.is_module(name) return name ~= nil and find(name, "^1:") ~= nil end
+--- The objects that the methods of a class have as upvalues, by address.
+---@param class table
+---@return table<any, true>
+function shared_names.upvalues_of(class)
+  local found = {}
+  for _, method in next, class do
+    if type(method) == "function" then
+      for _, value in next, host.upvalues_of(method) do
+        if IS_OBJECT[type(value)] then found[address(value)] = true end
+      end
+    end
+  end
+  return found
+end
 
 return shared_names

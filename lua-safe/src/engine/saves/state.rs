@@ -68,7 +68,9 @@ impl Saves {
         dispatcher.load(s, "matching", include_str!("matching.lua"))?;
         dispatcher.load(s, "stores", include_str!("stores.lua"))?;
         dispatcher.load(s, "shared_names", include_str!("shared_names.lua"))?;
-        dispatcher.load(s, "left_hooks", include_str!("left_hooks.lua"))?;
+        dispatcher.load(s, "free_hooks", include_str!("free_hooks.lua"))?;
+        dispatcher.load(s, "seats", include_str!("seats.lua"))?;
+        dispatcher.load(s, "parting", include_str!("parting.lua"))?;
         dispatcher.load(s, "leftovers", include_str!("leftovers.lua"))?;
         dispatcher.load(s, "restoring", include_str!("restoring.lua"))?;
         dispatcher.load(s, "saves_snapshot", include_str!("saves_snapshot.lua"))?;

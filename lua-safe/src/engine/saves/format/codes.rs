@@ -57,7 +57,7 @@ pub(super) mod flag {
     pub const STORAGE: u64 = 4;
     pub const RANDOM: u64 = 8;
     pub const WAS_OFF: u64 = 16;
-    pub const LEFT_HOOKS: u64 = 32;
+    pub const FREE_HOOKS: u64 = 32;
     pub const OF_OWNERS: u64 = 63;
 }
 

@@ -141,8 +141,8 @@ pub(in super::super) struct Owner {
     /// The position of a plain table.
     pub storage: Option<usize>,
     pub random: Option<[u64; 5]>,
-    /// See `left_hooks.lua`.
-    pub left_hooks: Vec<Vec<u8>>,
+    /// See `free_hooks.lua`.
+    pub free_hooks: Vec<Vec<u8>>,
     /// Whether the mod was off already, so that this was passed on from earlier.
     pub was_off: bool,
 }
