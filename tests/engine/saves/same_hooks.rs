@@ -60,13 +60,87 @@ fn what_a_stop_replaces_or_removes_is_put_back_in_its_turn() {
 #[test]
 fn a_hook_that_still_works_on_the_old_object_is_not_put_back() {
     for setup in [
-        "local boss = CreateScriptObject('Player') Hooks:Add('Ping', 1, function() note(boss and 'old') end)",
-        "function Player:wave() Hooks:Add('Ping', 1, walk) end CreateScriptObject('Player'):wave()",
+        "function Player:wave() Hooks:Add('Ping', 1, function() note(self and 'old') end) end
+         CreateScriptObject('Player'):wave()",
+        "function Player:Stop() Hooks:Remove('Ping', self._wave) end
+         CreateScriptObject('Player')._wave = {} Hooks:Add('Update', 1, function() Hooks:Add('Ping', player._wave, walk) end)",
     ] {
         let mut game =
             start(&format!("function Player:Stop() Hooks:Remove('Ping', 1) end {setup}"));
+        game.step();
         game.save_and_restore();
         assert_eq!(heard(&mut game), (String::new(), vec![]), "{setup}");
+    }
+}
+
+/// `play` runs in the second frame, where it is no opening code. Gives what each of two restores leads to.
+fn restored_after(script: &str, play: &str) -> [(String, Vec<String>); 2] {
+    let mut game = start(&format!("{script} CreateScriptObject('Player')"));
+    game.step();
+    game.run(&format!("Hooks:Add('Update', 1, function() Hooks:Remove('Update', 1) {play} end)"));
+    game.step();
+    [(); 2].map(|()| {
+        game.save_and_restore();
+        heard(&mut game)
+    })
+}
+
+#[test]
+fn a_hook_that_was_set_in_play_is_put_back_if_no_new_object_sets_it() {
+    let on_and_off = |context: &str| {
+        format!(
+            "local keys = {{}} Game.ui = {{ hud = {{}} }} function on() Hooks:Add('Ping', {context}, walk) end
+             function off() Hooks:Remove('Ping', {context}) end function Player:Stop() off() end"
+        )
+    };
+    for (script, play) in [
+        (on_and_off("keys"), "on()"),
+        (on_and_off("Game.ui.hud"), "on()"),
+        (on_and_off("Game"), "Game.target = player on()"),
+        (on_and_off("1") + " function Player:DelayedStart() on() end", ""),
+        (on_and_off("1") + " function Player:wake() on() end", "player:wake()"),
+        (
+            on_and_off("1")
+                + " package.preload.keys = on function Player:Start() require 'keys' end",
+            "",
+        ),
+        (on_and_off("1") + " function Player:Start() on() end", ""),
+        (
+            on_and_off("storage.key")
+                + " storage.key = {} function Player:ApplyAttributes() on() end",
+            "on()",
+        ),
+    ] {
+        for heard in restored_after(&script, play) {
+            assert_eq!(heard, ("walk".into(), vec![]), "{script}");
+        }
+    }
+}
+
+#[test]
+fn handlers_that_differ_only_in_what_they_hold_are_a_reported_doubt() {
+    for script in [
+        "local function show(text) Hooks:Add('Ping', 1, function() note(text) end) end
+         function play() show('play') end function Player:Stop() show('over') end",
+        "local playing, over = { name = 'play' }, { name = 'over' }
+         function set(mode) Hooks:Remove('Ping', at) at = mode Hooks:Add('Ping', mode, function() note(mode.name) end) end
+         function play() set(playing) end function Player:Stop() set(over) end",
+    ] {
+        let [(first, failures), (second, _)] = restored_after(script, "play()");
+        assert_eq!((&*first, &*second, failures.len()), ("play", "play", 1), "{script}");
+        assert!(failures[0].contains("cannot tell which"), "{failures:?}");
+    }
+}
+
+#[test]
+fn a_hook_that_may_work_on_the_old_object_is_ended_and_reported() {
+    for held in ["player", "{ who = player }"] {
+        let play =
+            format!("local it = {held} Hooks:Add('Ping', 1, function() note(it and 'old') end)");
+        let [(log, failures), _] =
+            restored_after("function Player:Stop() Hooks:Remove('Ping', 1) end", &play);
+        assert_eq!((log.as_str(), failures.len()), ("", 1));
+        assert!(failures[0].contains("leads to the old object"), "{failures:?}");
     }
 }
 

@@ -228,7 +228,7 @@ function leftovers.finish(state, has_replaced_all)
   registry.watcher = false
   stores.clear()
   watch_saved(state, false)
-  parting.drop_stale(state.parting)
+  parting.finish(state.parting, state.is_set)
   if has_replaced_all then
     drop_replaced_entries(state)
     host.cancel_replaced_tasks(creators.LOOSE, state.last_task)

@@ -5,9 +5,9 @@
 ---@type Host, Modules
 local host, modules = ...
 local registry, free_hooks, seats = modules.registry, modules.free_hooks, modules.seats
-local is_small_table = modules.shared_names.is_small_table
+local shared_names = modules.shared_names
 
-local next, rawequal, type = next, rawequal, type
+local leads_to, next, type = shared_names.leads_to, next, type
 
 ---@class Place
 ---@field entry Entry
@@ -26,12 +26,13 @@ local next, rawequal, type = next, rawequal, type
 ---@field places Place[]
 ---@field by_entry table<Entry, Place>
 ---@field put_back Claim[]
+---@field is_put_back table<Entry, true>
 
 local parting = {}
 
 --- The result is also older than all that `Stop` makes.
 ---@return Parting
-function parting.new() return { places = {}, by_entry = {}, put_back = {} } end
+function parting.new() return { places = {}, by_entry = {}, put_back = {}, is_put_back = {} } end
 
 ---@param place Place
 ---@return Claim
@@ -63,8 +64,9 @@ function parting.touch(state, entry, is_removal)
     place = { entry = entry, objects = objects, later = {}, was_unlisted = root.set and not root.is_listed }
     state.by_entry[entry], state.places[#state.places + 1] = place, place
     if entry.handler then
-      place.first = claim_for(place)
-      place.first.is_first, place.first.is_spent = true, is_authors(place.first)
+      local first, held = claim_for(place), host.upvalues_of(entry.handler)
+      place.first, first.is_first, first.is_own = first, true, is_authors(first)
+      first.is_spent = first.is_own and first.record and leads_to(held, first.record.value, 0)
     end
   elseif is_removal and entry.handler and is_authors(claim_for(place)) then
     place.later[#place.later] = nil
@@ -87,19 +89,21 @@ function parting.release(state, entry)
   if place then state.by_entry[entry], place.is_untouched = nil, true end
 end
 
+--- What was there before comes first, unless it goes with the old object or a new one's `Start` will set it again.
 ---@param state Parting
 ---@return Claim[]
 local function list_claims(state)
-  local claims = {}
-  for at = 1, #state.places do
-    local place = state.places[at]
+  local claims, later, last = {}, {}, {}
+  for _, place in next, state.places do
     local first = place.first
     if place.entry.previous and not place.is_untouched then
-      if first and not first.is_spent then claims[#claims + 1] = first end
-      for index = #place.later, 1, -1 do claims[#claims + 1] = place.later[index] end
-      if first and first.is_spent then claims[#claims + 1] = first end
+      local list = first and (first.is_spent or (first.is_own and first.is_loose)) and place.later[1] and last or claims
+      list[#list + 1] = first
+      for index = #place.later, 1, -1 do later[#later + 1] = place.later[index] end
     end
   end
+  for at = 1, #later do claims[#claims + 1] = later[at] end
+  for at = 1, #last do claims[#claims + 1] = last[at] end
   return claims
 end
 
@@ -117,8 +121,8 @@ end
 
 ---@param place Place
 local function report_doubt(place)
-  local name = place.entry.bucket.name or registry.event_of(place.entry)
-  local message = "the restore has " .. (place.kept and "kept" or "ended") .. " a handler"
+  local name, kept = place.entry.bucket.name or registry.event_of(place.entry), place.kept
+  local message = "the restore has " .. (kept and (kept.is_first and "put back" or "kept") or "ended") .. " a handler"
     .. (type(name) == "string" and " of '" .. name .. "'" or "") .. " that this has changed. " .. place.doubt
   modules.calls.report(message, modules.objects.internals.kinds.Stop, place.record)
 end
@@ -129,10 +133,12 @@ local function apply(state, place)
   local entry, kept, first = place.entry, place.kept, place.first
   if place.doubt and place.record then report_doubt(place) end
   if not (kept and entry.previous) then return registry.discard(entry) end
-  entry.handler, entry.author, entry.is_left, entry.since = kept.handler, kept.author, kept.is_left, kept.since
+  entry.author, entry.is_left, entry.since = kept.author, kept.is_left, kept.since
+  -- An object's own waits until the end, since the new one may well set it again.
+  entry.handler = not kept.is_own and kept.handler
   -- If a `Start` had set the same code there, the new one's will replace it.
   registry.set_loose(entry, first and first.is_loose and first.item.code == kept.item.code)
-  if kept.is_first then state.put_back[#state.put_back + 1] = kept end
+  if kept.is_first then state.put_back[#state.put_back + 1], state.is_put_back[entry] = kept, true end
 end
 
 --- Comes after the old objects have ended.
@@ -147,28 +153,62 @@ function parting.settle(state, lists)
   state.places, state.by_entry = {}, {}
 end
 
---- Whether one of the values is the object, or within `depth` steps leads to it.
----@param values table
----@param object table
----@param depth integer
+local STALE = "It leads to the old object, so it cannot tell whether the game still needs it. If it does, add it in"
+  .. " ApplyAttributes"
+
+--- Whether a handler has the object that took it away as an upvalue, or leads to it through a table with no name.
+---@param claim Claim
 ---@return boolean
-local function leads_to(values, object, depth)
-  for _, value in next, values do
-    if rawequal(value, object) then return true end
-    if depth > 0 and is_small_table(value) and leads_to(value, object, depth - 1) then return true end
+local function is_stale(claim)
+  local held, object = host.upvalues_of(claim.handler), claim.record and claim.record.value
+  if not object then return false end
+  if leads_to(held, object, 0) then return true end
+  local tables = {}
+  for _, values in next, claim.author ~= free_hooks.OPENING and { held, claim.item.objects } or {} do
+    for _, value in next, values do
+      if leads_to({ value }, object, 1) then tables[#tables + 1] = value end
+    end
+  end
+  for _, names in next, shared_names.find(free_hooks.environment_of(claim.entry), tables) do
+    if not names[1] then return true end
   end
   return false
 end
 
---- Comes after the new objects have started. Removes the handlers that have been put back, but that still work on the
---- old object whose `Stop` had taken them away.
+---@param entry Entry
+---@param handler function
+---@return string
+local function kind_of(entry, handler)
+  local event, place = registry.event_of(entry), host.place_of(handler) or host.address(handler)
+  return ((type(event) == "string" or type(event) == "number") and event or host.address(event)) .. " " .. place
+end
+
+--- Comes after the new objects have started. Of the handlers that have been put back, it removes those for which the
+--- restore has set others with the same event and code, and the stale ones.
 ---@param state Parting
-function parting.drop_stale(state)
+---@param is_set table<Entry, true>
+function parting.finish(state, is_set)
+  local spare = {}
+  for entry in next, state.put_back[1] and is_set or {} do
+    local is_other = entry.handler and entry.author ~= nil and not state.is_put_back[entry]
+    local kind = is_other and kind_of(entry, entry.handler)
+    if kind then spare[kind] = (spare[kind] or 0) + 1 end
+  end
   for _, claim in next, state.put_back do
-    local entry, held = claim.entry, host.upvalues_of(claim.handler)
-    held[1] = entry.bucket.next == entry.bucket and entry.key or nil
-    local is_stale = claim.record and leads_to(held, claim.record.value, claim.author == free_hooks.OPENING and 0 or 1)
-    if is_stale and entry.handler == claim.handler then registry.discard(entry) end
+    local entry = claim.entry
+    if entry.previous and not is_set[entry] then
+      local kind = kind_of(entry, claim.handler)
+      if claim.author ~= free_hooks.OPENING and (spare[kind] or 0) > 0 then
+        spare[kind] = spare[kind] - 1
+        registry.discard(entry)
+      elseif is_stale(claim) then
+        claim.place.kept, claim.place.doubt, claim.place.record = nil, STALE, claim.record
+        if not claim.is_own then report_doubt(claim.place) end
+        registry.discard(entry)
+      else
+        entry.handler = claim.handler
+      end
+    end
   end
 end
 

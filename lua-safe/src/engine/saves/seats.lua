@@ -5,7 +5,8 @@
 local host, modules = ...
 local free_hooks, shared_names, environments = modules.free_hooks, modules.shared_names, modules.environments
 
-local address, gmatch, next, parted = host.address, string.gmatch, next, free_hooks.parted
+local gmatch, next, rawget, type = string.gmatch, next, rawget, type
+local address, parted = host.address, free_hooks.parted
 local NONE, NO_NAME, ANY_NAME, LEFT = {}, { "" }, { "*" }, { "!" }
 local CODES = { "code", "label" }
 
@@ -15,6 +16,7 @@ local CODES = { "code", "label" }
 ---@field handler function
 ---@field place Place
 ---@field is_first boolean? whether it was there before the restore
+---@field is_own boolean? whether the object that has taken it away had set it
 ---@field is_spent boolean? whether it cannot stay, since it goes with an old object. It only takes its seat
 ---@field record Record? the object whose `Stop` has set it, or has taken away the first
 ---@field author integer|false
@@ -91,24 +93,28 @@ local function keep(claim) claim.place.kept = not claim.is_spent and claim or ni
 ---@param claim Claim
 ---@param doubt string
 local function leave_in_doubt(claim, doubt)
-  if not claim.is_spent then claim.place.doubt, claim.place.record = doubt, claim.record end
+  if claim.is_spent or (claim.is_first and claim.is_loose) then return end
+  claim.place.doubt, claim.place.record = doubt, claim.record
 end
 
 --- Fills in what is known of the objects of claims.
 ---@param claims Claim[]
 ---@param names table<any, string[]>
-local function weigh(claims, names)
+---@param storage any
+local function weigh(claims, names, storage)
   local upvalues = {}
   for at = 1, #claims do
     local claim = claims[at]
-    local class, is_shared, is_known = claim.record and claim.record.class, true, true
+    local class, is_shared, is_known, is_held = claim.record and claim.record.class, true, true, false
     for _, object in next, claim.item.objects do
       if class and not upvalues[class] then upvalues[class] = shared_names.upvalues_of(class.value) end
       is_shared = is_shared and (names[address(object)][1] or (upvalues[class] or NONE)[address(object)]) ~= nil
       is_known = is_known and (parted.recent[object] or parted.older[object]) ~= nil
+      is_held = is_held or claim.is_first == true and not is_shared
+        and shared_names.leads_to({ class and claim.record.value, storage }, object, 1)
     end
-    -- A `Stop` that removes a hook on a table which no code holds is tidying up.
-    if claim.is_first and not is_shared and claim.author ~= free_hooks.OPENING then claim.is_spent = true end
+    -- A `Stop` that removes a hook on a table of its object's, or of `storage`, is tidying up.
+    if is_held and claim.author ~= free_hooks.OPENING then claim.is_spent = true end
     claim.is_shared, claim.is_known = is_shared, is_known
   end
 end
@@ -120,6 +126,12 @@ local function match_surely(room, claims, standing)
   for _, it in next, standing do take(room, it, "code", it.item.names[1] and it.item.names or NO_NAME) end
   for _, it in next, standing do
     if it.item.objects[1] and not it.item.names[1] then take(room, it, "code", ANY_NAME) end
+  end
+  -- A name such as `current` may have gone from one of these to what `Stop` has set.
+  for at = 1, #claims do
+    local it = claims[at]
+    local is_unnamed = it.is_first and not it.is_loose and it.item.objects[1] and not it.item.names[1]
+    if is_unnamed and (take(room, it, "code", NO_NAME) or take(room, it, "code", ANY_NAME)) then keep(it) end
   end
   for _, by in next, CODES do
     for at = 1, #claims do
@@ -199,6 +211,37 @@ local function match_by_place(room, claims)
   end
 end
 
+local TIE = "The one that it has taken away has the same code, and it cannot tell which the game that saved had"
+
+--- Whether two closures of the same code have other strings or functions.
+---@param one function
+---@param other function
+---@return boolean
+local function differ(one, other)
+  local values = host.upvalues_of(other)
+  for name, value in next, host.upvalues_of(one) do
+    if (type(value) == "string" or type(value) == "function") and value ~= values[name] then return true end
+  end
+  return false
+end
+
+--- Finds what `Stop` has set and could have had the seat of a handler that is put back.
+---@param claims Claim[]
+local function find_ties(claims)
+  local put_back = {}
+  for _, it in next, claims do
+    if it.is_first and not it.is_loose and it.place.kept == it then
+      put_back[key_for(it.item.mark, it.item.code, "")] = not it.item.names[1] and it.item.objects[1] and it or nil
+    end
+  end
+  for _, it in next, claims do
+    local kept = it.place.kept
+    local is_in_place = kept and kept.is_first and kept.item.code == it.item.code and differ(kept.handler, it.handler)
+    local is_elsewhere = not (kept or it.place.is_new) and put_back[key_for(it.item.mark, it.item.code, "")]
+    if not it.is_first and (is_in_place or is_elsewhere) then leave_in_doubt(it, TIE) end
+  end
+end
+
 --- Adds to `strays` what a `Stop` has left in play, and the game that saved has surely not had.
 ---@param room Room
 ---@param standing Claim[]
@@ -218,7 +261,7 @@ end
 
 --- Gives the places of claims what they are to keep, and their doubts. Returns the untouched entries that are to end.
 ---@param lists table<table, string[]>
----@param claims Claim[] those of one place in the order of preference
+---@param claims Claim[] in the order of preference
 ---@return Entry[]
 function seats.assign(lists, claims)
   local all, is_touched, strays, is_any_open = {}, {}, {}, false
@@ -238,11 +281,12 @@ function seats.assign(lists, claims)
       list[#list + 1] = part[at]
     end
     local room, missing = index(lists[environment] or NONE), record and record.missing and record.missing.items or NONE
-    weigh(open, names_in[environment])
+    weigh(open, names_in[environment], rawget(environment, "storage"))
     match_surely(room, open, standing)
     match_by_code(room, open)
     keep_unheard_of(room, open, missing, lists[environment] ~= nil)
     match_by_place(room, open)
+    find_ties(open)
     if lists[environment] then find_strays(room, standing, missing, strays) end
   end
   return strays

@@ -1,11 +1,11 @@
 -- Names the tables, functions and userdata that a game's code shares, by which another run of the game finds its own.
 -- They are looked up by address, since making one a key would change the order of `pairs` in scripts.
 
----@type Host
-local host = ...
-local GLOBALS = _G
+---@type Host, Modules
+local host, modules = ...
+local INSTANCE, GLOBALS = modules.registry.INSTANCE, _G
 
-local find, next, rawget, sort, type = string.find, next, rawget, table.sort, type
+local find, next, rawequal, rawget, sort, type = string.find, next, rawequal, rawget, table.sort, type
 local address = host.address
 local IS_OBJECT = { table = true, ["function"] = true, userdata = true, thread = true }
 
@@ -27,7 +27,19 @@ local function is_small_table(value)
   end
   return true
 end
-shared_names.is_small_table = is_small_table
+
+--- Whether one of the values is the object, or within `depth` steps through small tables leads to it.
+---@param values table
+---@param object any
+---@param depth integer
+---@return boolean
+function shared_names.leads_to(values, object, depth)
+  for _, value in next, values do
+    if rawequal(value, object) then return true end
+    if depth > 0 and is_small_table(value) and shared_names.leads_to(value, object, depth - 1) then return true end
+  end
+  return false
+end
 
 ---@param key any
 ---@return boolean
@@ -41,7 +53,9 @@ local function add(names, prefix, holder, goes_deeper)
   for key, value in next, holder do
     local found = IS_OBJECT[type(value)] and names[address(value)]
     if found and is_name(key) then found[#found + 1] = prefix .. key end
-    if goes_deeper and is_small_table(value) and is_name(key) and value ~= holder and key ~= "_G" then
+    -- A restore replaces what script objects and `storage` hold.
+    local lends = goes_deeper and key ~= "_G" and key ~= "storage" and is_small_table(value) and is_name(key)
+    if lends and not host.hidden(value, INSTANCE) then
       add(names, prefix .. key .. ":", value, false)
     end
   end
