@@ -30,6 +30,11 @@ fn command(games: &Games, id: u32, verb: &str, a: &str, b: &str) -> Result<Vec<V
             lists.push(report.notes.iter().map(ToString::to_string).map(short).collect());
             lists.push(report.ran_again.into_iter().map(short).collect());
         }
+        "restore" => {
+            let s = &mut *game.lua.scope();
+            let (save, _) = engine.saves().save_and_list_tasks(s, b"").map_err(plain)?;
+            engine.saves().restore(s, &save).map_err(plain)?;
+        }
         "resume" => {
             let bytes = game.lua.scope().write_snapshot(b"").map_err(plain)?;
             let (mut next, next_engine) = GameFolder::with_engine(&[]);

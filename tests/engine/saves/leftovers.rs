@@ -245,3 +245,13 @@ fn the_old_objects_stop_cancels_no_task_of_the_new_ones() {
     game.save_and_restore();
     game.run("assert(patrol:status() == 'waiting') patrol:cancel() assert(patrol:status() == 'cancelled')");
 }
+
+#[test]
+fn an_old_objects_stop_can_start_a_task_of_one_that_has_ended_before_it() {
+    adds_nothing(
+        "Manager = ScriptObject() function Manager:Start() manager = self end
+         function Bag:Stop() manager:runProcess(waitSeconds, 9) end
+         CreateScriptObject('Manager') CreateScriptObject('Bag')",
+        "",
+    );
+}

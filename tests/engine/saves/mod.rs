@@ -4,6 +4,7 @@ mod attributes;
 mod classes;
 mod creators;
 mod damage;
+mod extras;
 mod fixture;
 mod generated;
 mod giving_back;
@@ -16,6 +17,7 @@ mod probes;
 mod replication;
 mod restoring;
 mod same_hooks;
+mod signals;
 mod storage;
 mod values;
 

@@ -8,19 +8,19 @@ const COMMON: &str = "
     function Player:Start() player = self end function Intro:Start() intro = self end
     function Bag:Start() bag = self if enter then enter(self) end end";
 
-fn start(script: &str) -> Game {
+pub(super) fn start(script: &str) -> Game {
     Game::new(&format!("{COMMON} {script}"))
 }
 
 /// What the hooks say in their order, and what has been reported.
-fn heard(game: &mut Game) -> (String, Vec<String>) {
+pub(super) fn heard(game: &mut Game) -> (String, Vec<String>) {
     game.run("log = {} Hooks:Call('Ping') SendEvent('Ping') if probe then probe() end");
     (game.log(), game.failures.take())
 }
 
 /// Saves before and after each step. A game that has played any number of them restores each save twice.
 #[track_caller]
-fn holds(script: &str, steps: &[&str]) {
+pub(super) fn holds(script: &str, steps: &[&str]) {
     let played = |count: usize| {
         let mut game = start(script);
         steps[..count].iter().for_each(|step| game.run(step));
@@ -118,18 +118,95 @@ fn a_hook_that_was_set_in_play_is_put_back_if_no_new_object_sets_it() {
 }
 
 #[test]
-fn handlers_that_differ_only_in_what_they_hold_are_a_reported_doubt() {
-    for script in [
-        "local function show(text) Hooks:Add('Ping', 1, function() note(text) end) end
-         function play() show('play') end function Player:Stop() show('over') end",
-        "local playing, over = { name = 'play' }, { name = 'over' }
-         function set(mode) Hooks:Remove('Ping', at) at = mode Hooks:Add('Ping', mode, function() note(mode.name) end) end
-         function play() set(playing) end function Player:Stop() set(over) end",
+fn closures_of_one_function_are_told_apart() {
+    for (show, first, second) in [
+        ("note(it)", "'play'", "'over'"),
+        ("it()", "walk", "over"),
+        ("note(it)", "false", "true"),
+        ("note(it[1])", "{ 'play' }", "{ 'over' }"),
     ] {
-        let [(first, failures), (second, _)] = restored_after(script, "play()");
-        assert_eq!((&*first, &*second, failures.len()), ("play", "play", 1), "{script}");
-        assert!(failures[0].contains("cannot tell which"), "{failures:?}");
+        let script = format!(
+            "local function show(it) Hooks:Add('Ping', 1, function() {show} end) end
+             show({first}) function Player:Stop() show({second}) end CreateScriptObject('Player')"
+        );
+        holds(&script, &["player:Destroy()"]);
     }
+    holds(
+        "local function show(it) Hooks:Add('Ping', 1, function() note(it) end) end
+         function Intro:Stop() show('play') end function Player:Stop() show('over') end
+         CreateScriptObject('Intro') CreateScriptObject('Player')",
+        &["intro:Destroy()", "player:Destroy()"],
+    );
+}
+
+#[test]
+fn what_a_handler_holds_is_no_part_of_a_save() {
+    let mut game = start("local last = '' Hooks:Add('Ping', 1, function() last = last .. 'x' end)");
+    let before = game.save().unwrap();
+    game.run("Hooks:Call('Ping')");
+    assert_eq!(game.save().unwrap(), before);
+}
+
+#[test]
+fn what_a_stop_has_taken_in_play_comes_back_with_an_earlier_save() {
+    let hook = "Hooks:Add('Ping', 'first', drive) Hooks:Add('Ping', 'input', walk) Hooks:Add('Ping', 'last', drive)";
+    for (begin, stop) in [
+        (hook, "Hooks:Add('Ping', 'input', over)"),
+        (hook, "Hooks:Remove('Ping', 'input') Hooks:Add('Ping', 'over', over)"),
+        ("Hooks:Add('Ping', Game.input, walk)", "Hooks:Remove('Ping', Game.input)"),
+        ("local keys = {} Hooks:Add('Ping', keys, walk)", "Hooks:Remove('Ping', keys)"),
+        ("Hooks:Add('Ping', false, walk)", "Hooks:Remove('Ping', false)"),
+        ("SubscribeToEvent('Ping', 'walk')", "SubscribeToEvent('Ping', 'over')"),
+        ("SubscribeToEvent('Ping', walk)", "UnsubscribeFromAllEvents()"),
+        (
+            "Keys = Hooks.new() Keys:Add('Key', 1, walk) function probe() Keys:Call('Key') end",
+            "Keys:Remove('Key', 1)",
+        ),
+    ] {
+        let script =
+            format!("{begin} function Player:Stop() {stop} end CreateScriptObject('Player')");
+        let mut game = start(&script);
+        let (alive, living) = (game.save().unwrap(), heard(&mut game));
+        game.run("player:Destroy()");
+        let (dead, dying) = (game.save().unwrap(), heard(&mut game));
+        let (snapshot, mut resumed) = (game.lua.scope().write_snapshot(b""), Game::new(""));
+        resumed.lua.scope().read_snapshot(&snapshot.unwrap()).unwrap();
+        for mut game in [game, resumed] {
+            for (save, expected) in [(&dead, &dying), (&alive, &living)].repeat(2) {
+                game.restore(save).unwrap();
+                assert_eq!(&heard(&mut game), expected, "{script}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_hook_that_was_set_in_play_comes_back_however_many_others_have_gone_since() {
+    let mut game = start(
+        "function Player:Stop() Hooks:Remove('Ping', 'input') end CreateScriptObject('Player')
+         function Bag:Stop() Hooks:Remove('Ping', self.id) end
+         function spawn(id) CreateScriptObject('Bag').id = id Hooks:Add('Ping', id, drive) bag:Destroy() end",
+    );
+    game.step();
+    let play = |game: &mut Game, code: &str| {
+        game.run(&format!("Hooks:Add('Update', 1, function() {code} end)"));
+        game.step();
+    };
+    play(&mut game, "Hooks:Add('Ping', 'input', walk)");
+    let save = game.save().unwrap();
+    play(&mut game, "player:Destroy() for id = 1, 2000 do spawn(id) end");
+    game.restore(&save).unwrap();
+    assert_eq!(heard(&mut game), ("walk".into(), vec![]));
+}
+
+#[test]
+fn handlers_that_differ_only_in_their_tables_are_a_reported_doubt() {
+    let script = "local playing, over = { name = 'play' }, { name = 'over' }
+        function set(mode) Hooks:Remove('Ping', at) at = mode Hooks:Add('Ping', mode, function() note(mode.name) end) end
+        function play() set(playing) end function Player:Stop() set(over) end";
+    let [(first, failures), (second, _)] = restored_after(script, "play()");
+    assert_eq!((&*first, &*second, failures.len()), ("play", "play", 1));
+    assert!(failures[0].contains("cannot tell which"), "{failures:?}");
 }
 
 #[test]

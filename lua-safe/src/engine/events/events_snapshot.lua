@@ -159,6 +159,7 @@ local function keep_named(description)
     get(named, "name", "string"), get(named, "for_object", "boolean")
   )
 end
+events_snapshot.keep_named = keep_named
 
 --- Comes after the script objects.
 ---@param input Import

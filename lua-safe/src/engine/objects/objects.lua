@@ -547,7 +547,10 @@ function methods:runProcess(body, ...)
   local record, recorder = record_of(self, "runProcess"), registry.recorder
   local former = recorder and recorder.recall("task", "own", body, ...)
   if former then return former.made end
-  if not record then calls.raise("cannot start a task of an object that has been destroyed") end
+  -- A restore ends the old objects in their order, and then the tasks that their `Stop` has started.
+  if not (record or (registry.watcher and objects.matcher and objects.matcher.is_paused)) then
+    calls.raise("cannot start a task of an object that has been destroyed")
+  end
   local recording = recorder and recorder.begin("task", "own", body, ...)
   local task = host.start_task(self, body, ...)
   if recording then registry.recorder.end_call(recording, true, task) end

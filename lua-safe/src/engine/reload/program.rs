@@ -40,8 +40,8 @@ const LATE_MODULES: [(&str, &str); 16] = [
     ("settings", include_str!("filing/settings.lua")),
     ("flow", include_str!("filing/flow.lua")),
     ("filing", include_str!("filing/filing.lua")),
-    ("merge", include_str!("merge/merge.lua")),
     ("code", include_str!("merge/code.lua")),
+    ("merge", include_str!("merge/merge.lua")),
 ];
 
 /// About twice the memory that a byte of their text takes once it is compiled.

@@ -132,6 +132,7 @@ end
 --- What is said of a call that the text no longer makes, and that cannot be undone.
 local NOT_UNDONE = {
   once = "what this call made stays", destroy = "the object that this call destroyed does not come back",
+  restored = "a restore has replaced its object, and the restored one stays",
 }
 
 ---@param all Files[]
@@ -158,7 +159,8 @@ local function carry_out(all, changed)
     if not history.number[stretch] then made[#made + 1], involved[#involved + 1] = stretch, stretch end
   end
   for _, call in next, runs do
-    local message = NOT_UNDONE[call.kind] and "the text no longer has this line, but " .. NOT_UNDONE[call.kind]
+    local kind = call.kind == "object" and records.restored[call.made] and "restored" or call.kind
+    local message = NOT_UNDONE[kind] and "the text no longer has this line, but " .. NOT_UNDONE[kind]
     if message then notes[#notes + 1] = { file = outcome.file_of[call].label, line = call.line, message = message } end
   end
   code.redirect()

@@ -240,6 +240,7 @@ impl Walk<'_, '_> {
     }
 
     fn add_owners(&mut self, s: &mut Scope<'_>, roots: &mut Vec<Root>) -> Result<()> {
+        self.saves.call::<()>(s, ("stale_tables", "report"), ())?;
         let free_hooks: Local<Table> = self.saves.call(s, ("free_hooks", "list"), ())?;
         for (at, environment) in self.environments.0.iter().enumerate() {
             let s = &mut *s.scope();

@@ -22,6 +22,7 @@ local WEAK_KEYS = { __mode = "k" }
 ---@field returning table? while its kept data is partly back: the tables that have been made of it
 ---@field restored_hooks string[]? the last restored list of `free_hooks.lua`, until one of those comes or goes
 ---@field missing Bucket? the texts of its opening hooks that scripts have removed or replaced
+---@field displaced Bucket? see `displaced.lua`
 ---@field kept_as string? the name that this data has
 
 --- One mod's part of a save: see `format/parts.rs`.

@@ -9,6 +9,7 @@ local calls, registry, phases, environments = modules.calls, modules.registry, m
 local shared_names, hooks, events = modules.shared_names, modules.hooks.internals, modules.events.internals
 
 local concat, match, next, running, sort, type = table.concat, string.match, next, host.running, table.sort, type
+local sub = string.sub
 local address, records, setmetatable, GLOBALS = host.address, registry.records, setmetatable, _G
 
 --- A longer name stands in a mark as its hash.
@@ -25,6 +26,8 @@ local OPENING = 0
 --- weak table never shrinks.
 local parted, MOST_PARTED = { recent = setmetatable({}, WEAK_KEYS), older = {}, count = 0 }, 64
 
+---@class FreeHooks
+---@field note_displaced fun(entry: Entry, record: Record) set by `displaced.lua`: comes before a `Stop` takes a handler
 local free_hooks = { OPENING = OPENING, parted = parted }
 
 -- Describing -------------------------------------------------------------------------------------------------------
@@ -34,6 +37,8 @@ local free_hooks = { OPENING = OPENING, parted = parted }
 ---@field mark string the set or the sender, the event and the context, with only the type of an object
 ---@field code string stands for the handler's text
 ---@field label string stands for the name that it is defined under, and is empty if it has none
+---@field exact string if a `Stop` has set it, stands for its text and the strings and functions that it holds
+---@field origin string its code, and whether a `Stop` has set it
 ---@field names string[] what `shared_names.lua` calls the objects, if it knows them all
 ---@field objects any[]
 
@@ -86,15 +91,39 @@ local function handler_names()
   return names
 end
 
+---@param code string|integer
+---@param exact string
+---@return string
+function free_hooks.origin_of(code, exact) return (exact == "" and "+" or "!") .. code end
+
+--- Tells apart the closures of one function that `Stop` methods have set, such as those of a `show(text)`.
+---@param handler function
+---@param code integer
+---@return string
+local function exact_hash(handler, code)
+  local sum = code
+  for name, value in next, host.upvalues_of(handler) do
+    local text = type(value) == "string" and sub(value, 1, LONGEST_WORD)
+      or type(value) == "function" and "(" .. host.hashes_of(value)
+    if text then sum = (sum + host.hash_of_text(name .. "=" .. text)) % 2 ^ 32 end
+  end
+  return sum .. ""
+end
+
 ---@param entry Entry
 ---@param handler function
+---@param is_left boolean?
 ---@param given_names table<any, string>
 ---@return Item
-local function describe(entry, handler, given_names)
+local function describe(entry, handler, is_left, given_names)
   local mark, objects = mark_of(entry)
   local name, code, label = given_names[address(handler)], host.hashes_of(handler)
+  local exact = is_left and (name and "n" .. host.hash_of_text(name) or exact_hash(handler, code)) or ""
   if name then code, label = "n" .. host.hash_of_text(name), 0 end
-  return { mark = mark, objects = objects, names = NONE, code = code .. "", label = label ~= 0 and label .. "" or "" }
+  return {
+    mark = mark, objects = objects, names = NONE, code = code .. "", label = label ~= 0 and label .. "" or "",
+    exact = exact, origin = free_hooks.origin_of(code, exact),
+  }
 end
 
 --- Each name of the last object, after the best of each other.
@@ -113,7 +142,7 @@ local function names_of(objects, names)
 end
 
 --- Gives each of these its `item`, and sorts them by environment.
----@generic T: { entry: Entry, handler: function, item: Item? }
+---@generic T: { entry: Entry, handler: function, is_left: boolean?, item: Item? }
 ---@param list T[]
 ---@return table<table, T[]>, table<table, table<any, string[]>>
 function free_hooks.describe_all(list)
@@ -121,7 +150,8 @@ function free_hooks.describe_all(list)
   for _, it in next, list do
     local environment = environment_of(it.entry)
     local part = by_environment[environment] or {}
-    by_environment[environment], part[#part + 1], it.item = part, it, describe(it.entry, it.handler, given_names)
+    it.item = describe(it.entry, it.handler, it.is_left, given_names)
+    by_environment[environment], part[#part + 1] = part, it
   end
   for environment, part in next, by_environment do
     local objects = {}
@@ -136,23 +166,23 @@ function free_hooks.describe_all(list)
 end
 
 ---@param kind "+"|"!"|"-"
----@param item Item
+---@param item Item|table
 ---@return string
 local function text_of(kind, item)
-  return kind .. item.code .. "\0" .. item.label .. "\0" .. concat(item.names, ",") .. "\0" .. item.mark
+  return kind .. concat({ item.code, item.label, item.exact, concat(item.names, ","), item.mark }, "\0")
 end
 
 --- The text under which an environment's `missing` has an item.
 ---@param item Item
 ---@return string
 function free_hooks.missing_text(item)
-  return text_of("-", { mark = item.mark, code = item.code, label = item.label, names = NONE, objects = NONE })
+  return text_of("-", { mark = item.mark, code = item.code, label = item.label, exact = "", names = NONE })
 end
 
---- The parts of a text of a list: its kind, code, label, names and mark.
+--- The parts of a text of a list: its kind, code, label, exact hash, names and mark.
 ---@param text string
----@return string?, string, string, string, string
-function free_hooks.read(text) return match(text, "^(.)(%Z*)%z(%Z*)%z(%Z*)%z(.*)$") end
+---@return string?, string, string, string, string, string
+function free_hooks.read(text) return match(text, "^(.)(%Z*)%z(%Z*)%z(%Z*)%z(%Z*)%z(.*)$") end
 
 -- Listing ----------------------------------------------------------------------------------------------------------
 
@@ -162,7 +192,9 @@ local function add_free(found, root)
   for _, ring in next, root and root.items or NONE do
     local entry = ring.next
     while entry ~= ring do
-      if entry.author ~= nil and entry.handler then found[#found + 1] = { entry = entry, handler = entry.handler } end
+      if entry.author ~= nil and entry.handler then
+        found[#found + 1] = { entry = entry, handler = entry.handler, is_left = entry.is_left }
+      end
       entry = entry.next
     end
   end
@@ -258,7 +290,7 @@ local function note_missing(entry)
   record.missing = record.missing or missing
   if missing.count >= (acting() and MOST_MISSING or MOST_MISSING_OTHERWISE) then return end
   local given_names = entry.bucket.next ~= entry.bucket and handler_names() or NONE
-  local item = describe(entry, entry.handler --[[@as function]], given_names)
+  local item = describe(entry, entry.handler --[[@as function]], nil, given_names)
   modules.lists.put(record.missing, free_hooks.missing_text(item), true)
 end
 
@@ -270,7 +302,9 @@ end
 function registry.is_opening() return host.is_opening() and not acting() end
 
 function registry.note_author(entry)
-  local is_left, record = stopping() ~= nil, acting()
+  local stopped, record = stopping(), acting()
+  local is_left = stopped ~= nil
+  if stopped and entry.handler then free_hooks.note_displaced(entry, stopped) end
   local author = record and record.serial or (not is_left and host.is_opening() and OPENING)
   if entry.author == OPENING and author ~= OPENING and entry.handler then note_missing(entry) end
   if is_left or author == OPENING then root_of(entry).is_listed = true end
@@ -290,8 +324,10 @@ end
 
 function registry.note_removal(entry)
   local stack, root, record = running_stack(), root_of(entry), stopping()
-  -- One that removes itself has run out, and a `Stop` may tidy up after its object. Nobody gives those back.
-  if (stack.top > 0 and stack[stack.top - 1] == entry) or (record and record.serial == entry.author) then return end
+  -- One that removes itself has run out, and a `Stop` may tidy up after its object. No other `Stop` gives those back.
+  if stack.top > 0 and stack[stack.top - 1] == entry then return end
+  if record then free_hooks.note_displaced(entry, record) end
+  if record and record.serial == entry.author then return end
   if entry.author == OPENING then note_missing(entry) end
   if root.set or root.key then note_parted(root.set or root.key.value) end
   if entry.bucket.next == entry.bucket and not IS_PLAIN[type(entry.key)] then note_parted(entry.key) end

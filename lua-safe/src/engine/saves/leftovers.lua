@@ -2,7 +2,7 @@
 --
 -- An *extra* is an object that such a method creates and the save lacks. It gets `Start`, since its creator counts
 -- on that, and then `Stop`. What those two have done to the saved data is taken back. The tasks that the `Stop` of
--- the old objects starts are ended, but for those of a module that it loads, and `parting.lua` sees to its hooks.
+-- the old objects starts are ended, but for those of a module that it loads. `parting.lua` sees to the hooks of both.
 -- Other hooks, subscriptions and tasks that belong to no object replace those of the same code.
 
 ---@type Host, Modules
@@ -19,7 +19,9 @@ local NONE = {}
 ---@class Effects
 ---@field record Record
 ---@field tasks [integer, integer] the last task before it, and the last of its own
----@field hooks Entry[] the new ones whose context is a table or a function
+---@field hooks Entry[] the new ones whose context is a table or a function, and that no save lists
+---@field places Entry[] those that saves list
+---@field is_heard boolean? whether its creator replaces an old object, so that its signals have come before
 ---@field changes Change[]
 
 --- What is known of one restore.
@@ -33,7 +35,10 @@ local NONE = {}
 ---@field last_task integer
 ---@field is_set table<Entry, true> those that the restore has set
 ---@field is_parting boolean whether the old objects are ending
+---@field is_ending_extras boolean?
 ---@field parting Parting
+---@field comes_back table<any, boolean> for the class of each old object, whether the save has one too
+---@field replaces table<integer, boolean> by serial, whether a saved object is of such a class
 ---@field owned Entry[] those that have been added meanwhile, and are not free
 ---@field listed table<table, string[]>? from `free_hooks.lua`; a save of version 1 does not say
 ---@field spared integer[] the tasks that top levels have started meanwhile, in order
@@ -66,7 +71,8 @@ local function start(state, record, recording)
   if state.starting or matcher.is_paused or matcher.lacks_creators or running() ~= state.thread then
     return objects.start(record, recording)
   end
-  local effects = { record = record, tasks = { host.last_task(), 0 }, hooks = {}, changes = {} }
+  local effects = { record = record, tasks = { host.last_task(), 0 }, hooks = {}, places = {}, changes = {} }
+  effects.is_heard = state.replaces[record.creator]
   if state.tables then
     watch_saved(state, true)
     stores.begin()
@@ -87,15 +93,31 @@ end
 ---@return boolean
 local function is_loading(state) return host.top_levels() > (running() == state.thread and state.top_levels or 0) end
 
+--- Whether the save's list is to decide about a free entry that the running code changes.
+---@param state Leftovers
+---@param entry Entry
+---@return boolean
+local function is_judged(state, entry)
+  if not (state.listed and (state.is_parting or state.starting or state.is_ending_extras)) or is_loading(state) then
+    return false
+  end
+  local root = free_hooks.root_of(entry)
+  if state.is_parting then return true elseif root.key and root.key.class then return false end
+  if state.is_ending_extras then return true elseif root.set and not root.is_listed then return false end
+  state.starting.places[#state.starting.places + 1] = entry
+  return true
+end
+
 ---@param state Leftovers
 ---@param entry Entry
 ---@param is_new_hook boolean
 ---@param is_free boolean
 local function on_add(state, entry, is_new_hook, is_free)
+  if is_free and is_judged(state, entry) then return parting.touch(state.parting, entry, false) end
+  parting.release(state.parting, entry)
   if state.is_parting then
-    if is_loading(state) then return parting.release(state.parting, entry) end
-    if is_free and state.listed then parting.touch(state.parting, entry, false) end
-    if not is_free and entry.serial > state.last_entry then state.owned[#state.owned + 1] = entry end
+    local is_owned = not (is_free or is_loading(state)) and entry.serial > state.last_entry
+    state.owned[#state.owned + 1] = is_owned and entry or nil
     return
   end
   host.make_private(entry)
@@ -108,9 +130,8 @@ end
 ---@param state Leftovers
 ---@param entry Entry
 local function on_set(state, entry)
-  if not state.is_parting then return end
-  if is_loading(state) then entry.author, entry.is_left = free_hooks.OPENING, nil end
-  registry.set_loose(entry, false)
+  if state.is_parting and is_loading(state) then entry.author, entry.is_left = free_hooks.OPENING, nil end
+  if state.is_parting then registry.set_loose(entry, false) end
   parting.note_handler(state.parting, entry)
 end
 
@@ -118,7 +139,7 @@ end
 ---@param entry Entry
 ---@return boolean
 local function on_remove(state, entry)
-  if not (state.is_parting and state.listed) or is_loading(state) then return false end
+  if not is_judged(state, entry) then return false end
   parting.touch(state.parting, entry, true)
   entry.handler = false
   return true
@@ -135,6 +156,30 @@ local function on_task(state, is_in_task)
   return state.is_sparing or false
 end
 
+--- The tasks that outlast a restore must not hear of an end or a start that is none.
+---@param state Leftovers
+---@return boolean
+function leftovers.lets_signal_through(state)
+  if is_loading(state) then return true end
+  local record = free_hooks.stopping()
+  if state.is_parting then return record ~= nil and state.comes_back[record.class.value] == false end
+  local effects = state.starting or (state.is_ending_extras and record and state.effects_of[record.serial])
+  return not (effects and effects.is_heard)
+end
+
+---@param state Leftovers
+local function compare_classes(state)
+  local first_new = state.added[1] and state.added[1].serial
+  for _, record in next, objects.list(nil) do
+    if first_new and record.serial >= first_new then
+      state.replaces[record.serial] = state.comes_back[record.class.value] ~= nil
+      if state.replaces[record.serial] then state.comes_back[record.class.value] = true end
+    else
+      state.comes_back[record.class.value] = false
+    end
+  end
+end
+
 ---@param matcher Matcher
 ---@param added Record[]
 ---@param listed table<table, string[]>?
@@ -142,9 +187,10 @@ end
 function leftovers.begin(matcher, added, listed)
   local state = {
     matcher = matcher, added = added, thread = running(), last_entry = lists.serial, last_task = host.last_task(),
-    is_set = {}, is_parting = true, parting = parting.new(), owned = {}, extras = {}, effects_of = {},
-    listed = listed, spared = {}, top_levels = host.top_levels(),
+    is_set = {}, is_parting = true, parting = parting.new(listed or NONE), owned = {}, extras = {}, effects_of = {},
+    listed = listed, spared = {}, top_levels = host.top_levels(), comes_back = {}, replaces = {},
   }
+  compare_classes(state)
   registry.watcher = {
     start = function(record, recording) return start(state, record, recording) end,
     on_add = function(...) on_add(state, ...) end,
@@ -155,12 +201,21 @@ function leftovers.begin(matcher, added, listed)
   return state
 end
 
+--- What this adds itself is not watched.
+---@param state Leftovers
+local function settle(state)
+  local watcher = registry.watcher
+  registry.watcher = false
+  parting.settle(state.parting, state.listed or NONE)
+  registry.watcher = watcher
+end
+
 --- Ends the hooks, subscriptions and tasks that have been added while the old objects ended.
 ---@param state Leftovers
 function leftovers.end_parting(state)
   local after = state.last_task
   for at = 1, #state.owned do registry.discard(state.owned[at]) end
-  parting.settle(state.parting, state.listed or NONE)
+  settle(state)
   for at = 1, #state.spared do
     host.cancel_tasks_between(after, state.spared[at] - 1)
     after = state.spared[at]
@@ -178,6 +233,11 @@ function leftovers.end_extras(state, list)
     local effects = state.extras[at]
     if effects.record.state <= LIVE and not state.matcher.is_saved[effects.record.serial] then
       doomed[#doomed + 1], is_doomed[effects] = effects, true
+    else
+      for _, entry in next, effects.places do
+        if parting.release(state.parting, entry) then state.is_set[entry] = true end
+        if not entry.handler then registry.discard(entry) end
+      end
     end
   end
   state.extras = {}
@@ -189,7 +249,10 @@ function leftovers.end_extras(state, list)
 
   local last_task, is_logged = host.last_task(), state.tables and doomed[1]
   if is_logged then stores.begin() end
+  state.is_ending_extras = true
   objects.end_all(list)
+  state.is_ending_extras = false
+  settle(state)
   host.cancel_tasks_between(last_task, host.last_task())
   local changes = is_logged and stores.changes() or {}
   if is_logged then stores.pause() end

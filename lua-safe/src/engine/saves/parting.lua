@@ -1,11 +1,11 @@
--- What the old objects' `Stop` does to free hooks and subscriptions in a restore. Each entry that it touches is a
--- *place*, which is left with the handler that the game which saved had there, or else is removed. Until then a
--- removed entry stays in its ring with no handler, and so keeps its turn.
+-- What the old objects' `Stop` does to free hooks and subscriptions in a restore, and what the extras do. Each entry
+-- that they touch is a *place*, which is left with the handler that the game which saved had there, or else is
+-- removed. Until then a removed entry stays in its ring with no handler, and so keeps its turn.
 
 ---@type Host, Modules
 local host, modules = ...
 local registry, free_hooks, seats = modules.registry, modules.free_hooks, modules.seats
-local shared_names = modules.shared_names
+local shared_names, displaced, environments = modules.shared_names, modules.displaced, modules.environments
 
 local leads_to, next, type = shared_names.leads_to, next, type
 
@@ -16,6 +16,7 @@ local leads_to, next, type = shared_names.leads_to, next, type
 ---@field later Claim[]
 ---@field was_unlisted boolean? whether saves had left out its set
 ---@field is_new boolean? whether it is about something that the restore has led to be made
+---@field displaced Displaced? if it stands for a handler that was taken away before the restore
 ---@field is_untouched boolean?
 ---@field is_decided boolean?
 ---@field kept Claim?
@@ -26,13 +27,25 @@ local leads_to, next, type = shared_names.leads_to, next, type
 ---@field places Place[]
 ---@field by_entry table<Entry, Place>
 ---@field put_back Claim[]
----@field is_put_back table<Entry, true>
+---@field put_back_in table<Entry, Claim>
+---@field doubts Place[]
+---@field displaced Displaced[] those from before the restore
+---@field is_for_extras boolean? whether the old objects have ended
 
 local parting = {}
 
 --- The result is also older than all that `Stop` makes.
+---@param lists table<table, string[]>
 ---@return Parting
-function parting.new() return { places = {}, by_entry = {}, put_back = {}, is_put_back = {} } end
+function parting.new(lists)
+  local state = { places = {}, by_entry = {}, put_back = {}, put_back_in = {}, doubts = {}, displaced = {} }
+  for _, named in next, environments.list() do
+    for _, it in next, displaced.list(lists[named.record.table] and named.record) do
+      if displaced.is_away(it) then state.displaced[#state.displaced + 1] = it end
+    end
+  end
+  return state
+end
 
 ---@param place Place
 ---@return Claim
@@ -68,7 +81,7 @@ function parting.touch(state, entry, is_removal)
       place.first, first.is_first, first.is_own = first, true, is_authors(first)
       first.is_spent = first.is_own and first.record and leads_to(held, first.record.value, 0)
     end
-  elseif is_removal and entry.handler and is_authors(claim_for(place)) then
+  elseif entry.handler and (is_removal or not entry.is_left) and is_authors(claim_for(place)) then
     place.later[#place.later] = nil
   end
 end
@@ -78,15 +91,20 @@ end
 ---@param entry Entry
 function parting.note_handler(state, entry)
   local place = state.by_entry[entry]
-  if place and entry.handler then place.later[#place.later + 1] = claim_for(place) end
+  if not (place and entry.handler) then return end
+  local claim = claim_for(place)
+  place.later[#place.later + 1], claim.is_extras = claim, state.is_for_extras
 end
 
---- Leaves an entry to a module that is being loaded, and so stays loaded.
+--- Leaves an entry to code whose doing stays: a module that is being loaded, or a saved object. Gives whether it was
+--- a place.
 ---@param state Parting
 ---@param entry Entry
+---@return boolean
 function parting.release(state, entry)
   local place = state.by_entry[entry]
   if place then state.by_entry[entry], place.is_untouched = nil, true end
+  return place ~= nil
 end
 
 --- What was there before comes first, unless it goes with the old object or a new one's `Start` will set it again.
@@ -105,6 +123,23 @@ local function list_claims(state)
   for at = 1, #later do claims[#claims + 1] = later[at] end
   for at = 1, #last do claims[#claims + 1] = last[at] end
   return claims
+end
+
+--- Adds the handlers that a `Stop` has taken away before the restore, and gives their places.
+---@param all Displaced[]
+---@param claims Claim[]
+---@return Place[]
+local function add_displaced(all, claims)
+  local places = {}
+  for at, it in next, all do
+    local entry = displaced.stand_in(it)
+    places[at] = { entry = entry, displaced = it }
+    claims[#claims + 1] = {
+      entry = entry, handler = it.handler, place = places[at], author = it.author, is_left = it.is_left,
+      is_first = true,
+    }
+  end
+  return places
 end
 
 ---@param state Parting
@@ -128,29 +163,52 @@ local function report_doubt(place)
 end
 
 ---@param state Parting
+---@param claim Claim
+local function note_put_back(state, claim)
+  state.put_back[#state.put_back + 1], state.put_back_in[claim.entry] = claim, claim
+end
+
+---@param state Parting
 ---@param place Place
 local function apply(state, place)
   local entry, kept, first = place.entry, place.kept, place.first
-  if place.doubt and place.record then report_doubt(place) end
+  if place.doubt and place.record then state.doubts[#state.doubts + 1] = place end
+  if not (kept or first) and state.put_back_in[entry] then
+    entry.handler = false
+    return
+  end
+  state.put_back_in[entry] = nil
   if not (kept and entry.previous) then return registry.discard(entry) end
   entry.author, entry.is_left, entry.since = kept.author, kept.is_left, kept.since
   -- An object's own waits until the end, since the new one may well set it again.
   entry.handler = not kept.is_own and kept.handler
   -- If a `Start` had set the same code there, the new one's will replace it.
   registry.set_loose(entry, first and first.is_loose and first.item.code == kept.item.code)
-  if kept.is_first then state.put_back[#state.put_back + 1], state.is_put_back[entry] = kept, true end
+  if kept.is_first then note_put_back(state, kept) end
 end
 
---- Comes after the old objects have ended.
+--- Comes after the old objects have ended, and again after extras have.
 ---@param state Parting
 ---@param lists table<table, string[]>
 function parting.settle(state, lists)
+  if state.is_for_extras and not state.places[1] then return end
   find_new(state)
-  for _, entry in next, seats.assign(lists, list_claims(state)) do registry.discard(entry) end
+  local claims = list_claims(state)
+  local former = not state.is_for_extras and add_displaced(state.displaced, claims) or {}
+  local strays = seats.assign(lists, claims)
+  for _, entry in next, not state.is_for_extras and strays or {} do registry.discard(entry) end
   for at = 1, #state.places do
     if not state.places[at].is_untouched then apply(state, state.places[at]) end
   end
-  state.places, state.by_entry = {}, {}
+  state.places, state.by_entry, state.is_for_extras = {}, {}, true
+  for _, place in next, former do
+    local claim = place.kept
+    local entry = claim and displaced.put_back(place.displaced)
+    if claim and entry then
+      claim.entry = entry
+      note_put_back(state, claim)
+    end
+  end
 end
 
 local STALE = "It leads to the old object, so it cannot tell whether the game still needs it. If it does, add it in"
@@ -190,13 +248,13 @@ end
 function parting.finish(state, is_set)
   local spare = {}
   for entry in next, state.put_back[1] and is_set or {} do
-    local is_other = entry.handler and entry.author ~= nil and not state.is_put_back[entry]
+    local is_other = entry.handler and entry.author ~= nil and not state.put_back_in[entry]
     local kind = is_other and kind_of(entry, entry.handler)
     if kind then spare[kind] = (spare[kind] or 0) + 1 end
   end
   for _, claim in next, state.put_back do
     local entry = claim.entry
-    if entry.previous and not is_set[entry] then
+    if entry.previous and state.put_back_in[entry] == claim and not (is_set[entry] and entry.handler) then
       local kind = kind_of(entry, claim.handler)
       if claim.author ~= free_hooks.OPENING and (spare[kind] or 0) > 0 then
         spare[kind] = spare[kind] - 1
@@ -209,6 +267,10 @@ function parting.finish(state, is_set)
         entry.handler = claim.handler
       end
     end
+  end
+  -- What a saved object has set since is beyond doubt.
+  for _, place in next, state.doubts do
+    if not (place.kept and place.entry.handler ~= place.kept.handler) then report_doubt(place) end
   end
 end
 

@@ -51,6 +51,8 @@ pub(super) fn apply(saves: &Saves, s: &mut Scope<'_>, source: Source<'_>) -> Res
         let is_update = matches!(source, Source::Update(_));
         if is_update {
             s.expect_snapshots();
+        } else {
+            saves.load_late_modules(s)?;
         }
         let run = |s: &mut Scope<'_>| {
             let outcome = run(saves, s, source, document);
@@ -60,7 +62,7 @@ pub(super) fn apply(saves: &Saves, s: &mut Scope<'_>, source: Source<'_>) -> Res
             }
             outcome
         };
-        with_room_for_mods(saves, s, |s| s.atomically(run))
+        saves.tasks.with_signal_gate(|| with_room_for_mods(saves, s, |s| s.atomically(run)))
     })?;
     reports.into_iter().for_each(|failure| saves.sink.report(failure));
     Ok(())

@@ -5,7 +5,7 @@
 local _, modules = ...
 local calls, registry, phases = modules.calls, modules.registry, modules.phases
 local objects, creators, saves, matching = modules.objects, modules.creators, modules.saves, modules.matching
-local leftovers = modules.leftovers
+local stale_tables = modules.stale_tables
 
 local next, setmetatable, sort = next, setmetatable, table.sort
 local records, all, live_record = registry.records, phases.all, saves.live_record
@@ -21,7 +21,8 @@ local UNSTARTED, LIVE, GONE = registry.UNSTARTED, registry.LIVE, registry.GONE
 ---@field links table<integer, table> those of this update
 ---@field gone Record[]? in an update, the objects that the sender no longer has
 ---@field owner integer? if only this mod's objects are replaced
----@field leftovers Leftovers? unless it is an update
+---@field leftovers Leftovers? unless it is an update, as is the next
+---@field in_storage table? for `stale_tables.watch`
 
 local restoring = {
   --- The local copy of each replicated object, by the sender's id for it.
@@ -45,6 +46,11 @@ local function node_of(record) return record.node and record.node.value end
 ---@return boolean
 function restoring.is_going_on() return current ~= false end
 
+---@return boolean
+function restoring.lets_signal_through()
+  return not (current and current.leftovers) or modules.leftovers.lets_signal_through(current.leftovers)
+end
+
 ---@return integer
 function restoring.switch_offs() return calls.switch_offs end
 
@@ -56,7 +62,8 @@ end
 
 function restoring.finish()
   local restore = this()
-  if restore.leftovers then leftovers.finish(restore.leftovers, not restore.owner) end
+  if restore.leftovers then modules.leftovers.finish(restore.leftovers, not restore.owner) end
+  if restore.in_storage then stale_tables.watch(restore.in_storage) end
   if not (restore.gone or restore.owner) then restoring.links = {} end
   for id, object in next, restore.links do restoring.links[id], restoring.is_linked[object] = object, true end
   current, objects.matcher = false, false
@@ -106,14 +113,16 @@ local function end_surplus()
   local state = this().leftovers
   local function list() return reversed(surplus()) end
   this().matcher.is_paused = true
-  if state then leftovers.end_extras(state, list) else objects.end_all(list) end
+  if state then modules.leftovers.end_extras(state, list) else objects.end_all(list) end
 end
 
 --- Comes before `end_old` in a restore.
 ---@param owner integer? if only this mod's objects are replaced
 ---@param free_hooks table<table, string[]>? by environment
 function restoring.replace_all(owner, free_hooks)
-  this().owner, this().leftovers = owner, leftovers.begin(this().matcher, this().added, free_hooks)
+  this().owner, this().leftovers = owner, modules.leftovers.begin(this().matcher, this().added, free_hooks)
+  this().in_storage = stale_tables.list()
+  if registry.recorder then registry.recorder.before_restore(owner) end
 end
 
 --- The objects that the data replaces, and those that have been created since, oldest first.
@@ -141,7 +150,7 @@ function restoring.end_old()
   local matcher, state = this().matcher, this().leftovers
   objects.matcher, matcher.is_paused = matcher, true
   objects.end_all(list_old)
-  if state then leftovers.end_parting(state) end
+  if state then modules.leftovers.end_parting(state) end
   objects.matcher, matcher.is_paused = false, false
 end
 

@@ -1,9 +1,10 @@
 -- What object saves and network updates keep between calls, in a snapshot.
 
 ---@type Host, Modules
-local _, modules = ...
+local host, modules = ...
 local descriptions, environments, restoring = modules.descriptions, modules.environments, modules.restoring
 local objects, lists, parted = modules.objects, modules.lists, modules.free_hooks.parted
+local displaced = modules.displaced
 
 local insert, next, rawget, setmetatable = table.insert, next, rawget, setmetatable
 local get, optional, entries, copy = descriptions.get, descriptions.optional, descriptions.entries, descriptions.copy
@@ -19,8 +20,23 @@ local function describe_kept(list)
   return described
 end
 
+---@param out Export
+---@param record Environment
+---@return table[]
+local function describe_displaced(out, record)
+  local list = {}
+  for at, it in next, displaced.list(record) do
+    list[at] = copy(it)
+    list[at].group, list[at].author = descriptions.of_group(out, it.group), it.author or nil
+    list[at].named = out.named[host.address(it.handler)]
+  end
+  return list
+end
+
+--- Comes after the subscriptions.
+---@param out Export
 ---@return table
-function saves_snapshot.export()
+function saves_snapshot.export(out)
   local records = {}
   for environment, record in next, environments.by_table do
     records[environment] = {
@@ -28,7 +44,7 @@ function saves_snapshot.export()
       named_classes = copy(record.is_named, WEAK_KEYS), returning = record.returning and copy(record.returning),
       kept_as = record.returning and record.kept_as,
       restored_hooks = record.restored_hooks and copy(record.restored_hooks),
-      missing_hooks = record.missing and copy(record.missing.items),
+      missing_hooks = record.missing and copy(record.missing.items), displaced = describe_displaced(out, record),
     }
   end
   return {
@@ -66,9 +82,27 @@ local function refill(target, description, field, key_kind, value_kind)
   for key, value in entries(description, field, key_kind, value_kind) do target[key] = value end
 end
 
+---@param input Import
+---@param saved table
+---@return Displaced
+local function import_displaced(input, saved)
+  local context = optional(saved, "context", "key")
+  modules.events_snapshot.keep_named(saved)
+  return {
+    set = modules.hooks_snapshot.set_in(saved, "set"), context = context, sender = optional(saved, "sender", "object"),
+    event = get(saved, "event", context == nil and "integer" or "key"), name = optional(saved, "name", "string"),
+    group = descriptions.group(input, get(saved, "group", "table")), handler = get(saved, "handler", "function"),
+    order = get(saved, "order", "integer"), author = optional(saved, "author", "integer") or false,
+    is_left = optional(saved, "is_left", "boolean"),
+  }
+end
+
+---@param input Import
 ---@param description table
-function saves_snapshot.import(description)
-  for _, record in next, environments.by_table do record.is_starting, record.returning = nil, nil end
+function saves_snapshot.import(input, description)
+  for _, record in next, environments.by_table do
+    record.is_starting, record.returning, record.displaced = nil, nil, nil
+  end
   for environment, saved in entries(description, "environments", "table", "table") do
     local record, returning = environments.record_of(environment), optional(saved, "returning", "table")
     record.storage, record.version = optional(saved, "storage", "table"), optional(saved, "version", "string")
@@ -80,6 +114,7 @@ function saves_snapshot.import(description)
     end
     record.missing = optional(saved, "missing_hooks", "table") and lists.bucket(false, false)
     for text in entries(saved, "missing_hooks", "string", "boolean") do lists.put(record.missing, text, true) end
+    for it in descriptions.each(saved, "displaced", "table") do displaced.add(record, import_displaced(input, it)) end
     refill(record.named, saved, "classes", "string", "table")
     refill(record.is_named, saved, "named_classes", "table", "boolean")
   end

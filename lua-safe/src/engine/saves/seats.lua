@@ -8,7 +8,7 @@ local free_hooks, shared_names, environments = modules.free_hooks, modules.share
 local gmatch, next, rawget, type = string.gmatch, next, rawget, type
 local address, parted = host.address, free_hooks.parted
 local NONE, NO_NAME, ANY_NAME, LEFT = {}, { "" }, { "*" }, { "!" }
-local CODES = { "code", "label" }
+local CODES, ORIGINS = { "code", "label" }, { "exact", "origin" }
 
 --- A handler that a place has had while the old objects ended, or that stands elsewhere.
 ---@class Claim
@@ -16,6 +16,8 @@ local CODES = { "code", "label" }
 ---@field handler function
 ---@field place Place
 ---@field is_first boolean? whether it was there before the restore
+---@field matched_by string? the field of its item that has given it a seat
+---@field is_extras boolean? whether an extra has set it, and so does again what the game that saved has done
 ---@field is_own boolean? whether the object that has taken it away had set it
 ---@field is_spent boolean? whether it cannot stay, since it goes with an old object. It only takes its seat
 ---@field record Record? the object whose `Stop` has set it, or has taken away the first
@@ -43,10 +45,11 @@ local function key_for(mark, code, name) return code .. "\0" .. name .. "\0" .. 
 local function index(list)
   local room = {}
   for at = 1, #list do
-    local kind, code, label, names, mark = free_hooks.read(list[at])
+    local kind, code, label, exact, names, mark = free_hooks.read(list[at])
     local seat = { is_taken = kind == "-" }
     local function add(name)
-      for _, it in next, { "code" .. code, label ~= "" and "label" .. label or nil, "" } do
+      local by_label, by_exact = label ~= "" and "label" .. label or nil, exact ~= "" and "exact" .. exact or nil
+      for _, it in next, { "code" .. code, "origin" .. free_hooks.origin_of(code, exact), by_label, by_exact, "" } do
         local key = key_for(mark, it, name)
         local found = room[key] or { first = 1 }
         room[key], found[#found + 1] = found, seat
@@ -62,7 +65,7 @@ local function index(list)
   return room
 end
 
---- Takes a seat that has one of these names, and the claim's `code` or `label` if `by` names one.
+--- Takes a seat that has one of these names, and agrees with the claim's item in the field `by`, if there is one.
 ---@param room Room
 ---@param claim Claim
 ---@param by string?
@@ -75,7 +78,7 @@ local function take(room, claim, by, names)
     local found = room[key_for(item.mark, by and by .. item[by] or "", names[at])] or NONE
     while found[found.first] and found[found.first].is_taken do found.first = found.first + 1 end
     if found[found.first] then
-      found[found.first].is_taken, claim.place.is_decided = true, true
+      found[found.first].is_taken, claim.place.is_decided, claim.matched_by = true, true, by
       return true
     end
   end
@@ -115,7 +118,7 @@ local function weigh(claims, names, storage)
     end
     -- A `Stop` that removes a hook on a table of its object's, or of `storage`, is tidying up.
     if is_held and claim.author ~= free_hooks.OPENING then claim.is_spent = true end
-    claim.is_shared, claim.is_known = is_shared, is_known
+    claim.is_shared, claim.is_known = is_shared, is_known or claim.is_extras
   end
 end
 
@@ -123,6 +126,12 @@ end
 ---@param claims Claim[]
 ---@param standing Claim[]
 local function match_surely(room, claims, standing)
+  for _, by in next, ORIGINS do
+    for _, it in next, standing do take(room, it, by, own_names(it)) end
+    for at = 1, #claims do
+      if take(room, claims[at], by, own_names(claims[at])) then keep(claims[at]) end
+    end
+  end
   for _, it in next, standing do take(room, it, "code", it.item.names[1] and it.item.names or NO_NAME) end
   for _, it in next, standing do
     if it.item.objects[1] and not it.item.names[1] then take(room, it, "code", ANY_NAME) end
@@ -196,7 +205,7 @@ local UNLISTED = "It cannot tell whether the game that saved had it. Keep its se
 local function match_by_place(room, claims)
   for at = 1, #claims do
     local it = claims[at]
-    local is_likely = it.item.objects[1] and not it.item.names[1] and (it.is_shared or it.is_known)
+    local is_likely = it.item.objects[1] and not (it.item.names[1] or it.is_extras) and (it.is_shared or it.is_known)
     if not (it.is_spent or it.place.is_decided or (it.is_first and it.entry.handler)) then
       if take(room, it, nil, own_names(it)) then
         keep(it)
@@ -237,8 +246,9 @@ local function find_ties(claims)
   for _, it in next, claims do
     local kept = it.place.kept
     local is_in_place = kept and kept.is_first and kept.item.code == it.item.code and differ(kept.handler, it.handler)
+      and not (kept.matched_by and kept.item[kept.matched_by] ~= it.item[kept.matched_by])
     local is_elsewhere = not (kept or it.place.is_new) and put_back[key_for(it.item.mark, it.item.code, "")]
-    if not it.is_first and (is_in_place or is_elsewhere) then leave_in_doubt(it, TIE) end
+    if not it.is_first and (is_in_place or (is_elsewhere and not it.is_extras)) then leave_in_doubt(it, TIE) end
   end
 end
 

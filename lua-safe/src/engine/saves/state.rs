@@ -12,6 +12,12 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex, MutexGuard};
 
+const LATE_MODULES: [(&str, &str); 3] = [
+    ("seats", include_str!("seats.lua")),
+    ("parting", include_str!("parting.lua")),
+    ("leftovers", include_str!("leftovers.lua")),
+];
+
 /// Saves, restores and replicates the script objects of an [`Engine`](crate::engine::Engine).
 ///
 /// A save has each object's class, node and [attributes](ScriptObjects#attributes), and what its
@@ -69,11 +75,12 @@ impl Saves {
         dispatcher.load(s, "stores", include_str!("stores.lua"))?;
         dispatcher.load(s, "shared_names", include_str!("shared_names.lua"))?;
         dispatcher.load(s, "free_hooks", include_str!("free_hooks.lua"))?;
-        dispatcher.load(s, "seats", include_str!("seats.lua"))?;
-        dispatcher.load(s, "parting", include_str!("parting.lua"))?;
-        dispatcher.load(s, "leftovers", include_str!("leftovers.lua"))?;
+        dispatcher.load(s, "displaced", include_str!("displaced.lua"))?;
+        dispatcher.load(s, "stale_tables", include_str!("stale_tables.lua"))?;
         dispatcher.load(s, "restoring", include_str!("restoring.lua"))?;
         dispatcher.load(s, "saves_snapshot", include_str!("saves_snapshot.lua"))?;
+        let gate = dispatcher.function(s, ("restoring", "lets_signal_through"))?;
+        tasks.set_signal_gate(s, gate)?;
         let names = Arc::default();
         s.add_to_snapshots(&names)?;
         Ok(Saves {
@@ -83,6 +90,18 @@ impl Saves {
             sink: sink.clone(),
             names,
         })
+    }
+
+    /// Loads the modules that only a restore needs, at no script's cost.
+    pub(super) fn load_late_modules(&self, s: &mut Scope<'_>) -> Result<()> {
+        let dispatcher = &self.objects.0;
+        let load = |s: &mut Scope<'_>, (name, source): (&str, &str)| match s
+            .raw_get::<Option<Local>>(dispatcher.modules(), name)?
+        {
+            Some(_) => Ok(()),
+            None => dispatcher.load(s, name, source),
+        };
+        s.outside_budgets(None, |s| LATE_MODULES.into_iter().try_for_each(|it| load(s, it)))
     }
 
     pub(super) fn lock(&self) -> MutexGuard<'_, HostNames> {

@@ -27,6 +27,15 @@ function stores.clear()
   end
 end
 
+--- The logged tables, which are no longer watched.
+---@return table[]
+function stores.take_logged()
+  local found = {}
+  for at = 1, #log, 2 do found[#found + 1] = log[at] end
+  for at = #log, 1, -1 do log[at] = nil end
+  return found
+end
+
 --- From now on, `changes` has what scripts do to the watched tables.
 function stores.begin()
   stores.clear()

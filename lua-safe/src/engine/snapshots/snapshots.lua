@@ -32,7 +32,7 @@ end
 --- Gives the description, and a list of each private metatable and then its description.
 ---@return table, table[]
 function snapshots.export()
-  local out, root = descriptions.begin_export(), { environments = {}, postponed = {}, saves = saves.export() }
+  local out, root = descriptions.begin_export(), { environments = {}, postponed = {} }
   for _, mod in next, owners.by_id do
     if mod.environment then root.environments[#root.environments + 1] = describe_environment(mod) end
   end
@@ -46,6 +46,7 @@ function snapshots.export()
   objects.export(out, root)
   hooks.export(out, root)
   events.export(out, root)
+  root.saves = saves.export(out)
   descriptions.export(out, root)
   return root, out.metatables
 end
@@ -82,7 +83,7 @@ function snapshots.import(root, described)
   descriptions.import_calls(input, root)
   events.subscribe_host_again(input)
 
-  saves.import(get(root, "saves", "table"))
+  saves.import(input, get(root, "saves", "table"))
   frame.forget_postponed()
   for object in each(root, "postponed", "table") do
     local record = registry.records.items[object]

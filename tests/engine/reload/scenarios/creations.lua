@@ -13,13 +13,13 @@ test("hooks keep the order of the text, and the game's keep their places", funct
   game:expect("Hooks:Call('Go') or " .. SAID, "badx")
 end)
 
-test("a hook that the game has removed comes back only if it is edited", function()
+test("a hook that the game has removed stays away, and an edit of it is reported", function()
   local game = start("n = 1 Hooks:Add('Go', 'a', function() say('a') end) SubscribeToEvent('E', function() say('e') end)")
   game:run("Hooks:Remove('Go', 'a') UnsubscribeFromEvent('E')")
   game:edit("main", "n = 1", "n = 2")
   game:expect("Hooks:Call('Go') or SendEvent('E') or " .. SAID, "")
-  game:edit("main", "say('a')", "say('A')")
-  game:expect("Hooks:Call('Go') or SendEvent('E') or " .. SAID, "A")
+  game:edit("main", "say('a')", "say('A')", "main.lua:1: the game has replaced or removed this function")
+  game:expect("Hooks:Call('Go') or SendEvent('E') or " .. SAID, "")
 end)
 
 test("one file's removal of another's hook holds until its line goes", function()
@@ -150,4 +150,46 @@ test("an object that no variable of the text has is reported by its class and li
     .. "CreateScriptObject('Orc').rage = 1")
   game:run("Hooks:Call('Kill')")
   game:edit("main", "rage = 1", "rage = 2", "(Orc of main.lua:2).rage: this object has been destroyed")
+end)
+
+local PLAYER = [[
+Player = ScriptObject()
+function Player:Start() player, self.speed = self, 5 end
+CreateScriptObject("Player")
+player.jump = 1
+]]
+
+test("an edit that a restored object cannot take is reported", function()
+  local game = start(PLAYER)
+  game:restore()
+  game:resume()
+  game:edit("main", "self, 5", "self, 7", "main.lua:3: this object's Start would now do something else, but a restore")
+  game:edit("main", "jump = 1", "jump = 2")
+  game:expect("player.speed, player.jump", "5 2")
+  game:edit("main", 'CreateScriptObject("Player")\nplayer.jump = 2', "", "player: ",
+    "main.lua:3: the text no longer has this line, but a restore")
+  game:expect("player.speed", "5")
+end)
+
+test("deleting the line of a destroyed object takes nothing from its successor", function()
+  local game = start(PLAYER)
+  game:run("player:Destroy() CreateScriptObject('Player')")
+  game:edit("main", 'CreateScriptObject("Player")\nplayer.jump = 1', "", "player: ")
+  game:expect("player.speed", "5")
+end)
+
+test("editing a handler does not put it back over what the game has set", function()
+  for _, play in ipairs({ "Hooks:Add('Key', 1, function() say('menu') end)", "Hooks:Remove('Key', 1) say('menu')" }) do
+    local game = start("function walk() say('walk') end Hooks:Add('Key', 1, walk)")
+    game:run(play)
+    game:edit("main", "'walk'", "'run'")
+    game:run("Hooks:Call('Key') walk()")
+    game:expect("unpack(log)", "menu run")
+
+    game = start("Hooks:Add('Key', 1, function() say('walk') end)")
+    game:run(play)
+    game:edit("main", "'walk'", "'run'", "main.lua:1: the game has replaced or removed this function")
+    game:run("Hooks:Call('Key')")
+    game:expect("unpack(log)", "menu")
+  end
 end)

@@ -38,6 +38,9 @@ function Game:resume()
   for name, text in pairs(self.texts) do self:write(name, text) end
 end
 
+--- Makes an object save, and restores it.
+function Game:restore() ask(self, "restore") end
+
 function Game:close()
   games[self] = nil
   command(self.id, "close")

@@ -14,8 +14,13 @@ local EMPTY = {}
 local UNFIT = "closures that were made of this function lack a variable that its new code uses, and keep the old code"
 local GONE = "the new text has no such function, so any closures that the game still has of it keep the old code"
 local WAITING = "a task or a coroutine is waiting here, and goes on in the old code of this function"
+local DISPLACED = "the game has replaced or removed this function, so its new code is not what runs here"
 
 local code = {}
+
+--- The edited handlers that have no other place than a hook or a subscription, and are no longer there.
+---@type function[]
+local unhooked = {}
 
 local is_spare = records.spare
 
@@ -164,10 +169,14 @@ end
 --- Notes the edited functions that the game has replaced by others. It comes before the edits are merged.
 function code.note_displaced()
   for body in next, history.recoded do
-    if homes.is_displaced(body) then
-      homes.note(body, nil, "the game has replaced or removed this function, so its new code is not what runs here")
-    end
+    if homes.is_displaced(body) then homes.note(body, nil, DISPLACED) end
   end
+end
+
+--- Is told of an edited function whose hook or subscription the game has replaced or removed.
+---@param body function
+function code.note_unhooked(body)
+  if not homes.holder_of(body) then unhooked[#unhooked + 1] = body end
 end
 
 ---@param reruns Rerun[]
@@ -202,6 +211,8 @@ function code.replace(reruns, notes)
     is_noted[place] = true
   end
   note_left_behind(mapping, found, notes)
+  for at = 1, #unhooked do note(notes, unhooked[at], nil, DISPLACED) end
+  unhooked = {}
 end
 
 return code

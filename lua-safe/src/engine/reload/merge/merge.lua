@@ -5,7 +5,7 @@
 local core, modules = ...
 local records, history, view = modules.records, modules.history, modules.view
 local homes, members, counts, sequences = modules.homes, modules.members, modules.counts, modules.sequences
-local queues, filing = modules.queues, modules.filing
+local queues, filing, code = modules.queues, modules.filing, modules.code
 
 local next, pcall, rawequal, select, type = core.next, core.pcall, core.rawequal, core.select, core.type
 local NIL, get, set, same, open = records.NIL, records.get, records.set, records.same, records.open
@@ -126,6 +126,18 @@ local function merge_into(holder, target, keys, old_value)
   end
 end
 
+--- Those that the new order sets.
+---@param holder any
+---@param keys any[]
+---@return any[]
+local function written_keys(holder, keys)
+  local written = {}
+  for at = 1, #keys do
+    if select(2, history.new_value(holder, keys[at])) then written[#written + 1] = keys[at] end
+  end
+  return written
+end
+
 ---@param holder any
 ---@param candidate_keys table
 local function merge_holder(holder, candidate_keys)
@@ -140,7 +152,8 @@ local function merge_holder(holder, candidate_keys)
   end
   if #keys == 0 then return end
   local target = homes.locate(holder, change)
-  local problem = sequences.has_ended(holder) and "this object has been destroyed, so the edit has no effect"
+  local has_ended, is_replaced = sequences.has_ended(holder), target and not rawequal(target, holder)
+  local problem = has_ended and not is_replaced and "this object has been destroyed, so the edit has no effect"
     or not target and "the game has taken what this is part of from here; that is edited, if the game still has it"
   for at = 1, problem and not members.frozen[holder] and #keys or 0 do
     if select(2, history.new_value(holder, keys[at])) then homes.note(holder, keys[at], problem) end
@@ -151,7 +164,8 @@ local function merge_holder(holder, candidate_keys)
     return merge_into(holder, other_buffer, keys, old_value)
   end
   merge_into(holder, holder, keys, old_value)
-  if target and not rawequal(target, holder) then merge_into(holder, target, keys, old_value) end
+  -- An object that has taken the place of a destroyed one has had a `Start` of its own, and loses nothing.
+  if is_replaced then merge_into(holder, target, has_ended and written_keys(holder, keys) or keys, old_value) end
 end
 
 -- What is no table --------------------------------------------------------------------------------------------------
@@ -199,15 +213,18 @@ local function merge_fields(object, keys)
   end
 end
 
---- Hooks and subscriptions. One that the game has removed or replaced comes back only if its code has changed.
+--- Hooks and subscriptions. One that the game has removed or replaced comes back only if the text has another there.
 ---@param channel table
 ---@param keys table
 local function merge_entries(channel, keys)
   local old_value = old_values(channel)
   for key in next, keys do
     local old, live, new = old_value(key), get(channel, key), history.or_nil((history.new_value(channel, key)))
-    local is_edited = not same(old, new) or history.recoded[new]
-    if live == false or (is_edited and (new ~= NIL or same(live, old))) then change(channel, key, new) end
+    if live == false or (not same(old, new) and (new ~= NIL or same(live, old))) then
+      change(channel, key, new)
+    elseif history.recoded[new] and not same(live, new) then
+      code.note_unhooked(new)
+    end
   end
 end
 

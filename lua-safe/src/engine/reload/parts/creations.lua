@@ -67,7 +67,7 @@ end
 function recorder.begin_object(name, class, node, object)
   local activity = timeline.begin_call("object", name, class, node)
   if activity then
-    activity.run.made = object
+    activity.run.made, records.restored[object] = object, false
     core.note_index(object, "Start")
   end
   return activity
@@ -82,6 +82,15 @@ end
 
 ---@param object any
 local function is_live(object) return live_record(object) ~= nil end
+
+--- Comes before a restore ends the old objects.
+---@param owner integer? if only this mod's are replaced
+function recorder.before_restore(owner)
+  for object in next, records.restored do
+    local record = live_record(object)
+    if record and (owner or record.id) == record.id then records.restored[object] = true end
+  end
+end
 
 ---@param object table
 local function restart(object)

@@ -76,6 +76,9 @@ local records = {
   virtual = weak("k"),
   --- The functions of calls that wait in older code.
   stale = weak("k"),
+  --- For each script object that a top level has created, whether a restore has replaced it.
+  ---@type table<table, boolean>
+  restored = weak("k"),
   --- The closures that only stand for code, and those whose code a kept one has taken. They are garbage, but the core
   --- finds them until they are collected.
   spare = weak("k"),
