@@ -62,6 +62,7 @@ fn a_method_that_is_missing_costs_nothing_per_frame() {
     let work = [10, 10_000].map(|count| {
         let mut work = 0;
         with_engine(&crowd(count, ""), |s, engine, _| {
+            s.collect_garbage()?;
             s.set_collector_running(false);
             engine.step(s, FRAME)?;
             work = s.as_one_call(|s: &mut Scope| engine.step(s, FRAME).map(|()| s.work_done()))?;

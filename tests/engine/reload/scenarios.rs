@@ -30,10 +30,13 @@ fn command(games: &Games, id: u32, verb: &str, a: &str, b: &str) -> Result<Vec<V
             lists.push(report.notes.iter().map(ToString::to_string).map(short).collect());
             lists.push(report.ran_again.into_iter().map(short).collect());
         }
+        "save" => {
+            let saved = engine.saves().save_and_list_tasks(&mut game.lua.scope(), b"");
+            game.write("game.save", saved.map_err(plain)?.0);
+        }
         "restore" => {
-            let s = &mut *game.lua.scope();
-            let (save, _) = engine.saves().save_and_list_tasks(s, b"").map_err(plain)?;
-            engine.saves().restore(s, &save).map_err(plain)?;
+            let save = std::fs::read(game.path("game.save"))?;
+            engine.saves().restore(&mut game.lua.scope(), &save).map_err(plain)?;
         }
         "resume" => {
             let bytes = game.lua.scope().write_snapshot(b"").map_err(plain)?;

@@ -75,3 +75,14 @@ fn one_that_its_creator_destroys_at_once_does_as_in_play() {
         &[],
     );
 }
+
+#[test]
+fn one_that_apply_attributes_creates_can_set_a_hook_up_for_good() {
+    let mut game = start(
+        "function Intro:Start() if not is_set then is_set = true Hooks:Add('Ping', 1, walk) end end
+         function Bag:ApplyAttributes() CreateScriptObject('Intro') end CreateScriptObject('Bag')",
+    );
+    let save = game.save().unwrap();
+    game.restore(&save).unwrap();
+    assert_eq!(heard(&mut game), ("walk".into(), vec![]));
+}

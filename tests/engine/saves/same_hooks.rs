@@ -137,6 +137,16 @@ fn closures_of_one_function_are_told_apart() {
          CreateScriptObject('Intro') CreateScriptObject('Player')",
         &["intro:Destroy()", "player:Destroy()"],
     );
+    for entering in ["function enter() show('drive') end", "function Bag:enter() show('drive') end"]
+    {
+        holds(
+            &format!(
+                "function show(it) Hooks:Add('Ping', 1, function() note(it) end) end show('walk')
+                 function Bag:Stop() show('walk') end {entering} Bag.ApplyAttributes = Bag.enter"
+            ),
+            &["CreateScriptObject('Bag') if bag.enter then bag:enter() end", DRIVE[1]],
+        );
+    }
 }
 
 #[test]
@@ -181,22 +191,24 @@ fn what_a_stop_has_taken_in_play_comes_back_with_an_earlier_save() {
 }
 
 #[test]
-fn a_hook_that_was_set_in_play_comes_back_however_many_others_have_gone_since() {
-    let mut game = start(
-        "function Player:Stop() Hooks:Remove('Ping', 'input') end CreateScriptObject('Player')
-         function Bag:Stop() Hooks:Remove('Ping', self.id) end
-         function spawn(id) CreateScriptObject('Bag').id = id Hooks:Add('Ping', id, drive) bag:Destroy() end",
+fn a_hook_that_start_sets_again_on_a_new_table_is_not_doubled() {
+    holds(
+        "local token function enable() if not token then token = {} Hooks:Add('Ping', token, walk) end end
+         function enter() enable() end function Bag:Stop() Hooks:Remove('Ping', token) token = nil end
+         enable() CreateScriptObject('Bag')",
+        &[DRIVE[1]],
     );
+}
+
+#[test]
+fn what_a_stop_takes_of_a_later_level_can_be_collected() {
+    let mut game = start("function Bag:Stop() Hooks:Remove('Ping', 1) end");
     game.step();
-    let play = |game: &mut Game, code: &str| {
-        game.run(&format!("Hooks:Add('Update', 1, function() {code} end)"));
-        game.step();
-    };
-    play(&mut game, "Hooks:Add('Ping', 'input', walk)");
-    let save = game.save().unwrap();
-    play(&mut game, "player:Destroy() for id = 1, 2000 do spawn(id) end");
-    game.restore(&save).unwrap();
-    assert_eq!(heard(&mut game), ("walk".into(), vec![]));
+    game.run(
+        "maps = setmetatable({}, { __mode = 'v' }) local map = {} maps[1] = map
+         Hooks:Add('Ping', 1, function() note(map) end) CreateScriptObject('Bag'):Destroy()",
+    );
+    game.run("collectgarbage() assert(maps[1] == nil)");
 }
 
 #[test]
@@ -369,4 +381,16 @@ fn listing_hooks_does_not_change_the_order_of_pairs() {
         game.log()
     });
     assert_eq!(orders[0], orders[1]);
+}
+
+#[test]
+fn a_handler_can_hold_anything() {
+    holds(
+        "local bytes, long, native, class = '\\255\\0\\200', ('x'):rep(1e5), print, Player.Destroy
+         Hooks:Add('Ping', 1, function() note(bytes and long and native and class and 'held') end)
+         Hooks:Add('Ping', 2, type) Hooks:Add('Other', 3, Hooks.Call) Hooks:Add('Other', 4, coroutine.wrap(walk))
+         function Player:Stop() for at = 1, 4 do Hooks:Remove(at < 3 and 'Ping' or 'Other', at) end end
+         CreateScriptObject('Player')",
+        &[],
+    );
 }

@@ -1,40 +1,41 @@
-//! The tasks that outlast a restore hear only of what has really come or gone.
+//! The signals that a restore's `Stop` raises are delivered as in play.
 
 use super::Game;
 
-const COUNTING: &str = "
-    heard, Level = 0, ScriptObject()
-    runProcess(function() while waitSignal('died') do waitFrames(1) heard = heard + 1 end end)
-    function Bag:Start() bag = self end function Bag:Stop() signal('died') end
-    function Level:Start() CreateScriptObject('Bag') end";
-
-#[track_caller]
-fn has_heard(game: &mut Game, count: u32) {
-    (0..2).for_each(|_| game.step());
-    game.run(&format!("assert(heard == {count}, heard)"));
-}
+const BAG: &str = "function Bag:Start() bag = self end function Bag:Stop() signal('died') end";
+const RESPAWN: &str = "runProcess(function() while waitSignal('died') do waitFrames(1) CreateScriptObject('Bag') end end)";
 
 #[test]
-fn an_object_that_comes_back_has_not_died() {
-    for stop in ["", "function Bag:Stop() runProcess(signal, 'died') end"] {
-        let mut game = Game::new(&format!("{COUNTING} {stop} CreateScriptObject('Bag')"));
-        (0..3).for_each(|_| game.save_and_restore());
-        has_heard(&mut game, 0);
-        game.run("bag:Destroy()");
-        has_heard(&mut game, 1);
+fn a_task_that_goes_on_as_if_something_had_died_is_reported() {
+    for setup in [
+        "CreateScriptObject('Bag')",
+        "Level = ScriptObject() function Level:Start() CreateScriptObject('Bag') end
+         CreateScriptObject('Level') bag:Destroy()",
+    ] {
+        let mut game = Game::new(&format!("{BAG} {setup} {RESPAWN}"));
+        game.save_and_restore();
+        let failures = game.failures.take();
+        assert!(
+            failures.len() == 1 && failures[0].contains("waits for the next frame"),
+            "{failures:?}"
+        );
     }
 }
 
 #[test]
-fn what_died_before_the_save_is_heard_of_once_in_each_state() {
-    let mut game = Game::new(&format!("{COUNTING} CreateScriptObject('Level') bag:Destroy()"));
-    has_heard(&mut game, 1);
-    let save = game.save().unwrap();
-    let begun = Game::new(&format!("{COUNTING} CreateScriptObject('Level')"));
-    for mut game in [game, begun, Game::new(COUNTING)] {
-        for _ in 0..2 {
-            game.restore(&save).unwrap();
-            has_heard(&mut game, 1);
-        }
-    }
+fn one_that_answers_at_once_or_to_a_real_end_is_not() {
+    let mut game = Game::new(
+        "alive = 0 runProcess(function() while true do local _, by = waitSignal('count') alive = alive + by end end)
+         function Bag:Start() signal('count', 1) end function Bag:Stop() signal('count', -1) end
+         CreateScriptObject('Bag')",
+    );
+    (0..2).for_each(|_| game.save_and_restore());
+    game.step();
+    game.run("assert(alive == 1, alive)");
+
+    let empty = Game::new("").save().unwrap();
+    let mut game = Game::new(&format!("{BAG} CreateScriptObject('Bag') {RESPAWN}"));
+    game.restore(&empty).unwrap();
+    game.step();
+    assert_eq!(game.count(), 1);
 }

@@ -143,7 +143,7 @@ fn a_store_through_a_variable_that_a_restore_has_left_stale_is_reported_by_the_n
     for (path, store) in [("quests", "held.cave = true"), ("quests.done", "table.insert(held, 1)")]
     {
         let script = format!(
-            "storage.quests = {{ done = {{}} }} local held = storage.{path}
+            "storage.quests = {{ 'first', done = {{}} }} local held = storage.{path}
              function store() {store} end function refresh() held = storage.{path} end"
         );
         let mut game = Game::new(&script);

@@ -211,7 +211,7 @@ function descriptions.of_entry(out, entry, id, complete)
   local is_off = off and handler and (off[handler] or 0) > (entry.since or 0)
   local description = { order = entry.serial, handler = not is_off and handler or nil, is_warned = calls.warned[entry] }
   out.entries[entry], description.is_loose = description, registry.loose.items[entry]
-  description.author, description.is_left = entry.author or nil, entry.is_left
+  description.author, description.is_left, description.held = entry.author or nil, entry.is_left, entry.held
   complete(out, entry, description)
   return description
 end
@@ -234,7 +234,7 @@ function descriptions.finish_entry(entry, description)
   registry.set_loose(entry, optional(description, "is_loose", "boolean"))
   if entry.author == nil then return end
   entry.author = optional(description, "author", "integer") or false
-  entry.is_left = optional(description, "is_left", "boolean")
+  entry.is_left, entry.held = optional(description, "is_left", "boolean"), optional(description, "held", "integer")
 end
 
 --- The entry that a job is at. One that has been removed gets only what names it in a report.

@@ -46,8 +46,9 @@ local next, pcall, setmetatable = next, pcall, setmetatable
 ---@field later table|false with `earlier`, its neighbours in its owner's chain
 ---@field earlier table|false
 ---@field since integer? `calls.switch_offs` when it was given a function that had run away
----@field author integer|false|nil for a free one, the serial of the object that has set it: see `free_hooks.lua`
+---@field author integer|false|nil for a free one, the serial of the object that has set it: see `authors.lua`
 ---@field is_left boolean? whether a `Stop` has
+---@field held integer? stands for what its handler held when it was set
 ---@field index Bucket? also lists it, if it is a subscription that names a sender
 
 local lists = { serial = 0 }

@@ -64,7 +64,8 @@ setmetatable(loose.items, loose.weakness)
 ---@class Registry
 ---@field watcher Watcher|false
 ---@field note_loose fun(entry: Entry) set by `creators.lua`: is told of an entry that no script object owns
----@field note_author fun(entry: Entry) set by `free_hooks.lua`: is told of a free entry that is about to get a handler
+---@field note_author fun(entry: Entry, handler: function|false) set by `authors.lua`: is told of a free entry that
+--- is about to get a handler
 ---@field note_removal fun(entry: Entry) the same for one that a script removes
 ---@field note_change fun(entry: Entry) the same for one that ends in any way
 ---@field is_opening fun(): boolean whether the running code is setting the game up, and is no object's
@@ -164,7 +165,7 @@ function registry.add(root, event, group, key, owner, handler)
       local is_free, watcher = not is_objects and (group ~= false or not key.is_host), registry.watcher
       if watcher then watcher.on_add(entry, group ~= false and is_new, is_free) end
       if off and off[handler] then entry.since = calls.switch_offs end
-      if is_free then registry.note_author(entry) end
+      if is_free then registry.note_author(entry, handler) end
       if not is_objects then registry.note_loose(entry) end
       if handler and registry.recorder then registry.recorder.on_change(entry, handler, is_new) end
       if entry.previous then entry.handler = handler end

@@ -1,15 +1,15 @@
--- Remembers the free handlers that a `Stop` has removed or replaced, so that the restore of a save from before then
--- can put them back. It keeps each opening one, and of the others the last for each event and code.
+-- Remembers the free handlers that a `Stop` has removed or replaced, if the game has started with them or another
+-- `Stop` has left them. The restore of a save from before then puts them back, as a new game would have them.
 
 ---@type Host, Modules
 local host, modules = ...
 local registry, environments, free_hooks = modules.registry, modules.environments, modules.free_hooks
-local lists, hooks, events, leads_to = modules.lists, modules.hooks, modules.events, modules.shared_names.leads_to
+local lists, hooks, events = modules.lists, modules.hooks, modules.events
 
-local next, sort, type = next, table.sort, type
+local next, rawequal, remove, sort, type = next, rawequal, table.remove, table.sort, type
 
---- How many are remembered for one environment.
-local MOST_DISPLACED = 1024
+--- How many opening ones are remembered for one environment, and how many of the latest others.
+local MOST_OPENING, MOST_LEFT = 1024, 16
 local NONE = {}
 
 --- A handler, and where it was. It holds nothing of the engine's but the group, so that a snapshot can describe it.
@@ -22,44 +22,75 @@ local NONE = {}
 ---@field group Group
 ---@field handler function
 ---@field order integer the serial that its entry had
----@field author integer|false
 ---@field is_left boolean?
+---@field held integer?
 
 local displaced = {}
+
+---@param it Displaced
+---@return integer|false
+function displaced.author_of(it) return not it.is_left and free_hooks.OPENING end
+
+---@param a Displaced
+---@param b Displaced
+---@return boolean
+local function is_alike(a, b)
+  return rawequal(a.event, b.event) and a.held == b.held and host.hashes_of(a.handler) == host.hashes_of(b.handler)
+end
 
 ---@param environment Environment
 ---@param it Displaced
 function displaced.add(environment, it)
-  local known, kind = environment.displaced or lists.bucket(false, false), type(it.event)
-  local key = it.author == free_hooks.OPENING and it.order
-    or ((kind == "string" or kind == "number") and it.event or kind) .. " " .. host.hashes_of(it.handler)
+  local known = environment.displaced or { opening = lists.bucket(false, false), left = {} }
   environment.displaced = environment.displaced or known
-  lists.take(known, key)
-  if known.count < MOST_DISPLACED then lists.put(known, key, it) end
-end
-
---- Whether a handler goes with the object that takes it away.
----@param entry Entry
----@param record Record
----@return boolean
-local function goes_with(entry, record)
-  if entry.author == record.serial and registry.loose.items[entry] then return true end
-  local depth, _, objects = entry.author == free_hooks.OPENING and 0 or 1, free_hooks.mark_of(entry)
-  for _, object in next, objects do
-    if leads_to({ record.value }, object, depth) then return true end
+  if it.is_left then
+    for at = #known.left, 1, -1 do
+      if is_alike(known.left[at], it) then remove(known.left, at) end
+    end
+    if known.left[MOST_LEFT] then remove(known.left, 1) end
+    known.left[#known.left + 1] = it
+  else
+    lists.take(known.opening, it.order)
+    if known.opening.count < MOST_OPENING then lists.put(known.opening, it.order, it) end
   end
-  return leads_to(host.upvalues_of(entry.handler), record.value, 0) or leads_to(objects, record.value, depth)
 end
 
-function free_hooks.note_displaced(entry, record)
+--- Is told of a handler that a reloaded text no longer sets.
+---@param handler function
+function displaced.forget(handler)
+  for _, environment in next, environments.by_table do
+    for _, it in next, displaced.list(environment) do
+      if it.handler == handler then lists.take(environment.displaced.opening, it.order) end
+    end
+  end
+end
+
+--- Whether a handler or its place holds an object that is ending or has ended.
+---@param entry Entry
+---@return boolean
+local function holds_dying(entry)
+  local _, objects = free_hooks.mark_of(entry)
+  for _, values in next, { objects, host.upvalues_of(entry.handler) } do
+    for _, value in next, values do
+      local is_object = type(value) == "table" and host.hidden(value, registry.INSTANCE)
+      if is_object and not modules.saves.live_record(value) then return true end
+    end
+  end
+  return false
+end
+
+--- Comes before a `Stop` takes a handler away.
+---@param entry Entry
+function displaced.note(entry)
   local environment, root = environments.by_table[free_hooks.environment_of(entry)], free_hooks.root_of(entry)
-  if not environment or (root.key and root.key.class) or goes_with(entry, record) then return end
+  if not (environment and (entry.is_left or entry.serial <= (environment.last_starting or 0))) then return end
+  if (root.key and root.key.class) or holds_dying(entry) then return end
   local bucket, event, context = entry.bucket, registry.event_of(entry)
   local is_hook = bucket.next == bucket
   local it = {
     set = root.set, sender = root.key and root.key.value or nil, event = event, name = bucket.name,
     group = is_hook and bucket.key or entry.key, handler = entry.handler --[[@as function]], order = entry.serial,
-    author = entry.author, is_left = entry.is_left,
+    is_left = entry.is_left, held = entry.held,
   }
   if is_hook then it.context = context end
   displaced.add(environment, it)
@@ -68,17 +99,16 @@ end
 ---@param a Displaced
 ---@param b Displaced
 ---@return boolean
-local function is_later(a, b) return a.order > b.order end
+local function is_earlier(a, b) return a.order < b.order end
 
---- Those of an environment, newest first.
+--- Those of an environment, in an order in which `add` can take them.
 ---@param environment Environment?
 ---@return Displaced[]
 function displaced.list(environment)
-  local found = {}
-  for _, it in next, environment and environment.displaced and environment.displaced.items or NONE do
-    found[#found + 1] = it
-  end
-  sort(found, is_later)
+  local found, known = {}, environment and environment.displaced
+  for _, it in next, known and known.opening.items or NONE do found[#found + 1] = it end
+  sort(found, is_earlier)
+  for _, it in next, known and known.left or NONE do found[#found + 1] = it end
   return found
 end
 
@@ -113,8 +143,8 @@ end
 ---@param entry Entry
 ---@param serial integer
 local function move_back(entry, serial)
-  local ring, previous = entry.next, entry.previous
-  while previous ~= ring and previous.serial > serial do previous = previous.previous end
+  local ring, previous = entry.next, entry.previous --[[@as Entry]]
+  while previous ~= ring and previous.serial > serial do previous = previous.previous --[[@as Entry]] end
   entry.previous.next, ring.previous = ring, entry.previous
   entry.serial, entry.previous, entry.next = serial, previous, previous.next
   previous.next.previous, previous.next = entry, entry
@@ -131,7 +161,7 @@ function displaced.put_back(it)
   local entry = find_entry(it)
   if not entry then return nil end
   move_back(entry, it.order)
-  entry.author, entry.is_left = it.author, it.is_left
+  entry.author, entry.is_left, entry.held = displaced.author_of(it), it.is_left, it.held
   registry.set_loose(entry, false)
   return entry
 end

@@ -22,7 +22,8 @@ local WEAK_KEYS = { __mode = "k" }
 ---@field returning table? while its kept data is partly back: the tables that have been made of it
 ---@field restored_hooks string[]? the last restored list of `free_hooks.lua`, until one of those comes or goes
 ---@field missing Bucket? the texts of its opening hooks that scripts have removed or replaced
----@field displaced Bucket? see `displaced.lua`
+---@field displaced { opening: Bucket, left: Displaced[] }? see `displaced.lua`
+---@field last_starting integer? the serial of the last entry from before the first frame, or from the mod's `init.lua`
 ---@field kept_as string? the name that this data has
 
 --- One mod's part of a save: see `format/parts.rs`.

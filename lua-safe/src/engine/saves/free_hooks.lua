@@ -1,44 +1,45 @@
 -- The hooks and subscriptions that no script object owns are *free*. A save cannot hold their handlers, but it lists
 -- them, so that `seats.lua` can tell which of those that a restore's `Stop` adds or removes the game had.
 --
--- This records who has set each, and describes them. docs/save-format.md has the bytes.
+-- This describes them, and `authors.lua` records who has set each. docs/save-format.md has the bytes.
 
 ---@type Host, Modules
 local host, modules = ...
-local calls, registry, phases, environments = modules.calls, modules.registry, modules.phases, modules.environments
+local registry, environments = modules.registry, modules.environments
 local shared_names, hooks, events = modules.shared_names, modules.hooks.internals, modules.events.internals
 
-local concat, match, next, running, sort, type = table.concat, string.match, next, host.running, table.sort, type
-local sub = string.sub
-local address, records, setmetatable, GLOBALS = host.address, registry.records, setmetatable, _G
+local concat, match, next, sort, type = table.concat, string.match, next, table.sort, type
+local address, records, GLOBALS = host.address, registry.records, _G
 
 --- A longer name stands in a mark as its hash.
 local LONGEST_WORD = 64
---- How many removed opening entries are remembered for one environment, and how many if no object removes them.
-local MOST_MISSING, MOST_MISSING_OTHERWISE = 1024, 64
 local IS_PLAIN = { boolean = true, ["nil"] = true, number = true, string = true }
-local NONE, NO_CALLS, WEAK_KEYS = {}, { top = 0 }, { __mode = "k" }
+local NONE = {}
 
 --- The `author` of an *opening* entry: one that a top level has set, or other code before the first frame.
 local OPENING = 0
 
---- The latest sets, senders and contexts that scripts have taken a free entry away from. There is a limit, since a
---- weak table never shrinks.
-local parted, MOST_PARTED = { recent = setmetatable({}, WEAK_KEYS), older = {}, count = 0 }, 64
-
----@class FreeHooks
----@field note_displaced fun(entry: Entry, record: Record) set by `displaced.lua`: comes before a `Stop` takes a handler
-local free_hooks = { OPENING = OPENING, parted = parted }
+local free_hooks = { OPENING = OPENING }
 
 -- Describing -------------------------------------------------------------------------------------------------------
 
---- One handler in one place.
+--- A handler that an entry has or had.
+---@class Handling
+---@field entry Entry
+---@field handler function
+---@field is_left boolean?
+---@field held integer?
+---@field item Item
+
+--- What a save says of one.
 ---@class Item
 ---@field mark string the set or the sender, the event and the context, with only the type of an object
 ---@field code string stands for the handler's text
 ---@field label string stands for the name that it is defined under, and is empty if it has none
----@field exact string if a `Stop` has set it, stands for its text and the strings and functions that it holds
+---@field setting string whether a `Stop` has set it, and what it held then
+---@field exact string its code, and what it held
 ---@field origin string its code, and whether a `Stop` has set it
+---@field both string
 ---@field names string[] what `shared_names.lua` calls the objects, if it knows them all
 ---@field objects any[]
 
@@ -91,39 +92,28 @@ local function handler_names()
   return names
 end
 
----@param code string|integer
----@param exact string
----@return string
-function free_hooks.origin_of(code, exact) return (exact == "" and "+" or "!") .. code end
-
---- Tells apart the closures of one function that `Stop` methods have set, such as those of a `show(text)`.
----@param handler function
----@param code integer
----@return string
-local function exact_hash(handler, code)
-  local sum = code
-  for name, value in next, host.upvalues_of(handler) do
-    local text = type(value) == "string" and sub(value, 1, LONGEST_WORD)
-      or type(value) == "function" and "(" .. host.hashes_of(value)
-    if text then sum = (sum + host.hash_of_text(name .. "=" .. text)) % 2 ^ 32 end
-  end
-  return sum .. ""
-end
-
----@param entry Entry
----@param handler function
----@param is_left boolean?
+---@param it Handling|{ entry: Entry, handler: any }
 ---@param given_names table<any, string>
 ---@return Item
-local function describe(entry, handler, is_left, given_names)
-  local mark, objects = mark_of(entry)
-  local name, code, label = given_names[address(handler)], host.hashes_of(handler)
-  local exact = is_left and (name and "n" .. host.hash_of_text(name) or exact_hash(handler, code)) or ""
+local function describe(it, given_names)
+  local mark, objects = mark_of(it.entry)
+  local name, code, label = given_names[address(it.handler)], host.hashes_of(it.handler)
   if name then code, label = "n" .. host.hash_of_text(name), 0 end
+  local setting = (it.is_left and "!" or "") .. (not name and it.held or "")
+  local exact, origin = free_hooks.keys_of(code, setting)
   return {
     mark = mark, objects = objects, names = NONE, code = code .. "", label = label ~= 0 and label .. "" or "",
-    exact = exact, origin = free_hooks.origin_of(code, exact),
+    setting = setting, exact = exact, origin = origin, both = exact .. origin,
   }
+end
+
+--- The `exact` and the `origin` of an item.
+---@param code string|integer
+---@param setting string
+---@return string, string
+function free_hooks.keys_of(code, setting)
+  local by_stop, held = match(setting, "^(!?)(.*)")
+  return code .. " " .. held, code .. by_stop
 end
 
 --- Each name of the last object, after the best of each other.
@@ -142,7 +132,7 @@ local function names_of(objects, names)
 end
 
 --- Gives each of these its `item`, and sorts them by environment.
----@generic T: { entry: Entry, handler: function, is_left: boolean?, item: Item? }
+---@generic T: Handling
 ---@param list T[]
 ---@return table<table, T[]>, table<table, table<any, string[]>>
 function free_hooks.describe_all(list)
@@ -150,8 +140,7 @@ function free_hooks.describe_all(list)
   for _, it in next, list do
     local environment = environment_of(it.entry)
     local part = by_environment[environment] or {}
-    it.item = describe(it.entry, it.handler, it.is_left, given_names)
-    by_environment[environment], part[#part + 1] = part, it
+    by_environment[environment], part[#part + 1], it.item = part, it, describe(it, given_names)
   end
   for environment, part in next, by_environment do
     local objects = {}
@@ -165,35 +154,41 @@ function free_hooks.describe_all(list)
   return by_environment, names_in
 end
 
----@param kind "+"|"!"|"-"
----@param item Item|table
+---@param kind "+"|"!"
+---@param item Item
 ---@return string
 local function text_of(kind, item)
-  return kind .. concat({ item.code, item.label, item.exact, concat(item.names, ","), item.mark }, "\0")
+  return kind .. concat({ item.code, item.label, item.setting, concat(item.names, ","), item.mark }, "\0")
 end
 
 --- The text under which an environment's `missing` has an item.
 ---@param item Item
 ---@return string
-function free_hooks.missing_text(item)
-  return text_of("-", { mark = item.mark, code = item.code, label = item.label, exact = "", names = NONE })
+function free_hooks.missing_text(item) return "-" .. item.code .. "\0" .. item.label .. "\0\0\0" .. item.mark end
+
+--- The same for an entry.
+---@param entry Entry
+---@return string
+function free_hooks.missing_text_of(entry)
+  local given_names = entry.bucket.next ~= entry.bucket and handler_names() or NONE
+  return free_hooks.missing_text(describe({ entry = entry, handler = entry.handler }, given_names))
 end
 
---- The parts of a text of a list: its kind, code, label, exact hash, names and mark.
+--- The parts of a text of a list: its kind, code, label, setting, names and mark.
 ---@param text string
 ---@return string?, string, string, string, string, string
 function free_hooks.read(text) return match(text, "^(.)(%Z*)%z(%Z*)%z(%Z*)%z(%Z*)%z(.*)$") end
 
 -- Listing ----------------------------------------------------------------------------------------------------------
 
----@param found { entry: Entry, handler: function }[]
+---@param found table[]
 ---@param root Bucket|false
 local function add_free(found, root)
   for _, ring in next, root and root.items or NONE do
     local entry = ring.next
     while entry ~= ring do
       if entry.author ~= nil and entry.handler then
-        found[#found + 1] = { entry = entry, handler = entry.handler, is_left = entry.is_left }
+        found[#found + 1] = { entry = entry, handler = entry.handler, is_left = entry.is_left, held = entry.held }
       end
       entry = entry.next
     end
@@ -201,7 +196,7 @@ local function add_free(found, root)
 end
 
 --- The free entries of the global hooks, of all other sets, and of the senders that outlast a restore.
----@return { entry: Entry, handler: function, item: Item? }[]
+---@return Handling[]
 function free_hooks.standing()
   local found = {}
   add_free(found, hooks.shared)
@@ -249,88 +244,6 @@ end
 ---@param lists table<table, string[]>
 function free_hooks.remember(lists)
   for environment, list in next, lists do environments.record_of(environment).restored_hooks = list end
-end
-
--- Recording --------------------------------------------------------------------------------------------------------
-
----@param stack Stack
----@return Record?
-local function stopping_on(stack)
-  for at = stack.top - 2, 1, -3 do
-    if stack[at].method == "Stop" then return stack[at + 1] end
-  end
-end
-
----@return Stack
-local function running_stack() return calls.stacks[running()] or (running() and NO_CALLS or calls.main) end
-
---- The script object whose `Stop` has led to the running code.
----@return Record?
-local function stopping() return stopping_on(running_stack()) or stopping_on(calls.main) end
-free_hooks.stopping = stopping
-
---- The innermost script object whose method, handler or task is running.
----@return Record?
-local function acting()
-  if phases.count == 0 then return nil end
-  local _, object = host.running_methods()
-  local is_in_task, of_task = host.running_task()
-  local record = records.items[object] or calls.owner(is_in_task) or records.items[of_task]
-  return record and record.class and record or nil
-end
-free_hooks.acting = acting
-
---- An opening entry that a newer version of the scripts has added is in no older save. A save tells that case from
---- one that was removed by listing the latter.
----@param entry Entry
-local function note_missing(entry)
-  local record = environments.by_table[environment_of(entry)]
-  if not record then return end
-  local missing = record.missing or modules.lists.bucket(false, false)
-  record.missing = record.missing or missing
-  if missing.count >= (acting() and MOST_MISSING or MOST_MISSING_OTHERWISE) then return end
-  local given_names = entry.bucket.next ~= entry.bucket and handler_names() or NONE
-  local item = describe(entry, entry.handler --[[@as function]], nil, given_names)
-  modules.lists.put(record.missing, free_hooks.missing_text(item), true)
-end
-
-function registry.note_change(entry)
-  local record = environments.by_table[environment_of(entry)]
-  if record then record.restored_hooks = nil end
-end
-
-function registry.is_opening() return host.is_opening() and not acting() end
-
-function registry.note_author(entry)
-  local stopped, record = stopping(), acting()
-  local is_left = stopped ~= nil
-  if stopped and entry.handler then free_hooks.note_displaced(entry, stopped) end
-  local author = record and record.serial or (not is_left and host.is_opening() and OPENING)
-  if entry.author == OPENING and author ~= OPENING and entry.handler then note_missing(entry) end
-  if is_left or author == OPENING then root_of(entry).is_listed = true end
-  entry.author, entry.is_left = author, is_left or nil
-  registry.note_change(entry)
-end
-
----@param object any
-local function note_parted(object)
-  if parted.recent[object] then return end
-  if parted.count >= MOST_PARTED then
-    parted.recent, parted.older, parted.count = setmetatable({}, WEAK_KEYS), parted.recent, 0
-  end
-  parted.recent[object] = true
-  parted.count = parted.count + 1
-end
-
-function registry.note_removal(entry)
-  local stack, root, record = running_stack(), root_of(entry), stopping()
-  -- One that removes itself has run out, and a `Stop` may tidy up after its object. No other `Stop` gives those back.
-  if stack.top > 0 and stack[stack.top - 1] == entry then return end
-  if record then free_hooks.note_displaced(entry, record) end
-  if record and record.serial == entry.author then return end
-  if entry.author == OPENING then note_missing(entry) end
-  if root.set or root.key then note_parted(root.set or root.key.value) end
-  if entry.bucket.next == entry.bucket and not IS_PLAIN[type(entry.key)] then note_parted(entry.key) end
 end
 
 return free_hooks

@@ -17,8 +17,7 @@ pub(super) fn add(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> 
     dispatcher.add_host_function(s, "place_of", place_of)?;
     dispatcher.add_host_function(s, "top_levels", |s: &mut Scope| s.running_chunks())?;
     let scheduler = tasks.clone();
-    let is_opening = move |s: &mut Scope| scheduler.clock().1 == 0 || s.running_chunks() > 0;
-    dispatcher.add_host_function(s, "is_opening", is_opening)?;
+    dispatcher.add_host_function(s, "frame_count", move || scheduler.clock().1)?;
     let hashes = |s: &mut Scope, function: Local<Function>| s.function_hashes(function);
     dispatcher.add_host_function(s, "hashes_of", hashes)?;
     let flag = |s: &mut Scope, set: Local<Table>, than: Local<Table>| s.flag_newer(set, than);
@@ -39,6 +38,12 @@ fn add_for_tasks(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> R
     let scheduler = tasks.clone();
     let between = move |s: &mut Scope, after: u64, last: u64| scheduler.cancel_ids(s, after, last);
     dispatcher.add_host_function(s, "cancel_tasks_between", between)?;
+
+    let scheduler = tasks.clone();
+    let pausing = move |s: &mut Scope, last_id: u64| -> Result<Vec<String>> {
+        Ok(scheduler.list_pausing_since(s, last_id)?.iter().map(ToString::to_string).collect())
+    };
+    dispatcher.add_host_function(s, "tasks_pausing_since", pausing)?;
 
     let tasks = tasks.clone();
     let replaced =

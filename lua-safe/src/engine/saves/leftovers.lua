@@ -21,7 +21,6 @@ local NONE = {}
 ---@field tasks [integer, integer] the last task before it, and the last of its own
 ---@field hooks Entry[] the new ones whose context is a table or a function, and that no save lists
 ---@field places Entry[] those that saves list
----@field is_heard boolean? whether its creator replaces an old object, so that its signals have come before
 ---@field changes Change[]
 
 --- What is known of one restore.
@@ -37,8 +36,7 @@ local NONE = {}
 ---@field is_parting boolean whether the old objects are ending
 ---@field is_ending_extras boolean?
 ---@field parting Parting
----@field comes_back table<any, boolean> for the class of each old object, whether the save has one too
----@field replaces table<integer, boolean> by serial, whether a saved object is of such a class
+---@field is_repeat boolean whether the save has the class of each old object
 ---@field owned Entry[] those that have been added meanwhile, and are not free
 ---@field listed table<table, string[]>? from `free_hooks.lua`; a save of version 1 does not say
 ---@field spared integer[] the tasks that top levels have started meanwhile, in order
@@ -72,7 +70,6 @@ local function start(state, record, recording)
     return objects.start(record, recording)
   end
   local effects = { record = record, tasks = { host.last_task(), 0 }, hooks = {}, places = {}, changes = {} }
-  effects.is_heard = state.replaces[record.creator]
   if state.tables then
     watch_saved(state, true)
     stores.begin()
@@ -103,7 +100,9 @@ local function is_judged(state, entry)
   end
   local root = free_hooks.root_of(entry)
   if state.is_parting then return true elseif root.key and root.key.class then return false end
-  if state.is_ending_extras then return true elseif root.set and not root.is_listed then return false end
+  if state.is_ending_extras then return true end
+  -- What `Load` and `ApplyAttributes` create may never have been in the game, and may set something up for good.
+  if state.tables or (root.set and not root.is_listed) then return false end
   state.starting.places[#state.starting.places + 1] = entry
   return true
 end
@@ -156,27 +155,31 @@ local function on_task(state, is_in_task)
   return state.is_sparing or false
 end
 
---- The tasks that outlast a restore must not hear of an end or a start that is none.
----@param state Leftovers
+--- Whether there are old objects, and the save has the class of each.
+---@param added Record[]
 ---@return boolean
-function leftovers.lets_signal_through(state)
-  if is_loading(state) then return true end
-  local record = free_hooks.stopping()
-  if state.is_parting then return record ~= nil and state.comes_back[record.class.value] == false end
-  local effects = state.starting or (state.is_ending_extras and record and state.effects_of[record.serial])
-  return not (effects and effects.is_heard)
+local function all_come_back(added)
+  local is_saved, alive = {}, objects.list(nil)
+  for at = 1, #added do is_saved[added[at].class] = true end
+  for at = 1, #alive - #added do
+    if not is_saved[alive[at].class] then return false end
+  end
+  return #alive > #added
 end
 
+---@type Kind
+local RESTORE = {
+  owner = function() return nil end, id = function() return 0 end, describe = function() return "a restore" end,
+  switch_off = function() return false end,
+}
+
+--- What a woken task does at once is undone with the rest of a `Stop`, but not what it does after a pause.
 ---@param state Leftovers
-local function compare_classes(state)
-  local first_new = state.added[1] and state.added[1].serial
-  for _, record in next, objects.list(nil) do
-    if first_new and record.serial >= first_new then
-      state.replaces[record.serial] = state.comes_back[record.class.value] ~= nil
-      if state.replaces[record.serial] then state.comes_back[record.class.value] = true end
-    else
-      state.comes_back[record.class.value] = false
-    end
+---@param last_task integer the last from before the `Stop` methods
+local function report_woken(state, last_task)
+  for _, task in next, state.is_repeat and host.tasks_pausing_since(last_task) or NONE do
+    modules.calls.report("a signal from Stop has woken a task that outlasts the restore, though nothing has died: "
+      .. task .. ". Signal before Destroy, and not in Stop", RESTORE)
   end
 end
 
@@ -188,9 +191,8 @@ function leftovers.begin(matcher, added, listed)
   local state = {
     matcher = matcher, added = added, thread = running(), last_entry = lists.serial, last_task = host.last_task(),
     is_set = {}, is_parting = true, parting = parting.new(listed or NONE), owned = {}, extras = {}, effects_of = {},
-    listed = listed, spared = {}, top_levels = host.top_levels(), comes_back = {}, replaces = {},
+    listed = listed, spared = {}, top_levels = host.top_levels(), is_repeat = all_come_back(added),
   }
-  compare_classes(state)
   registry.watcher = {
     start = function(record, recording) return start(state, record, recording) end,
     on_add = function(...) on_add(state, ...) end,
@@ -221,6 +223,7 @@ function leftovers.end_parting(state)
     after = state.spared[at]
   end
   host.cancel_tasks_between(after, host.last_task())
+  report_woken(state, state.last_task)
   state.is_parting = false
 end
 
@@ -263,6 +266,7 @@ function leftovers.end_extras(state, list)
     for index = 1, #effects.hooks do registry.discard(effects.hooks[index]) end
     host.cancel_tasks_between(effects.tasks[1], effects.tasks[2])
   end
+  if doomed[1] then report_woken(state, last_task) end
 end
 
 --- Removes the hooks and subscriptions that the old objects' methods have left, if the restore has added others for

@@ -4,7 +4,7 @@
 
 ---@type Host, Modules
 local host, modules = ...
-local registry, free_hooks, seats = modules.registry, modules.free_hooks, modules.seats
+local registry, free_hooks, authors, seats = modules.registry, modules.free_hooks, modules.authors, modules.seats
 local shared_names, displaced, environments = modules.shared_names, modules.displaced, modules.environments
 
 local leads_to, next, type = shared_names.leads_to, next, type
@@ -53,7 +53,8 @@ local function claim_for(place)
   local entry = place.entry
   return {
     entry = entry, handler = entry.handler, place = place, author = entry.author, is_left = entry.is_left,
-    is_loose = registry.loose.items[entry], since = entry.since, record = free_hooks.stopping() or free_hooks.acting(),
+    is_loose = registry.loose.items[entry], since = entry.since, held = entry.held,
+    record = authors.stopping() or authors.acting(),
   }
 end
 
@@ -61,7 +62,7 @@ end
 ---@param claim Claim
 ---@return boolean
 local function is_authors(claim)
-  local acting = free_hooks.acting()
+  local acting = authors.acting()
   return (claim.record and claim.record.serial) == claim.author or (acting and acting.serial) == claim.author
 end
 
@@ -117,6 +118,7 @@ local function list_claims(state)
     if place.entry.previous and not place.is_untouched then
       local list = first and (first.is_spent or (first.is_own and first.is_loose)) and place.later[1] and last or claims
       list[#list + 1] = first
+      if first then first.is_last = list == last end
       for index = #place.later, 1, -1 do later[#later + 1] = place.later[index] end
     end
   end
@@ -134,10 +136,11 @@ local function add_displaced(all, claims)
   for at, it in next, all do
     local entry = displaced.stand_in(it)
     places[at] = { entry = entry, displaced = it }
-    claims[#claims + 1] = {
-      entry = entry, handler = it.handler, place = places[at], author = it.author, is_left = it.is_left,
-      is_first = true,
+    local claim = {
+      entry = entry, handler = it.handler, place = places[at], author = displaced.author_of(it), held = it.held,
+      is_left = it.is_left, is_first = true,
     }
+    claims[#claims + 1] = claim
   end
   return places
 end
@@ -179,7 +182,7 @@ local function apply(state, place)
   end
   state.put_back_in[entry] = nil
   if not (kept and entry.previous) then return registry.discard(entry) end
-  entry.author, entry.is_left, entry.since = kept.author, kept.is_left, kept.since
+  entry.author, entry.is_left, entry.since, entry.held = kept.author, kept.is_left, kept.since, kept.held
   -- An object's own waits until the end, since the new one may well set it again.
   entry.handler = not kept.is_own and kept.handler
   -- If a `Start` had set the same code there, the new one's will replace it.
@@ -256,7 +259,8 @@ function parting.finish(state, is_set)
     local entry = claim.entry
     if entry.previous and state.put_back_in[entry] == claim and not (is_set[entry] and entry.handler) then
       local kind = kind_of(entry, claim.handler)
-      if claim.author ~= free_hooks.OPENING and (spare[kind] or 0) > 0 then
+      local is_unnamed = claim.item.objects[1] and not claim.item.names[1]
+      if (is_unnamed or claim.author ~= free_hooks.OPENING) and (spare[kind] or 0) > 0 then
         spare[kind] = spare[kind] - 1
         registry.discard(entry)
       elseif is_stale(claim) then

@@ -62,7 +62,7 @@ pub(super) fn apply(saves: &Saves, s: &mut Scope<'_>, source: Source<'_>) -> Res
             }
             outcome
         };
-        saves.tasks.with_signal_gate(|| with_room_for_mods(saves, s, |s| s.atomically(run)))
+        with_room_for_mods(saves, s, |s| s.atomically(run))
     })?;
     reports.into_iter().for_each(|failure| saves.sink.report(failure));
     Ok(())

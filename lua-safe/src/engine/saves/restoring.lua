@@ -46,11 +46,6 @@ local function node_of(record) return record.node and record.node.value end
 ---@return boolean
 function restoring.is_going_on() return current ~= false end
 
----@return boolean
-function restoring.lets_signal_through()
-  return not (current and current.leftovers) or modules.leftovers.lets_signal_through(current.leftovers)
-end
-
 ---@return integer
 function restoring.switch_offs() return calls.switch_offs end
 

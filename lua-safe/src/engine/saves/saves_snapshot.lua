@@ -3,7 +3,7 @@
 ---@type Host, Modules
 local host, modules = ...
 local descriptions, environments, restoring = modules.descriptions, modules.environments, modules.restoring
-local objects, lists, parted = modules.objects, modules.lists, modules.free_hooks.parted
+local objects, lists, parted = modules.objects, modules.lists, modules.authors.parted
 local displaced = modules.displaced
 
 local insert, next, rawget, setmetatable = table.insert, next, rawget, setmetatable
@@ -27,8 +27,7 @@ local function describe_displaced(out, record)
   local list = {}
   for at, it in next, displaced.list(record) do
     list[at] = copy(it)
-    list[at].group, list[at].author = descriptions.of_group(out, it.group), it.author or nil
-    list[at].named = out.named[host.address(it.handler)]
+    list[at].group, list[at].named = descriptions.of_group(out, it.group), out.named[host.address(it.handler)]
   end
   return list
 end
@@ -45,6 +44,7 @@ function saves_snapshot.export(out)
       kept_as = record.returning and record.kept_as,
       restored_hooks = record.restored_hooks and copy(record.restored_hooks),
       missing_hooks = record.missing and copy(record.missing.items), displaced = describe_displaced(out, record),
+      last_starting = record.last_starting,
     }
   end
   return {
@@ -92,7 +92,7 @@ local function import_displaced(input, saved)
     set = modules.hooks_snapshot.set_in(saved, "set"), context = context, sender = optional(saved, "sender", "object"),
     event = get(saved, "event", context == nil and "integer" or "key"), name = optional(saved, "name", "string"),
     group = descriptions.group(input, get(saved, "group", "table")), handler = get(saved, "handler", "function"),
-    order = get(saved, "order", "integer"), author = optional(saved, "author", "integer") or false,
+    order = get(saved, "order", "integer"), held = optional(saved, "held", "integer"),
     is_left = optional(saved, "is_left", "boolean"),
   }
 end
@@ -114,6 +114,7 @@ function saves_snapshot.import(input, description)
     end
     record.missing = optional(saved, "missing_hooks", "table") and lists.bucket(false, false)
     for text in entries(saved, "missing_hooks", "string", "boolean") do lists.put(record.missing, text, true) end
+    record.last_starting = optional(saved, "last_starting", "integer")
     for it in descriptions.each(saved, "displaced", "table") do displaced.add(record, import_displaced(input, it)) end
     refill(record.named, saved, "classes", "string", "table")
     refill(record.is_named, saved, "named_classes", "table", "boolean")

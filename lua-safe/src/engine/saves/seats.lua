@@ -6,26 +6,23 @@ local host, modules = ...
 local free_hooks, shared_names, environments = modules.free_hooks, modules.shared_names, modules.environments
 
 local gmatch, next, rawget, type = string.gmatch, next, rawget, type
-local address, parted = host.address, free_hooks.parted
+local address, parted = host.address, modules.authors.parted
 local NONE, NO_NAME, ANY_NAME, LEFT = {}, { "" }, { "*" }, { "!" }
-local CODES, ORIGINS = { "code", "label" }, { "exact", "origin" }
+local CODES, CLOSURES = { "code", "label" }, { "both", "exact", "origin" }
 
 --- A handler that a place has had while the old objects ended, or that stands elsewhere.
----@class Claim
----@field entry Entry
----@field handler function
+---@class Claim: Handling
 ---@field place Place
 ---@field is_first boolean? whether it was there before the restore
----@field matched_by string? the field of its item that has given it a seat
+---@field is_last boolean? whether what a `Stop` has set in its place is likelier
+---@field is_exact boolean? whether its seat's handler held the same
 ---@field is_extras boolean? whether an extra has set it, and so does again what the game that saved has done
 ---@field is_own boolean? whether the object that has taken it away had set it
 ---@field is_spent boolean? whether it cannot stay, since it goes with an old object. It only takes its seat
 ---@field record Record? the object whose `Stop` has set it, or has taken away the first
 ---@field author integer|false
----@field is_left boolean?
 ---@field is_loose boolean?
 ---@field since integer?
----@field item Item
 ---@field is_shared boolean? whether code holds each of its objects, so that another run of the game has it too
 ---@field is_known boolean? whether each has lately lost a hook
 
@@ -45,11 +42,12 @@ local function key_for(mark, code, name) return code .. "\0" .. name .. "\0" .. 
 local function index(list)
   local room = {}
   for at = 1, #list do
-    local kind, code, label, exact, names, mark = free_hooks.read(list[at])
+    local kind, code, label, setting, names, mark = free_hooks.read(list[at])
     local seat = { is_taken = kind == "-" }
     local function add(name)
-      local by_label, by_exact = label ~= "" and "label" .. label or nil, exact ~= "" and "exact" .. exact or nil
-      for _, it in next, { "code" .. code, "origin" .. free_hooks.origin_of(code, exact), by_label, by_exact, "" } do
+      local by_label, exact, origin = label ~= "" and "label" .. label or nil, free_hooks.keys_of(code, setting)
+      local ways = { "code" .. code, "both" .. exact .. origin, "exact" .. exact, "origin" .. origin, "", by_label }
+      for _, it in next, ways do
         local key = key_for(mark, it, name)
         local found = room[key] or { first = 1 }
         room[key], found[#found + 1] = found, seat
@@ -78,7 +76,7 @@ local function take(room, claim, by, names)
     local found = room[key_for(item.mark, by and by .. item[by] or "", names[at])] or NONE
     while found[found.first] and found[found.first].is_taken do found.first = found.first + 1 end
     if found[found.first] then
-      found[found.first].is_taken, claim.place.is_decided, claim.matched_by = true, true, by
+      found[found.first].is_taken, claim.place.is_decided, claim.is_exact = true, true, by == "both" or by == "exact"
       return true
     end
   end
@@ -122,25 +120,48 @@ local function weigh(claims, names, storage)
   end
 end
 
+--- Whether a claim was there before, and its objects have no name. One such as `current` may have gone from those
+--- to what `Stop` has set.
+---@param claim Claim
+---@return boolean?
+local function has_lost_name(claim)
+  return claim.is_first and not claim.is_loose and claim.item.objects[1] and not claim.item.names[1]
+end
+
+--- Tells apart the closures of one function, by how they were set.
+---@param room Room
+---@param claims Claim[]
+---@param standing Claim[]
+local function match_closures(room, claims, standing)
+  local has_rival = {}
+  for _, it in next, claims do
+    if has_lost_name(it) then has_rival[key_for(it.item.mark, it.item.code, "")] = true end
+  end
+  for _, it in next, standing do
+    if it.item.objects[1] and not it.item.names[1] then has_rival[key_for(it.item.mark, it.item.code, "")] = true end
+  end
+  for _, by in next, CLOSURES do
+    for _, it in next, standing do take(room, it, by, own_names(it)) end
+    for _, it in next, claims do
+      local must_wait = it.is_last or has_rival[key_for(it.item.mark, it.item.code, "")]
+      if not must_wait and take(room, it, by, own_names(it)) then keep(it) end
+      -- What one `Stop` has left and another has taken comes back only if it is surely the one.
+      if it.place.displaced and it.is_left then it.place.is_decided = true end
+    end
+  end
+end
+
 ---@param room Room
 ---@param claims Claim[]
 ---@param standing Claim[]
 local function match_surely(room, claims, standing)
-  for _, by in next, ORIGINS do
-    for _, it in next, standing do take(room, it, by, own_names(it)) end
-    for at = 1, #claims do
-      if take(room, claims[at], by, own_names(claims[at])) then keep(claims[at]) end
-    end
-  end
   for _, it in next, standing do take(room, it, "code", it.item.names[1] and it.item.names or NO_NAME) end
   for _, it in next, standing do
     if it.item.objects[1] and not it.item.names[1] then take(room, it, "code", ANY_NAME) end
   end
-  -- A name such as `current` may have gone from one of these to what `Stop` has set.
   for at = 1, #claims do
     local it = claims[at]
-    local is_unnamed = it.is_first and not it.is_loose and it.item.objects[1] and not it.item.names[1]
-    if is_unnamed and (take(room, it, "code", NO_NAME) or take(room, it, "code", ANY_NAME)) then keep(it) end
+    if has_lost_name(it) and (take(room, it, "code", NO_NAME) or take(room, it, "code", ANY_NAME)) then keep(it) end
   end
   for _, by in next, CODES do
     for at = 1, #claims do
@@ -190,7 +211,7 @@ local function keep_unheard_of(room, claims, missing, is_listed)
     local item, place = it.item, it.place
     local is_opening = it.is_first and (it.author == free_hooks.OPENING or not is_listed)
       or missing[free_hooks.missing_text(item)] and (it.is_shared or it.is_known)
-    if is_opening and is_unheard_of(room, item) and not (place.is_decided or it.is_spent) then
+    if is_opening and is_unheard_of(room, item) and not (place.is_decided or place.displaced or it.is_spent) then
       place.is_decided, place.kept = true, it
     end
   end
@@ -246,7 +267,7 @@ local function find_ties(claims)
   for _, it in next, claims do
     local kept = it.place.kept
     local is_in_place = kept and kept.is_first and kept.item.code == it.item.code and differ(kept.handler, it.handler)
-      and not (kept.matched_by and kept.item[kept.matched_by] ~= it.item[kept.matched_by])
+      and not (kept.is_exact and kept.item.exact ~= it.item.exact)
     local is_elsewhere = not (kept or it.place.is_new) and put_back[key_for(it.item.mark, it.item.code, "")]
     if not it.is_first and (is_in_place or (is_elsewhere and not it.is_extras)) then leave_in_doubt(it, TIE) end
   end
@@ -292,6 +313,7 @@ function seats.assign(lists, claims)
     end
     local room, missing = index(lists[environment] or NONE), record and record.missing and record.missing.items or NONE
     weigh(open, names_in[environment], rawget(environment, "storage"))
+    match_closures(room, open, standing)
     match_surely(room, open, standing)
     match_by_code(room, open)
     keep_unheard_of(room, open, missing, lists[environment] ~= nil)

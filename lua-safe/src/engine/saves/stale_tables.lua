@@ -9,6 +9,8 @@ local next, rawequal, rawget, type = next, rawequal, rawget, type
 
 --- How many fields are looked at in `storage`, and how many in all the tables that it has.
 local MOST_FIELDS = 1024
+--- A table with a list this long is not looked into.
+local MOST_ITEMS = 64
 
 --- Where a table has been.
 ---@class StoragePath
@@ -56,10 +58,10 @@ function stale_tables.list()
       if left == 0 then break end
       left = left - 1
       add({ environment = environment, key = key })
-      for inner in next, type(value) == "table" and value or {} do
-        if inner_left == 0 or type(inner) ~= "string" then break end
+      for inner in next, type(value) == "table" and #value < MOST_ITEMS and value or {} do
+        if inner_left == 0 then break end
         inner_left = inner_left - 1
-        add({ environment = environment, key = key, inner = inner })
+        if type(inner) == "string" then add({ environment = environment, key = key, inner = inner }) end
       end
     end
   end
@@ -78,15 +80,33 @@ function stale_tables.watch(former)
   end
 end
 
+--- Whether a table has other keys or plain values than the one that has its place.
+---@param changed table
+---@param path StoragePath
+---@return boolean
+local function differs(changed, path)
+  local present = table_at(path) or {}
+  for key, value in next, changed do
+    local other = rawget(present, key)
+    if not rawequal(other, value) and not (type(other) == "table" and type(value) == "table") then return true end
+  end
+  for key in next, present do
+    if rawget(changed, key) == nil then return true end
+  end
+  return false
+end
+
 function stale_tables.report()
   for _, changed in next, stores.take_logged() do
     local path = stale[changed]
-    if path and not rawequal(table_at(path), changed) then
+    if path and not differs(changed, path) then
+      stores.watch(changed, true)
+    elseif path then
+      stale[changed] = nil
       local name = "storage." .. path.key .. (path.inner and "." .. path.inner or "")
-      calls.report("a script has changed the table that was " .. name .. " before a restore, so the save lacks that"
-        .. " change. Set the variable that holds it again in OnStorageLoaded", SAVE, path)
+      calls.report("a script has changed the table that was " .. name .. " before a restore. If that was meant"
+        .. " to be saved, set the variable that holds it again in OnStorageLoaded", SAVE, path)
     end
-    stale[changed] = nil
   end
 end
 

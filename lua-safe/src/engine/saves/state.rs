@@ -76,11 +76,10 @@ impl Saves {
         dispatcher.load(s, "shared_names", include_str!("shared_names.lua"))?;
         dispatcher.load(s, "free_hooks", include_str!("free_hooks.lua"))?;
         dispatcher.load(s, "displaced", include_str!("displaced.lua"))?;
+        dispatcher.load(s, "authors", include_str!("authors.lua"))?;
         dispatcher.load(s, "stale_tables", include_str!("stale_tables.lua"))?;
         dispatcher.load(s, "restoring", include_str!("restoring.lua"))?;
         dispatcher.load(s, "saves_snapshot", include_str!("saves_snapshot.lua"))?;
-        let gate = dispatcher.function(s, ("restoring", "lets_signal_through"))?;
-        tasks.set_signal_gate(s, gate)?;
         let names = Arc::default();
         s.add_to_snapshots(&names)?;
         Ok(Saves {

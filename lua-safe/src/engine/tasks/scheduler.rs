@@ -4,9 +4,9 @@ use super::schedule::Schedule;
 use super::tracker::CallTracker;
 use crate::engine::sink::{ErrorSink, Failure};
 use crate::engine::util::lock;
-use crate::{Error, ErrorKind, Function, Owned, Result, Scope, Table, Thread};
+use crate::{Error, ErrorKind, Owned, Result, Scope, Table, Thread};
 use std::fmt;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
 
 /// The scheduler of one state. Clones share it.
@@ -52,9 +52,6 @@ pub(super) struct Shared {
     /// Using this handle with another state fails, which is how `check_state` detects that.
     globals: Owned<Table>,
     pub(super) tracker: OnceLock<Box<dyn CallTracker>>,
-    /// Says whether a script's signal is to wake tasks. It is asked only while the flag is set.
-    pub(super) signal_gate: OnceLock<Owned<Function>>,
-    pub(super) is_gated: AtomicBool,
     pub(super) aborted: AtomicU64,
     /// The last task that was stopped as it ran away, until the engine has looked at its handlers.
     pub(super) runaway: Mutex<Option<(Owned<Thread>, Failure)>>,
@@ -79,8 +76,6 @@ impl Tasks {
             sink,
             globals: s.keep(globals)?,
             tracker: OnceLock::new(),
-            signal_gate: OnceLock::new(),
-            is_gated: AtomicBool::new(false),
             aborted: AtomicU64::new(0),
             runaway: Mutex::default(),
             blamed: Mutex::default(),

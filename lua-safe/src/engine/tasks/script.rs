@@ -12,7 +12,6 @@ use crate::{
     Error, ErrorKind, Function, Handle, Local, Nil, Owned, Reply, Result, Scope, Suspend, Table,
     Type,
 };
-use std::sync::atomic::Ordering;
 
 fn check_number(number: f64, what: &str, argument: u32) -> Result<f64> {
     match number.is_nan() {
@@ -183,29 +182,6 @@ impl Tasks {
         }
     }
 
-    pub(in crate::engine) fn set_signal_gate(
-        &self,
-        s: &mut Scope<'_>,
-        gate: Local<'_, Function>,
-    ) -> Result<()> {
-        let gate = keep_unnamed(s, gate)?;
-        self.0.signal_gate.get_or_init(|| gate);
-        Ok(())
-    }
-
-    /// Has the gate asked about each signal that scripts raise during `work`.
-    pub(in crate::engine) fn with_signal_gate<R>(&self, work: impl FnOnce() -> R) -> R {
-        self.0.is_gated.store(true, Ordering::Relaxed);
-        let outcome = work();
-        self.0.is_gated.store(false, Ordering::Relaxed);
-        outcome
-    }
-
-    #[cold]
-    fn ask_signal_gate(&self, s: &mut Scope<'_>) -> Result<bool> {
-        self.0.signal_gate.get().map_or(Ok(true), |gate| s.call(gate, ()))
-    }
-
     fn signal_for_script(
         &self,
         s: &mut Scope<'_>,
@@ -213,9 +189,6 @@ impl Tasks {
         values: &[Local<'_>],
     ) -> Result<Reply> {
         let key = Key::of(s, name).map_err(|error| error.in_argument(1))?;
-        if self.0.is_gated.load(Ordering::Relaxed) && !self.ask_signal_gate(s)? {
-            return s.reply(());
-        }
         if self.0.tracker.get().is_some() {
             let send = |s: &mut Scope<'_>| Ok((None, self.send(s, key, values)?));
             return self.once(s, ("signal", name, values), send);

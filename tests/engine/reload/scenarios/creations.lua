@@ -161,9 +161,10 @@ player.jump = 1
 
 test("an edit that a restored object cannot take is reported", function()
   local game = start(PLAYER)
+  game:save()
   game:restore()
   game:resume()
-  game:edit("main", "self, 5", "self, 7", "main.lua:3: this object's Start would now do something else, but a restore")
+  game:edit("main", "self, 5", "self, 7", "main.lua:3: an edit concerns this object's Start")
   game:edit("main", "jump = 1", "jump = 2")
   game:expect("player.speed, player.jump", "5 2")
   game:edit("main", 'CreateScriptObject("Player")\nplayer.jump = 2', "", "player: ",
@@ -192,4 +193,22 @@ test("editing a handler does not put it back over what the game has set", functi
     game:run("Hooks:Call('Key')")
     game:expect("unpack(log)", "menu")
   end
+end)
+
+test("a handler that the game has made again takes an edit with no note", function()
+  local game = start("function bind() Hooks:Add('Key', 1, function() say('walk') end) end bind()")
+  game:run("bind()")
+  game:edit("main", "'walk'", "'run'")
+  game:expect("Hooks:Call('Key') or unpack(log)", "run")
+end)
+
+test("a restore does not put back a hook whose line has been deleted", function()
+  local hook = "Hooks:Add('Key', 1, function() say('walk') end)"
+  local game = start(hook .. " P = ScriptObject() function P:Stop() Hooks:Remove('Key', 1) end")
+  game:run("CreateScriptObject('P')")
+  game:save()
+  game:restore()
+  game:edit("main", hook, "")
+  game:restore()
+  game:expect("Hooks:Call('Key') or #log", "0")
 end)

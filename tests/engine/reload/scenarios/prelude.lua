@@ -38,7 +38,9 @@ function Game:resume()
   for name, text in pairs(self.texts) do self:write(name, text) end
 end
 
---- Makes an object save, and restores it.
+function Game:save() ask(self, "save") end
+
+--- Restores the last object save.
 function Game:restore() ask(self, "restore") end
 
 function Game:close()

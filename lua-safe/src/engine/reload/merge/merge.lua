@@ -220,9 +220,10 @@ local function merge_entries(channel, keys)
   local old_value = old_values(channel)
   for key in next, keys do
     local old, live, new = old_value(key), get(channel, key), history.or_nil((history.new_value(channel, key)))
+    if not same(old, new) then records.kinds[records.virtual[channel]].forget(old) end
     if live == false or (not same(old, new) and (new ~= NIL or same(live, old))) then
       change(channel, key, new)
-    elseif history.recoded[new] and not same(live, new) then
+    elseif history.recoded[new] and core.code_of(live) ~= core.code_of(new) then
       code.note_unhooked(new)
     end
   end

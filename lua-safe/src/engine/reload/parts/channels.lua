@@ -141,7 +141,7 @@ local function add_entry(channel, key, handler)
   is_setting = false
 end
 
-local access = {}
+local access = { forget = engine.displaced.forget }
 records.kinds.hook, records.kinds.subscription = access, access
 
 function access.get(channel, key)

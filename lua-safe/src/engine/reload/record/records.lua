@@ -90,7 +90,12 @@ local NIL, virtual = records.NIL, records.virtual
 
 records.is_mark = { [records.LENGTH] = true, [records.ITEMS] = true, [records.WHOLE] = true }
 
----@type table<string, { get: (fun(holder: table, key: any): any), set: fun(holder: table, key: any, value: any) }>
+---@class Access
+---@field get fun(holder: table, key: any): any
+---@field set fun(holder: table, key: any, value: any)
+---@field forget fun(value: any)? is told of a handler that the text no longer sets
+
+---@type table<string, Access>
 local kinds = {
   generator = {
     get = function(holder) return (core.random_state(holder[1])) end,

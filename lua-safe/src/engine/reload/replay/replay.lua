@@ -191,7 +191,7 @@ local function pass_parts(run)
       if not is_noted then core.aside(function() is_stale = would_differ(part --[[@as Stretch]]) end) end
       if is_stale and can then return false end
       if is_stale and records.restored[run.made] then
-        note(run, "this object's Start would now do something else, but a restore has replaced the object")
+        note(run, "an edit concerns this object's Start, which does not run again since a restore has replaced it")
       elseif is_stale and not run.file and (run.kind ~= "object" or replay.is_live(run.made)) then
         note(run, NOT_REPEATED[run.kind] or "this call would now do something else, and is not made again")
       end
