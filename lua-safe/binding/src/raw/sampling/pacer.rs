@@ -11,19 +11,22 @@ const LAST_STRETCH: f64 = 2_400.0;
 /// The time of a step. Much less would mostly be that of reading the clock.
 const STEP: f64 = 2_000.0;
 /// The most work of a step, which could otherwise pass over a short piece of slow code.
-const LONGEST_STEP: f64 = 640.0;
+const LONGEST_STEP: f64 = 1_100.0;
 const SHORTEST_STEP: f64 = 30.0;
 /// A slice has run far past its sample if it is late by this much work, divided by the caution.
 const OVERSHOOT: f64 = 100.0;
 /// A slice that ends less than this after its sample has been misled only by the clock.
 const JITTER: f64 = 150.0;
+/// A last slice that ends more than this before its sample has come into quicker code, and is not the
+/// last after all. Otherwise the code after a slow piece would get its samples.
+const EARLY: f64 = 100.0;
 /// Far from a sample, slices take this long on average. The handlers' times rest on those readings.
 const USUAL_SLICE: f64 = 100_000.0;
 /// About how much work the pace is taken over.
 const RECENT_WORK: f64 = 250_000.0;
 /// The bounds of [`Pacer::caution`].
 const LEAST_CAUTION: f64 = 2.0;
-const MOST_CAUTION: f64 = 12.0;
+const MOST_CAUTION: f64 = 14.0;
 /// Caution wears off with each sample, quickly enough that mere interrupts do not keep it up. It takes
 /// more readings, and each slows the code after it.
 const CAUTION_KEPT: f64 = 0.988;
@@ -100,10 +103,15 @@ impl Pacer {
         work as f64 * MOST_CAUTION >= self.work_until_due(weight)
     }
 
+    /// Whether a slice that has just run out has come to the sample.
+    pub(super) fn has_arrived(&self) -> bool {
+        self.is_last_slice && self.due < EARLY
+    }
+
     /// A slice has run past the sample, so its code was slower than it was taken to be.
     pub(super) fn note_overshoot(&mut self, weight: f64) {
         let is_far = self.due < -JITTER && self.work_until_due(weight) < -OVERSHOOT / self.caution;
-        if is_far && !self.is_last_slice {
+        if is_far {
             self.caution = (self.caution * 1.3).min(MOST_CAUTION);
         }
     }

@@ -252,7 +252,7 @@ impl Progress {
             self.recorder.add_to_handler(&stack, time);
             has_taken_long |= stop == Stop::BeforeNative || stop == Stop::Anywhere;
         }
-        let is_over = stop == Stop::Slice && self.pacer.is_last_slice;
+        let is_over = stop == Stop::Slice && self.pacer.has_arrived();
         if self.pacer.due <= 0.0 || is_over {
             if stop == Stop::Slice && paid_at.is_none() && weight == 1.0 {
                 self.pacer.note_overshoot(weight);
