@@ -5,6 +5,7 @@ use lua_safe::coverage::Coverage;
 use lua_safe::engine::{Engine, ErrorSink};
 use lua_safe::profiler::Profiler;
 use lua_safe::{Chunk, Function, Local, Result};
+use std::hint::black_box;
 use std::thread;
 
 const CALLBACKS: &str = "local add, sum = add, 0 for i = 1, 1e7 do sum = add(sum, i) end";
@@ -38,12 +39,15 @@ fn processor_time() -> f64 {
 }
 
 /// `program` is the path of a script, or one of three that the host takes part in.
-fn time(tool: &str, program: &str) -> Result<f64> {
+fn time(tool: &str, program: &str, round: usize) -> Result<f64> {
     let mut lua = limited()?;
     let s = &mut *lua.scope();
     s.set_output(std::io::sink())?;
     let _profiler = (tool == "profiler").then(|| Profiler::start(s)).transpose()?;
     let _coverage = (tool == "coverage").then(|| Coverage::start(s));
+    // Where a script's blocks lie in their pages changes some times by 3%, and a tool's own memory
+    // moves them. So both runs go through the same offsets over the rounds.
+    let _padding = black_box(vec![0u8; 8192 + round * 1552 % 4096]);
     let start = processor_time();
     match program {
         "callbacks" => {
@@ -67,9 +71,9 @@ fn time(tool: &str, program: &str) -> Result<f64> {
 /// The program's time with the tool over its time without, as the median of `rounds`.
 pub fn measure(tool: &str, program: &str, rounds: usize) -> Result<f64> {
     stay_on_one_core();
-    let ratio = |_| {
+    let ratio = |round| {
         thread::scope(|threads| {
-            let runs = [tool, ""].map(|tool| threads.spawn(move || time(tool, program)));
+            let runs = [tool, ""].map(|tool| threads.spawn(move || time(tool, program, round)));
             let [with, without] = runs.map(|run| run.join().expect("a run has panicked"));
             Ok(with? / without?)
         })
