@@ -1,11 +1,10 @@
 //! A program runs twice at once on one core, with the tool and without. So both runs meet the same noise.
 
-use crate::limited;
+use crate::{limited, padding};
 use lua_safe::coverage::Coverage;
 use lua_safe::engine::{Engine, ErrorSink};
 use lua_safe::profiler::Profiler;
 use lua_safe::{Chunk, Function, Local, Result};
-use std::hint::black_box;
 use std::thread;
 
 const CALLBACKS: &str = "local add, sum = add, 0 for i = 1, 1e7 do sum = add(sum, i) end";
@@ -45,9 +44,7 @@ fn time(tool: &str, program: &str, round: usize) -> Result<f64> {
     s.set_output(std::io::sink())?;
     let _profiler = (tool == "profiler").then(|| Profiler::start(s)).transpose()?;
     let _coverage = (tool == "coverage").then(|| Coverage::start(s));
-    // Where a script's blocks lie in their pages changes some times by 3%, and a tool's own memory
-    // moves them. So both runs go through the same offsets over the rounds.
-    let _padding = black_box(vec![0u8; 8192 + round * 1552 % 4096]);
+    let _padding = padding(round);
     let start = processor_time();
     match program {
         "callbacks" => {

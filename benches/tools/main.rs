@@ -22,3 +22,9 @@ fn main() -> Result<()> {
 fn limited() -> Result<Lua> {
     Lua::builder().memory_limit(1 << 30).budget(Budget::Time(Duration::from_secs(3600))).build()
 }
+
+/// Moves what is allocated next. Where a script's blocks lie in their pages changes some times by 3%,
+/// and a tool's own memory moves them too. So the rounds go through many offsets.
+fn padding(round: usize) -> Vec<u8> {
+    std::hint::black_box(vec![0; 8192 + round * 1552 % 4096])
+}

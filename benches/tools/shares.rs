@@ -1,7 +1,7 @@
 //! Two functions take turns. A state with no profiler reads the clock between them, which gives the true share.
 //! It takes turns with the state that is sampled, so both meet the same noise.
 
-use crate::limited;
+use crate::{limited, padding};
 use lua_safe::profiler::Profiler;
 use lua_safe::{Chunk, Function, Local, Result, Scope};
 use std::time::{Duration, Instant};
@@ -18,7 +18,9 @@ const PROGRAMS: [(&str, &str); 8] = [
     ("a coroutine", "for i = 1, 50 do resume() end"),
 ];
 
-const TURNS: u32 = 1000;
+/// The true share itself differs by some points between two states, so the error is a mean over pairs of them.
+const PAIRS: usize = 8;
+const TURNS: u32 = 125;
 
 const FUNCTIONS: &str = "
     local x, text = 0, ('ab'):rep(5e4)
@@ -60,24 +62,31 @@ fn load<'s>(s: &mut Scope<'s>, body: &str) -> Result<Local<'s, Function>> {
     s.eval(Chunk::new(FUNCTIONS.replace("BODY", body)).name("shares.lua"))
 }
 
+/// The profiler's share for the first function, less the true one.
+fn error(body: &str, pair: usize) -> Result<f64> {
+    let (mut plain, mut sampled) = (limited()?, limited()?);
+    let (plain, sampled) = (&mut *plain.scope(), &mut *sampled.scope());
+    let _padding = padding(pair);
+    let (timed_run, sampled_run) = (load(plain, body)?, load(sampled, body)?);
+    let [first, second] = times(plain, timed_run, 50, 10_000)?;
+    let (rounds, additions) = ((0.002 / first) as u32 + 2, (first / second * 1e4) as u32);
+
+    let (profiler, mut sums) = (Profiler::start(sampled)?, [0.0; 2]);
+    for _ in 0..TURNS {
+        let [first, second] = times(&mut plain.scope(), timed_run, rounds, additions)?;
+        sums = [sums[0] + first, sums[1] + second];
+        sampled.call::<()>(sampled_run, (4 * rounds, additions))?;
+    }
+    let profile = profiler.profile();
+    let found = profile.functions().into_iter().find(|it| it.name.starts_with("first"));
+    let share = found.map_or(0.0, |it| it.time.div_duration_f64(profile.total()));
+    Ok(share - sums[0] / (sums[0] + sums[1]))
+}
+
 pub fn measure() -> Result<()> {
     for (name, body) in PROGRAMS {
-        let (mut plain, mut sampled) = (limited()?, limited()?);
-        let (plain, sampled) = (&mut *plain.scope(), &mut *sampled.scope());
-        let (timed_run, sampled_run) = (load(plain, body)?, load(sampled, body)?);
-        let [first, second] = times(plain, timed_run, 50, 10_000)?;
-        let (rounds, additions) = ((0.002 / first) as u32 + 2, (first / second * 1e4) as u32);
-
-        let (profiler, mut sums) = (Profiler::start(sampled)?, [0.0; 2]);
-        for _ in 0..TURNS {
-            let [first, second] = times(&mut plain.scope(), timed_run, rounds, additions)?;
-            sums = [sums[0] + first, sums[1] + second];
-            sampled.call::<()>(sampled_run, (4 * rounds, additions))?;
-        }
-        let profile = profiler.profile();
-        let found = profile.functions().into_iter().find(|it| it.name.starts_with("first"));
-        let share = found.map_or(0.0, |it| it.time.div_duration_f64(profile.total()));
-        println!("{} {name}", (share - sums[0] / (sums[0] + sums[1])).abs() * 100.0);
+        let sum = (0..PAIRS).map(|pair| error(body, pair)).sum::<Result<f64>>()?;
+        println!("{} {name}", (sum / PAIRS as f64).abs() * 100.0);
     }
     Ok(())
 }
