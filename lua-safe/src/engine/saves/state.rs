@@ -94,13 +94,14 @@ impl Saves {
     /// Loads the modules that only a restore needs, at no script's cost.
     pub(super) fn load_late_modules(&self, s: &mut Scope<'_>) -> Result<()> {
         let dispatcher = &self.objects.0;
-        let load = |s: &mut Scope<'_>, (name, source): (&str, &str)| match s
-            .raw_get::<Option<Local>>(dispatcher.modules(), name)?
-        {
-            Some(_) => Ok(()),
-            None => dispatcher.load(s, name, source),
-        };
-        s.outside_budgets(None, |s| LATE_MODULES.into_iter().try_for_each(|it| load(s, it)))
+        s.outside_budgets(None, |s| {
+            for (name, source) in LATE_MODULES {
+                if s.raw_get::<Option<Local>>(dispatcher.modules(), name)?.is_none() {
+                    dispatcher.load(s, name, source)?;
+                }
+            }
+            Ok(())
+        })
     }
 
     pub(super) fn lock(&self) -> MutexGuard<'_, HostNames> {
