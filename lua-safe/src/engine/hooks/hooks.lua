@@ -168,6 +168,18 @@ function hooks.root_of(set)
   return contents and (contents.root or fill(set --[[@as table]], lists.bucket(false, false)).root) or nil
 end
 
+---@param set table?
+---@param event any
+---@param group Group
+---@param context any
+---@return Entry?
+function hooks.find_entry(set, event, group, context)
+  local root = hooks.root_of(set)
+  local ring = root and root.items[event]
+  local bucket = ring and ring.items[group]
+  return bucket and bucket.items[context]
+end
+
 ---@return table
 function hooks.new()
   return setmetatable({}, UNUSED)

@@ -6,7 +6,7 @@ local host, modules = ...
 local registry, environments, free_hooks = modules.registry, modules.environments, modules.free_hooks
 local lists, hooks, events = modules.lists, modules.hooks, modules.events
 
-local next, rawequal, remove, sort, type = next, rawequal, table.remove, table.sort, type
+local next, rawequal, remove, type = next, rawequal, table.remove, type
 
 --- How many opening ones are remembered for one environment, and how many of the latest others.
 local MOST_OPENING, MOST_LEFT = 1024, 16
@@ -96,18 +96,13 @@ function displaced.note(entry)
   displaced.add(environment, it)
 end
 
----@param a Displaced
----@param b Displaced
----@return boolean
-local function is_earlier(a, b) return a.order < b.order end
-
 --- Those of an environment, in an order in which `add` can take them.
 ---@param environment Environment?
 ---@return Displaced[]
 function displaced.list(environment)
   local found, known = {}, environment and environment.displaced
   for _, it in next, known and known.opening.items or NONE do found[#found + 1] = it end
-  sort(found, is_earlier)
+  modules.descriptions.in_order(found)
   for _, it in next, known and known.left or NONE do found[#found + 1] = it end
   return found
 end
@@ -125,10 +120,7 @@ end
 ---@return Entry?
 local function find_entry(it)
   if it.context == nil then return events.find_entry(it.group, it.sender, it.event) end
-  local root = hooks.root_of(it.set)
-  local ring = root and root.items[it.event]
-  local bucket = ring and ring.items[it.group]
-  return bucket and bucket.items[it.context]
+  return hooks.find_entry(it.set, it.event, it.group, it.context)
 end
 
 --- Whether its place is empty, or has something else that a `Stop` has left.

@@ -44,16 +44,16 @@ local function index(list)
   for at = 1, #list do
     local kind, code, label, setting, names, mark = free_hooks.read(list[at])
     local seat = { is_taken = kind == "-" }
-    local function add(name)
+    if kind then
       local by_label, exact, origin = label ~= "" and "label" .. label or nil, free_hooks.keys_of(code, setting)
       local ways = { "code" .. code, "both" .. exact .. origin, "exact" .. exact, "origin" .. origin, "", by_label }
-      for _, it in next, ways do
-        local key = key_for(mark, it, name)
-        local found = room[key] or { first = 1 }
-        room[key], found[#found + 1] = found, seat
+      local function add(name)
+        for _, it in next, ways do
+          local key = key_for(mark, it, name)
+          local found = room[key] or { first = 1 }
+          room[key], found[#found + 1] = found, seat
+        end
       end
-    end
-    if kind then
       for name in gmatch(names, "[^,]+") do add(name) end
       if names == "" then add("") end
       if kind == "!" then add("!") end

@@ -51,7 +51,10 @@ end
 ---@return { value: table, path: StoragePath }[]
 function stale_tables.list()
   local found = {}
-  local function add(path) found[#found + 1] = table_at(path) and { value = table_at(path), path = path } end
+  local function add(path)
+    local value = table_at(path)
+    found[#found + 1] = value and { value = value, path = path }
+  end
   for _, named in next, environments.list() do
     local environment, left, inner_left = named.record.table, MOST_FIELDS, MOST_FIELDS
     for key, value in next, table_in(environment, "storage") or {} do

@@ -121,10 +121,7 @@ local function find_entry(channel, key)
     local receiver = receiver_of(channel)
     return receiver and events.find_entry(receiver, key, channel.event)
   end
-  local root = hooks.root_of(channel.on)
-  local ring = root and root.items[channel.event]
-  local bucket = ring and ring.items[group_of(channel)]
-  return bucket and bucket.items[key]
+  return hooks.find_entry(channel.on, channel.event, group_of(channel), key)
 end
 
 ---@param channel Channel
