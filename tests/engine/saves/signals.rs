@@ -1,41 +1,209 @@
-//! The signals that a restore's `Stop` raises are delivered as in play.
+//! The signals that a restore's `Stop` raises, and the tasks that outlast it.
 
 use super::Game;
 
-const BAG: &str = "function Bag:Start() bag = self end function Bag:Stop() signal('died') end";
-const RESPAWN: &str = "runProcess(function() while waitSignal('died') do waitFrames(1) CreateScriptObject('Bag') end end)";
+const BAG: &str = "
+    function Bag:Start() bag = self end
+    function Bag:Stop() signal('died', self) signal(self) end
+    function respawn() note('died') waitFrames(1) CreateScriptObject('Bag') end";
 
-#[test]
-fn a_task_that_goes_on_as_if_something_had_died_is_reported() {
-    for setup in [
-        "CreateScriptObject('Bag')",
-        "Level = ScriptObject() function Level:Start() CreateScriptObject('Bag') end
-         CreateScriptObject('Level') bag:Destroy()",
-    ] {
-        let mut game = Game::new(&format!("{BAG} {setup} {RESPAWN}"));
+fn task(body: &str) -> String {
+    format!("runProcess(function() {body} end)")
+}
+
+/// Restores thrice, and lets the tasks go on.
+fn go_round(game: &mut Game) {
+    for _ in 0..3 {
         game.save_and_restore();
-        let failures = game.failures.take();
-        assert!(
-            failures.len() == 1 && failures[0].contains("waits for the next frame"),
-            "{failures:?}"
-        );
+        (0..3).for_each(|_| game.step());
     }
 }
 
 #[test]
-fn one_that_answers_at_once_or_to_a_real_end_is_not() {
-    let mut game = Game::new(
-        "alive = 0 runProcess(function() while true do local _, by = waitSignal('count') alive = alive + by end end)
-         function Bag:Start() signal('count', 1) end function Bag:Stop() signal('count', -1) end
-         CreateScriptObject('Bag')",
-    );
-    (0..2).for_each(|_| game.save_and_restore());
-    game.step();
-    game.run("assert(alive == 1, alive)");
+fn a_task_that_waits_for_a_death_sleeps_through_a_restore_and_wakes_for_the_real_one() {
+    for body in [
+        "while true do waitSignal('died') respawn() end",
+        "while waitSignal('died') do note('died') coroutine.yield() CreateScriptObject('Bag') end",
+        "waitSignal('died') respawn()",
+        "for _ = 1, 1 do waitSignal('died') end respawn()",
+        "for _ in pairs({ 1 }) do waitSignal('died') end respawn()",
+        "repeat local _, who = waitSignal('died') until who == bag respawn()",
+        "local left = 1 while left > 0 do waitSignal('died') left = left - 1 end respawn()",
+        "while true do local _, who = waitSignal('died') if who == bag then respawn() else n = 1 end end",
+        "while true do waitSignal('died') pcall(respawn) end",
+        "while true do waitSignal('died') _G['re' .. 'spawn']() end",
+        "Hooks:Add('Died', 1, respawn) while true do waitSignal('died') Hooks:Call('Died') end",
+        "local it = { again = respawn } while true do waitSignal('died') it:again() end",
+        "local function loop() waitSignal('died') respawn() return loop() end loop()",
+        "coroutine.wrap(function() waitSignal('died') end)() respawn()",
+        "for _ in function() return waitSignal('died') end do respawn() end",
+        "while true do waitSignal(bag) respawn() end",
+        "while true do waitSignal(bag, 1000) note('died') CreateScriptObject('Bag') end",
+    ] {
+        let script = format!("{BAG} CreateScriptObject('Bag') {}", task(body));
+        let (mut game, mut other) = (Game::new(&script), Game::new(&script));
+        other.restore(&game.save().unwrap()).unwrap();
+        for game in [&mut game, &mut other] {
+            go_round(game);
+            assert_eq!((game.count(), game.log().as_str()), (1, ""), "{body}");
+            game.run("bag:Destroy()");
+            (0..3).for_each(|_| game.step());
+            assert_eq!((game.count(), game.log().as_str()), (1, "died"), "{body}");
+        }
+    }
+}
 
-    let empty = Game::new("").save().unwrap();
-    let mut game = Game::new(&format!("{BAG} CreateScriptObject('Bag') {RESPAWN}"));
-    game.restore(&empty).unwrap();
+#[test]
+fn the_host_hears_nothing_of_a_task_that_would_surely_go_on() {
+    for body in [
+        "waitSignal('died') show()",
+        "while true do waitSignal('died') show() respawn() end",
+        "repeat local _, who = waitSignal('died') until who == bag show()",
+    ] {
+        let mut game = Game::new(BAG);
+        game.lua.scope().register("show", || -> () { panic!("shown") }).unwrap();
+        game.run(&format!("CreateScriptObject('Bag') {}", task(body)));
+        go_round(&mut game);
+    }
+}
+
+#[test]
+fn a_task_that_counts_or_lists_stays_right() {
+    let bag = "alive, list = 0, {}
+        function Bag:Start() alive, list[self] = alive + 1, true end
+        function Bag:Stop() signal('died', self) end
+        function forget(who) alive, list[who] = alive - 1, nil end
+        CreateScriptObject('Bag') CreateScriptObject('Bag')";
+    for body in [
+        "while true do forget(select(2, waitSignal('died'))) end",
+        "while true do local ok, who = waitSignal('died') if not ok then break end forget(who) end",
+        "while not is_over do forget(select(2, waitSignal('died'))) end",
+        "while alive > 0 do forget(select(2, waitSignal('died'))) end note('won')",
+        "while true do forget(select(2, waitSignal('died')))
+           if alive == 0 then note('won') waitFrames(1) CreateScriptObject('Bag') end end",
+    ] {
+        let mut game = Game::new(&format!("{bag} {}", task(body)));
+        let two = game.save().unwrap();
+        game.run("CreateScriptObject('Bag')");
+        let three = game.save().unwrap();
+        for (save, count) in [(&three, 3), (&two, 2), (&two, 2), (&three, 3)] {
+            game.restore(save).unwrap();
+            (0..2).for_each(|_| game.step());
+            game.run("for _, it in ipairs(all) do assert(list[it]) end note(alive)");
+            game.run("local n = 0 for _ in pairs(list) do n = n + 1 end note(n)");
+            assert_eq!((game.count(), game.log()), (count, format!("{count}, {count}")), "{body}");
+        }
+    }
+}
+
+#[test]
+fn a_wave_is_not_cleared_by_a_save_that_has_other_enemies() {
+    let mut game = Game::new(&format!(
+        "alive, Bat = 0, setmetatable(ScriptObject(), {{ __index = Bag }})
+         function Bag:Start() alive = alive + 1 end
+         function Bag:Stop() alive = alive - 1 if alive == 0 then signal('cleared') end end
+         CreateScriptObject('Bag') {}",
+        task("while waitSignal('cleared') do waitFrames(1) CreateScriptObject('Bat') end")
+    ));
+    let first = game.save().unwrap();
+    game.run("all[1]:Destroy()");
     game.step();
-    assert_eq!(game.count(), 1);
+    game.restore(&first).unwrap();
+    (0..2).for_each(|_| game.step());
+    game.run("assert(#all == 1 and alive == 1 and getmetatable(all[1]) == Bag)");
+}
+
+#[test]
+fn an_object_that_the_save_lacks_ends_for_a_task_that_was_not_waiting_then() {
+    for name in ["'died'", "bag"] {
+        let mut game = Game::new(&format!("{BAG} CreateScriptObject('Bag')"));
+        let before = game.save().unwrap();
+        game.run(&task(&format!("CreateScriptObject('Bag') waitSignal({name}) note('open')")));
+        game.restore(&before).unwrap();
+        assert_eq!(game.log(), "open");
+    }
+
+    let script =
+        format!("{BAG} CreateScriptObject('Bag') {}", task("waitSignal('died') respawn()"));
+    let (mut first, mut game) = (Game::new(&script), Game::new(&script));
+    first.run("bag:Destroy()");
+    game.restore(&first.save().unwrap()).unwrap();
+    game.step();
+    assert_eq!((game.count(), game.log().as_str()), (1, "died"));
+}
+
+#[test]
+fn an_object_that_was_never_in_the_game_does_not_die() {
+    let watch = "function() while waitSignal('died') do respawn() end end";
+    for (in_start, at_top) in
+        [("", format!("runProcess({watch})")), ("runProcess(watch)", "".into())]
+    {
+        let mut game = Game::new(&format!(
+            "{BAG} Level = ScriptObject() watch = {watch}
+             function Level:Start() CreateScriptObject('Bag') if is_over then {in_start} end end
+             CreateScriptObject('Level') bag:Destroy() is_over = true {at_top}"
+        ));
+        go_round(&mut game);
+        assert_eq!((game.count(), game.log().as_str()), (1, ""));
+    }
+}
+
+#[test]
+fn a_task_that_the_restore_starts_again_tidies_up_and_ends() {
+    for wait in ["waitSignal(it)", "repeat local _, who = waitSignal('died') until who == it"] {
+        for method in ["Start", "ApplyAttributes"] {
+            let mut game = Game::new(&format!(
+                "{BAG} bars = 0
+                 function follow(it) bars = bars + 1 {wait} bars = bars - 1 storage.kills = 1 respawn() end
+                 function Bag:{method}() signal('born', self) end
+                 {}
+                 local bag = CreateScriptObject('Bag') if bag.ApplyAttributes then bag:ApplyAttributes() end",
+                task("while true do runProcess(follow, select(2, waitSignal('born'))) end")
+            ));
+            go_round(&mut game);
+            game.run("assert(bars == 1 and not storage.kills, bars)");
+            assert_eq!((game.count(), game.engine.tasks().count()), (1, 2), "{wait} {method}");
+        }
+    }
+}
+
+#[test]
+fn a_task_of_a_mod_and_one_of_another_old_object_sleep_too() {
+    let mut game = Game::new(&format!(
+        "{BAG} CreateScriptObject('Bag') Rules = ScriptObject()
+         function Rules:Start() {} end CreateScriptObject('Rules')",
+        task("waitSignal('died') note('over')")
+    ));
+    game.add_mod("watch", &task("waitSignal('died') note('seen')"));
+    go_round(&mut game);
+    assert_eq!(game.log(), "");
+    game.run("bag:Destroy()");
+    assert_eq!(game.log(), "seen, over");
+}
+
+#[test]
+fn a_restore_that_fails_leaves_signals_as_they_were() {
+    let mut game = Game::new(&format!(
+        "{BAG} function Bag:Load() error('no') end CreateScriptObject('Bag') {}",
+        task("waitSignal(bag) note('died')")
+    ));
+    let save = game.save().unwrap();
+    game.restore(&save).unwrap_err();
+    game.run("bag:Destroy()");
+    assert_eq!(game.log(), "died");
+}
+
+#[test]
+fn a_wait_that_no_reading_of_the_code_shows_is_reported() {
+    let mut game = Game::new(&format!(
+        "{BAG} CreateScriptObject('Bag') local hidden = setmetatable({{}}, {{ __index = respawn }}) {}",
+        task("while true do waitSignal('died') local _ = hidden.field end")
+    ));
+    let save = game.save().unwrap();
+    game.restore(&save).unwrap();
+    let failures = game.failures.take();
+    assert!(
+        failures.len() == 1 && failures[0].contains("waits for the next frame"),
+        "{failures:?}"
+    );
 }

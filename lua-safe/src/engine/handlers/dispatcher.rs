@@ -105,6 +105,11 @@ impl Dispatcher {
         &self.0.modules
     }
 
+    /// The table that the Lua modules know as `host`.
+    pub(in crate::engine) fn host(&self) -> &Owned<Table> {
+        &self.0.host
+    }
+
     /// Gives the Lua modules a Rust function, as `host[name]`. Add it before the module that uses it.
     pub(in crate::engine) fn add_host_function<Sig>(
         &self,

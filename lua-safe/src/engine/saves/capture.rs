@@ -271,7 +271,17 @@ impl Walk<'_, '_> {
         let random = Some(s.random_state(owner.owner)?).filter(|_| self.extent == Extent::Save);
         let (name, version) = (owner.name.clone(), owner.version(s)?);
         name.iter().chain(&version).try_for_each(|text| check_name(text))?;
-        let saved = format::Owner { name, version, storage, random, free_hooks, was_off: false };
+        let is_game = self.extent == Extent::Save && owner.party == GAME;
+        let waits = if is_game { self.saves.call(s, ("waits", "list"), ())? } else { Vec::new() };
+        let saved = format::Owner {
+            name,
+            version,
+            storage,
+            random,
+            free_hooks,
+            waits,
+            ..Default::default()
+        };
         self.document.owners.push(saved);
         Ok(storage)
     }

@@ -1,10 +1,11 @@
 //! The Rust functions that the Lua modules of this folder call.
 
 use super::classes::kind_of_table;
+use crate::convert::Rest;
 use crate::engine::handlers::Dispatcher;
 use crate::engine::objects::{copy_attributes, replace_attributes};
 use crate::engine::tasks::Tasks;
-use crate::{Function, Local, Reply, Result, Scope, Table};
+use crate::{Error, Function, Local, Reply, Result, Scope, Table};
 
 pub(super) fn add(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> Result<()> {
     let copy = |s: &mut Scope, object: Local<Table>| {
@@ -28,7 +29,55 @@ pub(super) fn add(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> 
     dispatcher.add_host_function(s, "watch_stores", watch)?;
     let log = |s: &mut Scope, log: Local<Table>, copies: bool| s.log_stores(log, copies);
     dispatcher.add_host_function(s, "log_stores", log)?;
+    dispatcher.add_host_function(s, "attempt", attempt)?;
+    add_for_signals(s, dispatcher, tasks)?;
     add_for_tasks(s, dispatcher, tasks)
+}
+
+fn add_for_signals(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> Result<()> {
+    let s = &mut *s.scope();
+    let core = s.recording_library()?;
+    for name in ["instructions", "waiting_calls"] {
+        let function: Local = s.raw_get(core, name)?;
+        s.raw_set(dispatcher.host(), name, function)?;
+    }
+    dispatcher.add_host_function(s, "variables_of", variables_of)?;
+
+    let scheduler = tasks.clone();
+    let gate = move |s: &mut Scope, gate: Option<Local<Function>>| scheduler.set_gate(s, gate);
+    dispatcher.add_host_function(s, "set_signal_gate", gate)?;
+
+    let scheduler = tasks.clone();
+    let waiting = move |s: &mut Scope, name: Option<Local>| scheduler.waiting_for(s, name);
+    dispatcher.add_host_function(s, "tasks_waiting_for", waiting)?;
+
+    let scheduler = tasks.clone();
+    let wait = move |s: &mut Scope, id: u64| match scheduler.signal_wait(id) {
+        Some(wait) => s.reply(wait),
+        None => s.reply(()),
+    };
+    dispatcher.add_host_function(s, "signal_wait", wait)?;
+
+    let scheduler = tasks.clone();
+    let signal = move |s: &mut Scope, id: u64, name: Local, values: Rest| {
+        scheduler.signal_one(s, id, name, &values)
+    };
+    dispatcher.add_host_function(s, "signal_task", signal)?;
+
+    let scheduler = tasks.clone();
+    let shift =
+        move |s: &mut Scope, id: u64, old: Local, new: Local| scheduler.move_wait(s, id, old, new);
+    dispatcher.add_host_function(s, "move_wait", shift)
+}
+
+/// Calls a function, and undoes all that it has done unless it gives `true`.
+fn attempt(s: &mut Scope<'_>, work: Local<'_, Function>) -> Result<()> {
+    let mut is_refused = false;
+    let outcome = s.atomically(|s| {
+        is_refused = !s.call::<bool>(work, ())?;
+        if is_refused { Err(Error::host("refused")) } else { Ok(()) }
+    });
+    if is_refused { Ok(()) } else { outcome }
 }
 
 fn add_for_tasks(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> Result<()> {
@@ -40,10 +89,10 @@ fn add_for_tasks(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> R
     dispatcher.add_host_function(s, "cancel_tasks_between", between)?;
 
     let scheduler = tasks.clone();
-    let pausing = move |s: &mut Scope, last_id: u64| -> Result<Vec<String>> {
-        Ok(scheduler.list_pausing_since(s, last_id)?.iter().map(ToString::to_string).collect())
+    let describe = move |s: &mut Scope, id: u64| -> Result<Option<String>> {
+        Ok(scheduler.list_of(s, vec![id])?.first().map(ToString::to_string))
     };
-    dispatcher.add_host_function(s, "tasks_pausing_since", pausing)?;
+    dispatcher.add_host_function(s, "describe_task", describe)?;
 
     let tasks = tasks.clone();
     let replaced =
@@ -58,6 +107,15 @@ fn upvalues_of(s: &mut Scope<'_>, function: Local<'_, Function>) -> Result<Reply
         s.raw_set(table, upvalue.name, upvalue.value)?;
     }
     s.reply(table)
+}
+
+/// A function's globals, and a table of its upvalues by their positions from 0.
+fn variables_of(s: &mut Scope<'_>, function: Local<'_, Function>) -> Result<Reply> {
+    let (globals, table) = (s.environment(function)?, s.create_table()?);
+    for (index, upvalue) in s.upvalues(function)?.into_iter().enumerate() {
+        s.raw_set(table, index, upvalue.value)?;
+    }
+    s.reply((globals, table))
 }
 
 /// Whose a function is, and where it is defined, unless it has no lines.

@@ -2,13 +2,14 @@
 --
 -- An *extra* is an object that such a method creates and the save lacks. It gets `Start`, since its creator counts
 -- on that, and then `Stop`. What those two have done to the saved data is taken back. The tasks that the `Stop` of
--- the old objects starts are ended, but for those of a module that it loads. `parting.lua` sees to the hooks of both.
--- Other hooks, subscriptions and tasks that belong to no object replace those of the same code.
+-- the old objects starts are ended, but for those of a module that it loads. `parting.lua` sees to the hooks of both,
+-- and `signals.lua` to their signals. Other hooks, subscriptions and tasks that belong to no object replace those of
+-- the same code.
 
 ---@type Host, Modules
 local host, modules = ...
 local lists, registry, objects, creators = modules.lists, modules.registry, modules.objects, modules.creators
-local stores, free_hooks, parting = modules.stores, modules.free_hooks, modules.parting
+local stores, free_hooks, parting, signals = modules.stores, modules.free_hooks, modules.parting, modules.signals
 
 local next, running, type = next, coroutine.running, type
 local LIVE, event_of = registry.LIVE, registry.event_of
@@ -36,7 +37,8 @@ local NONE = {}
 ---@field is_parting boolean whether the old objects are ending
 ---@field is_ending_extras boolean?
 ---@field parting Parting
----@field is_repeat boolean whether the save has the class of each old object
+---@field signals Signals
+---@field is_staging boolean? whether objects that the save lacks are ending
 ---@field owned Entry[] those that have been added meanwhile, and are not free
 ---@field listed table<table, string[]>? from `free_hooks.lua`; a save of version 1 does not say
 ---@field spared integer[] the tasks that top levels have started meanwhile, in order
@@ -57,6 +59,14 @@ local function watch_saved(state, is_on)
   state.is_watching = is_on
 end
 
+---@param state Leftovers
+---@return true
+local function begin_logging(state)
+  watch_saved(state, true)
+  stores.begin()
+  return true
+end
+
 --- Starts an object that the save lacks.
 ---@param state Leftovers
 ---@param record Record
@@ -70,10 +80,7 @@ local function start(state, record, recording)
     return objects.start(record, recording)
   end
   local effects = { record = record, tasks = { host.last_task(), 0 }, hooks = {}, places = {}, changes = {} }
-  if state.tables then
-    watch_saved(state, true)
-    stores.begin()
-  end
+  if state.tables then begin_logging(state) end
   state.extras[#state.extras + 1], state.effects_of[record.serial], state.starting = effects, effects, effects
   objects.start(record, recording)
   state.starting = nil
@@ -155,44 +162,21 @@ local function on_task(state, is_in_task)
   return state.is_sparing or false
 end
 
---- Whether there are old objects, and the save has the class of each.
----@param added Record[]
----@return boolean
-local function all_come_back(added)
-  local is_saved, alive = {}, objects.list(nil)
-  for at = 1, #added do is_saved[added[at].class] = true end
-  for at = 1, #alive - #added do
-    if not is_saved[alive[at].class] then return false end
-  end
-  return #alive > #added
-end
-
----@type Kind
-local RESTORE = {
-  owner = function() return nil end, id = function() return 0 end, describe = function() return "a restore" end,
-  switch_off = function() return false end,
-}
-
---- What a woken task does at once is undone with the rest of a `Stop`, but not what it does after a pause.
----@param state Leftovers
----@param last_task integer the last from before the `Stop` methods
-local function report_woken(state, last_task)
-  for _, task in next, state.is_repeat and host.tasks_pausing_since(last_task) or NONE do
-    modules.calls.report("a signal from Stop has woken a task that outlasts the restore, though nothing has died: "
-      .. task .. ". Signal before Destroy, and not in Stop", RESTORE)
-  end
-end
-
 ---@param matcher Matcher
 ---@param added Record[]
+---@param owner integer? if only this mod's objects are replaced
 ---@param listed table<table, string[]>?
+---@param waits string[]
 ---@return Leftovers
-function leftovers.begin(matcher, added, listed)
+function leftovers.begin(matcher, added, owner, listed, waits)
   local state = {
     matcher = matcher, added = added, thread = running(), last_entry = lists.serial, last_task = host.last_task(),
     is_set = {}, is_parting = true, parting = parting.new(listed or NONE), owned = {}, extras = {}, effects_of = {},
-    listed = listed, spared = {}, top_levels = host.top_levels(), is_repeat = all_come_back(added),
+    listed = listed, spared = {}, top_levels = host.top_levels(),
   }
+  state.signals = signals.begin(matcher, added, owner, waits, function()
+    return (state.is_parting or state.starting or state.is_staging) and not is_loading(state) or false
+  end)
   registry.watcher = {
     start = function(record, recording) return start(state, record, recording) end,
     on_add = function(...) on_add(state, ...) end,
@@ -223,13 +207,13 @@ function leftovers.end_parting(state)
     after = state.spared[at]
   end
   host.cancel_tasks_between(after, host.last_task())
-  report_woken(state, state.last_task)
-  state.is_parting = false
+  state.is_parting, state.signals.is_parting = false, false
 end
 
---- Ends the extras that `list` gives, and takes back what they have done.
+--- Ends the extras that `list` gives, and takes back what they have done. Gives whether tasks have been run too.
 ---@param state Leftovers
 ---@param list fun(): Record[]
+---@return boolean
 function leftovers.end_extras(state, list)
   local doomed, is_doomed, found = {}, {}, list()
   for at = 1, #state.extras do
@@ -243,18 +227,23 @@ function leftovers.end_extras(state, list)
       end
     end
   end
-  state.extras = {}
+  state.extras, state.is_staging = {}, true
   -- Where what `Start` did stays, what `Stop` does has to stay too.
   for at = 1, #found do
     local record = found[at]
     if not is_doomed[state.effects_of[record.serial]] and record.state <= LIVE then objects.finish(record) end
   end
 
-  local last_task, is_logged = host.last_task(), state.tables and doomed[1]
-  if is_logged then stores.begin() end
+  local last_task, is_logged = host.last_task(), state.tables and doomed[1] and begin_logging(state)
   state.is_ending_extras = true
   objects.end_all(list)
-  state.is_ending_extras = false
+  local catch_up = signals.due(state.signals)
+  if catch_up then
+    if state.tables and not is_logged then is_logged = begin_logging(state) end
+    catch_up()
+    objects.end_all(list)
+  end
+  state.is_ending_extras, state.is_staging = false, false
   settle(state)
   host.cancel_tasks_between(last_task, host.last_task())
   local changes = is_logged and stores.changes() or {}
@@ -266,7 +255,7 @@ function leftovers.end_extras(state, list)
     for index = 1, #effects.hooks do registry.discard(effects.hooks[index]) end
     host.cancel_tasks_between(effects.tasks[1], effects.tasks[2])
   end
-  if doomed[1] then report_woken(state, last_task) end
+  return catch_up ~= nil
 end
 
 --- Removes the hooks and subscriptions that the old objects' methods have left, if the restore has added others for
@@ -293,6 +282,7 @@ end
 ---@param has_replaced_all boolean whether all objects were replaced, and not only one mod's
 function leftovers.finish(state, has_replaced_all)
   registry.watcher = false
+  signals.finish(state.signals)
   stores.clear()
   watch_saved(state, false)
   parting.finish(state.parting, state.is_set)

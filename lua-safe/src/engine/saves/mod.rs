@@ -4,6 +4,7 @@
 //! `format` writes and reads its bytes. `build` turns a document back into values and objects, and
 //! `restore` runs their methods, with `leftovers.lua` for what those leave behind. `free_hooks.lua`
 //! lists hooks, and `parting.lua` and `seats.lua` hold what `Stop` does to them against that list.
+//! `waits.lua` lists waits, and `signals.lua` keeps the signals of `Stop` from moving tasks on.
 //! `mod_data` keeps the data of the mods that are off.
 //!
 //! All that scripts can change is in the Lua modules, so a snapshot or an undo covers it.

@@ -230,7 +230,9 @@ impl<'d, 's> Restore<'d, 's> {
             }
         }
         let free_hooks = Some(free_hooks).filter(|_| !document.owners.is_empty());
-        saves.call(s, ("restoring", "replace_all"), (only, free_hooks))
+        let waits =
+            Vec::from_iter(document.owners.iter().flat_map(|it| &it.waits).map(Vec::as_slice));
+        saves.call(s, ("restoring", "replace_all"), (only, free_hooks, waits))
     }
 
     fn build_attributes(&self, s: &mut Scope<'_>) -> Result<()> {
@@ -251,13 +253,13 @@ impl<'d, 's> Restore<'d, 's> {
         }
         self.set_random(s)?;
         self.set_storages(s, &self.storages)?;
-        saves.call::<()>(s, ("restoring", "start"), ())?;
+        let has_run: bool = saves.call(s, ("restoring", "start"), ())?;
         check_limits(s)?;
 
         if self.builder.find_classes(s, true)? {
             self.set_storages(s, &self.builder.reached)?;
             self.build_attributes(s)?;
-        } else if !self.builder.document.objects.is_empty() {
+        } else if has_run {
             let root = |(party, at): &(Party, usize)| (*party, Value::Table(*at));
             let roots: Vec<Root> = self.storages.iter().map(root).collect();
             let in_storages = self.builder.reachable(s, &roots)?;

@@ -103,19 +103,24 @@ local function reversed(list)
   return list
 end
 
---- Ends those, oldest first.
+--- Ends those, oldest first. Gives whether that has run tasks.
+---@return boolean?
 local function end_surplus()
   local state = this().leftovers
   local function list() return reversed(surplus()) end
   this().matcher.is_paused = true
-  if state then modules.leftovers.end_extras(state, list) else objects.end_all(list) end
+  if state then return modules.leftovers.end_extras(state, list) end
+  objects.end_all(list)
 end
 
 --- Comes before `end_old` in a restore.
 ---@param owner integer? if only this mod's objects are replaced
 ---@param free_hooks table<table, string[]>? by environment
-function restoring.replace_all(owner, free_hooks)
-  this().owner, this().leftovers = owner, modules.leftovers.begin(this().matcher, this().added, free_hooks)
+---@param waits string[]
+function restoring.replace_all(owner, free_hooks, waits)
+  local restore = this()
+  restore.owner = owner
+  restore.leftovers = modules.leftovers.begin(restore.matcher, restore.added, owner, free_hooks, waits)
   this().in_storage = stale_tables.list()
   if registry.recorder then registry.recorder.before_restore(owner) end
 end
@@ -156,15 +161,17 @@ function restoring.stop_new()
   end_surplus()
 end
 
---- Runs `Start` on the new objects, and ends whatever else that creates.
+--- Runs `Start` on the new objects, and ends whatever else that creates. Gives whether any script has run.
+---@return boolean
 function restoring.start()
   local added = this().added
   objects.matcher = this().matcher
   for at = 1, #added do
     if added[at].state == UNSTARTED then objects.start(added[at]) end
   end
-  end_surplus()
+  local has_run_tasks = end_surplus()
   objects.matcher = false
+  return has_run_tasks or added[1] ~= nil
 end
 
 --- From here on, what a method claims has its attributes already. What has been created so far stays.

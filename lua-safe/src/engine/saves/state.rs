@@ -12,7 +12,9 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-const LATE_MODULES: [(&str, &str); 3] = [
+const LATE_MODULES: [(&str, &str); 5] = [
+    ("after_wait", include_str!("after_wait.lua")),
+    ("signals", include_str!("signals.lua")),
     ("seats", include_str!("seats.lua")),
     ("parting", include_str!("parting.lua")),
     ("leftovers", include_str!("leftovers.lua")),
@@ -77,6 +79,7 @@ impl Saves {
         dispatcher.load(s, "free_hooks", include_str!("free_hooks.lua"))?;
         dispatcher.load(s, "displaced", include_str!("displaced.lua"))?;
         dispatcher.load(s, "authors", include_str!("authors.lua"))?;
+        dispatcher.load(s, "waits", include_str!("waits.lua"))?;
         dispatcher.load(s, "stale_tables", include_str!("stale_tables.lua"))?;
         dispatcher.load(s, "restoring", include_str!("restoring.lua"))?;
         dispatcher.load(s, "saves_snapshot", include_str!("saves_snapshot.lua"))?;

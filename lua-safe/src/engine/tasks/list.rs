@@ -1,6 +1,6 @@
 //! Telling the host what its tasks are doing.
 
-use super::schedule::{Id, Record, Schedule, Wait};
+use super::schedule::{Id, Schedule, Wait};
 use super::scheduler::Tasks;
 use super::task::Task;
 use crate::debug::Location;
@@ -119,31 +119,17 @@ fn describe(s: &mut Scope<'_>, name: &Owned) -> Result<String> {
 impl Tasks {
     /// The tasks that have not ended, oldest first.
     pub fn list(&self, s: &mut Scope<'_>) -> Result<Vec<TaskInfo>> {
-        self.list_if(s, |_, _| true)
+        self.list_of(s, self.with(|schedule| schedule.ids()))
     }
 
-    /// The tasks up to `last_id` that have been woken since that was the last, and now wait for a time.
-    pub(in crate::engine) fn list_pausing_since(
+    /// The same for those of these tasks that have not ended.
+    pub(in crate::engine) fn list_of(
         &self,
         s: &mut Scope<'_>,
-        last_id: Id,
+        ids: Vec<Id>,
     ) -> Result<Vec<TaskInfo>> {
-        self.list_if(s, |id, record| {
-            let is_pausing = matches!(record.wait, Wait::Time(_) | Wait::Frame(_));
-            id <= last_id && record.order > last_id && is_pausing
-        })
-    }
-
-    fn list_if(
-        &self,
-        s: &mut Scope<'_>,
-        is_wanted: impl Fn(Id, &Record) -> bool,
-    ) -> Result<Vec<TaskInfo>> {
-        let drafts: Vec<_> = self.with(|schedule| {
-            let is_wanted = |id: &Id| schedule.records.get(id).is_some_and(|it| is_wanted(*id, it));
-            let wanted = schedule.ids().into_iter().filter(is_wanted);
-            wanted.filter_map(|id| draft(schedule, id)).collect()
-        });
+        let drafts: Vec<_> =
+            self.with(|schedule| ids.into_iter().filter_map(|id| draft(schedule, id)).collect());
         let complete = |(mut info, thread, signal): (TaskInfo, Owned<Thread>, Option<Owned>)| {
             let s = &mut *s.scope();
             info.environment = s.environment_of(info.owner)?.map(|it| s.keep(it)).transpose()?;

@@ -10,6 +10,7 @@ mod control;
 mod debugging;
 mod definitions;
 mod environment;
+mod gate;
 mod handle;
 mod list;
 mod owner;

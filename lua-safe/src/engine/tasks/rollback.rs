@@ -81,6 +81,7 @@ impl Rollback for Shared {
         let mut schedule = lock(&self.schedule);
         let mut present = mem::replace(&mut *schedule, saved.schedule);
         schedule.turn = present.turn;
+        self.is_gated.store(schedule.gate.is_some(), Ordering::Relaxed);
         let mut undone = Vec::from_iter(present.records.drain());
         undone.sort_unstable_by_key(|(id, _)| *id);
         let ended = present.ended.iter().filter_map(WeakTask::upgrade);

@@ -132,6 +132,8 @@ pub(super) struct Schedule {
     pub(super) clock: Clock,
     pub(super) turn: Option<Budget>,
     pub(super) owner_source: Option<Owned<Function>>,
+    /// See `gate.rs`.
+    pub(super) gate: Option<Owned<Function>>,
     pub(super) records: HashMap<Id, Box<Record>, BuildHasherDefault<IdHasher>>,
     /// Innermost last.
     pub(super) running: Vec<Running>,
@@ -310,6 +312,17 @@ impl Schedule {
     #[inline]
     pub(super) fn is_awaited(&self, key: Key) -> bool {
         self.signals.has(key)
+    }
+
+    pub(super) fn waiting_for(&self, key: Key) -> Vec<Id> {
+        self.signals.list(key).copied().collect()
+    }
+
+    /// Takes a task that waits for this signal out of its lists, and gives its time-out.
+    pub(super) fn end_signal_wait(&mut self, id: Id, key: Key) -> Option<Option<Due>> {
+        let record = self.records.get(&id)?;
+        let Wait::Signal(Name { key: awaited, .. }, due) = record.wait else { return None };
+        (awaited == key && self.end_wait((record.order, id))).then_some(due)
     }
 
     /// A name that is left over from the last signal, if that is `key`.

@@ -6,7 +6,7 @@ use crate::engine::sink::{ErrorSink, Failure};
 use crate::engine::util::lock;
 use crate::{Error, ErrorKind, Owned, Result, Scope, Table, Thread};
 use std::fmt;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
 
 /// The scheduler of one state. Clones share it.
@@ -52,6 +52,8 @@ pub(super) struct Shared {
     /// Using this handle with another state fails, which is how `check_state` detects that.
     globals: Owned<Table>,
     pub(super) tracker: OnceLock<Box<dyn CallTracker>>,
+    /// Whether the schedule has a gate, for those who have not locked it.
+    pub(super) is_gated: AtomicBool,
     pub(super) aborted: AtomicU64,
     /// The last task that was stopped as it ran away, until the engine has looked at its handlers.
     pub(super) runaway: Mutex<Option<(Owned<Thread>, Failure)>>,
@@ -76,6 +78,7 @@ impl Tasks {
             sink,
             globals: s.keep(globals)?,
             tracker: OnceLock::new(),
+            is_gated: AtomicBool::new(false),
             aborted: AtomicU64::new(0),
             runaway: Mutex::default(),
             blamed: Mutex::default(),

@@ -189,6 +189,9 @@ impl Tasks {
         values: &[Local<'_>],
     ) -> Result<Reply> {
         let key = Key::of(s, name).map_err(|error| error.in_argument(1))?;
+        if self.is_stopped_by_gate(s, name, values)? {
+            return s.reply(());
+        }
         if self.0.tracker.get().is_some() {
             let send = |s: &mut Scope<'_>| Ok((None, self.send(s, key, values)?));
             return self.once(s, ("signal", name, values), send);

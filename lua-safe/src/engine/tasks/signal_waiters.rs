@@ -117,6 +117,15 @@ impl<V> SignalWaiters<V> {
         if self.last == Some(key) { self.of_last.is_some() } else { self.others.contains_key(&key) }
     }
 
+    /// Oldest first.
+    pub(super) fn list(&self, key: Key) -> impl Iterator<Item = &V> {
+        let waiters =
+            if self.last == Some(key) { self.of_last.as_ref() } else { self.others.get(&key) };
+        waiters.into_iter().flat_map(|Waiters { oldest, later }| {
+            [&oldest.1].into_iter().chain(later.iter().flat_map(BTreeMap::values))
+        })
+    }
+
     /// Moves all the waiters of a signal to `stack`, with the oldest on top.
     #[inline(always)]
     pub(super) fn take(&mut self, key: Key, stack: &mut Vec<V>) {

@@ -58,7 +58,8 @@ pub(super) mod flag {
     pub const RANDOM: u64 = 8;
     pub const WAS_OFF: u64 = 16;
     pub const FREE_HOOKS: u64 = 32;
-    pub const OF_OWNERS: u64 = 63;
+    pub const WAITS: u64 = 64;
+    pub const OF_OWNERS: u64 = 127;
 }
 
 /// Up to here, a double holds every integer.

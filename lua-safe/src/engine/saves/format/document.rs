@@ -143,6 +143,8 @@ pub(in super::super) struct Owner {
     pub random: Option<[u64; 5]>,
     /// See `free_hooks.lua`.
     pub free_hooks: Vec<Vec<u8>>,
+    /// See `waits.lua`. Only the game has any.
+    pub waits: Vec<Vec<u8>>,
     /// Whether the mod was off already, so that this was passed on from earlier.
     pub was_off: bool,
 }

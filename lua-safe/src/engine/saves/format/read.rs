@@ -159,14 +159,17 @@ fn read_owner(
         version: read_text(from, has(flag::VERSION))?,
         storage: has(flag::STORAGE).then(|| position(from, "table", tables)).transpose()?,
         random: has(flag::RANDOM).then_some([0; 5]),
-        free_hooks: Vec::new(),
         was_off: has(flag::WAS_OFF),
+        ..Owner::default()
     };
     for word in owner.random.iter_mut().flatten() {
         *word = u64::from_le_bytes(from.array()?);
     }
     if has(flag::FREE_HOOKS) {
         owner.free_hooks = read_runs(from, allowance)?;
+    }
+    if has(flag::WAITS) {
+        owner.waits = read_runs(from, allowance)?;
     }
     Ok(owner)
 }

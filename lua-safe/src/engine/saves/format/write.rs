@@ -178,12 +178,15 @@ fn write_owner(out: &mut impl Output, owner: &Owner) {
         (flag::RANDOM, owner.random.is_some()),
         (flag::WAS_OFF, owner.was_off),
         (flag::FREE_HOOKS, !owner.free_hooks.is_empty()),
+        (flag::WAITS, !owner.waits.is_empty()),
     ]));
     owner.name.iter().chain(&owner.version).for_each(|text| out.run(text.as_bytes()));
     owner.storage.iter().for_each(|table| out.count(*table));
     owner.random.iter().flatten().for_each(|word| out.bytes(&word.to_le_bytes()));
-    if !owner.free_hooks.is_empty() {
-        write_runs(out, &owner.free_hooks);
+    for runs in [&owner.free_hooks, &owner.waits] {
+        if !runs.is_empty() {
+            write_runs(out, runs);
+        }
     }
 }
 
