@@ -1,5 +1,6 @@
 //! Attributes, saves and replication.
 
+mod aliases;
 mod attributes;
 mod classes;
 mod creators;

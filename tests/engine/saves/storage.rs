@@ -137,29 +137,3 @@ impl log::Log for Log {
 
     fn flush(&self) {}
 }
-
-#[test]
-fn a_store_through_a_variable_that_a_restore_has_left_stale_is_reported_by_the_next_save() {
-    for (path, store) in [("quests", "held.cave = true"), ("quests.done", "table.insert(held, 1)")]
-    {
-        let script = format!(
-            "storage.quests = {{ 'first', done = {{}} }} local held = storage.{path}
-             function store() {store} end function refresh() held = storage.{path} end"
-        );
-        let mut game = Game::new(&script);
-        (0..2).for_each(|_| game.save_and_restore());
-        assert_eq!(game.failures.take(), [""; 0]);
-        game.run("store() store()");
-        (0..2).for_each(|_| drop(game.save().unwrap()));
-        let failures = game.failures.take();
-        let named = format!("was storage.{path} before a restore");
-        assert!(failures.len() == 1 && failures[0].contains(&named), "{failures:?}");
-
-        let mut game = Game::new(&format!("{script} OnStorageLoaded = refresh"));
-        game.save_and_restore();
-        game.run("store()");
-        game.save_and_restore();
-        game.run("assert(storage.quests.cave or storage.quests.done[1])");
-        assert_eq!(game.failures.take(), [""; 0]);
-    }
-}

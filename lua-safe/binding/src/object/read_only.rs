@@ -22,9 +22,12 @@ impl<'s> Scope<'s> {
         self.scope().instance(object).map(|object| object.mark(Mark::ReadOnly, true))
     }
 
-    /// Whether an object can only be read.
+    /// Whether an object or a table can only be read.
     #[doc(hidden)]
     pub fn is_read_only(&mut self, object: impl Handle) -> Result<bool> {
+        if let Some(is_frozen) = self.frame.is_frozen(self.frame.place(object)?) {
+            return Ok(is_frozen);
+        }
         self.scope().instance(object).map(|object| object.is(Mark::ReadOnly))
     }
 }

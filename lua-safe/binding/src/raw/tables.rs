@@ -95,6 +95,13 @@ impl Frame<'_> {
         Ok(true)
     }
 
+    /// Whether scripts cannot store into a value, if that is a table.
+    pub(crate) fn is_frozen(&self, table: Place) -> Option<bool> {
+        const TABLE_READ_ONLY: u8 = 1;
+        // SAFETY: the table is alive.
+        self.table(table).map(|table| unsafe { (*table).header.frozen } == TABLE_READ_ONLY)
+    }
+
     /// Stores `value` if `table` has room for `key`, and no metamethod could object.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn store_hit(&mut self, table: Place, key: Peek<'_>, value: Slot, raw: bool) -> Option<()> {

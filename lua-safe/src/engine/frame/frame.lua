@@ -58,6 +58,7 @@ function frame.update(dt)
   -- A direct call by the host, outside the engine, may have been aborted inside a handler.
   calls.reset()
   objects.sweep()
+  if registry.before_frame then registry.before_frame() end
   -- An object that a `DelayedStart` creates has not had its own yet, so it gets no `Update` in this frame.
   local newest = phases.serial
   phases.each_new(delayed_start, newest)

@@ -69,6 +69,7 @@ setmetatable(loose.items, loose.weakness)
 ---@field note_removal fun(entry: Entry) the same for one that a script removes
 ---@field note_change fun(entry: Entry) the same for one that ends in any way
 ---@field is_opening fun(): boolean whether the running code is setting the game up, and is no object's
+---@field before_frame fun()|false set by `variables.lua`
 ---@field recorder Recorder|false is told what files' top levels do, once the host reloads
 local registry = {
   UNSTARTED = 1, LIVE = LIVE, ENDING = 3, STOPPED = 4, GONE = GONE,
@@ -77,6 +78,7 @@ local registry = {
   INSTANCE = {},
   recorder = false,
   watcher = false,
+  before_frame = false,
 }
 host.make_private(registry.INSTANCE)
 

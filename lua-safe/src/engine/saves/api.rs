@@ -1,5 +1,6 @@
 //! The public methods of [`Saves`].
 
+use super::aliases;
 use super::capture;
 use super::format::{self, Purpose};
 use super::host_functions;
@@ -20,6 +21,13 @@ impl Saves {
         tasks: &Tasks,
     ) -> Result<()> {
         host_functions::add(s, dispatcher, tasks)
+    }
+
+    /// Adds the one that needs the part itself.
+    pub(in crate::engine) fn watch_opening(&self, s: &mut Scope<'_>) -> Result<()> {
+        let saves = self.clone();
+        let note = move |s: &mut Scope| aliases::note_opening(&saves, s);
+        self.objects.0.add_host_function(s, "note_opening", note)
     }
 
     /// Gives `storage` and `NameClass` to `environment`, which is the globals or a mod's.

@@ -1,8 +1,9 @@
 //! Turns script objects and storages into a `Document`, and that into bytes.
 
+use super::aliases;
 use super::environments::{Environment, Environments};
 use super::format::{
-    self, Clocks, Content, Creator, GAME, Object, Party, Purpose, Root, ScriptClass, Value,
+    self, Alias, Clocks, Content, Creator, GAME, Object, Party, Purpose, Root, ScriptClass, Value,
 };
 use super::kept::{self, Kept};
 use super::state::Saves;
@@ -50,7 +51,8 @@ pub(super) fn capture_storage<'s>(
 ) -> Result<(Kept<'s>, Result<()>)> {
     let mut walk = Walk::new(saves, s, environments, Extent::Storage)?;
     walk.party = party;
-    let storage = walk.add_owner(s, &environments.0[party], Vec::new())?;
+    let aliases = aliases::list(saves, s, environments, Some(party))?.remove(&party);
+    let storage = walk.add_owner(s, &environments.0[party], Vec::new(), aliases)?;
     walk.fill_from(s, storage)?;
     walk.fill_destroyed(s)?;
     let bytes = walk.write(s, Purpose::Save)?;
@@ -242,11 +244,13 @@ impl Walk<'_, '_> {
     fn add_owners(&mut self, s: &mut Scope<'_>, roots: &mut Vec<Root>) -> Result<()> {
         self.saves.call::<()>(s, ("stale_tables", "report"), ())?;
         let free_hooks: Local<Table> = self.saves.call(s, ("free_hooks", "list"), ())?;
+        let mut aliases = aliases::list(self.saves, s, self.environments, None)?;
         for (at, environment) in self.environments.0.iter().enumerate() {
             let s = &mut *s.scope();
             if environment.party == at {
                 let items: Option<_> = s.raw_get(free_hooks, environment.table)?;
-                let storage = self.add_owner(s, environment, items.unwrap_or_default())?;
+                let storage =
+                    self.add_owner(s, environment, items.unwrap_or_default(), aliases.remove(&at))?;
                 roots.extend(storage.map(|storage| (at, Value::Table(storage))));
             } else if environment.name.is_none() && kept::has_storage(self.saves, s, environment)? {
                 let name = s.owner_name(environment.owner).map(|name| format!(" ('{name}')"));
@@ -264,6 +268,7 @@ impl Walk<'_, '_> {
         s: &mut Scope<'_>,
         owner: &Environment<'_>,
         free_hooks: Vec<Vec<u8>>,
+        aliases: Option<Vec<Alias>>,
     ) -> Result<Option<usize>> {
         let storage: Option<Local<Table>> =
             self.saves.call(s, ("environments", "storage"), owner.table)?;
@@ -273,15 +278,9 @@ impl Walk<'_, '_> {
         name.iter().chain(&version).try_for_each(|text| check_name(text))?;
         let is_game = self.extent == Extent::Save && owner.party == GAME;
         let waits = if is_game { self.saves.call(s, ("waits", "list"), ())? } else { Vec::new() };
-        let saved = format::Owner {
-            name,
-            version,
-            storage,
-            random,
-            free_hooks,
-            waits,
-            ..Default::default()
-        };
+        let (aliases, was_off) = (aliases.unwrap_or_default(), false);
+        let saved =
+            format::Owner { name, version, storage, random, free_hooks, waits, aliases, was_off };
         self.document.owners.push(saved);
         Ok(storage)
     }

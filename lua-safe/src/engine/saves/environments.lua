@@ -24,6 +24,8 @@ local WEAK_KEYS = { __mode = "k" }
 ---@field missing Bucket? the texts of its opening hooks that scripts have removed or replaced
 ---@field displaced { opening: Bucket, left: Displaced[] }? see `displaced.lua`
 ---@field last_starting integer? the serial of the last entry from before the first frame, or from the mod's `init.lua`
+---@field opening string? for this and the next see `aliases.rs`
+---@field restored_aliases string?
 ---@field kept_as string? the name that this data has
 
 --- One mod's part of a save: see `format/parts.rs`.

@@ -5,7 +5,7 @@ use crate::convert::Rest;
 use crate::engine::handlers::Dispatcher;
 use crate::engine::objects::{copy_attributes, replace_attributes};
 use crate::engine::tasks::Tasks;
-use crate::{Error, Function, Local, Reply, Result, Scope, Table};
+use crate::{Error, Function, Local, Owner, Reply, Result, Scope, Table};
 
 pub(super) fn add(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> Result<()> {
     let copy = |s: &mut Scope, object: Local<Table>| {
@@ -93,6 +93,10 @@ fn add_for_tasks(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> R
         Ok(scheduler.list_of(s, vec![id])?.first().map(ToString::to_string))
     };
     dispatcher.add_host_function(s, "describe_task", describe)?;
+
+    let scheduler = tasks.clone();
+    let threads = move |only: Option<Owner>| scheduler.threads(only);
+    dispatcher.add_host_function(s, "task_threads", threads)?;
 
     let tasks = tasks.clone();
     let replaced =

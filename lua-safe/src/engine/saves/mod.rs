@@ -5,10 +5,12 @@
 //! `restore` runs their methods, with `leftovers.lua` for what those leave behind. `free_hooks.lua`
 //! lists hooks, and `parting.lua` and `seats.lua` hold what `Stop` does to them against that list.
 //! `waits.lua` lists waits, and `signals.lua` keeps the signals of `Stop` from moving tasks on.
+//! `aliases` lists the variables that hold tables of `storage`, and `rejoin` has them hold those again.
 //! `mod_data` keeps the data of the mods that are off.
 //!
 //! All that scripts can change is in the Lua modules, so a snapshot or an undo covers it.
 
+mod aliases;
 mod api;
 mod build;
 mod build_classes;
@@ -23,8 +25,11 @@ mod kept;
 mod meter;
 mod mod_data;
 mod path;
+mod references;
+mod rejoin;
 mod restore;
 mod state;
+mod table_map;
 mod walk;
 mod walk_classes;
 mod walk_objects;

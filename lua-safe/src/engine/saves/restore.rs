@@ -9,6 +9,7 @@ use super::environments::Environments;
 use super::format::{self, Document, Party, Purpose, Root, Value};
 use super::kept::Kept;
 use super::meter::Meter;
+use super::rejoin::Rejoin;
 use super::state::{Saves, acting_for};
 use crate::engine::objects::replace_attributes;
 use crate::engine::sink::{Failure, take_limit_failure};
@@ -34,6 +35,7 @@ struct Restore<'d, 's> {
     storages: Vec<(Party, usize)>,
     /// The attributes of each object, from 1.
     attributes: Local<'s, Table>,
+    rejoin: Option<Rejoin>,
 }
 
 pub(super) fn apply(saves: &Saves, s: &mut Scope<'_>, source: Source<'_>) -> Result<()> {
@@ -124,6 +126,7 @@ fn run<'d>(
     saves.call::<()>(s, ("restoring", "finish"), ())?;
     restore.set_random(s)?;
     failures.extend(reports(&restore.builder));
+    failures.extend(restore.doubts(s)?);
     Ok(failures)
 }
 
@@ -210,7 +213,7 @@ impl<'d, 's> Restore<'d, 's> {
             saves.call::<()>(s, ("environments", "replace_kept"), kept)?;
         }
         let attributes = s.create_table_with_capacity(builder.document.objects.len(), 0)?;
-        let restore = Restore { builder, source, storages, attributes };
+        let restore = Restore { builder, source, storages, attributes, rejoin: None };
         restore.build_attributes(s)?;
         let is_partial = restore.builder.document.is_partial;
         match source {
@@ -252,7 +255,7 @@ impl<'d, 's> Restore<'d, 's> {
             saves.frames.set_built_up(clocks.built_up);
         }
         self.set_random(s)?;
-        self.set_storages(s, &self.storages)?;
+        self.restore_storages(s)?;
         let has_run: bool = saves.call(s, ("restoring", "start"), ())?;
         check_limits(s)?;
 
@@ -270,6 +273,47 @@ impl<'d, 's> Restore<'d, 's> {
             let attributes = s.raw_get(self.attributes, at + 1)?;
             acting_for(s, owner, |s| replace_attributes(s, object, attributes))
         })
+    }
+
+    /// Fills the storages, with the tables that their aliases hold where those are the same ones.
+    fn restore_storages(&mut self, s: &mut Scope<'_>) -> Result<()> {
+        let (s, Builder { saves, environments, document, tables, reached, .. }) =
+            (&mut *s.scope(), &self.builder);
+        if self.storages.is_empty() {
+            return Ok(());
+        }
+        self.rejoin = Rejoin::begin(saves, s, environments, &document.owners)?;
+        self.set_storages(s, &self.storages)?;
+        let Some(rejoin) = &mut self.rejoin else { return Ok(()) };
+        let parties = self.storages.iter().map(|(party, _)| *party).collect();
+        let reused = rejoin.carry_out(saves, s, environments, &parties)?;
+        if reused.is_empty() {
+            return Ok(());
+        }
+        for (_, at) in reached {
+            let s = &mut *s.scope();
+            let table: Local = s.raw_get(*tables, at + 1)?;
+            reused
+                .get(&s.address(table)?)
+                .map_or(Ok(()), |old| s.raw_set(*tables, at + 1, *old))?;
+        }
+        self.set_storages(s, reached)?;
+        self.build_attributes(s)
+    }
+
+    /// Says which aliases have not been given their saved tables, and have not been set since.
+    fn doubts(&self, s: &mut Scope<'_>) -> Result<Vec<Failure>> {
+        let Builder { saves, environments, .. } = &self.builder;
+        let Some(rejoin) = &self.rejoin else { return Ok(Vec::new()) };
+        let report = |name| {
+            let message = format!(
+                "'{name}' held a table of storage in the game that saved, and play had not changed \
+                 that. This game gives it other contents, and keeps them as it would a constant. \
+                 Set it, or the field of storage, in OnStorageLoaded"
+            );
+            Failure::new("the restore", missing(message))
+        };
+        Ok(rejoin.finish(saves, s, environments)?.into_iter().map(report).collect())
     }
 
     /// Fills these tables anew, and puts each storage into its global.

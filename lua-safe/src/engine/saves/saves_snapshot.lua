@@ -44,7 +44,7 @@ function saves_snapshot.export(out)
       kept_as = record.returning and record.kept_as,
       restored_hooks = record.restored_hooks and copy(record.restored_hooks),
       missing_hooks = record.missing and copy(record.missing.items), displaced = describe_displaced(out, record),
-      last_starting = record.last_starting,
+      last_starting = record.last_starting, opening = record.opening, restored_aliases = record.restored_aliases,
     }
   end
   return {
@@ -115,6 +115,8 @@ function saves_snapshot.import(input, description)
     record.missing = optional(saved, "missing_hooks", "table") and lists.bucket(false, false)
     for text in entries(saved, "missing_hooks", "string", "boolean") do lists.put(record.missing, text, true) end
     record.last_starting = optional(saved, "last_starting", "integer")
+    record.opening = optional(saved, "opening", "string")
+    record.restored_aliases = optional(saved, "restored_aliases", "string")
     for it in descriptions.each(saved, "displaced", "table") do displaced.add(record, import_displaced(input, it)) end
     refill(record.named, saved, "classes", "string", "table")
     refill(record.is_named, saved, "named_classes", "table", "boolean")
@@ -130,6 +132,7 @@ function saves_snapshot.import(input, description)
   refill(parted.recent, description, "parted", "key", "boolean")
   refill(parted.older, description, "parted_earlier", "key", "boolean")
   refill(objects.destroyed_hosts, description, "destroyed", "userdata", "boolean")
+  modules.variables.expect_frame()
 end
 
 return saves_snapshot

@@ -49,7 +49,8 @@ local function is_in_place(waiter)
   local calls = thread and host.waiting_calls(thread)
   if not calls or #calls ~= #waiter.calls then return false end
   for at, it in next, calls do
-    if it[2] ~= waiter.calls[at][2] or host.hashes_of(it[1]) ~= host.hashes_of(waiter.calls[at][1]) then return false end
+    local former = waiter.calls[at]
+    if it[2] ~= former[2] or host.hashes_of(it[1]) ~= host.hashes_of(former[1]) then return false end
   end
   return true
 end

@@ -1,5 +1,5 @@
--- A restore fills `storage` with new tables, so a variable that held one of the old ones is *stale*. What a script
--- stores through it would be missing from later saves, and the next save reports that.
+-- A table that a restore has taken out of `storage` is *stale*: `rejoin.rs` has found no saved one for it. What a
+-- script stores in it would be missing from later saves, and the next save reports that.
 
 ---@type Host, Modules
 local host, modules = ...

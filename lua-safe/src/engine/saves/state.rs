@@ -80,6 +80,7 @@ impl Saves {
         dispatcher.load(s, "displaced", include_str!("displaced.lua"))?;
         dispatcher.load(s, "authors", include_str!("authors.lua"))?;
         dispatcher.load(s, "waits", include_str!("waits.lua"))?;
+        dispatcher.load(s, "variables", include_str!("variables.lua"))?;
         dispatcher.load(s, "stale_tables", include_str!("stale_tables.lua"))?;
         dispatcher.load(s, "restoring", include_str!("restoring.lua"))?;
         dispatcher.load(s, "saves_snapshot", include_str!("saves_snapshot.lua"))?;

@@ -5,7 +5,7 @@ use super::start::owner;
 use super::task::{Task, TaskStatus};
 use crate::convert::ToLuaMulti;
 use crate::engine::util::keep_unnamed;
-use crate::{Function, Handle, Owned, Result, Scope};
+use crate::{Function, Handle, Owned, Owner, Result, Scope, Thread};
 use std::collections::BTreeSet;
 
 /// # Owners
@@ -55,6 +55,20 @@ impl Tasks {
             old.into_iter().filter(|id| new.contains(&code(id))).collect()
         });
         replaced.into_iter().try_for_each(|id| self.forget(s, id, TaskStatus::Cancelled))
+    }
+
+    /// The coroutine of each task, or of each of one mod's, and the object that it belongs to.
+    pub(in crate::engine) fn threads(
+        &self,
+        only: Option<Owner>,
+    ) -> (Vec<Owned<Thread>>, Vec<Option<Owned>>) {
+        self.with(|schedule| {
+            let ids = only.map_or_else(|| schedule.ids(), |owner| schedule.acting_for(owner));
+            let records = ids.iter().map(|id| &schedule.records[id]);
+            records
+                .map(|it| (it.thread.clone(), it.owner.as_ref().map(|it| it.object.clone())))
+                .collect()
+        })
     }
 
     /// If a task is running, the object that it belongs to.

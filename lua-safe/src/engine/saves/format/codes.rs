@@ -59,7 +59,8 @@ pub(super) mod flag {
     pub const WAS_OFF: u64 = 16;
     pub const FREE_HOOKS: u64 = 32;
     pub const WAITS: u64 = 64;
-    pub const OF_OWNERS: u64 = 127;
+    pub const ALIASES: u64 = 128;
+    pub const OF_OWNERS: u64 = 255;
 }
 
 /// Up to here, a double holds every integer.

@@ -132,6 +132,42 @@ pub(in super::super) enum TableKind {
     Destroyed(Option<ScriptClass>),
 }
 
+/// A variable or a field outside the save that holds a table of a storage: see `aliases.rs`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(in super::super) struct Alias {
+    /// These two are digests: of the way to it, and of the way from the storage to its table.
+    pub name: u64,
+    pub path: u64,
+    pub change: Change,
+}
+
+impl Alias {
+    pub const SIZE: usize = 17;
+
+    pub fn to_bytes(self) -> impl Iterator<Item = u8> {
+        [self.name, self.path].into_iter().flat_map(u64::to_le_bytes).chain([self.change as u8])
+    }
+
+    pub fn from_bytes(bytes: &[u8; Alias::SIZE]) -> Result<Alias> {
+        let word = |at: usize| u64::from_le_bytes(bytes.as_chunks().0[at]);
+        let change = match bytes[16] {
+            0 => Change::Unknown,
+            1 => Change::Unchanged,
+            2 => Change::Changed,
+            other => return Err(newer(format_args!("it has an alias of kind {other}"))),
+        };
+        Ok(Alias { name: word(0), path: word(1), change })
+    }
+}
+
+/// Whether what an alias holds has other contents than in the first frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(in super::super) enum Change {
+    Unknown,
+    Unchanged,
+    Changed,
+}
+
 /// What the game or one mod has besides its objects.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(in super::super) struct Owner {
@@ -145,6 +181,7 @@ pub(in super::super) struct Owner {
     pub free_hooks: Vec<Vec<u8>>,
     /// See `waits.lua`. Only the game has any.
     pub waits: Vec<Vec<u8>>,
+    pub aliases: Vec<Alias>,
     /// Whether the mod was off already, so that this was passed on from earlier.
     pub was_off: bool,
 }

@@ -15,11 +15,11 @@ mod read;
 mod write;
 
 pub(super) use document::{
-    Allowance, Class, Clocks, Content, Creator, Document, Entry, Foreign, LONGEST_NAME, Object,
-    Owner, ScriptClass, Table, TableKind, Value, array_length, damaged,
+    Alias, Allowance, Change, Class, Clocks, Content, Creator, Document, Entry, Foreign,
+    LONGEST_NAME, Object, Owner, ScriptClass, Table, TableKind, Value, array_length, damaged,
 };
 pub(super) use envelope::{Purpose, check, host_data};
-pub(super) use order::put_in_order;
+pub(super) use order::{digest_bytes, mix, put_in_order};
 pub(super) use parts::{extract, merge};
 pub(super) use reach::{GAME, Party, Root, reachable, trespasses};
 pub(super) use read::read;

@@ -170,12 +170,13 @@ struct Digests {
     tables: Vec<u64>,
 }
 
-fn mix(a: u64, b: u64) -> u64 {
+/// Saves hold results of this and of the next, so neither may change.
+pub(in super::super) fn mix(a: u64, b: u64) -> u64 {
     let mixed = (a.rotate_left(23) ^ b).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     (mixed ^ mixed >> 29).wrapping_mul(0xd6e8_feb8_6659_fd93)
 }
 
-fn digest_bytes(bytes: &[u8]) -> u64 {
+pub(in super::super) fn digest_bytes(bytes: &[u8]) -> u64 {
     mix(bytes.len() as u64, crc32fast::hash(bytes).into())
 }
 

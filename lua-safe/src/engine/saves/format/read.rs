@@ -3,8 +3,8 @@
 use super::codes::{LARGEST_INTEGER, flag, tag};
 use super::cursor::Cursor;
 use super::document::{
-    Allowance, Class, Clocks, Content, Creator, Document, Entry, Foreign, LONGEST_NAME, Object,
-    Owner, ScriptClass, Table, TableKind, Value, damaged, newer,
+    Alias, Allowance, Class, Clocks, Content, Creator, Document, Entry, Foreign, LONGEST_NAME,
+    Object, Owner, ScriptClass, Table, TableKind, Value, damaged, newer,
 };
 use super::envelope::{self, Purpose};
 use crate::Result;
@@ -170,6 +170,11 @@ fn read_owner(
     }
     if has(flag::WAITS) {
         owner.waits = read_runs(from, allowance)?;
+    }
+    let count = if has(flag::ALIASES) { from.count(Alias::SIZE)? } else { 0 };
+    owner.aliases = list(count, allowance)?;
+    for _ in 0..count {
+        owner.aliases.push(Alias::from_bytes(&from.array()?)?);
     }
     Ok(owner)
 }

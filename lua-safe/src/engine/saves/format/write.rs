@@ -179,6 +179,7 @@ fn write_owner(out: &mut impl Output, owner: &Owner) {
         (flag::WAS_OFF, owner.was_off),
         (flag::FREE_HOOKS, !owner.free_hooks.is_empty()),
         (flag::WAITS, !owner.waits.is_empty()),
+        (flag::ALIASES, !owner.aliases.is_empty()),
     ]));
     owner.name.iter().chain(&owner.version).for_each(|text| out.run(text.as_bytes()));
     owner.storage.iter().for_each(|table| out.count(*table));
@@ -188,6 +189,10 @@ fn write_owner(out: &mut impl Output, owner: &Owner) {
             write_runs(out, runs);
         }
     }
+    if !owner.aliases.is_empty() {
+        out.count(owner.aliases.len());
+    }
+    owner.aliases.iter().flat_map(|alias| alias.to_bytes()).for_each(|byte| out.byte(byte));
 }
 
 fn write_entries(out: &mut impl Output, entries: &[Entry]) {

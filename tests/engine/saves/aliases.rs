@@ -1,0 +1,190 @@
+//! The variables that hold tables of `storage`, and the constants that have been put into it.
+
+use super::Game;
+
+/// A game that has had a frame, if it is to, and has then been played.
+fn played(script: &str, has_frames: bool, play: &str) -> Game {
+    let mut game = Game::new(script);
+    if has_frames {
+        game.step();
+    }
+    game.run(play);
+    game
+}
+
+#[test]
+fn what_held_a_table_of_storage_holds_it_again() {
+    for alias in [
+        "local quests = storage.quests function get() return quests end",
+        "local held = storage.quests function get() return held end",
+        "held = storage.quests function get() return held end",
+        "local held = storage.quests storage.quests = nil storage.quests = held function get() return held end",
+        "local M = { data = storage.quests } function M.get() return M.data end get = M.get",
+        "local function keep(key) local t = storage[key] return function() return t end end
+         storage.other = { 1 } other, get = keep('other'), keep('quests')",
+        "local held = storage.quests Hooks:Add('Get', 1, function() return held end)
+         function get() return Hooks:Ask('Get') end",
+        "quests = storage.quests Hooks:Add('Get', quests, function(it) return it end)
+         function get() return Hooks:Ask('Get') end",
+        "runProcess(function(held) while waitSignal('get') do got = held end end, storage.quests)
+         function get() signal('get') local it = got got = nil return it end",
+        "local held = storage.quests.done function get() assert(held == storage.quests.done) return storage.quests end",
+    ] {
+        for has_frames in [false, true] {
+            // The first contents differ from run to run, as a seed or a newer script makes them.
+            let script =
+                |seed| format!("storage.quests = {{ seed = {seed}, done = {{}} }} {alias}");
+            let mut first = played(&script(1), has_frames, "get().done.cave = true");
+            let save = first.save().unwrap();
+            first.run("get().done.later, get().more = true, 1");
+            for mut game in [first, Game::new(&script(2)), played(&script(3), true, "")] {
+                game.restore(&save).unwrap();
+                assert!(game.save().unwrap() == save, "{alias}");
+                game.run(
+                    "local q = get() assert(q == storage.quests and q.seed == 1 and not q.more)",
+                );
+                game.run("assert(get().done.cave and not get().done.later) get().done.well = true");
+                game.save_and_restore();
+                game.run("assert(storage.quests.done.well and get() == storage.quests)");
+                assert_eq!(game.failures.take(), [""; 0], "{alias}");
+            }
+        }
+    }
+}
+
+#[test]
+fn start_and_attributes_have_the_same_table_as_the_variable() {
+    let script = "Hero = {} Hero.__index = Hero function Hero:hit() self.hp = self.hp - 1 end
+        Party = { hero = setmetatable({ hp = 3 }, Hero) } storage.player = Party.hero
+        function Bag:Start() note(Party.hero.hp) end CreateScriptObject('Bag').friend = Party.hero";
+    let save = played(script, true, "Party.hero:hit()").save().unwrap();
+    let mut game = Game::new(script);
+    game.restore(&save).unwrap();
+    game.run("Party.hero:hit() assert(storage.player.hp == 1 and all[1].friend == Party.hero)");
+    assert_eq!(game.log(), "3, 2");
+}
+
+#[test]
+fn a_variable_that_the_game_which_saved_did_not_have_follows_its_name_or_equal_contents() {
+    let save =
+        played("storage.quests, storage.flags = {}, {}", true, "storage.quests.cave = 1").save();
+    let mut game = Game::new(
+        "storage.quests, storage.flags = {}, {} quests, seen = storage.quests, storage.flags",
+    );
+    game.restore(&save.unwrap()).unwrap();
+    game.run("assert(quests == storage.quests and quests.cave and seen == storage.flags)");
+}
+
+const WEAPONS: &str = "
+    Burn = { turns = 2 }
+    Weapons = { sword = { damage = 1, stats = { 1 }, effects = { Burn } }, axe = { damage = 5, stats = { 5 } } }
+    local AXE = Weapons.axe
+    function equip(it) weapon, storage.weapon = it, it end
+    function check(sword) assert(Weapons.sword.damage == sword and Weapons.sword.stats[1] == 1
+      and Weapons.sword.effects[1] == Burn and AXE == Weapons.axe and AXE.damage == 5 and AXE.stats[1] == 5) end
+    equip(Weapons.sword)";
+
+#[test]
+fn a_constant_in_storage_comes_back_as_itself_and_no_other_is_changed() {
+    let choices = ["", "equip(Weapons.axe)", "equip({ damage = 9, stats = { 9 } })"];
+    for has_frames in [false, true] {
+        for (saved, expected) in choices.iter().zip(["sword 1", "axe 5", "other 9"]) {
+            for live in choices {
+                let mut game = played(WEAPONS, has_frames, live);
+                game.restore(&played(WEAPONS, has_frames, saved).save().unwrap()).unwrap();
+                game.run(
+                    "check(1) assert(weapon == storage.weapon)
+                     note((weapon == Weapons.sword and 'sword ' or weapon == Weapons.axe and 'axe '
+                       or 'other ') .. weapon.damage)",
+                );
+                assert_eq!(game.log(), expected, "{saved}, {live}");
+                assert_eq!(game.failures.take(), [""; 0]);
+            }
+        }
+    }
+}
+
+#[test]
+fn empty_constants_stay_apart() {
+    let script = "Modes = { easy = {}, hard = {} } storage.mode = Modes.easy";
+    let mut game = Game::new(script);
+    game.restore(&played(script, true, "storage.mode = Modes.hard").save().unwrap()).unwrap();
+    game.run("assert(storage.mode == Modes.hard and Modes.easy ~= Modes.hard)");
+}
+
+#[test]
+fn a_variable_goes_to_the_table_that_it_had_in_the_game_that_saved() {
+    let script = "storage.rooms = { { id = 1 }, { id = 2 } } room = storage.rooms[1]";
+    let mut game = Game::new(script);
+    game.restore(&played(script, true, "room = storage.rooms[2]").save().unwrap()).unwrap();
+    game.run("assert(room == storage.rooms[2] and room.id == 2 and storage.rooms[1].id == 1)");
+}
+
+#[test]
+fn an_older_save_does_not_undo_an_edit_to_a_constant() {
+    let script = |damage| {
+        format!("Weapons = {{ sword = {{ damage = {damage} }} }} storage.weapon = Weapons.sword")
+    };
+    for has_frames in [false, true] {
+        let mut game = Game::new(&script(2));
+        game.restore(&played(&script(1), has_frames, "").save().unwrap()).unwrap();
+        game.run("assert(Weapons.sword.damage == 2 and storage.weapon.damage == 1)");
+        assert_eq!(game.failures.take(), [""; 0]);
+    }
+}
+
+#[test]
+fn a_variable_that_may_be_such_a_constant_is_reported_unless_the_scripts_decide() {
+    let script = |size| format!("tiles = {{ size = {size} }} storage.map = tiles");
+    let save = played(&script(1), true, "").save().unwrap();
+    for (decision, size) in [("", 2), ("tiles = storage.map", 1), ("storage.map = tiles", 2)] {
+        let mut game =
+            Game::new(&format!("{} function OnStorageLoaded() {decision} end", script(2)));
+        game.restore(&save).unwrap();
+        game.run(&format!("assert(tiles.size == {size})"));
+        let failures = game.failures.take();
+        assert_eq!(failures.len(), usize::from(decision.is_empty()), "{failures:?}");
+        assert!(failures.iter().all(|it| it.contains("'tiles' held a table of storage")));
+    }
+}
+
+#[test]
+fn a_store_into_a_table_that_the_save_lacks_is_reported_by_the_next_save() {
+    let mut game = Game::new("storage.quests = { done = {} } held = storage.quests.done");
+    game.restore(&Game::new("").save().unwrap()).unwrap();
+    game.run("table.insert(held, 1)");
+    (0..2).for_each(|_| drop(game.save().unwrap()));
+    let failures = game.failures.take();
+    let named = "was storage.quests.done before a restore";
+    assert!(failures.len() == 1 && failures[0].contains(named), "{failures:?}");
+}
+
+#[test]
+fn a_mod_has_its_own_aliases_also_when_its_data_returns() {
+    let script = "storage.quests = storage.quests or {} local held = storage.quests
+                  function get() return held end";
+    let mut first = Game::new(script);
+    let own = first.add_mod("quests", script);
+    first.run("get().whose = 'game'");
+    first.run_in(&own, "get().whose = 'mod'");
+    let save = first.save().unwrap();
+    for is_late in [false, true] {
+        let mut game = Game::new(script);
+        let early = (!is_late).then(|| game.add_mod("quests", script));
+        game.restore(&save).unwrap();
+        let own = early.unwrap_or_else(|| game.add_mod("quests", script));
+        game.run("assert(get() == storage.quests and get().whose == 'game')");
+        game.run_in(&own, "assert(get() == storage.quests and get().whose == 'mod')");
+    }
+}
+
+#[test]
+fn a_restore_that_fails_leaves_the_variables_alone() {
+    let script = format!(
+        "{WEAPONS} storage.bag = {{}} bag = storage.bag function Bag:Load() error('no') end"
+    );
+    let save = played(&script, true, "CreateScriptObject('Bag') bag[1] = 1 equip({})").save();
+    let mut game = Game::new(&script);
+    game.restore(&save.unwrap()).unwrap_err();
+    game.run("assert(bag == storage.bag and not bag[1] and weapon == Weapons.sword) check(1)");
+}
