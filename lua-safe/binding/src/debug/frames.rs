@@ -2,7 +2,7 @@
 
 use crate::convert::Read;
 use crate::raw::{Calls, Place, clipped};
-use crate::{Function, Handle, Local, Owned, Result, Scope, Thread};
+use crate::{Error, Function, Handle, Local, Owned, Result, Scope, Thread, ToLua};
 
 /// A script chooses the name, and looking at a frame is not charged to the budget.
 const LONGEST_FILE: usize = 4096;
@@ -135,6 +135,36 @@ impl<'s> Scope<'s> {
         Ok(locals)
     }
 
+    /// The core's index of the local at `position` of [`locals`](Self::locals).
+    pub(super) fn local_index(&mut self, frame: &CallFrame, position: usize) -> Result<u32> {
+        let (thread, mut seen) = (self.thread_of(frame)?, 0);
+        for index in 0.. {
+            let Some(name) = self.frame.push_local(thread, frame.level, index)? else { break };
+            self.frame.pop(1);
+            seen += usize::from(!name.starts_with('('));
+            if seen > position {
+                return Ok(index);
+            }
+        }
+        Err(no_such_local())
+    }
+
+    /// Assigns to the variable at `position` of [`locals`](Self::locals). Fails if there is none.
+    #[doc(hidden)]
+    pub fn set_local(
+        &mut self,
+        frame: &CallFrame,
+        position: usize,
+        value: impl ToLua,
+    ) -> Result<()> {
+        let (thread, index) = (self.thread_of(frame)?, self.local_index(frame, position)?);
+        self.restoring_top(|s, slot| {
+            s.frame.push(value)?;
+            let is_set = s.frame.set_local(thread, frame.level, index, Place::Slot(slot));
+            is_set.then_some(()).ok_or_else(no_such_local)
+        })
+    }
+
     /// The function that a frame runs, if it is written in Lua.
     pub fn function_of(&mut self, frame: &CallFrame) -> Result<Option<Local<'s, Function>>> {
         let thread = self.thread_of(frame)?;
@@ -143,4 +173,8 @@ impl<'s> Scope<'s> {
             <Option<Local<Function>>>::read(s, index, index + 1)
         })
     }
+}
+
+fn no_such_local() -> Error {
+    Error::misuse("the frame has no local at that position")
 }

@@ -50,6 +50,19 @@ impl Frame<'_> {
         }
     }
 
+    /// Says whether the frame has that local.
+    pub(crate) fn set_local(
+        &mut self,
+        thread: Option<Place>,
+        level: u32,
+        index: u32,
+        value: Place,
+    ) -> bool {
+        let (thread, value) = (self.thread_or_running(thread), self.value(value));
+        // SAFETY: the level and the index are checked, and a script's variable can hold any value.
+        unsafe { ffi::lsafe_set_local(thread, clamped(level), clamped(index), &value) != 0 }
+    }
+
     /// The chunk's name and the first line of a function written in Lua.
     pub(crate) fn function_source(&self, function: Place) -> Option<(&[u8], u32)> {
         let mut line = 0;

@@ -10,6 +10,7 @@ use crate::engine::util::{for_each_entry, keep_unnamed};
 use crate::engine::values::value_classes;
 use crate::{Function, Local, Owned, Result, Scope, Table, Type};
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::mem;
 use std::ops::Range;
 
@@ -317,8 +318,8 @@ impl TableMap {
         let (mut own, mut waiting) = (HashMap::new(), Vec::from_iter(tables));
         let inner = |id: Id| self.edges[self.nodes[id].edges.clone()].iter();
         while let Some(id) = waiting.pop() {
-            if !own.contains_key(&id) {
-                own.insert(id, self.own_digest(&mut s.scope(), id)?);
+            if let Entry::Vacant(entry) = own.entry(id) {
+                entry.insert(self.own_digest(&mut s.scope(), id)?);
                 waiting.extend(inner(id).filter(|it| it.word != METATABLE).map(|it| it.to));
             }
         }

@@ -4,7 +4,7 @@ mod objects;
 
 use super::frames::CallFrame;
 use crate::raw::Place;
-use crate::{Budget, Error, Function, Handle, Local, Result, Scope, Thread, ToLua};
+use crate::{Budget, Function, Handle, Local, Result, Scope, Thread};
 use std::sync::Arc;
 
 pub use crate::raw::observe::{Attention, Code, Errors, Event, Lines, Observer, Position};
@@ -108,36 +108,6 @@ impl<'s> Scope<'s> {
         Ok((start..=end).map(|index| Local::at(&self.frame, index)).collect())
     }
 
-    /// The core's index of the local at `position` of [`locals`](Self::locals).
-    fn local_index(&mut self, frame: &CallFrame, position: usize) -> Result<u32> {
-        let (thread, mut seen) = (self.thread_of(frame)?, 0);
-        for index in 0.. {
-            let Some(name) = self.frame.push_local(thread, frame.level, index)? else { break };
-            self.frame.pop(1);
-            seen += usize::from(!name.starts_with('('));
-            if seen > position {
-                return Ok(index);
-            }
-        }
-        Err(no_such_local())
-    }
-
-    /// Assigns to the variable at `position` of [`locals`](Self::locals). Fails if there is none.
-    #[doc(hidden)]
-    pub fn set_local(
-        &mut self,
-        frame: &CallFrame,
-        position: usize,
-        value: impl ToLua,
-    ) -> Result<()> {
-        let (thread, index) = (self.thread_of(frame)?, self.local_index(frame, position)?);
-        self.restoring_top(|s, slot| {
-            s.frame.push(value)?;
-            let is_set = s.frame.set_local(thread, frame.level, index, Place::Slot(slot));
-            is_set.then_some(()).ok_or_else(no_such_local)
-        })
-    }
-
     /// Makes an upvalue of `function` the very variable at `position` of [`locals`](Self::locals),
     /// if closures share that already. Says whether they do.
     #[doc(hidden)]
@@ -162,8 +132,4 @@ impl<'s> Scope<'s> {
         }
         Ok(values)
     }
-}
-
-fn no_such_local() -> Error {
-    Error::misuse("the frame has no local at that position")
 }

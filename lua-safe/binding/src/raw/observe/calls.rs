@@ -1,4 +1,4 @@
-//! The calls of threads by their depth, the threads that are running, and writing to locals.
+//! The calls of threads by their depth, the threads that are running, and the locals that closures share.
 
 use super::code::Code;
 use crate::raw::error::Result;
@@ -71,19 +71,6 @@ impl Frame<'_> {
             unsafe { slots::push(self.l, value) };
         }
         Ok(())
-    }
-
-    /// Says whether the frame has that local.
-    pub(crate) fn set_local(
-        &mut self,
-        thread: Option<Place>,
-        level: u32,
-        index: u32,
-        value: Place,
-    ) -> bool {
-        let (thread, value) = (self.thread_or_running(thread), self.value(value));
-        // SAFETY: the level and the index are checked, and a script's variable can hold any value.
-        unsafe { ffi::lsafe_set_local(thread, clamped(level), clamped(index), &value) != 0 }
     }
 
     /// Makes an upvalue of `function` that very local, if closures share it already.
