@@ -149,6 +149,20 @@ fn a_variable_that_may_be_such_a_constant_is_reported_unless_the_scripts_decide(
 }
 
 #[test]
+fn a_local_follows_a_table_that_differs_from_run_to_run_and_is_never_changed() {
+    let game = |seed: u32| {
+        let mut game = Game::new(&format!("seed = {seed}"));
+        game.run("local tiles = { seed } storage.map = tiles function first() return tiles[1] end");
+        game.step();
+        game
+    };
+    let mut later = game(2);
+    later.restore(&game(1).save().unwrap()).unwrap();
+    later.run("assert(first() == 1)");
+    later.step();
+}
+
+#[test]
 fn a_store_into_a_table_that_the_save_lacks_is_reported_by_the_next_save() {
     let mut game = Game::new("storage.quests = { done = {} } held = storage.quests.done");
     game.restore(&Game::new("").save().unwrap()).unwrap();

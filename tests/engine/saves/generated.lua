@@ -13,10 +13,27 @@ Tag = { show = function(self) return "tag " .. self.x end }
 
 local LEVELS = 4
 
+-- What the tasks and variables below have is not saved, and has to be right after a restore all the same.
+local TOOLS = { { "axe" }, { "saw" }, { "awl" } }
+local diary, page, alive
+local function keep_watch()
+  storage.diary, storage.tool = { { 0 }, { 0 } }, TOOLS[1]
+  diary, page, alive = storage.diary, storage.diary[1], 0
+  Keeper = ScriptObject()
+  function Keeper:Start() self.level = 0 end
+  function Keeper:Stop() signal(Keeper) end
+  CreateScriptObject("Keeper")
+  runProcess(function() while waitSignal(Keeper) do waitFrames(1) CreateScriptObject("Keeper") end end)
+  local can_end = pick(2) == 1
+  runProcess(can_end and function() while alive >= 0 do waitSignal(TOOLS) alive = alive - 1 end end
+    or function() while true do waitSignal(TOOLS) alive = alive - 1 end end)
+end
+
 -- A class creates only those of the next level, so that this ends.
 function declare(seed)
   state = seed
   storage.started, storage.stopped = 0, 0
+  keep_watch()
   for level = 1, LEVELS do
     local class, child = ScriptObject(), level < LEVELS and "Level" .. level + 1
     local in_start, on_node, has_hud, has_loot = child and pick(3) - 1 or 0, pick(2) == 1, pick(2) == 1, pick(3) == 1
@@ -25,12 +42,13 @@ function declare(seed)
     function class:Spawn() return CreateScriptObject(on_node and self or nil, child) end
     function class:Start()
       self.level, self.luck, self.steps, self._parts = level, math.random(1000), 0, {}
-      storage.started = storage.started + 1
+      storage.started, alive = storage.started + 1, alive + 1
       for at = 1, in_start do self._parts[at] = self:Make() end
       Hooks:Add("Poke", self, function() self.luck = self.luck + 1 end)
     end
     function class:Stop()
       storage.stopped = storage.stopped + 1
+      signal(TOOLS)
       if child and has_loot then CreateScriptObject(child) end
     end
     function class:Save(out) out:WriteInt(self._secret or 0) end
@@ -67,7 +85,7 @@ end
 function play(seed, everyone)
   state = seed
   local objects = own(everyone)
-  local object, move = objects[pick(#objects + 1)], pick(8)
+  local object, move = objects[pick(#objects + 1)], pick(9)
   if not object or move == 1 then
     if #objects < 25 then CreateScriptObject("Level" .. pick(LEVELS)) end
   elseif move == 2 then
@@ -81,6 +99,9 @@ function play(seed, everyone)
     storage.shared = { value(objects, 1), value(objects, 1) }
     storage["field" .. pick(2)] = value(objects, 0)
     Hooks:Call("Poke")
+  elseif move == 6 then
+    page[1], storage.tool = page[1] + 1, TOOLS[pick(3)]
+    page = diary[pick(2)]
   else
     object["field" .. pick(3)] = value(objects, 0)
   end
@@ -111,7 +132,9 @@ function describe(everyone)
     table.sort(keys)
     for _, key in ipairs(keys) do lines[#lines + 1] = key .. " = " .. show(holder[key]) end
   end
+  for at, tool in ipairs(TOOLS) do lines[at] = tool[1] .. tostring(tool == storage.tool) end
   fields(storage)
+  lines[#lines + 1] = show(diary) .. show(page) .. alive .. " of " .. #everyone
   for _, object in ipairs(own(everyone)) do
     lines[#lines + 1] = names[object] .. " " .. (object._secret or 0)
     fields(object)

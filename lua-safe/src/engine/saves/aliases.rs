@@ -9,8 +9,8 @@ use super::format::{Alias, Change, Party};
 use super::references::{METATABLE, OTHER};
 use super::state::{Saves, without_limits};
 use super::table_map::{Edge, Id, Kind, TableMap};
-use crate::{Result, Scope};
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use crate::{Function, Local, Result, Scope};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 /// Stands for contents that the aliases of a name are known to have left behind.
 const PLAYED: u64 = 0;
@@ -84,6 +84,27 @@ pub(super) fn held(map: &TableMap) -> Held {
     held
 }
 
+/// The CRC-32 of the text that each local of these names is declared in.
+pub(super) fn texts(
+    s: &mut Scope<'_>,
+    map: &TableMap,
+    mut names: HashSet<u64>,
+) -> Result<HashMap<u64, u32>> {
+    let mut texts = HashMap::new();
+    for edge in places(map).filter(|edge| map.nodes[edge.from].kind == Kind::Variables) {
+        if names.is_empty() {
+            break;
+        } else if names.remove(&map.name_of(edge)) {
+            let s = &mut *s.scope();
+            let holder = map.value(s, edge.from)?;
+            let function = s.read::<Local<Function>>(holder).ok();
+            let text = function.map_or(Ok(None), |function| s.source_text(function))?;
+            texts.extend(text.map(|text| (map.name_of(edge), crc32fast::hash(&text))));
+        }
+    }
+    Ok(texts)
+}
+
 /// One digest for all the tables of a name.
 pub(super) fn sum(digests: impl IntoIterator<Item = u64>) -> u64 {
     digests.into_iter().fold(0, u64::wrapping_add)
@@ -123,12 +144,12 @@ pub(super) fn list(
             let mut list = Vec::new();
             for (&(_, name), tables) in own {
                 let change = opening.change(name, || sum(tables.iter().map(|it| contents[it])));
-                list.extend(tables.iter().map(|it| Alias {
-                    name,
-                    path: map.nodes[*it].name,
-                    change,
-                }));
+                let alias = |it: &Id| Alias { name, path: map.nodes[*it].name, change, text: 0 };
+                list.extend(tables.iter().map(alias));
             }
+            let unchanged = list.iter().filter(|it| it.change == Change::Unchanged);
+            let texts = texts(s, &map, unchanged.map(|it| it.name).collect())?;
+            list.iter_mut().for_each(|it| it.text = texts.get(&it.name).copied().unwrap_or(0));
             list.extend(dormant(s, &map, environment)?);
             list.sort_unstable();
             lists.insert(party, list);

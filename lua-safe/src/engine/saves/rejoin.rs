@@ -5,7 +5,7 @@
 
 use super::aliases::{self, Opening};
 use super::environments::Environments;
-use super::format::{self, Alias, Change, GAME, Party};
+use super::format::{self, Alias, Change, Party};
 use super::references::{Place, for_each_reference};
 use super::state::Saves;
 use super::table_map::{Edge, Id, Kind, TableMap};
@@ -41,6 +41,7 @@ struct Plan<'p> {
     /// Each table of `before` with the key of a field that has it in a storage.
     keys: HashSet<(Id, u64)>,
     openings: BTreeMap<Party, Opening>,
+    texts: HashMap<u64, u32>,
     old_contents: HashMap<Id, u64>,
     new_contents: HashMap<Id, u64>,
 }
@@ -107,13 +108,15 @@ impl Rejoin {
         Ok(tables)
     }
 
-    /// The places of each table that is in one of these storages, or that the game's save names.
+    /// The places of each table that is in one of these storages, or that the save names.
     fn holders(&self, parties: &BTreeSet<Party>) -> Vec<(Party, Id, Vec<Edge>)> {
         let (map, mut found) = (&self.before, BTreeMap::<_, Vec<_>>::new());
         for edge in aliases::places(map).filter(|edge| !map.nodes[edge.to].has_functions) {
-            let party = match map.nodes[edge.to].kind {
-                Kind::Stored(party) => party,
-                Kind::Outside if self.saved.contains_key(&(GAME, map.name_of(edge))) => GAME,
+            let is_listed = |party| self.saved.contains_key(&(party, map.name_of(edge)));
+            let party = match (map.nodes[edge.to].kind, map.nodes[edge.from].party) {
+                (Kind::Stored(party), _) => party,
+                // A mod's data must not get hold of what only another has.
+                (Kind::Outside, Some(party)) if is_listed(party) => party,
                 _ => continue,
             };
             if parties.contains(&party) {
@@ -198,7 +201,9 @@ impl<'p> Plan<'p> {
         }
         let held = aliases::held(before);
         let old = holders.iter().map(|it| it.1).chain(held.values().flatten().copied());
+        let with_text = rejoin.saved.values().flatten().filter(|it| it.text != 0);
         Ok(Plan {
+            texts: aliases::texts(s, before, with_text.map(|it| it.name).collect())?,
             old_contents: before.contents(s, old)?,
             new_contents: after.contents(s, by_path.values().flatten().copied())?,
             keys: keys.collect(),
@@ -271,6 +276,7 @@ impl<'p> Plan<'p> {
             _ if here == Change::Changed => true,
             Change::Changed => true,
             Change::Unknown => self.is_in_code(edge),
+            _ if saved.is_some_and(|it| self.texts.get(&name) == Some(&it.text)) => true,
             Change::Unchanged => self.is_variable(edge) && self.has_name_of_field(edge),
         }
     }

@@ -37,7 +37,8 @@ pub(super) struct Node {
     pub(super) kind: Kind,
     /// A digest of the shortest way to it: from its storage, or else from a variable.
     pub(super) name: u64,
-    is_named: bool,
+    /// Whose storage or variable that way starts at. It has none until it has a name.
+    pub(super) party: Option<Party>,
     pub(super) has_functions: bool,
     edges: Range<usize>,
 }
@@ -81,7 +82,12 @@ impl TableMap {
                 saves.call(s, ("environments", "storage"), environment.table)?;
             let Some(storage) = storage else { continue };
             if !map.ids.contains_key(&s.address(storage)?) {
-                map.add(s, storage, Kind::Storage(environment.party), Some(0))?;
+                map.add(
+                    s,
+                    storage,
+                    Kind::Storage(environment.party),
+                    Some((environment.party, 0)),
+                )?;
                 map.explore(s, first, |map, s, place, value| {
                     map.add_stored(s, environment, place, value)
                 })?;
@@ -104,7 +110,7 @@ impl TableMap {
     ) -> Result<()> {
         let (s, first) = (&mut *s.scope(), self.nodes.len());
         for environment in environments.parties() {
-            let name = Some(party_name(environment));
+            let name = Some(root_name(environment, ""));
             if only.is_some_and(|party| party != environment.party) {
                 self.ids.insert(s.address(environment.table)?, None);
             } else if !self.ids.contains_key(&s.address(environment.table)?) {
@@ -125,8 +131,9 @@ impl TableMap {
         // What no variable leads to is named after its owner alone.
         found.sort_unstable();
         for (party, id) in found {
-            if !mem::replace(&mut self.nodes[id].is_named, true) {
-                self.nodes[id].name = mix(party_name(&environments.0[party]), 0);
+            let node = &mut self.nodes[id];
+            if node.party.is_none() {
+                (node.party, node.name) = (Some(party), root_name(&environments.0[party], "?").1);
             }
         }
         self.name_from(first);
@@ -151,10 +158,16 @@ impl TableMap {
         s: &mut Scope<'_>,
         value: Local<'_>,
         kind: Kind,
-        name: Option<u64>,
+        root: Option<(Party, u64)>,
     ) -> Result<Option<Id>> {
-        let (id, is_named, name) = (self.nodes.len(), name.is_some(), name.unwrap_or(0));
-        self.nodes.push(Node { kind, name, is_named, has_functions: false, edges: 0..0 });
+        let (id, (party, name)) = (self.nodes.len(), root.unzip());
+        self.nodes.push(Node {
+            kind,
+            name: name.unwrap_or(0),
+            party,
+            has_functions: false,
+            edges: 0..0,
+        });
         self.ids.insert(s.address(value)?, Some(id));
         s.raw_set(&self.values, id + 1, value).map(|()| Some(id))
     }
@@ -217,7 +230,7 @@ impl TableMap {
     ) -> Result<Option<Id>> {
         let name_of = |s: &mut Scope<'_>, function: Local<'_, Function>, file: &str| {
             let environment = &environments.0[environments.party_of(s.owner_of(function)?)];
-            Ok::<_, crate::Error>(Some(mix(party_name(environment), digest_bytes(file.as_bytes()))))
+            Ok::<_, crate::Error>(Some(root_name(environment, file)))
         };
         match s.type_of(value)? {
             Type::Function => {
@@ -231,11 +244,11 @@ impl TableMap {
                 for_each_reference(s, value, |s, place, function| {
                     if let Place::Other = place {
                         let function = s.read(function)?;
-                        name = name_of(s, function, "")?;
+                        name = name_of(s, function, "/")?;
                     }
                     Ok(())
                 })?;
-                self.add(s, value, Kind::Variables, name.or(Some(0)))
+                name.map_or(Ok(None), |name| self.add(s, value, Kind::Variables, Some(name)))
             }
             _ => {
                 let Some(table) = self.open_table(s, value)? else { return Ok(None) };
@@ -294,18 +307,19 @@ impl TableMap {
 
     /// Of several ways of one length the least counts, so the order of `pairs` has no part in it.
     fn name_from(&mut self, first: Id) {
-        let named = (first..self.nodes.len()).filter(|id| self.nodes[*id].is_named);
+        let named = (first..self.nodes.len()).filter(|id| self.nodes[*id].party.is_some());
         let mut level = Vec::from_iter(named);
         while !level.is_empty() {
             let edges = level.iter().flat_map(|id| &self.edges[self.nodes[*id].edges.clone()]);
-            let fresh = edges.filter(|edge| !self.nodes[edge.to].is_named);
-            let mut names = Vec::from_iter(fresh.map(|edge| (edge.to, self.name_of(edge))));
+            let fresh = edges.filter(|edge| self.nodes[edge.to].party.is_none());
+            let named = |edge: &Edge| (edge.to, self.name_of(edge), self.nodes[edge.from].party);
+            let mut names = Vec::from_iter(fresh.map(named));
             names.sort_unstable();
-            names.dedup_by_key(|(id, _)| *id);
-            for (id, name) in &names {
-                (self.nodes[*id].name, self.nodes[*id].is_named) = (*name, true);
+            names.dedup_by_key(|(id, ..)| *id);
+            for (id, name, party) in &names {
+                (self.nodes[*id].name, self.nodes[*id].party) = (*name, *party);
             }
-            level = names.into_iter().map(|(id, _)| id).collect();
+            level = names.into_iter().map(|(id, ..)| id).collect();
         }
     }
 
@@ -360,6 +374,8 @@ impl TableMap {
     }
 }
 
-fn party_name(environment: &Environment<'_>) -> u64 {
-    digest_bytes(environment.name.as_deref().unwrap_or_default().as_bytes())
+/// The start of the ways from one party's variables of one kind, such as those of a file.
+fn root_name(environment: &Environment<'_>, kind: &str) -> (Party, u64) {
+    let name = environment.name.as_deref().unwrap_or_default();
+    (environment.party, mix(digest_bytes(name.as_bytes()), digest_bytes(kind.as_bytes())))
 }

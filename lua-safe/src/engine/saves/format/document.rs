@@ -139,24 +139,32 @@ pub(in super::super) struct Alias {
     pub name: u64,
     pub path: u64,
     pub change: Change,
+    /// If it is unchanged and a local, the CRC-32 of its file's text. Otherwise 0.
+    pub text: u32,
 }
 
 impl Alias {
-    pub const SIZE: usize = 17;
+    pub const SIZE: usize = 21;
 
     pub fn to_bytes(self) -> impl Iterator<Item = u8> {
-        [self.name, self.path].into_iter().flat_map(u64::to_le_bytes).chain([self.change as u8])
+        let words = [self.name, self.path].into_iter().flat_map(u64::to_le_bytes);
+        words.chain(self.text.to_le_bytes()).chain([self.change as u8])
     }
 
     pub fn from_bytes(bytes: &[u8; Alias::SIZE]) -> Result<Alias> {
         let word = |at: usize| u64::from_le_bytes(bytes.as_chunks().0[at]);
-        let change = match bytes[16] {
+        let change = match bytes[20] {
             0 => Change::Unknown,
             1 => Change::Unchanged,
             2 => Change::Changed,
             other => return Err(newer(format_args!("it has an alias of kind {other}"))),
         };
-        Ok(Alias { name: word(0), path: word(1), change })
+        Ok(Alias {
+            name: word(0),
+            path: word(1),
+            change,
+            text: u32::from_le_bytes(bytes.as_chunks().0[4]),
+        })
     }
 }
 
