@@ -135,14 +135,18 @@ const BUSY: &str = "
       Hooks:Call('Built')
     end
     Hooks:Add('Built', 'count', function() called('Built') storage.built = (storage.built or 0) + 1 end)
-    function Camp:Stop() called('Stop') CreateScriptObject('Ash') end
+    function Camp:Stop() called('Stop') CreateScriptObject('Ash') signal('left') end
+    storage.diary = {} local diary = storage.diary
+    runProcess(function() while true do waitSignal('left') called('Heard') end end)
+    runProcess(function() while calls[1] ~= 'end' do waitSignal('left') called('Tried') end end)
+    runProcess(function() while true do waitSignal('left') waitFrames(1) end end)
     function Camp:Load() called('Load') end
     function Camp:ApplyAttributes() called('Apply') CreateScriptObject('Ash') end
     function OnStorageLoaded() called('Storage') end
-    function camp(name) local new = CreateScriptObject('Camp') new.name, new._tent.size = name, #name end
+    function camp(name) local new = CreateScriptObject('Camp') new.name, new._tent.size, diary[name] = name, #name, 1 end
     function look()
       Hooks:Call('Ring') SendEvent('Knock') signal('poke')
-      note(#calls .. ' ' .. storage.built .. ' ' .. math.random(1e9))
+      note(#calls .. ' ' .. storage.built .. ' ' .. math.random(1e9) .. tostring(diary.old))
     end";
 
 /// Restores with ever more room until that succeeds. Each outcome must be exactly that of a game
