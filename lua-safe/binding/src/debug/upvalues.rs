@@ -44,6 +44,12 @@ impl<'s> Scope<'s> {
         })
     }
 
+    /// Whether a function is written in a top level, so that its upvalues are locals of that.
+    #[doc(hidden)]
+    pub fn is_outer(&self, function: impl Handle<Kind = Function>) -> Result<bool> {
+        Ok(self.frame.is_outer(self.frame.place(function)?))
+    }
+
     /// The names of the parameters of a function written in Lua, from `self` on if it is a method.
     /// Any other function has none to show.
     pub fn parameter_names(&self, function: impl Handle<Kind = Function>) -> Result<Vec<String>> {

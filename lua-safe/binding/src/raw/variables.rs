@@ -63,6 +63,11 @@ impl Frame<'_> {
         unsafe { ffi::lsafe_set_local(thread, clamped(level), clamped(index), &value) != 0 }
     }
 
+    pub(crate) fn is_outer(&self, function: Place) -> bool {
+        // SAFETY: it takes any value, and only reads.
+        unsafe { ffi::lsafe_is_outer(&self.value(function)) != 0 }
+    }
+
     /// The chunk's name and the first line of a function written in Lua.
     pub(crate) fn function_source(&self, function: Place) -> Option<(&[u8], u32)> {
         let mut line = 0;

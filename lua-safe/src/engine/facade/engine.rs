@@ -68,7 +68,7 @@ impl Engine {
         let frames = Arc::new(Frames::new(s, dispatcher, &tasks)?);
         Saves::add_host_functions(s, dispatcher, &tasks)?;
         let saves = Saves::new(s, &objects, &tasks, &frames, &sink)?;
-        saves.watch_opening(s)?;
+        saves.add_own_host_function(s)?;
         uninstall::load(s, dispatcher)?;
         snapshots::load(s, dispatcher)?;
         let (reloader, mods) = (OnceLock::new(), ModList::new(s)?);

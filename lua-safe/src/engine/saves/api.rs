@@ -1,7 +1,7 @@
 //! The public methods of [`Saves`].
 
-use super::aliases;
 use super::capture;
+use super::first_seen;
 use super::format::{self, Purpose};
 use super::host_functions;
 use super::host_names::HostClass;
@@ -23,11 +23,11 @@ impl Saves {
         host_functions::add(s, dispatcher, tasks)
     }
 
-    /// Adds the one that needs the part itself.
-    pub(in crate::engine) fn watch_opening(&self, s: &mut Scope<'_>) -> Result<()> {
+    /// The same for the one that needs this part itself.
+    pub(in crate::engine) fn add_own_host_function(&self, s: &mut Scope<'_>) -> Result<()> {
         let saves = self.clone();
-        let note = move |s: &mut Scope| aliases::note_opening(&saves, s);
-        self.objects.0.add_host_function(s, "note_opening", note)
+        let note = move |s: &mut Scope| first_seen::look_at_all(&saves, s);
+        self.objects.0.add_host_function(s, "look_at_storages", note)
     }
 
     /// Gives `storage` and `NameClass` to `environment`, which is the globals or a mod's.

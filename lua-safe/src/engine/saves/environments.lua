@@ -24,8 +24,10 @@ local WEAK_KEYS = { __mode = "k" }
 ---@field missing Bucket? the texts of its opening hooks that scripts have removed or replaced
 ---@field displaced { opening: Bucket, left: Displaced[] }? see `displaced.lua`
 ---@field last_starting integer? the serial of the last entry from before the first frame, or from the mod's `init.lua`
----@field opening string? for this and the next see `aliases.rs`
----@field restored_aliases string?
+---@field restored_aliases string? see `aliases.rs`
+---@field seen table[]? for this and the next two see `first_seen.rs`
+---@field seen_contents string?
+---@field is_edited boolean?
 ---@field kept_as string? the name that this data has
 
 --- One mod's part of a save: see `format/parts.rs`.

@@ -76,9 +76,8 @@ impl Saves {
         environment: Local<'_, Table>,
     ) -> Result<()> {
         let kept: Option<_> = self.call(s, ("environments", "name"), (name, environment))?;
-        let Some(kept) = kept.map(|table| Kept::of(s, table)).transpose()? else {
-            return self.call(s, ("variables", "expect_frame"), ());
-        };
+        self.call::<()>(s, ("variables", "expect_frame"), ())?;
+        let Some(kept) = kept.map(|table| Kept::of(s, table)).transpose()? else { return Ok(()) };
         self.enter(s, |s| {
             let (mut builder, storages) = self.builder_of(s, &kept)?;
             builder.create_tables(s)?;
@@ -91,7 +90,8 @@ impl Saves {
             let record: Local<Table> = self.call(s, ("environments", "record_of"), environment)?;
             s.raw_set(record, "returning", builder.tables)?;
             // Its first frame will not show what it started with.
-            s.raw_set(record, "opening", "")?;
+            let none = s.create_table()?;
+            self.call::<()>(s, ("variables", "set_seen"), (record, none, ""))?;
             s.raw_set(record, "kept_as", name)
         })
     }

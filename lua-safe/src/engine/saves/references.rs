@@ -112,8 +112,12 @@ pub(super) fn for_each_reference(
     }
 }
 
-/// The name of a function's file without its folder, if it is a script's.
+/// The name of a function's file, if it is a script's. Only an `init.lua` has its folder, since a
+/// game may be installed anywhere.
 pub(super) fn file_of(s: &Scope<'_>, function: Local<'_, Function>) -> Result<Option<String>> {
     let place = s.defined_at(function)?.filter(|place| !place.file.starts_with("[engine "));
-    Ok(place.and_then(|place| place.file.rsplit(['/', '\\']).next().map(str::to_owned)))
+    Ok(place.map(|place| {
+        let steps = if place.file.ends_with("init.lua") { 2 } else { 1 };
+        Vec::from_iter(place.file.rsplit(['/', '\\']).take(steps)).join("/")
+    }))
 }

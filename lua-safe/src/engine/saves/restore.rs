@@ -126,7 +126,9 @@ fn run<'d>(
     saves.call::<()>(s, ("restoring", "finish"), ())?;
     restore.set_random(s)?;
     failures.extend(reports(&restore.builder));
-    failures.extend(restore.doubts(s)?);
+    if let Some(rejoin) = &restore.rejoin {
+        failures.extend(rejoin.finish(saves, s, &restore.builder.environments)?);
+    }
     Ok(failures)
 }
 
@@ -277,43 +279,29 @@ impl<'d, 's> Restore<'d, 's> {
 
     /// Fills the storages, with the tables that their aliases hold where those are the same ones.
     fn restore_storages(&mut self, s: &mut Scope<'_>) -> Result<()> {
-        let (s, Builder { saves, environments, document, tables, reached, .. }) =
-            (&mut *s.scope(), &self.builder);
+        let Builder { saves, environments, document, tables, reached, .. } = &self.builder;
         if self.storages.is_empty() {
             return Ok(());
         }
-        self.rejoin = Rejoin::begin(saves, s, environments, &document.owners)?;
+        let s = &mut *s.scope();
+        let mut rejoin = Rejoin::begin(saves, s, environments, &document.owners)?;
         self.set_storages(s, &self.storages)?;
-        let Some(rejoin) = &mut self.rejoin else { return Ok(()) };
         let parties = self.storages.iter().map(|(party, _)| *party).collect();
-        let reused = rejoin.carry_out(saves, s, environments, &parties)?;
-        if reused.is_empty() {
+        let (positions, reused) = rejoin.carry_out(saves, s, environments, &parties)?;
+        self.rejoin = Some(rejoin);
+        if positions.is_empty() {
             return Ok(());
         }
         for (_, at) in reached {
             let s = &mut *s.scope();
             let table: Local = s.raw_get(*tables, at + 1)?;
-            reused
-                .get(&s.address(table)?)
-                .map_or(Ok(()), |old| s.raw_set(*tables, at + 1, *old))?;
+            if let Some(position) = positions.get(&s.address(table)?) {
+                let old: Local = s.raw_get(reused, *position)?;
+                s.raw_set(*tables, at + 1, old)?;
+            }
         }
         self.set_storages(s, reached)?;
         self.build_attributes(s)
-    }
-
-    /// Says which aliases have not been given their saved tables, and have not been set since.
-    fn doubts(&self, s: &mut Scope<'_>) -> Result<Vec<Failure>> {
-        let Builder { saves, environments, .. } = &self.builder;
-        let Some(rejoin) = &self.rejoin else { return Ok(Vec::new()) };
-        let report = |name| {
-            let message = format!(
-                "'{name}' held a table of storage in the game that saved, and play had not changed \
-                 that. This game gives it other contents, and keeps them as it would a constant. \
-                 Set it, or the field of storage, in OnStorageLoaded"
-            );
-            Failure::new("the restore", missing(message))
-        };
-        Ok(rejoin.finish(saves, s, environments)?.into_iter().map(report).collect())
     }
 
     /// Fills these tables anew, and puts each storage into its global.

@@ -4,7 +4,7 @@
 local host, modules = ...
 local descriptions, environments, restoring = modules.descriptions, modules.environments, modules.restoring
 local objects, lists, parted = modules.objects, modules.lists, modules.authors.parted
-local displaced = modules.displaced
+local displaced, registry, variables = modules.displaced, modules.registry, modules.variables
 
 local insert, next, rawget, setmetatable = table.insert, next, rawget, setmetatable
 local get, optional, entries, copy = descriptions.get, descriptions.optional, descriptions.entries, descriptions.copy
@@ -44,7 +44,9 @@ function saves_snapshot.export(out)
       kept_as = record.returning and record.kept_as,
       restored_hooks = record.restored_hooks and copy(record.restored_hooks),
       missing_hooks = record.missing and copy(record.missing.items), displaced = describe_displaced(out, record),
-      last_starting = record.last_starting, opening = record.opening, restored_aliases = record.restored_aliases,
+      last_starting = record.last_starting, restored_aliases = record.restored_aliases,
+      seen = record.seen and copy(record.seen, { __mode = "v" }), seen_contents = record.seen_contents,
+      is_edited = record.is_edited,
     }
   end
   return {
@@ -52,6 +54,7 @@ function saves_snapshot.export(out)
     initial = describe_kept(environments.initial), copies = copy(restoring.links),
     is_copy = copy(restoring.is_linked, WEAK_KEYS), destroyed = copy(objects.destroyed_hosts, WEAK_KEYS),
     parted = copy(parted.recent, WEAK_KEYS), parted_earlier = copy(parted.older, WEAK_KEYS), partings = parted.count,
+    expects_frame = registry.before_frame ~= false,
   }
 end
 
@@ -115,7 +118,11 @@ function saves_snapshot.import(input, description)
     record.missing = optional(saved, "missing_hooks", "table") and lists.bucket(false, false)
     for text in entries(saved, "missing_hooks", "string", "boolean") do lists.put(record.missing, text, true) end
     record.last_starting = optional(saved, "last_starting", "integer")
-    record.opening = optional(saved, "opening", "string")
+    record.seen, record.seen_contents = nil, nil
+    if optional(saved, "seen", "table") then
+      variables.set_seen(record, copy(saved.seen), get(saved, "seen_contents", "string"))
+    end
+    record.is_edited = optional(saved, "is_edited", "boolean")
     record.restored_aliases = optional(saved, "restored_aliases", "string")
     for it in descriptions.each(saved, "displaced", "table") do displaced.add(record, import_displaced(input, it)) end
     refill(record.named, saved, "classes", "string", "table")
@@ -132,7 +139,8 @@ function saves_snapshot.import(input, description)
   refill(parted.recent, description, "parted", "key", "boolean")
   refill(parted.older, description, "parted_earlier", "key", "boolean")
   refill(objects.destroyed_hosts, description, "destroyed", "userdata", "boolean")
-  modules.variables.expect_frame()
+  registry.before_frame = false
+  if optional(description, "expects_frame", "boolean") ~= false then variables.expect_frame() end
 end
 
 return saves_snapshot

@@ -220,6 +220,15 @@ pub(super) fn without_limits<R>(
     outcome.unwrap_or_else(|panic| resume_unwind(panic))
 }
 
+/// The same in a callback too. It is for looking through all that scripts can reach, which is no part
+/// of what is saved.
+pub(super) fn aside<R>(
+    s: &mut Scope<'_>,
+    work: impl FnOnce(&mut Scope<'_>) -> Result<R>,
+) -> Result<R> {
+    s.outside_budgets(None, |s| without_limits(s, work))
+}
+
 impl fmt::Debug for Saves {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Saves").finish_non_exhaustive()

@@ -1,21 +1,15 @@
 //! The tables of the storages, and what else in the scripts leads to them. Each gets a name that
 //! another run of the game gives it too. Nothing here runs a script.
 
-use super::classes::{is_saved_by_name, table_field};
+use super::classes::is_saved_by_name;
 use super::environments::{Environment, Environments};
 use super::format::{Party, digest_bytes, mix};
-use super::references::{METATABLE, Place, file_of, for_each_reference, plain_digest};
+use super::references::{METATABLE, OTHER, Place, file_of, for_each_reference};
 use super::state::Saves;
 use crate::engine::util::{for_each_entry, keep_unnamed};
-use crate::engine::values::value_classes;
 use crate::{Function, Local, Owned, Result, Scope, Table, Type};
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
-use std::mem;
 use std::ops::Range;
-
-/// A difference counts for the contents of a table up to this many references away.
-const DEEPEST: usize = 16;
 
 /// A position among the nodes.
 pub(super) type Id = usize;
@@ -39,6 +33,8 @@ pub(super) struct Node {
     pub(super) name: u64,
     /// Whose storage or variable that way starts at. It has none until it has a name.
     pub(super) party: Option<Party>,
+    /// Whether that variable is a global or a local of a top level, and so is there only once.
+    pub(super) is_lasting: bool,
     pub(super) has_functions: bool,
     edges: Range<usize>,
 }
@@ -114,7 +110,8 @@ impl TableMap {
             if only.is_some_and(|party| party != environment.party) {
                 self.ids.insert(s.address(environment.table)?, None);
             } else if !self.ids.contains_key(&s.address(environment.table)?) {
-                self.add(s, environment.table.any(), Kind::Variables, name)?;
+                let id = self.add(s, environment.table.any(), Kind::Variables, name)?;
+                id.into_iter().for_each(|id| self.nodes[id].is_lasting = true);
             }
         }
         let only = only.map(|party| environments.0[party].table);
@@ -136,7 +133,7 @@ impl TableMap {
                 (node.party, node.name) = (Some(party), root_name(&environments.0[party], "?").1);
             }
         }
-        self.name_from(first);
+        self.name_from(first, false);
         self.add_weak_edges(s, first)
     }
 
@@ -165,6 +162,7 @@ impl TableMap {
             kind,
             name: name.unwrap_or(0),
             party,
+            is_lasting: false,
             has_functions: false,
             edges: 0..0,
         });
@@ -236,8 +234,9 @@ impl TableMap {
             Type::Function => {
                 let function = s.read(value)?;
                 let Some(file) = file_of(s, function)? else { return Ok(None) };
-                let name = name_of(s, function, &file)?;
-                self.add(s, value, Kind::Variables, name)
+                let (name, is_outer) = (name_of(s, function, &file)?, s.is_outer(function)?);
+                let id = self.add(s, value, Kind::Variables, name)?;
+                Ok(id.inspect(|id| self.nodes[*id].is_lasting = is_outer))
             }
             Type::Thread => {
                 let mut name = None;
@@ -280,7 +279,8 @@ impl TableMap {
             self.nodes[from].edges = start..self.edges.len();
             from += 1;
         }
-        self.name_from(first);
+        self.name_from(first, true);
+        self.name_from(first, false);
         Ok(())
     }
 
@@ -306,71 +306,41 @@ impl TableMap {
     }
 
     /// Of several ways of one length the least counts, so the order of `pairs` has no part in it.
-    fn name_from(&mut self, first: Id) {
-        let named = (first..self.nodes.len()).filter(|id| self.nodes[*id].party.is_some());
-        let mut level = Vec::from_iter(named);
+    fn name_from(&mut self, first: Id, only_lasting: bool) {
+        let starts = |node: &Node| node.party.is_some() && (node.is_lasting || !only_lasting);
+        let mut level =
+            Vec::from_iter((first..self.nodes.len()).filter(|id| starts(&self.nodes[*id])));
         while !level.is_empty() {
             let edges = level.iter().flat_map(|id| &self.edges[self.nodes[*id].edges.clone()]);
             let fresh = edges.filter(|edge| self.nodes[edge.to].party.is_none());
-            let named = |edge: &Edge| (edge.to, self.name_of(edge), self.nodes[edge.from].party);
+            let named = |edge: &Edge| {
+                let from = &self.nodes[edge.from];
+                (edge.to, !from.is_lasting, self.name_of(edge), from.party)
+            };
             let mut names = Vec::from_iter(fresh.map(named));
             names.sort_unstable();
             names.dedup_by_key(|(id, ..)| *id);
-            for (id, name, party) in &names {
-                (self.nodes[*id].name, self.nodes[*id].party) = (*name, *party);
+            for &(id, is_passing, name, party) in &names {
+                let node = &mut self.nodes[id];
+                (node.is_lasting, node.name, node.party) = (!is_passing, name, party);
             }
             level = names.into_iter().map(|(id, ..)| id).collect();
         }
     }
 
-    /// A digest of what each of these tables holds, with the tables in it.
-    pub(super) fn contents(
-        &self,
-        s: &mut Scope<'_>,
-        tables: impl IntoIterator<Item = Id>,
-    ) -> Result<HashMap<Id, u64>> {
-        let (mut own, mut waiting) = (HashMap::new(), Vec::from_iter(tables));
-        let inner = |id: Id| self.edges[self.nodes[id].edges.clone()].iter();
-        while let Some(id) = waiting.pop() {
-            if let Entry::Vacant(entry) = own.entry(id) {
-                entry.insert(self.own_digest(&mut s.scope(), id)?);
-                waiting.extend(inner(id).filter(|it| it.word != METATABLE).map(|it| it.to));
-            }
-        }
-        let mut digests = own.clone();
-        for _ in 0..DEEPEST {
-            let deeper = |(id, own): (&Id, &u64)| {
-                let edges = inner(*id).filter(|it| it.word != METATABLE);
-                (*id, edges.map(|it| mix(it.word, digests[&it.to])).fold(*own, u64::wrapping_add))
-            };
-            let next = own.iter().map(deeper).collect();
-            if mem::replace(&mut digests, next) == digests {
-                break;
-            }
-        }
-        Ok(digests)
+    /// The references from a node to tables, but for its metatable.
+    pub(super) fn inner(&self, id: Id) -> impl Iterator<Item = &Edge> {
+        self.edges[self.nodes[id].edges.clone()].iter().filter(|it| it.word != METATABLE)
     }
 
-    fn own_digest(&self, s: &mut Scope<'_>, id: Id) -> Result<u64> {
-        let (table, mut sum): (Local<Table>, u64) = (s.raw_get(&self.values, id + 1)?, 0);
-        for_each_entry(s, table, |s, key, value| {
-            let is_object = s.type_of(value)? == Type::UserData;
-            let bytes =
-                if is_object { value_classes::encode(s, value).ok().flatten() } else { None };
-            let value =
-                bytes.map_or_else(|| plain_digest(s, value), |it| Ok(digest_bytes(&it.1)))?;
-            sum = sum.wrapping_add(mix(plain_digest(s, key)?, value));
-            Ok(())
-        })?;
-        Ok(sum)
+    /// The places outside the storages that have a name and hold a table.
+    pub(super) fn places(&self) -> impl Iterator<Item = &Edge> {
+        let is_named = |edge: &Edge| ![METATABLE, OTHER].contains(&edge.word);
+        self.edges.iter().filter(move |edge| !self.is_saved(edge.from) && is_named(edge))
     }
 
-    /// The address of what a table inherits from, or 0.
-    pub(super) fn class_of(&self, s: &mut Scope<'_>, id: Id) -> Result<usize> {
-        let s = &mut *s.scope();
-        let table = self.value(s, id)?;
-        let Some(metatable) = s.metatable(table)? else { return Ok(0) };
-        table_field(s, metatable, "__index")?.map_or(Ok(0), |class| s.address(class))
+    pub(super) fn is_saved(&self, id: Id) -> bool {
+        matches!(self.nodes[id].kind, Kind::Storage(_) | Kind::Stored(_))
     }
 }
 

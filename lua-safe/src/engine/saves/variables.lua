@@ -1,11 +1,12 @@
--- Tells `table_map.rs` what the engine holds of the scripts, and has `aliases.rs` look at the game in its first frame.
+-- Tells `table_map.rs` what the engine holds of the scripts, and keeps what `first_seen.rs` has noted.
 
 ---@type Host, Modules
 local host, modules = ...
 local registry, environments, owners = modules.registry, modules.environments, modules.owners
 local free_hooks, script_record = modules.free_hooks, modules.waits.script_record
 
-local next = next
+local next, setmetatable = next, setmetatable
+local WEAK_VALUES = { __mode = "v" }
 
 local variables = {}
 
@@ -40,13 +41,26 @@ function variables.roots(only)
   return roots
 end
 
---- Has the next frame note the aliases of those environments that have had none yet.
+---@param record Environment
+---@param tables table[]
+---@param contents string
+function variables.set_seen(record, tables, contents)
+  record.seen, record.seen_contents, record.is_edited = setmetatable(tables, WEAK_VALUES), contents, nil
+end
+
+--- Has the next frame look at the tables of the storages.
 function variables.expect_frame()
   registry.before_frame = function()
-    host.note_opening()
+    host.look_at_storages()
     registry.before_frame = false
   end
 end
 variables.expect_frame()
+
+--- What a reload has changed, play has not.
+function variables.note_reload()
+  for _, record in next, environments.by_table do record.is_edited = true end
+  variables.expect_frame()
+end
 
 return variables

@@ -158,6 +158,7 @@ function part.finish(outcome, involved)
     is_reloaded[class] = is_edited[records.births[class.value]]
   end
   phases.refresh()
+  engine.variables.note_reload()
   for _, environment in next, engine.environments.by_table do
     core.translate(environment.named, history.kept)
     core.translate(environment.is_named, history.kept)

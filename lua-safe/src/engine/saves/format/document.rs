@@ -139,7 +139,7 @@ pub(in super::super) struct Alias {
     pub name: u64,
     pub path: u64,
     pub change: Change,
-    /// If it is unchanged and a local, the CRC-32 of its file's text. Otherwise 0.
+    /// Unless it has changed, a digest of the files that it is in, or else 0.
     pub text: u32,
 }
 
@@ -153,12 +153,7 @@ impl Alias {
 
     pub fn from_bytes(bytes: &[u8; Alias::SIZE]) -> Result<Alias> {
         let word = |at: usize| u64::from_le_bytes(bytes.as_chunks().0[at]);
-        let change = match bytes[20] {
-            0 => Change::Unknown,
-            1 => Change::Unchanged,
-            2 => Change::Changed,
-            other => return Err(newer(format_args!("it has an alias of kind {other}"))),
-        };
+        let change = Change::from_byte(bytes[20])?;
         Ok(Alias {
             name: word(0),
             path: word(1),
@@ -168,12 +163,19 @@ impl Alias {
     }
 }
 
-/// Whether what an alias holds has other contents than in the first frame.
+/// Whether play has changed the table of an alias: see `first_seen.rs`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in super::super) enum Change {
     Unknown,
     Unchanged,
     Changed,
+}
+
+impl Change {
+    pub fn from_byte(byte: u8) -> Result<Change> {
+        let known = [Change::Unknown, Change::Unchanged, Change::Changed].get(usize::from(byte));
+        known.copied().ok_or_else(|| newer(format_args!("it has an alias of kind {byte}")))
+    }
 }
 
 /// What the game or one mod has besides its objects.
