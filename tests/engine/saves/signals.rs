@@ -207,3 +207,62 @@ fn a_wait_that_no_reading_of_the_code_shows_is_reported() {
         "{failures:?}"
     );
 }
+
+#[test]
+fn a_task_hears_stop_before_start_if_it_can() {
+    let mut game = Game::new(&format!(
+        "function Bag:Start() signal('bar', true) end function Bag:Stop() signal('bar', false) end
+         Hooks:Add('Bar', 1, function(_, is_on) note(is_on) end) {} CreateScriptObject('Bag')",
+        task("while true do Hooks:Call('Bar', select(2, waitSignal('bar'))) end")
+    ));
+    game.save_and_restore();
+    assert_eq!(game.log(), "true, false, true");
+}
+
+#[test]
+fn a_task_that_follows_the_life_of_an_object_follows_the_new_one() {
+    for method in ["Start", "ApplyAttributes"] {
+        let mut game = Game::new(&format!(
+            "function Bag:{method}() signal('born', self) end function Bag:Stop() signal('died') end
+             {} local bag = CreateScriptObject('Bag') signal('born', bag)",
+            task("while true do _, shown = waitSignal('born') waitSignal('died')
+                    shown, storage.deaths = nil, 1 CreateScriptObject('Ash') end")
+        ));
+        game.run("Ash = ScriptObject()");
+        go_round(&mut game);
+        game.run("assert(#all == 1 and shown == all[1] and not storage.deaths)");
+    }
+}
+
+#[test]
+fn each_task_goes_on_waiting_for_its_own_object_and_in_its_turn() {
+    let script = "function Bag:Stop() signal(self) signal('died') end
+        for _, name in ipairs({ 'bat', 'rat', 'king' }) do
+          runProcess(function() local it = CreateScriptObject('Bag') it.name = name waitSignal(it) note(name) end)
+        end";
+    let (mut first, mut game) = (Game::new(script), Game::new(script));
+    first.run("all[1]:Destroy()");
+    game.restore(&first.save().unwrap()).unwrap();
+    game.run(&task("waitSignal('died') note('first')"));
+    game.run(&task("while true do waitSignal('died') note('listener') end"));
+    assert_eq!(game.log(), "bat");
+    game.save_and_restore();
+    game.log();
+    game.run("assert(all[2].name == 'king') all[2]:Destroy()");
+    assert_eq!(game.log(), "king, first, listener");
+}
+
+#[test]
+fn many_tasks_that_wait_for_many_objects_take_no_more_than_their_number() {
+    let watch = task("waitSignal('died') note('seen')");
+    let mut game = Game::new(&format!(
+        "function Bag:Start() {} end function Bag:Stop() signal('died') end
+         for _ = 1, 1000 do CreateScriptObject('Bag') {watch} end",
+        task("waitSignal('died')")
+    ));
+    let (save, limit) = (game.save().unwrap(), game.lua.scope().memory_used() + (8 << 20));
+    game.lua.scope().set_memory_limit(limit);
+    game.lua.scope().set_budget(lua_safe::Budget::Work(3_000_000));
+    game.restore(&save).unwrap();
+    assert_eq!((game.log().as_str(), game.engine.tasks().count()), ("", 2000));
+}

@@ -30,10 +30,11 @@ local DISPATCHES = set_of("Call", "Ask", "SendEvent")
 ---@alias WaitingCall [function, integer, any[]]
 
 ---@class WaitSearch
----@field waits table<any, true> the addresses of the functions that wait
+---@field waits table<any, string> the names of the functions that wait, by their addresses
 ---@field outermost WaitingCall
 ---@field is_open table<any, true> the addresses of the functions that are being followed
 ---@field steps integer
+---@field later string[] the signals that it may wait for next, as far as those are known
 ---@field can_leave boolean? whether a way leads to another wait, to the next round of a `for`, or to the end
 ---@field can_work boolean? whether one does something and then comes back to this wait
 
@@ -75,6 +76,8 @@ local function list_callees(body, code, constants, known)
     local value
     if name == "GETGLOBAL" then
       value = not DISPATCHES[constants[b + 1]] and look_up(globals, constants[b + 1])
+    elseif name == "LOADK" then
+      value = constants[b + 1]
     elseif name == "GETUPVAL" then
       value = upvalues[b]
     elseif name == "MOVE" then
@@ -102,6 +105,7 @@ local follow
 local function call(search, has_acted, depth, callee, ...)
   if callee == PCALL or callee == XPCALL then return call(search, has_acted, depth, ...) end
   local address = callee and host.address(callee)
+  if search.waits[address] == "waitSignal" and type((...)) == "string" then search.later[#search.later + 1] = ... end
   if not callee or search.waits[address] or depth > DEEPEST or search.steps > MOST_STEPS then
     search.can_leave = true
     return not search.waits[address] or nil
@@ -184,31 +188,32 @@ function follow(search, body, known, has_acted, depth, own, is_innermost)
   return outcome
 end
 
----@return table<any, true>
+---@return table<any, string>
 local function list_waits()
   local waits = {}
   for environment in next, environments.by_table do
     for name in next, set_of("waitSignal", "waitSeconds", "waitFrames", "yield") do
       local wait = look_up(name == "yield" and rawget(environment, "coroutine") or environment, name)
       -- A script's own function of that name is followed as any other.
-      if type(wait) == "function" and not host.place_of(wait) then waits[host.address(wait)] = true end
+      if type(wait) == "function" and not host.place_of(wait) then waits[host.address(wait)] = name end
     end
   end
   return waits
 end
 
---- Gives a function that says what a signal does to the task which is in these calls.
----@return fun(calls: WaitingCall[]): integer
+--- Gives a function that says what a signal does to the task which is in these calls, and what it may wait for next.
+---@return fun(calls: WaitingCall[]): integer, string[]
 function after_wait.judge()
   local waits = list_waits()
   return function(calls)
-    local search, acted = { waits = waits, outermost = calls[1], is_open = {}, steps = 0 }, false ---@type any, boolean?
+    local search = { waits = waits, outermost = calls[1], is_open = {}, steps = 0, later = {} } ---@type WaitSearch
+    local acted = false ---@type boolean?
     for at = #calls, 1, -1 do
       local it = calls[at]
       if acted ~= nil then acted = follow(search, it[1], it[3], acted, 0, it[2], at == #calls) end
     end
-    if not (search.can_leave or acted ~= nil) then return after_wait.LISTENS end
-    return search.can_work and after_wait.DEPENDS or after_wait.GOES_ON
+    if not (search.can_leave or acted ~= nil) then return after_wait.LISTENS, search.later end
+    return search.can_work and after_wait.DEPENDS or after_wait.GOES_ON, search.later
   end
 end
 

@@ -5,7 +5,7 @@ use crate::convert::Rest;
 use crate::engine::handlers::Dispatcher;
 use crate::engine::objects::{copy_attributes, replace_attributes};
 use crate::engine::tasks::Tasks;
-use crate::{Error, Function, Local, Owner, Reply, Result, Scope, Table};
+use crate::{Error, Function, Local, Owner, Reply, Result, Scope, Table, Variadic};
 
 pub(super) fn add(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> Result<()> {
     let copy = |s: &mut Scope, object: Local<Table>| {
@@ -30,6 +30,10 @@ pub(super) fn add(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) -> 
     let log = |s: &mut Scope, log: Local<Table>, copies: bool| s.log_stores(log, copies);
     dispatcher.add_host_function(s, "log_stores", log)?;
     dispatcher.add_host_function(s, "attempt", attempt)?;
+    let aside = |s: &mut Scope, work: Local<Function>, arguments: Variadic<Local>| {
+        s.outside_budgets(None, |s| s.call::<()>(work, arguments))
+    };
+    dispatcher.add_host_function(s, "aside", aside)?;
     add_for_signals(s, dispatcher, tasks)?;
     add_for_tasks(s, dispatcher, tasks)
 }

@@ -162,6 +162,26 @@ local function on_task(state, is_in_task)
   return state.is_sparing or false
 end
 
+--- Takes back what has been done to the saved data since `begin_logging`.
+local function revert_logged()
+  local changes = stores.changes()
+  stores.pause()
+  for at = 1, #changes do stores.revert(changes[at]) end
+end
+
+--- Runs scripts in the middle of a new object's method, and keeps no task, object or saved data of theirs.
+---@param state Leftovers
+---@param work function
+local function run_staged(state, work)
+  local last_task, was_paused = host.last_task(), state.matcher.is_paused
+  local is_logged = state.tables and begin_logging(state)
+  state.is_staging, state.matcher.is_paused = true, true
+  work()
+  state.is_staging, state.matcher.is_paused = false, was_paused
+  host.cancel_tasks_between(last_task, host.last_task())
+  if is_logged then revert_logged() end
+end
+
 ---@param matcher Matcher
 ---@param added Record[]
 ---@param owner integer? if only this mod's objects are replaced
@@ -174,9 +194,10 @@ function leftovers.begin(matcher, added, owner, listed, waits)
     is_set = {}, is_parting = true, parting = parting.new(listed or NONE), owned = {}, extras = {}, effects_of = {},
     listed = listed, spared = {}, top_levels = host.top_levels(),
   }
-  state.signals = signals.begin(matcher, added, owner, waits, function()
-    return (state.is_parting or state.starting or state.is_staging) and not is_loading(state) or false
-  end)
+  state.signals = signals.begin(matcher, added, owner, waits, {
+    is_on = function() return (state.is_parting or state.starting or state.is_staging) and not is_loading(state) end,
+    run = function(work) run_staged(state, work) end,
+  })
   registry.watcher = {
     start = function(record, recording) return start(state, record, recording) end,
     on_add = function(...) on_add(state, ...) end,
@@ -198,8 +219,13 @@ end
 
 --- Ends the hooks, subscriptions and tasks that have been added while the old objects ended.
 ---@param state Leftovers
-function leftovers.end_parting(state)
-  local after = state.last_task
+---@param list fun(): Record[] gives the objects that are still to end
+function leftovers.end_parting(state, list)
+  local after, catch_up = state.last_task, signals.due(state.signals)
+  if catch_up then
+    catch_up()
+    objects.end_all(list)
+  end
   for at = 1, #state.owned do registry.discard(state.owned[at]) end
   settle(state)
   for at = 1, #state.spared do
@@ -246,9 +272,7 @@ function leftovers.end_extras(state, list)
   state.is_ending_extras, state.is_staging = false, false
   settle(state)
   host.cancel_tasks_between(last_task, host.last_task())
-  local changes = is_logged and stores.changes() or {}
-  if is_logged then stores.pause() end
-  for at = 1, #changes do stores.revert(changes[at]) end
+  if is_logged then revert_logged() end
   for at = #doomed, 1, -1 do
     local effects = doomed[at]
     for index = 1, #effects.changes do stores.revert(effects.changes[index]) end

@@ -150,7 +150,7 @@ function restoring.end_old()
   local matcher, state = this().matcher, this().leftovers
   objects.matcher, matcher.is_paused = matcher, true
   objects.end_all(list_old)
-  if state then modules.leftovers.end_parting(state) end
+  if state then modules.leftovers.end_parting(state, list_old) end
   objects.matcher, matcher.is_paused = false, false
 end
 

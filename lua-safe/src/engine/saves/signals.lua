@@ -5,33 +5,32 @@
 ---@type Host, Modules
 local host, modules = ...
 local objects, authors, waits, after_wait = modules.objects, modules.authors, modules.waits, modules.after_wait
+local held_tasks = modules.held_tasks
 
-local next, rawequal, select, unpack = next, rawequal, select, unpack
-local address, script_record = host.address, waits.script_record
-local LISTENS, DEPENDS = after_wait.LISTENS, after_wait.DEPENDS
+local next, rawequal, select, script_record = next, rawequal, select, waits.script_record
+local NONE = {}
 
---- A task in one wait.
----@class Waiter
----@field id integer
----@field name any
----@field calls WaitingCall[]
----@field code integer
----@field kind integer from `after_wait`
----@field missed { count: integer, [integer]: any }[] the values of the signals that it has not heard
+--- What `leftovers.lua` knows and does.
+---@class Stage
+---@field is_on fun(): any whether the running code is a `Stop` that the restore has called, or an extra's
+---@field run fun(work: function) runs a function as such code
 
 ---@class Signals
----@field is_staging fun(): boolean whether the running code is a `Stop` that the restore has called, or an extra's
+---@field stage Stage
 ---@field is_parting boolean whether the old objects are ending
 ---@field last_task integer the last from before the restore
----@field is_saved table<integer, true> by serial, as are the next three
+---@field is_saved table<integer, true> by serial, as are the next four
 ---@field is_spared table<integer, true> the objects of the mods that are not being replaced
 ---@field is_old table<integer, true>
----@field successors table<integer, Record> the saved object that comes in the place of an old one
+---@field successors table<integer, Record>
+---@field by_owner table<integer, Waiter[]> the held tasks of an object that is to end
 ---@field is_listed table<string, true> the waits of the game that saved
----@field judge? fun(calls: WaitingCall[]): integer
----@field waiters table<integer, Waiter> by id
----@field held Waiter[] those that have missed a signal
----@field replaced table<any, Record> by the address of each old object that has been the name of a signal
+---@field judge? fun(calls: WaitingCall[]): integer, string[]
+---@field held HeldTasks
+---@field behind Waiter[] those that have missed a signal
+---@field by_later table<any, Waiter[]> the same, by the signals that they may wait for next
+---@field listeners Waiter[]
+---@field listens table<integer, true> by id
 
 local signals = {}
 
@@ -41,178 +40,166 @@ local RESTORE = {
   switch_off = function() return false end,
 }
 
---- Whether a task is waiting for a signal in the same calls as it was.
----@param waiter Waiter
----@return boolean
-local function is_in_place(waiter)
-  local thread = host.signal_wait(waiter.id)
-  local calls = thread and host.waiting_calls(thread)
-  if not calls or #calls ~= #waiter.calls then return false end
-  for at, it in next, calls do
-    local former = waiter.calls[at]
-    if it[2] ~= former[2] or host.hashes_of(it[1]) ~= host.hashes_of(former[1]) then return false end
-  end
-  return true
+---@param map table
+---@param key any
+---@param item any
+local function append(map, key, item)
+  map[key] = map[key] or {}
+  map[key][#map[key] + 1] = item
 end
 
+--- Holds a task, if a staged signal is not to reach it.
 ---@param state Signals
 ---@param id integer
----@param thread thread
----@param name any
----@return Waiter
-local function waiter_of(state, id, thread, name)
-  local waiter = state.waiters[id]
-  if waiter and rawequal(waiter.name, name) then return waiter end
-  local calls = host.waiting_calls(thread)
-  state.judge = state.judge or after_wait.judge()
-  waiter = { id = id, name = name, calls = calls, code = waits.code_of(calls), kind = state.judge(calls), missed = {} }
-  state.waiters[id] = waiter
-  return waiter
-end
-
---- The task, if a staged signal is not to move it on, and whether it is to miss the signal.
----@param state Signals
----@param id integer
+---@param missed Missed
 ---@param sender Record? the object whose `Stop` is running
----@return Waiter?, boolean?
-local function protect(state, id, sender)
+---@param is_death boolean? whether nothing comes in its place
+local function protect(state, id, missed, sender, is_death)
   local thread, name, owner = host.signal_wait(id)
   local record, subject = script_record(owner), script_record(name)
-  if not thread or (state.is_parting and id > state.last_task) or (record and record == sender) then return nil end
-  local is_ending = record and not (state.is_saved[record.serial] or state.is_spared[record.serial])
-  if subject and (is_ending or not state.successors[subject.serial]) then return nil end
-  local waiter = waiter_of(state, id, thread, name)
-  if subject then
-    state.replaced[address(name)] = subject
-    return waiter, true
+  local ending = record and not (state.is_saved[record.serial] or state.is_spared[record.serial]) and record
+  if state.listens[id] or (state.is_parting and id > state.last_task) or (record and record == sender)
+    or (subject and (ending or not state.successors[subject.serial])) then
+    return
   end
-  local is_death = sender and state.is_old[sender.serial] and not state.successors[sender.serial]
-  if is_death and not state.is_listed[waits.text_of(waiter.code, name)] then return nil end
-  if is_ending and waiter.kind ~= after_wait.GOES_ON then return nil end
-  return waiter, waiter.kind ~= LISTENS
+  local calls = host.waiting_calls(thread)
+  local waiter = { id = id, name = name, calls = calls, code = waits.code_of(calls) }
+  local is_listed = subject or state.is_listed[waits.text_of(waiter.code, name)]
+  if is_death and not is_listed then return end
+  state.judge = state.judge or after_wait.judge()
+  waiter.kind, waiter.later = state.judge(calls)
+  if subject then
+    waiter.successor = state.successors[subject.serial].value
+  elseif waiter.kind == after_wait.LISTENS or (ending and waiter.kind == after_wait.DEPENDS) then
+    state.listens[id], state.listeners[#state.listeners + 1] = true, not ending and waiter or nil
+    return
+  end
+  held_tasks.hold(state.held, waiter, missed)
+  if not is_listed then append(missed, "unlisted", waiter) end
+  if ending then return append(state.by_owner, ending.serial, waiter) end
+  append(state, "behind", waiter)
+  for _, later in next, waiter.later do append(state.by_later, later, waiter) end
 end
 
+---@param state Signals
+---@param sender Record?
+---@param name any
+local function stage(state, sender, name, ...)
+  local missed = held_tasks.missed(state.held, name)
+  local is_death = sender and state.is_old[sender.serial] and not state.successors[sender.serial]
+  if is_death then held_tasks.release_all(state.held, missed.unlisted) end
+  for _, waiter in next, sender and state.by_owner[sender.serial] or NONE do
+    if rawequal(waiter.name, name) then held_tasks.release(state.held, waiter) end
+  end
+  for _, id in next, host.tasks_waiting_for(name) do protect(state, id, missed, sender, is_death) end
+  missed[#missed + 1] = missed.held[1] and { count = select("#", ...), ... }
+end
+
+--- Comes before each signal. What it works out is charged to no script.
 ---@param state Signals
 ---@param name any
----@return boolean whether it has seen to the signal
 local function gate(state, name, ...)
-  if not state.is_staging() then return false end
-  local sender, values = authors.stopping(), { count = select("#", ...), ... }
-  for _, id in next, host.tasks_waiting_for(name) do
-    local waiter, misses = protect(state, id, sender)
-    if waiter and misses then
-      if not waiter.missed[1] then state.held[#state.held + 1] = waiter end
-      waiter.missed[#waiter.missed + 1] = values
-    else
-      host.signal_task(id, name, ...)
-      if not (waiter and is_in_place(waiter)) then state.waiters[id] = nil end
-      local task = waiter and not state.waiters[id] and host.describe_task(id)
-      if task then
-        modules.calls.report("a signal from Stop has moved a task on, though nothing has died: " .. task
-          .. ". Signal before Destroy, and not in Stop", RESTORE)
-      end
-    end
+  if state.stage.is_on() then return host.aside(stage, state, authors.stopping(), name, ...) end
+  -- A task that follows an object's life has to hear of its end, to be waiting for its beginning.
+  local followers = state.by_later[name]
+  if followers then
+    state.by_later[name] = nil
+    state.stage.run(function()
+      for _, waiter in next, followers do held_tasks.catch_up(state.held, waiter) end
+    end)
   end
-  return true
-end
-
---- Pairs the old objects with the saved ones of their class and owner, oldest first.
----@param state Signals
----@param added Record[]
----@param owner integer?
-local function pair(state, added, owner)
-  local queues = {}
-  for at = #added, 1, -1 do
-    local key = address(added[at].class) .. " " .. added[at].id
-    queues[key] = queues[key] or {}
-    queues[key][#queues[key] + 1] = added[at]
-  end
-  for _, record in next, objects.list(nil) do
-    if (owner or record.id) ~= record.id then
-      state.is_spared[record.serial] = true
-    elseif not state.is_saved[record.serial] then
-      local queue = queues[address(record.class) .. " " .. record.id] or {}
-      state.is_old[record.serial], state.successors[record.serial] = true, queue[#queue]
-      queue[#queue] = nil
-    end
-  end
+  if next(state.held.by_id) then held_tasks.release_all(state.held, held_tasks.missed(state.held, name).held) end
 end
 
 ---@param matcher Matcher
 ---@param added Record[]
 ---@param owner integer? if only this mod's objects are replaced
 ---@param listed string[]
----@param is_staging fun(): boolean
+---@param with Stage
 ---@return Signals
-function signals.begin(matcher, added, owner, listed, is_staging)
-  local state = {
-    is_staging = is_staging, is_parting = true, last_task = host.last_task(), is_saved = matcher.is_saved,
-    is_spared = {}, is_old = {}, successors = {}, is_listed = {}, waiters = {}, held = {}, replaced = {},
-  }
-  for _, text in next, listed do state.is_listed[text] = true end
-  if host.tasks_waiting_for()[1] then pair(state, added, owner) end
-  host.set_signal_gate(function(...) return gate(state, ...) end)
+function signals.begin(matcher, added, owner, listed, with)
+  local state, old = {
+    stage = with, is_parting = true, last_task = host.last_task(), is_saved = matcher.is_saved, is_spared = {},
+    is_old = {}, successors = {}, by_owner = {}, is_listed = {}, held = held_tasks.new(), behind = {}, by_later = {},
+    listeners = {}, listens = {},
+  }, {}
+  host.aside(function()
+    for _, text in next, listed do state.is_listed[text] = true end
+    for _, record in next, host.tasks_waiting_for()[1] and objects.list(nil) or NONE do
+      if (owner or record.id) ~= record.id then
+        state.is_spared[record.serial] = true
+      elseif not state.is_saved[record.serial] then
+        state.is_old[record.serial], old[#old + 1] = true, record
+      end
+    end
+    if old[1] then state.successors = modules.successors.pair(old, added, listed) end
+  end)
+  host.set_signal_gate(function(...) gate(state, ...) end)
   return state
 end
 
---- Gives a task the signals that it has missed, for as long as it waits for them.
+--- Sorts the tasks that are behind: those that the restore has started again, and by their code those that may be able
+--- to catch up.
 ---@param state Signals
----@param waiter Waiter
----@return boolean whether it is where it was
-local function catch_up(state, waiter)
-  local missed = waiter.missed
-  state.waiters[waiter.id] = nil
-  for at = 1, #missed do
-    host.signal_task(waiter.id, waiter.name, unpack(missed[at], 1, missed[at].count))
-    if not is_in_place(waiter) then return false end
+---@param replaced Waiter[]
+---@param groups Waiter[][]
+local function sort_behind(state, replaced, groups)
+  local is_started, by_code, rest = {}, {}, {}
+  for _, id in next, not state.is_parting and host.tasks_waiting_for() or NONE do
+    local thread, name = host.signal_wait(id)
+    name = rawequal(name, state.held) and state.held.by_id[id].name or name
+    if id > state.last_task then is_started[waits.text_of(waits.code_of(host.waiting_calls(thread)), name)] = true end
   end
-  return true
+  for _, waiter in next, state.behind do
+    local is_replaced = waiter.id <= state.last_task and is_started[waits.text_of(waiter.code, waiter.name)]
+    local is_tried = not is_replaced and waiter.kind == after_wait.DEPENDS and not waiter.successor
+    if is_tried then
+      append(by_code, waiter.code, waiter)
+      groups[#groups + 1] = not by_code[waiter.code][2] and by_code[waiter.code] or nil
+    end
+    -- What does not work before the new objects have started may work after that.
+    local list = is_replaced and replaced or (state.is_parting or not is_tried) and rest
+    if list then list[#list + 1] = waiter end
+  end
+  state.behind = rest
 end
 
---- What is to be done for the tasks that have missed signals, now that the new objects have started, if anything.
+--- What is to be done now for the tasks that have missed signals, if anything.
 ---@param state Signals
 ---@return function?
 function signals.due(state)
-  if not state.held[1] then return nil end
-  local is_started, replaced, groups, by_code, rest = {}, {}, {}, {}, {}
-  for _, id in next, host.tasks_waiting_for() do
-    local thread, name = host.signal_wait(id)
-    if id > state.last_task then is_started[waits.text_of(waits.code_of(host.waiting_calls(thread)), name)] = true end
-  end
-  for _, waiter in next, state.held do
-    local list = rest
-    if waiter.id <= state.last_task and is_started[waits.text_of(waiter.code, waiter.name)] then
-      list = replaced
-    elseif waiter.kind == DEPENDS and not state.replaced[address(waiter.name)] then
-      list = by_code[waiter.code] or {}
-      by_code[waiter.code], groups[#groups + 1] = list, not list[1] and list or nil
-    end
-    if host.signal_wait(waiter.id) then list[#list + 1] = waiter end
-  end
-  state.held = rest
+  local replaced, groups = {}, {}
+  if state.behind[1] then host.aside(sort_behind, state, replaced, groups) end
   return (replaced[1] or groups[1]) and function()
     for _, waiter in next, replaced do
-      if not catch_up(state, waiter) then host.cancel_tasks_between(waiter.id - 1, waiter.id) end
+      if not held_tasks.catch_up(state.held, waiter) then host.cancel_tasks_between(waiter.id - 1, waiter.id) end
     end
     for _, group in next, groups do
-      for _, waiter in next, group do state.waiters[waiter.id] = nil end
-      host.attempt(function()
-        for _, waiter in next, group do
-          if not catch_up(state, waiter) then return false end
-        end
-        return true
-      end)
+      local is_behind = false
+      for _, waiter in next, group do is_behind = is_behind or waiter.first <= (waiter.last or #waiter.missed) end
+      if is_behind then
+        host.attempt(function()
+          for _, waiter in next, group do
+            if not held_tasks.catch_up(state.held, waiter) then return false end
+          end
+          return true
+        end)
+      end
     end
   end or nil
 end
 
---- A task that waits for an old object now waits for the one that has come in its place.
+--- Lets all tasks go. One that waited for an old object now waits for the one that has come in its place.
 ---@param state Signals
 function signals.finish(state)
   host.set_signal_gate(nil)
-  for _, waiter in next, state.held do
-    local old = state.replaced[address(waiter.name)]
-    if old then host.move_wait(waiter.id, old.value, state.successors[old.serial].value) end
+  for _, waiter in next, state.held.by_id do held_tasks.release(state.held, waiter, waiter.successor) end
+  for _, waiter in next, state.listeners do
+    local task = not held_tasks.is_in_place(waiter) and host.describe_task(waiter.id)
+    if task then
+      modules.calls.report("a signal from Stop has moved a task on, though nothing has died: " .. task
+        .. ". Signal before Destroy, and not in Stop", RESTORE)
+    end
   end
 end
 

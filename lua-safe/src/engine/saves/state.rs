@@ -12,8 +12,10 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-const LATE_MODULES: [(&str, &str); 5] = [
+const LATE_MODULES: [(&str, &str); 7] = [
     ("after_wait", include_str!("after_wait.lua")),
+    ("successors", include_str!("successors.lua")),
+    ("held_tasks", include_str!("held_tasks.lua")),
     ("signals", include_str!("signals.lua")),
     ("seats", include_str!("seats.lua")),
     ("parting", include_str!("parting.lua")),

@@ -11,8 +11,7 @@ use std::sync::atomic::Ordering;
 pub(in crate::engine) type SignalWait = (Owned<Thread>, Owned, Option<Owned>);
 
 impl Tasks {
-    /// The gate gets the name and the values of each signal that a script raises. If it gives
-    /// `true`, no task is woken.
+    /// The gate is called before each signal that a script raises, with its name and its values.
     pub(in crate::engine) fn set_gate(
         &self,
         s: &mut Scope<'_>,
@@ -25,19 +24,23 @@ impl Tasks {
     }
 
     #[inline(always)]
-    pub(super) fn is_stopped_by_gate(
+    pub(super) fn pass_gate(
         &self,
         s: &mut Scope<'_>,
         name: Local<'_>,
         values: &[Local<'_>],
-    ) -> Result<bool> {
-        Ok(self.0.is_gated.load(Ordering::Relaxed) && self.ask_gate(s, name, values)?)
+    ) -> Result<()> {
+        if self.0.is_gated.load(Ordering::Relaxed) {
+            self.call_gate(s, name, values)
+        } else {
+            Ok(())
+        }
     }
 
     #[cold]
-    fn ask_gate(&self, s: &mut Scope<'_>, name: Local<'_>, values: &[Local<'_>]) -> Result<bool> {
+    fn call_gate(&self, s: &mut Scope<'_>, name: Local<'_>, values: &[Local<'_>]) -> Result<()> {
         let gate = self.with(|schedule| schedule.gate.clone());
-        gate.map_or(Ok(false), |gate| s.call(&gate, (name, Variadic(values.to_vec()))))
+        gate.map_or(Ok(()), |gate| s.call(&gate, (name, Variadic(values.to_vec()))))
     }
 
     /// The tasks that wait for this signal, in the order in which it wakes them, or with no name
@@ -74,7 +77,7 @@ impl Tasks {
     ) -> Result<()> {
         let (key, values) = (Key::of(s, name)?, Values::keep(s, values)?);
         self.run_listed(s, |schedule, stack| {
-            let ended = schedule.end_signal_wait(id, key);
+            let ended = schedule.waiter_for(id, key).filter(|waiter| schedule.end_wait(*waiter));
             let Some(record) = ended.and(schedule.records.get_mut(&id)) else { return false };
             record.input = Input::Signal(values);
             stack.push(id);
@@ -82,7 +85,7 @@ impl Tasks {
         })
     }
 
-    /// Has a task that waits for the signal `old` wait for `new`, with the same time-out.
+    /// Has a task that waits for the signal `old` wait for `new`.
     pub(in crate::engine) fn move_wait(
         &self,
         s: &mut Scope<'_>,
@@ -91,11 +94,7 @@ impl Tasks {
         new: Local<'_>,
     ) -> Result<()> {
         let (key, new) = (Key::of(s, old)?, Name::keep(s, new)?);
-        self.with(|schedule| {
-            let due = schedule.end_signal_wait(id, key)?;
-            schedule.begin_wait(id, Wait::Signal(new, due), false)?.input = Input::Nothing;
-            Some(())
-        });
+        self.with(|schedule| schedule.waiter_for(id, key).map(|it| schedule.rename_wait(it, new)));
         Ok(())
     }
 }

@@ -318,11 +318,20 @@ impl Schedule {
         self.signals.list(key).copied().collect()
     }
 
-    /// Takes a task that waits for this signal out of its lists, and gives its time-out.
-    pub(super) fn end_signal_wait(&mut self, id: Id, key: Key) -> Option<Option<Due>> {
+    /// The wait of a task, if that is for this signal.
+    pub(super) fn waiter_for(&self, id: Id, key: Key) -> Option<Waiter> {
         let record = self.records.get(&id)?;
-        let Wait::Signal(Name { key: awaited, .. }, due) = record.wait else { return None };
-        (awaited == key && self.end_wait((record.order, id))).then_some(due)
+        matches!(&record.wait, Wait::Signal(name, _) if name.key == key)
+            .then_some((record.order, id))
+    }
+
+    /// Makes that a wait for another signal. It keeps its turn and its time-out.
+    pub(super) fn rename_wait(&mut self, (order, id): Waiter, new: Name) {
+        if let Some(Wait::Signal(name, _)) = self.records.get_mut(&id).map(|it| &mut it.wait) {
+            self.signals.remove(name.key, order);
+            self.signals.insert_in_turn(new.key, order, id);
+            *name = new;
+        }
     }
 
     /// A name that is left over from the last signal, if that is `key`.

@@ -189,9 +189,7 @@ impl Tasks {
         values: &[Local<'_>],
     ) -> Result<Reply> {
         let key = Key::of(s, name).map_err(|error| error.in_argument(1))?;
-        if self.is_stopped_by_gate(s, name, values)? {
-            return s.reply(());
-        }
+        self.pass_gate(s, name, values)?;
         if self.0.tracker.get().is_some() {
             let send = |s: &mut Scope<'_>| Ok((None, self.send(s, key, values)?));
             return self.once(s, ("signal", name, values), send);

@@ -96,6 +96,17 @@ impl<V> SignalWaiters<V> {
         }
     }
 
+    /// The same for a wait that may be older than the others.
+    pub(super) fn insert_in_turn(&mut self, key: Key, order: u64, value: V) {
+        let waiters =
+            if self.last == Some(key) { self.of_last.as_mut() } else { self.others.get_mut(&key) };
+        let (order, value) = match waiters.filter(|it| order < it.oldest.0) {
+            Some(waiters) => std::mem::replace(&mut waiters.oldest, (order, value)),
+            None => (order, value),
+        };
+        self.insert(key, order, value);
+    }
+
     pub(super) fn remove(&mut self, key: Key, order: u64) {
         if self.last == Some(key) {
             self.of_last.take_if(|waiters| !waiters.remove(order));

@@ -1,0 +1,108 @@
+-- Keeps signals from the tasks that wait for them, and gives them later. A task that is *held* waits for a name that
+-- no script has, so a signal costs nothing for it.
+
+---@type Host
+local host = ...
+
+local next, type, unpack = next, type, unpack
+
+--- The signals of one name that have been kept from some task.
+---@class Missed
+---@field name any
+---@field held Waiter[]
+---@field unlisted Waiter[] those of them whose wait the save does not list
+---@field [integer] { count: integer, [integer]: any } the values of each
+
+--- A task in one wait.
+---@class Waiter
+---@field id integer
+---@field name any
+---@field calls WaitingCall[]
+---@field code integer
+---@field kind integer with the next, from `after_wait`
+---@field later string[]
+---@field successor table? if it waits for an old object, the one that comes in its place
+---@field missed Missed
+---@field first integer with the next, which of those it has missed
+---@field last integer? nothing while it is held
+
+---@class HeldTasks
+---@field plain table<any, Missed> by name
+---@field others table<any, Missed> by the name's address
+---@field by_id table<integer, Waiter>
+
+local held_tasks = {}
+
+--- It is also the name that they wait for.
+---@return HeldTasks
+function held_tasks.new() return { plain = {}, others = {}, by_id = {} } end
+
+---@param state HeldTasks
+---@param name any
+---@return Missed
+function held_tasks.missed(state, name)
+  local kind, all, key = type(name), state.plain, name
+  if kind ~= "string" and kind ~= "number" and kind ~= "boolean" then all, key = state.others, host.address(name) end
+  all[key] = all[key] or { name = name, held = {}, unlisted = {} }
+  return all[key]
+end
+
+--- From the next signal of `missed` on.
+---@param state HeldTasks
+---@param waiter Waiter
+---@param missed Missed
+function held_tasks.hold(state, waiter, missed)
+  waiter.missed, waiter.first, missed.held[#missed.held + 1] = missed, #missed + 1, waiter
+  state.by_id[waiter.id] = waiter
+  host.move_wait(waiter.id, waiter.name, state)
+end
+
+---@param state HeldTasks
+---@param waiter Waiter?
+---@param name any what it is to wait for, if not its own signal
+function held_tasks.release(state, waiter, name)
+  if not waiter or waiter.last then return end
+  waiter.last, state.by_id[waiter.id] = #waiter.missed, nil
+  host.move_wait(waiter.id, state, name or waiter.name)
+end
+
+--- Also empties the list.
+---@param state HeldTasks
+---@param list Waiter[]
+function held_tasks.release_all(state, list)
+  for at = #list, 1, -1 do
+    held_tasks.release(state, list[at])
+    list[at] = nil
+  end
+end
+
+--- Whether a task is waiting for a signal in the same calls as it was.
+---@param waiter Waiter
+---@return boolean
+function held_tasks.is_in_place(waiter)
+  local thread = host.signal_wait(waiter.id)
+  local calls = thread and host.waiting_calls(thread)
+  if not calls or #calls ~= #waiter.calls then return false end
+  for at, it in next, calls do
+    local former = waiter.calls[at]
+    if it[2] ~= former[2] or host.hashes_of(it[1]) ~= host.hashes_of(former[1]) then return false end
+  end
+  return true
+end
+
+--- Gives a task the signals that it has missed, unless it has gone on since, and until it does.
+---@param state HeldTasks
+---@param waiter Waiter
+---@return boolean whether these have left it where it was
+function held_tasks.catch_up(state, waiter)
+  if not held_tasks.is_in_place(waiter) then return true end
+  held_tasks.release(state, state.by_id[waiter.id])
+  for at = waiter.first, waiter.last or 0 do
+    host.signal_task(waiter.id, waiter.name, unpack(waiter.missed[at], 1, waiter.missed[at].count))
+    if not held_tasks.is_in_place(waiter) then return false end
+  end
+  waiter.first = (waiter.last or 0) + 1
+  return true
+end
+
+return held_tasks
