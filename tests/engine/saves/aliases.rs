@@ -229,6 +229,35 @@ fn an_edited_constant_that_both_games_have_put_into_storage_in_play_keeps_the_ed
 }
 
 #[test]
+fn a_local_that_was_taken_from_storage_follows_it_whatever_has_been_edited() {
+    let save = played(
+        "storage.player = { hp = 10 } local p = storage.player function get() return p end",
+        true,
+        "",
+    )
+    .save();
+    for local in ["local p = storage.player", "local _, me = 1, storage.player or {} local p = me"]
+    {
+        let mut game = Game::new(&format!(
+            "storage.player = {{ hp = 20 }} {local} function get() return p end"
+        ));
+        game.restore(save.as_ref().unwrap()).unwrap();
+        game.run("assert(get() == storage.player and get().hp == 10)");
+        assert_eq!(game.failures.take(), [""; 0]);
+    }
+
+    let script = |damage| {
+        format!(
+            "local sword = {{ stats = {{ {damage} }} }} local hits = sword.stats
+        storage.weapon = sword function get() return hits, sword end"
+        )
+    };
+    let mut game = Game::new(&script(9));
+    game.restore(&played(&script(5), true, "").save().unwrap()).unwrap();
+    game.run("assert(get()[1] == 9)");
+}
+
+#[test]
 fn a_store_into_a_table_that_the_save_lacks_is_reported_by_the_next_save() {
     let mut game = Game::new("storage.quests = { done = {} } held = storage.quests.done");
     game.restore(&Game::new("").save().unwrap()).unwrap();

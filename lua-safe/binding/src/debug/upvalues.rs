@@ -44,10 +44,11 @@ impl<'s> Scope<'s> {
         })
     }
 
-    /// Whether a function is written in a top level, so that its upvalues are locals of that.
+    /// If a function is written in a top level, its upvalues are locals of that. This then has a bit
+    /// for each of the first 32 that was taken from a table, as by `local pi = math.pi`.
     #[doc(hidden)]
-    pub fn is_outer(&self, function: impl Handle<Kind = Function>) -> Result<bool> {
-        Ok(self.frame.is_outer(self.frame.place(function)?))
+    pub fn fetched_upvalues(&self, function: impl Handle<Kind = Function>) -> Result<Option<u32>> {
+        Ok(self.frame.fetched_upvalues(self.frame.place(function)?))
     }
 
     /// The names of the parameters of a function written in Lua, from `self` on if it is a method.

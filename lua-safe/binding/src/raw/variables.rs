@@ -63,9 +63,11 @@ impl Frame<'_> {
         unsafe { ffi::lsafe_set_local(thread, clamped(level), clamped(index), &value) != 0 }
     }
 
-    pub(crate) fn is_outer(&self, function: Place) -> bool {
+    pub(crate) fn fetched_upvalues(&self, function: Place) -> Option<u32> {
+        let mut fetched = 0;
         // SAFETY: it takes any value, and only reads.
-        unsafe { ffi::lsafe_is_outer(&self.value(function)) != 0 }
+        let is_outer = unsafe { ffi::lsafe_is_outer(&self.value(function), &mut fetched) };
+        (is_outer != 0).then_some(fetched)
     }
 
     /// The chunk's name and the first line of a function written in Lua.

@@ -15,7 +15,7 @@ pub(super) type Listed = HashMap<(Party, u64), Vec<Alias>>;
 #[derive(Clone, Copy)]
 pub(super) struct Claim {
     pub(super) edge: Edge,
-    /// Nothing if the save does not list the place, which is named as the table's field is.
+    /// Nothing if the save does not list the place, which stands for the table's field.
     pub(super) saved: Option<Alias>,
     pub(super) party: Party,
     /// The restored table.
@@ -64,6 +64,23 @@ pub(super) fn held(map: &TableMap, listed: &Listed, parties: &BTreeSet<Party>) -
     all
 }
 
+/// The tables and names of the locals that can have their tables only from a storage: a top level has
+/// taken each from a table, and no other way leads to it from a lasting variable.
+fn taken_from_storage(map: &TableMap) -> HashSet<(Id, u64)> {
+    let lasting = || map.places().filter(|it| map.nodes[it.from].is_lasting && map.is_saved(it.to));
+    let mut waiting = Vec::from_iter(lasting().filter(|it| !it.is_fetched).map(|it| it.to));
+    let mut has_other_way = HashSet::new();
+    while let Some(table) = waiting.pop() {
+        if matches!(map.nodes[table].kind, Kind::Stored(_)) && has_other_way.insert(table) {
+            waiting.extend(map.inner(table).map(|edge| edge.to));
+        }
+    }
+    lasting()
+        .filter(|it| !has_other_way.contains(&it.to))
+        .map(|it| (it.to, map.name_of(it)))
+        .collect()
+}
+
 pub(super) struct Judge<'j> {
     before: &'j TableMap,
     after: &'j TableMap,
@@ -73,6 +90,8 @@ pub(super) struct Judge<'j> {
     only: HashMap<u64, Option<Id>>,
     /// Each old table with the key of a field that has it in a storage.
     keys: HashSet<(Id, u64)>,
+    /// See [`taken_from_storage`].
+    taken: HashSet<(Id, u64)>,
     seen: BTreeMap<Party, FirstSeen>,
     texts: HashMap<u64, u32>,
     old_contents: HashMap<Id, u64>,
@@ -112,6 +131,7 @@ impl<'j> Judge<'j> {
             texts: before.texts(s, with_text.map(|(_, edge)| edge))?,
             old_contents: before.contents(s, held.iter().map(|it| it.table))?,
             keys: keys.map(|it| (it.to, it.word)).collect(),
+            taken: taken_from_storage(before),
             decision: Decision { contents, ..Decision::default() },
             before,
             after,
@@ -147,6 +167,12 @@ impl<'j> Judge<'j> {
         self.keys.contains(&(edge.to, edge.word))
     }
 
+    /// Whether a variable stands for the field of a storage that has its table.
+    fn is_for_field(&self, edge: &Edge) -> bool {
+        (self.is_variable(edge) && self.has_name_of_field(edge))
+            || self.taken.contains(&(edge.to, self.before.name_of(edge)))
+    }
+
     fn claim(&self, party: Party, edge: &Edge) -> Option<Claim> {
         let (map, name) = (self.before, self.before.name_of(edge));
         let saved = match self.listed.get(&(party, name)).map_or(&[][..], Vec::as_slice) {
@@ -162,9 +188,7 @@ impl<'j> Judge<'j> {
         };
         let target = match saved {
             Some(saved) => self.at_path(party, saved.path),
-            None if self.is_variable(edge) && self.has_name_of_field(edge) => {
-                self.successor(party, edge.to)
-            }
+            None if self.is_for_field(edge) => self.successor(party, edge.to),
             None => None,
         };
         Some(Claim { edge: *edge, saved, party, target: target? })
@@ -189,7 +213,8 @@ impl<'j> Judge<'j> {
             successor.is_some_and(|it| self.old_contents[&edge.to] == self.decision.contents[&it]);
         Ok(change == Change::Changed
             || self.seen[party].change(edge.to, &self.old_contents) == Change::Changed
-            || (self.is_variable(edge) && (self.has_name_of_field(edge) || is_elsewhere))
+            || self.is_for_field(edge)
+            || (self.is_variable(edge) && is_elsewhere)
             || (is_unedited && (change == Change::Unknown || !is_global)))
     }
 

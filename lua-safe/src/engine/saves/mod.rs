@@ -5,7 +5,8 @@
 //! `restore` runs their methods, with `leftovers.lua` for what those leave behind. `free_hooks.lua`
 //! lists hooks, and `parting.lua` and `seats.lua` hold what `Stop` does to them against that list.
 //! `waits.lua` lists waits, and `signals.lua` keeps the signals of `Stop` from moving tasks on.
-//! `aliases` lists the variables that hold tables of `storage`, and `rejoin` has them hold those again.
+//! `aliases` lists the variables that hold tables of `storage`, with `table_map` to find them, and `rejoin`
+//! has them hold those again.
 //! `mod_data` keeps the data of the mods that are off.
 //!
 //! All that scripts can change is in the Lua modules, so a snapshot or an undo covers it.

@@ -31,6 +31,12 @@ impl Place<'_> {
         }
     }
 
+    /// Whether it is a local that a top level has taken from a table.
+    pub(super) fn is_fetched(&self, s: &Scope<'_>) -> Result<bool> {
+        let Place::Upvalue(function, index @ ..32, _) = *self else { return Ok(false) };
+        Ok(s.fetched_upvalues(function)?.is_some_and(|bits| bits >> index & 1 == 1))
+    }
+
     pub(super) fn name(&self, s: &mut Scope<'_>) -> Result<String> {
         match *self {
             Place::Field(_, key) if s.type_of(key)? == Type::String => s.to_string(key),

@@ -45,6 +45,7 @@ pub(super) struct Edge {
     pub(super) to: Id,
     /// See [`Place::word`].
     pub(super) word: u64,
+    pub(super) is_fetched: bool,
 }
 
 pub(super) struct TableMap {
@@ -234,7 +235,8 @@ impl TableMap {
             Type::Function => {
                 let function = s.read(value)?;
                 let Some(file) = file_of(s, function)? else { return Ok(None) };
-                let (name, is_outer) = (name_of(s, function, &file)?, s.is_outer(function)?);
+                let (name, is_outer) =
+                    (name_of(s, function, &file)?, s.fetched_upvalues(function)?.is_some());
                 let id = self.add(s, value, Kind::Variables, name)?;
                 Ok(id.inspect(|id| self.nodes[*id].is_lasting = is_outer))
             }
@@ -286,7 +288,7 @@ impl TableMap {
 
     fn link(&mut self, s: &mut Scope<'_>, from: Id, to: Option<Id>, at: Place<'_>) -> Result<()> {
         if let Some(to) = to.filter(|to| self.nodes[*to].kind != Kind::Variables) {
-            self.edges.push(Edge { from, to, word: at.word(s)? });
+            self.edges.push(Edge { from, to, word: at.word(s)?, is_fetched: at.is_fetched(s)? });
         }
         Ok(())
     }

@@ -212,3 +212,17 @@ test("a restore does not put back a hook whose line has been deleted", function(
   game:restore()
   game:expect("Hooks:Call('Key') or #log", "0")
 end)
+
+test("a restore keeps an edit to a constant in storage, and sets a variable that play has changed", function()
+  local game = start("Weapons = { sword = { 5 } } Game = { data = { 0 } }\n"
+    .. "storage.weapon, storage.score = Weapons.sword, Game.data")
+  game:step()
+  game:run("Game.data[1] = 1")
+  game:save()
+  game:edit("main", "{ 5 }", "{ 9 }")
+  game:resume()
+  game:step()
+  game:run("Game.data[1] = 2")
+  game:restore()
+  game:expect("Weapons.sword[1], storage.weapon[1], Game.data[1], Game.data == storage.score", "9 5 1 true")
+end)

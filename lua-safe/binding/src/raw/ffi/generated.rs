@@ -389,7 +389,7 @@ unsafe extern "C" {
     ) -> c_int;
     pub fn lsafe_function_source(function: *const lua_TValue, line: *mut c_int) -> *const c_char;
     pub fn lsafe_function_hashes(function: *const lua_TValue, name: *mut c_uint) -> c_uint;
-    pub fn lsafe_is_outer(function: *const lua_TValue) -> c_int;
+    pub fn lsafe_is_outer(function: *const lua_TValue, fetched: *mut u32) -> c_int;
     pub fn lsafe_parameter(function: *const lua_TValue, index: c_int) -> *const c_char;
     pub fn lsafe_upvalue(
         function: *const lua_TValue,
