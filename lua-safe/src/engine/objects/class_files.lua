@@ -11,6 +11,8 @@ local peek = phases.peek
 --- Where a search has asked whether the name is defined. A snapshot can hold these numbers.
 local BEFORE_FILE, AFTER_FILE = 1, 2
 
+local NO_CLASS = "a table that ScriptObject() did not make, or one whose base class it did not make"
+
 local class_files = {}
 
 ---@param value any
@@ -94,7 +96,7 @@ end
 ---@return table, table?
 local function check(mod, file, name, place, class)
   if not is_class(class) then
-    local found = type(class) == "table" and "a table that ScriptObject() did not make" or type(class)
+    local found = type(class) == "table" and NO_CLASS or type(class)
     calls.raise("no script object class '" .. name .. "'" .. (file and " in '" .. file .. "'" or "") .. " (it is "
       .. found .. ")" .. (class == nil and "; a class has to be global, or be returned by its file" or ""))
   end
