@@ -47,7 +47,8 @@ const LATE_MODULES: [(&str, &str); 16] = [
 /// About twice the memory that a byte of their text takes once it is compiled.
 const ROOM_PER_BYTE: usize = 8;
 
-const ENGINE_MODULES: [(&str, &str); 2] = [
+const ENGINE_MODULES: [(&str, &str); 3] = [
+    ("copies", include_str!("parts/copies.lua")),
     ("channels", include_str!("parts/channels.lua")),
     ("creations", include_str!("parts/creations.lua")),
 ];

@@ -21,8 +21,9 @@ local UNSTARTED, LIVE, GONE = registry.UNSTARTED, registry.LIVE, registry.GONE
 ---@field links table<integer, table> those of this update
 ---@field gone Record[]? in an update, the objects that the sender no longer has
 ---@field owner integer? if only this mod's objects are replaced
----@field leftovers Leftovers? unless it is an update, as is the next
+---@field leftovers Leftovers? unless it is an update, as are the next two
 ---@field in_storage table? for `stale_tables.watch`
+---@field tell_recorder function?
 
 local restoring = {
   --- The local copy of each replicated object, by the sender's id for it.
@@ -58,6 +59,7 @@ end
 function restoring.finish()
   local restore = this()
   if restore.leftovers then modules.leftovers.finish(restore.leftovers, not restore.owner) end
+  if restore.tell_recorder then restore.tell_recorder() end
   if restore.in_storage then stale_tables.watch(restore.in_storage) end
   if not (restore.gone or restore.owner) then restoring.links = {} end
   for id, object in next, restore.links do restoring.links[id], restoring.is_linked[object] = object, true end
@@ -121,8 +123,8 @@ function restoring.replace_all(owner, free_hooks, waits)
   local restore = this()
   restore.owner = owner
   restore.leftovers = modules.leftovers.begin(restore.matcher, restore.added, owner, free_hooks, waits)
-  this().in_storage = stale_tables.list()
-  if registry.recorder then registry.recorder.before_restore(owner) end
+  restore.in_storage = stale_tables.list()
+  restore.tell_recorder = registry.recorder and registry.recorder.before_restore(owner) or nil
 end
 
 --- The objects that the data replaces, and those that have been created since, oldest first.

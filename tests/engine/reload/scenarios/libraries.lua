@@ -151,3 +151,16 @@ test("an entity that is still queued in the text joins the game's world", functi
   game:edit("main", "world:add { name = 'a', hp = 2 }", "")
   game:expect("world:show()", "c x")
 end)
+
+test("what the game has passed on to another library is reported", function()
+  local game = start({
+    entities = ENTITIES, grid = GRID,
+    main = "world, grid = require 'entities'(), require 'grid'()\n"
+      .. "world:add { name = 'a', x = 5 } world:add { name = 'b', x = 25, hp = 1 }",
+  })
+  game:run("world:flush() for _, it in ipairs(world.all) do grid:add(it, it.x) end")
+  game:edit("main", "hp = 1", "hp = 2")
+  game:edit("main", "x = 25", "x = 95", "world.queue[2].x: the game has given the old value")
+  game:edit("main", "world:add { name = 'a', x = 5 }", "", "world.queue[1]: the library has lost this object")
+  game:expect("world:show(), grid:show()", "b a5 b25")
+end)

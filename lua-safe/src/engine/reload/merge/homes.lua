@@ -211,6 +211,35 @@ function path(holder, key, is_inner)
   return (core.gsub(concat(parts), "^%.", ""))
 end
 
+--- Whether a top level sets a place only after it has found nothing there, as `x = x or 0` does.
+---@param holder any
+---@param key any
+---@return boolean
+local function is_guarded(holder, key)
+  local _, writers = history.writers(holder)
+  for at = #writers, 1, -1 do
+    local stretch = writers[at]
+    if stretch.after[holder][key] ~= nil then return ((stretch.reads or EMPTY)[holder] or EMPTY)[key] == NIL end
+  end
+  return false
+end
+
+--- Whether the text only gives a place a default: by such a line, or within a table that one puts into `storage`.
+---@param holder any
+---@param key any
+---@return boolean
+function homes.is_default(holder, key)
+  if is_guarded(holder, key) then return true end
+  look()
+  for _ = 1, LONGEST_PATH do
+    local home = holders[holder]
+    if not home then return false end
+    if keys[home] == "storage" and variables[holders[home]] then return is_guarded(home, keys[holder]) end
+    holder = home
+  end
+  return false
+end
+
 ---@param holder any
 ---@param key any
 ---@param message string
@@ -252,6 +281,23 @@ function homes.holder_of(object)
   return holders[object]
 end
 
+--- The items of a list, each by itself and by the table that it is a restored copy of.
+---@param list table
+---@return table<any, any>
+local function members_of(list)
+  if not members[list] then
+    members[list] = {}
+    for _, item in next, list do
+      if is_object(item) then members[list][item] = item end
+    end
+    for _, item in next, list do
+      local original = records.originals[item]
+      if original then members[list][original] = members[list][original] or item end
+    end
+  end
+  return members[list]
+end
+
 --- Whether the game has an object in a place, or for an item of a list anywhere in that list.
 ---@param object any
 ---@param holder any
@@ -261,13 +307,7 @@ local function is_at(object, holder, key)
   if key == AS_PART then return true elseif key == AS_KEY then return get(holder, object) ~= NIL end
   if rawequal(get(holder, key), object) then return true end
   if type(key) ~= "number" or type(holder) ~= "table" then return false end
-  if not members[holder] then
-    members[holder] = {}
-    for _, item in next, holder do
-      if is_object(item) then members[holder][item] = true end
-    end
-  end
-  return members[holder][object] or false
+  return rawequal(members_of(holder)[object], object)
 end
 
 ---@param object any
@@ -340,7 +380,9 @@ local function locate_one(object, put_back)
   if not holder then return false elseif is_at(object, holder, key) then return object end
   local live = key ~= AS_KEY and get(holder, key)
   local is_variable = type(key) == "string" or type(home) == "function"
-  if not is_variable then return homes.has_left_queue(object) and object end
+  if not is_variable then
+    return type(holder) == "table" and members_of(holder)[object] or homes.has_left_queue(object) and object
+  end
   if type(object) == "table" and live ~= NIL and are_swapped(home, holder, object, live) then
     swapped[object] = live --[[@as table]]
     return object
@@ -349,14 +391,14 @@ local function locate_one(object, put_back)
     and rawequal(core.get(live, records.METATABLE), core.get(object, records.METATABLE)) then
     return live
   end
-  if not history.alias[object] then return false end
+  if not history.alias[object] or live == NIL then return false end
   put_back(holder, key, object)
   return object
 end
 
 --- Finds what an edit to a holder is for. That is the holder, or the table that the game has made to take its place.
 --- If a variable has something else now, the edit wins as it does for any value, and `put_back` is called. Gives
---- `false` if the game has taken the holder out of a list or a set.
+--- `false` if the game has taken the holder out of a list or a set, or has cleared its place.
 ---@param holder any
 ---@param put_back fun(holder: any, key: any, object: any)
 ---@return any

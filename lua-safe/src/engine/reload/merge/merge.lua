@@ -98,6 +98,9 @@ local function merge_place(holder, target, key, old)
   local counted = not same(live, old) and counts.merged(holder, key, old, new, live)
   if counted then
     change(target, key, counted)
+  elseif is_written and not (same(live, old) or same(live, new) or live == NIL or old == NIL)
+    and homes.is_default(holder, key) then
+    homes.note(holder, key, "the text only gives this a default, and the game has changed it, so it stays")
   elseif is_written or same(live, old) then
     local is_own = type(live) == "function" or (type(live) == "table" and live ~= NIL and old == NIL)
     if is_own and not records.births[live] and not same(live, old) and not same(live, new) then
@@ -258,6 +261,7 @@ function merge.run(gone, made)
     end
   end
   members.judge(gone, made)
+  queues.reset()
   counts.judge(gone, made)
   for holder, keys in next, candidates(gone, made) do
     local kind = records.virtual[holder]
@@ -278,6 +282,7 @@ function merge.run(gone, made)
   members.apply()
   for at = 1, #last_changes do last_changes[at]() end
   counts.apply()
+  queues.reset()
   local result = dropped
   ghosts, dropped, changes, last_changes, edited = EMPTY, EMPTY, EMPTY, EMPTY, EMPTY
   return result

@@ -118,11 +118,65 @@ function queues.withdraw(queue, objects)
   return found
 end
 
+--- The tables of top levels whose first key is a table, once they are needed.
+---@type table<table, true>?
+local indices_by_object
+
+function queues.reset() indices_by_object = nil end
+
+--- What the game has filed under an object in such tables, as a system does that keeps a collision library in step.
+---@param object any
+---@return any[]
+local function filed_under(object)
+  if not indices_by_object then
+    indices_by_object = {}
+    for made in next, records.births do
+      if type(made) == "table" and type((next(made))) == "table" then indices_by_object[made] = true end
+    end
+  end
+  local found = {}
+  for index in next, indices_by_object do
+    local entry = get(index, object)
+    found[#found + 1] = entry ~= NIL and is_games(index, object) and entry or nil
+  end
+  return found
+end
+
+--- Reports an object that has been withdrawn, if another library still has it.
+---@param object any
+---@param list table
+---@param position integer where the text had it
+function queues.note_filed(object, list, position)
+  if filed_under(object)[1] then
+    homes.note(list, position, "the library has lost this object without being asked to remove it, and what the game "
+      .. "has given it to since still has it")
+  end
+end
+
+--- Reports the numbers of an object that the game has copied into another library since one took it from its queue.
+---@param object any
+---@param keys any[] the edited ones
+---@param old_value fun(key: any): any
+local function note_copied_fields(object, keys, old_value)
+  local entries
+  for _, key in next, keys do
+    local old = old_value(key)
+    entries = entries or (type(old) == "number" and homes.has_left_queue(object) and filed_under(object))
+    for _, entry in next, type(old) == "number" and entries or EMPTY do
+      if type(entry) == "table" and get(entry, key) == old then
+        homes.note(object, key, "the game has given the old value to another library, which keeps it")
+        break
+      end
+    end
+  end
+end
+
 --- Reports the fields that an object gains or loses after a library has taken it from its queue.
 ---@param object any
 ---@param keys any[] the edited ones
 ---@param old_value fun(key: any): any
 function queues.note_changed_fields(object, keys, old_value)
+  note_copied_fields(object, keys, old_value)
   for _, key in next, keys do
     local is_there = history.or_nil((history.new_value(object, key))) ~= NIL
     if type(key) == "string" and is_there ~= (get(object, key) ~= NIL) and is_there ~= (old_value(key) ~= NIL)

@@ -185,6 +185,18 @@ local function plan(edit, lives, comes_last, note)
   return leaves, comes, taken
 end
 
+--- Replaces the copies that a restore has made by the text's own items, and gives the copy of each.
+---@param items any[]
+---@return table<table, table>
+local function to_originals(items)
+  local copy_of = {}
+  for at = 1, #items do
+    local original = records.originals[items[at]]
+    if original then copy_of[original], items[at] = items[at], original end
+  end
+  return copy_of
+end
+
 --- Whether something is a script object that has been destroyed. Set by `creations.lua`.
 ---@type fun(value: any): boolean
 function sequences.has_ended() return false end
@@ -201,12 +213,14 @@ function sequences.merge(holder, list, edit)
   local indices = find_indices(holder, list, edit, lives)
   local comes_last = edit.is_appended_to or #indices > 0
   local function note(position, message) homes.note(holder, position, message) end
+  local copy_of = to_originals(lives)
   local leaves, comes, taken = plan(edit, lives, comes_last, note)
   local items = records.add_all({}, comes[0])
   for at = 1, #lives do
     if not leaves[at] then items[#items + 1] = lives[at] end
     for index = 1, comes[at] and #comes[at] or 0 do items[#items + 1] = comes[at][index] end
   end
+  for at = 1, next(copy_of) and #items or 0 do items[at] = copy_of[items[at]] or items[at] end
   if #items ~= #lives or #edit.olds ~= #edit.news then
     local home = homes.holder_of(holder)
     counts.follow_length(holder, list, list, #edit.olds, #edit.news)
@@ -232,7 +246,9 @@ function sequences.merge(holder, list, edit)
     end
     if next(taken) then records.add_all(members.withdrawn, queues.withdraw(holder, taken)) end
     for object, position in next, taken do
-      if not members.withdrawn[object] then
+      if members.withdrawn[object] then
+        queues.note_filed(object, holder, position)
+      else
         note(position, "the text no longer has this item, but the game has taken it, and may have it elsewhere")
       end
     end

@@ -83,13 +83,17 @@ end
 ---@param object any
 local function is_live(object) return live_record(object) ~= nil end
 
---- Comes before a restore ends the old objects.
+--- Comes before a restore ends the old objects. Gives what is to be called after it.
 ---@param owner integer? if only this mod's are replaced
+---@return function
 function recorder.before_restore(owner)
   for object in next, records.restored do
     local record = live_record(object)
     if record and (owner or record.id) == record.id then records.restored[object] = true end
   end
+  local tables
+  core.aside(function() tables = modules.copies.list() end)
+  return function() core.aside(modules.copies.note, tables) end
 end
 
 ---@param object table

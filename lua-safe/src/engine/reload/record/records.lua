@@ -79,6 +79,9 @@ local records = {
   --- For each script object that a top level has created, whether a restore has replaced it.
   ---@type table<table, boolean>
   restored = weak("k"),
+  --- For each table that a restore has put in the place of one of a top level's, that one.
+  ---@type table<table, table>
+  originals = weak("k"),
   --- The closures that only stand for code, and those whose code a kept one has taken. They are garbage, but the core
   --- finds them until they are collected.
   spare = weak("k"),

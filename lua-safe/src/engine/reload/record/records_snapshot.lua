@@ -19,7 +19,7 @@ local MARKS = { "NIL", "METATABLE", "LENGTH", "ITEMS", "WHOLE" }
 --- The maps from objects, with the type of their values.
 local MAPS = {
   names = "string", sparse = "boolean", lazy = "boolean", made_by = "number", contents = "number", stale = "boolean",
-  restored = "boolean",
+  restored = "boolean", originals = "table",
 }
 
 local FILE = { name = "string", is_raw = "boolean", label = "string", text = "string", environment = "table" }

@@ -1,0 +1,111 @@
+-- A restore replaces the tables that top levels have put into `storage` by copies. This records which is the copy of
+-- which, so that an edit finds the items of a list again.
+
+---@type Core, Modules, Modules
+local core, modules, engine = ...
+local records = modules.records
+
+local next, rawequal, rawget, type = core.next, core.rawequal, core.rawget, core.type
+local births, originals, is_object = records.births, records.originals, records.is_object
+
+--- One such table, as it was before a restore.
+---@class Original
+---@field table table the one that the top level has made
+---@field present table that, or its copy
+---@field marks number[]
+---@field fields table<string, Original>
+---@field items Original[]
+---@field length integer
+
+local copies = {}
+
+--- What an item is known by, best first: all its plain fields, and then its strings.
+---@param item table
+---@return number[]
+local function marks_of(item)
+  local all, strings = 0, 0
+  for key, value in next, item do
+    local digest = not (is_object(key) or is_object(value)) and core.digest(key, value) % 2 ^ 32 or 0
+    all, strings = all + digest, strings + (type(value) == "string" and digest or 0)
+  end
+  return { all, strings > 0 and -strings or nil }
+end
+
+--- The tables in each storage that top levels have made, as far as such tables lead to them.
+---@return table<table, Original> by environment
+function copies.list()
+  local roots, open, is_seen = {}, {}, {}
+  local function add(value, is_root)
+    local original = type(value) == "table" and not is_seen[core.address(value)]
+      and ((is_root or births[value]) and value or originals[value])
+    if not original then return nil end
+    is_seen[core.address(value)] = true
+    open[#open + 1] = {
+      table = original, present = value, marks = marks_of(value), fields = {}, items = {}, length = #value,
+    }
+    return open[#open]
+  end
+  for environment in next, engine.environments.by_table do
+    roots[environment] = add(rawget(environment, "storage"), true)
+  end
+  while open[1] do
+    local it = open[#open]
+    open[#open] = nil
+    for key, value in next, it.present do
+      if type(key) == "string" then it.fields[key] = add(value) end
+      if type(key) == "number" then it.items[key] = add(value) end
+    end
+  end
+  return roots
+end
+
+--- Pairs the items that are the only ones with a mark. If the list is as long as it was, those that are left and
+--- agree in their strings go by position.
+---@param it Original
+---@param list table
+---@param pair fun(it: Original, copy: any)
+local function pair_items(it, list, pair)
+  local olds, news = records.add_all({}, it.items), {}
+  for key, value in next, next(olds) and list or olds do
+    news[key] = type(key) == "number" and type(value) == "table" and marks_of(value) or nil
+  end
+  for rank = 1, 2 do
+    local old_with, new_with = {}, {}
+    for key, item in next, olds do
+      if item.marks[rank] then old_with[item.marks[rank]] = old_with[item.marks[rank]] == nil and key end
+    end
+    for key, marks in next, news do
+      if marks[rank] then new_with[marks[rank]] = new_with[marks[rank]] == nil and key end
+    end
+    for mark, old in next, old_with do
+      local new = old and new_with[mark]
+      if new then
+        pair(olds[old], rawget(list, new))
+        olds[old], news[new] = nil, nil
+      end
+    end
+  end
+  for key, item in next, olds do
+    if #list == it.length and news[key] and news[key][2] == item.marks[2] then pair(item, rawget(list, key)) end
+  end
+end
+
+--- Comes after the restore.
+---@param roots table<table, Original>
+function copies.note(roots)
+  local open = {}
+  local function pair(it, copy)
+    if type(copy) ~= "table" or (births[copy] and not rawequal(copy, it.table)) then return end
+    if not rawequal(copy, it.table) then originals[copy] = it.table end
+    open[#open + 1] = { it, copy }
+  end
+  for environment, it in next, roots do pair(it, rawget(environment, "storage")) end
+  while open[1] do
+    local it, copy = open[#open][1], open[#open][2]
+    open[#open] = nil
+    for key, field in next, it.fields do pair(field, rawget(copy, key)) end
+    pair_items(it, copy, pair)
+  end
+end
+
+return copies
