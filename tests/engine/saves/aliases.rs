@@ -69,11 +69,12 @@ fn start_and_attributes_have_the_same_table_as_the_variable() {
 }
 
 #[test]
-fn a_variable_that_the_game_which_saved_did_not_have_follows_its_name() {
+fn a_variable_that_the_game_which_saved_did_not_have_follows_if_it_was_taken_from_storage() {
     let save = played("storage.quests = {}", true, "storage.quests.cave = 1").save();
-    let mut game = Game::new("storage.quests = {} quests = storage.quests");
+    let mut game =
+        Game::new("storage.quests = {} local held = storage.quests function get() return held end");
     game.restore(&save.unwrap()).unwrap();
-    game.run("assert(quests == storage.quests and quests.cave)");
+    game.run("assert(get() == storage.quests and get().cave)");
 }
 
 const WEAPONS: &str = "
@@ -153,7 +154,9 @@ fn a_variable_that_may_be_such_a_constant_is_reported_unless_the_scripts_decide(
 fn a_local_follows_a_table_that_differs_from_run_to_run_and_is_never_changed() {
     let game = |seed: u32| {
         let mut game = Game::new(&format!("seed = {seed}"));
-        game.run("local tiles = { seed } storage.map = tiles function first() return tiles[1] end");
+        game.run(
+            "storage.map = { seed } local tiles = storage.map function first() return tiles[1] end",
+        );
         game.step();
         game
     };
@@ -205,7 +208,7 @@ fn a_copy_of_a_constant_stays_a_copy() {
 
 #[test]
 fn a_variable_that_only_a_new_game_puts_into_storage_is_set() {
-    for start in ["local items = { 'rope' }", "items = {}"] {
+    for start in ["local items = {}", "items = {}"] {
         let script = format!(
             "{start} function get() return items end
             function begin() items = {{ 'lamp' }} storage.bag = items end"
@@ -255,6 +258,34 @@ fn a_local_that_was_taken_from_storage_follows_it_whatever_has_been_edited() {
     let mut game = Game::new(&script(9));
     game.restore(&played(&script(5), true, "").save().unwrap()).unwrap();
     game.run("assert(get()[1] == 9)");
+}
+
+#[test]
+fn a_default_stays_whatever_its_name_and_wherever_it_is_from() {
+    for default in ["local keys = { 1 }", "keys = { 1 }", "local keys = ({ { 1 } })[1]"] {
+        let script = format!("{default} storage.keys = keys function get() return keys[1] end");
+        let mut game = Game::new(&script);
+        game.restore(&played(&script, true, "storage.keys = { 2 }").save().unwrap()).unwrap();
+        game.run("assert(get() == 1 and storage.keys[1] == 2)");
+        assert_eq!(game.failures.take(), [""; 0]);
+    }
+}
+
+#[test]
+fn an_edit_in_another_file_than_that_of_the_variable_is_kept() {
+    let game = |damage: u32, play| {
+        let mut game = Game::new(&format!("BALANCE = {damage}"));
+        game.run("local sword = { BALANCE } function get() return sword end");
+        game.run(play);
+        game.step();
+        game
+    };
+    for play in ["storage.weapon = get()", ""] {
+        let (mut first, mut later) = (game(1, play), game(2, play));
+        first.run("storage.weapon = get()");
+        later.restore(&first.save().unwrap()).unwrap();
+        later.run("assert(get()[1] == 2 and storage.weapon[1] == 1)");
+    }
 }
 
 #[test]

@@ -266,3 +266,78 @@ fn many_tasks_that_wait_for_many_objects_take_no_more_than_their_number() {
     game.restore(&save).unwrap();
     assert_eq!((game.log().as_str(), game.engine.tasks().count()), ("", 2000));
 }
+
+#[test]
+fn a_task_that_spawns_until_something_lives_lets_the_save_load() {
+    let mut game = Game::new(&format!(
+        "alive, waves = 0, 0 function Bag:Start() alive = alive + 1 end
+         function Bag:Stop() alive = alive - 1 signal('died') end {}",
+        task(
+            "while true do waves = waves + 1 CreateScriptObject('Bag')
+                while alive > 0 do waitSignal('died') end end"
+        )
+    ));
+    game.lua.scope().set_budget(lua_safe::Budget::Work(1_000_000));
+    go_round(&mut game);
+    game.run("assert(#all == 1 and alive == 1 and waves == 1)");
+}
+
+#[test]
+fn a_loop_that_only_keeps_a_variable_hears_of_the_objects_that_the_save_lacks() {
+    for body in [
+        "while true do waitSignal('changed') waitFrames(1) shown = alive end",
+        "while true do while alive == 0 do waitSignal('changed') end shown = 1
+           while alive > 0 do waitSignal('changed') end shown = 0 end",
+        "for _ = 1, math.huge do waitSignal('changed') shown = alive end",
+    ] {
+        let mut game = Game::new(&format!(
+            "alive = 0 function Bag:Start() alive = alive + 1 signal('changed') end
+             function Bag:Stop() alive = alive - 1 signal('changed') end {}",
+            task(body)
+        ));
+        let save = game.save().unwrap();
+        game.run("CreateScriptObject('Bag')");
+        game.step();
+        game.restore(&save).unwrap();
+        game.run("assert(shown == 0)");
+    }
+}
+
+#[test]
+fn a_reward_that_the_saved_game_has_had_is_not_given_again() {
+    for name in ["'died'", "bag"] {
+        let wait =
+            task(&format!("waitSignal({name}) waitFrames(2) storage.gold = storage.gold + 1"));
+        let script = format!("{BAG} storage.gold = 0 CreateScriptObject('Bag') {wait}");
+        let (mut first, mut game) = (Game::new(&script), Game::new(&script));
+        first.run("bag:Destroy()");
+        (0..3).for_each(|_| first.step());
+        game.restore(&first.save().unwrap()).unwrap();
+        (0..3).for_each(|_| game.step());
+        game.run("assert(storage.gold == 1)");
+    }
+}
+
+#[test]
+fn a_task_is_known_by_its_numbers_and_after_an_edit_and_gets_no_strangers_object() {
+    let script = |edit| {
+        format!(
+            "{BAG} for door = 1, 3 do local it = CreateScriptObject('Bag') {} end",
+            task(&format!("waitSignal(it) note(door) {edit}"))
+        )
+    };
+    let (mut first, mut game) = (Game::new(&script("")), Game::new(&script("n = 1")));
+    first.run("all[1]:Destroy()");
+    game.restore(&first.save().unwrap()).unwrap();
+    game.run("all[2]:Destroy()");
+    assert_eq!(game.log(), "1, 3");
+
+    let mut game = Game::new(&format!("{BAG} CreateScriptObject('Bag')"));
+    let save = game.save().unwrap();
+    game.run(&format!(
+        "bag:Destroy() {}",
+        task("waitSignal(CreateScriptObject('Bag')) storage.won = true")
+    ));
+    game.restore(&save).unwrap();
+    game.run("bag:Destroy() assert(not storage.won)");
+}

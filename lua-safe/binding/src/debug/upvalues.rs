@@ -45,7 +45,7 @@ impl<'s> Scope<'s> {
     }
 
     /// If a function is written in a top level, its upvalues are locals of that. This then has a bit
-    /// for each of the first 32 that was taken from a table, as by `local pi = math.pi`.
+    /// for each of the first 32 that was taken from the global `storage`.
     #[doc(hidden)]
     pub fn fetched_upvalues(&self, function: impl Handle<Kind = Function>) -> Result<Option<u32>> {
         Ok(self.frame.fetched_upvalues(self.frame.place(function)?))

@@ -30,12 +30,12 @@ local DISPATCHES = set_of("Call", "Ask", "SendEvent")
 ---@alias WaitingCall [function, integer, any[]]
 
 ---@class WaitSearch
----@field waits table<any, string> the names of the functions that wait, by their addresses
+---@field waits table<any, string> the names of the functions that wait or create, by their addresses
 ---@field outermost WaitingCall
 ---@field is_open table<any, true> the addresses of the functions that are being followed
 ---@field steps integer
 ---@field later string[] the signals that it may wait for next, as far as those are known
----@field can_leave boolean? whether a way leads to another wait, to the next round of a `for`, or to the end
+---@field can_leave boolean? whether a way leads to another wait, a new object, the next round of a `for`, or the end
 ---@field can_work boolean? whether one does something and then comes back to this wait
 
 local after_wait = {
@@ -108,7 +108,7 @@ local function call(search, has_acted, depth, callee, ...)
   if search.waits[address] == "waitSignal" and type((...)) == "string" then search.later[#search.later + 1] = ... end
   if not callee or search.waits[address] or depth > DEEPEST or search.steps > MOST_STEPS then
     search.can_leave = true
-    return not search.waits[address] or nil
+    return (search.waits[address] or "CreateScriptObject") == "CreateScriptObject" or nil
   end
   if search.is_open[address] then return true end
   search.is_open[address] = true
@@ -192,13 +192,27 @@ end
 local function list_waits()
   local waits = {}
   for environment in next, environments.by_table do
-    for name in next, set_of("waitSignal", "waitSeconds", "waitFrames", "yield") do
+    for name in next, set_of("waitSignal", "waitSeconds", "waitFrames", "yield", "CreateScriptObject") do
       local wait = look_up(name == "yield" and rawget(environment, "coroutine") or environment, name)
       -- A script's own function of that name is followed as any other.
       if type(wait) == "function" and not host.place_of(wait) then waits[host.address(wait)] = name end
     end
   end
   return waits
+end
+
+--- Whether one of a task's calls is in a loop.
+---@param calls WaitingCall[]
+---@return boolean
+function after_wait.is_in_loop(calls)
+  for _, it in next, calls do
+    local code = host.instructions(it[1]) or {}
+    for at = it[2], #code / 4 do
+      local name = code[4 * at - 3]
+      if (name == "JMP" or name == "FORLOOP") and at + code[4 * at - 1] < it[2] then return true end
+    end
+  end
+  return false
 end
 
 --- Gives a function that says what a signal does to the task which is in these calls, and what it may wait for next.

@@ -50,7 +50,7 @@ fn describe(
 ) -> Result<Vec<Alias>> {
     let tables = places.iter().map(|edge| edge.to);
     let changes = FirstSeen::of(s, map, owner)?.look(s, (saves, map, owner), tables, false)?;
-    let is_doubtful = |edge: &&Edge| changes[&edge.to] != Change::Changed;
+    let is_doubtful = |edge: &&Edge| changes[&edge.to] == Change::Unknown;
     let texts = map.texts(s, places.iter().copied().filter(is_doubtful))?;
     let alias = |edge: &&Edge| {
         let (name, path) = (map.name_of(edge), map.nodes[edge.to].name);

@@ -5,7 +5,7 @@ use super::environments::Environments;
 use super::first_seen::FirstSeen;
 use super::format::{Alias, Change, Party};
 use super::table_map::{Edge, Id, Kind, TableMap};
-use crate::{Result, Scope, Type};
+use crate::{Result, Scope};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 /// A save's aliases by party and name, each in the order of their paths.
@@ -15,7 +15,7 @@ pub(super) type Listed = HashMap<(Party, u64), Vec<Alias>>;
 #[derive(Clone, Copy)]
 pub(super) struct Claim {
     pub(super) edge: Edge,
-    /// Nothing if the save does not list the place, which stands for the table's field.
+    /// Nothing if the save does not list the place, which was taken from `storage`.
     pub(super) saved: Option<Alias>,
     pub(super) party: Party,
     /// The restored table.
@@ -64,23 +64,6 @@ pub(super) fn held(map: &TableMap, listed: &Listed, parties: &BTreeSet<Party>) -
     all
 }
 
-/// The tables and names of the locals that can have their tables only from a storage: a top level has
-/// taken each from a table, and no other way leads to it from a lasting variable.
-fn taken_from_storage(map: &TableMap) -> HashSet<(Id, u64)> {
-    let lasting = || map.places().filter(|it| map.nodes[it.from].is_lasting && map.is_saved(it.to));
-    let mut waiting = Vec::from_iter(lasting().filter(|it| !it.is_fetched).map(|it| it.to));
-    let mut has_other_way = HashSet::new();
-    while let Some(table) = waiting.pop() {
-        if matches!(map.nodes[table].kind, Kind::Stored(_)) && has_other_way.insert(table) {
-            waiting.extend(map.inner(table).map(|edge| edge.to));
-        }
-    }
-    lasting()
-        .filter(|it| !has_other_way.contains(&it.to))
-        .map(|it| (it.to, map.name_of(it)))
-        .collect()
-}
-
 pub(super) struct Judge<'j> {
     before: &'j TableMap,
     after: &'j TableMap,
@@ -90,8 +73,10 @@ pub(super) struct Judge<'j> {
     only: HashMap<u64, Option<Id>>,
     /// Each old table with the key of a field that has it in a storage.
     keys: HashSet<(Id, u64)>,
-    /// See [`taken_from_storage`].
+    /// The tables and names of the locals that are taken from `storage`.
     taken: HashSet<(Id, u64)>,
+    /// The restored tables that one of their aliases has here already.
+    is_present: HashSet<Id>,
     seen: BTreeMap<Party, FirstSeen>,
     texts: HashMap<u64, u32>,
     old_contents: HashMap<Id, u64>,
@@ -131,7 +116,12 @@ impl<'j> Judge<'j> {
             texts: before.texts(s, with_text.map(|(_, edge)| edge))?,
             old_contents: before.contents(s, held.iter().map(|it| it.table))?,
             keys: keys.map(|it| (it.to, it.word)).collect(),
-            taken: taken_from_storage(before),
+            taken: before
+                .places()
+                .filter(|it| it.is_fetched)
+                .map(|it| (it.to, before.name_of(it)))
+                .collect(),
+            is_present: HashSet::new(),
             decision: Decision { contents, ..Decision::default() },
             before,
             after,
@@ -140,6 +130,10 @@ impl<'j> Judge<'j> {
             only,
             seen,
         };
+        let claims = places().filter_map(|(party, edge)| judge.claim(party, edge));
+        let is_equal =
+            |it: &Claim| judge.old_contents[&it.edge.to] == judge.decision.contents[&it.target];
+        judge.is_present = claims.filter(is_equal).map(|it| it.target).collect();
         let mut refilled = HashMap::new();
         for it in held {
             refilled.extend(judge.judge(s, it)?.map(|successor| (it.table, successor)));
@@ -163,14 +157,8 @@ impl<'j> Judge<'j> {
         self.before.nodes[edge.from].kind == Kind::Variables
     }
 
-    fn has_name_of_field(&self, edge: &Edge) -> bool {
-        self.keys.contains(&(edge.to, edge.word))
-    }
-
-    /// Whether a variable stands for the field of a storage that has its table.
-    fn is_for_field(&self, edge: &Edge) -> bool {
-        (self.is_variable(edge) && self.has_name_of_field(edge))
-            || self.taken.contains(&(edge.to, self.before.name_of(edge)))
+    fn is_taken_from_storage(&self, edge: &Edge) -> bool {
+        self.taken.contains(&(edge.to, self.before.name_of(edge)))
     }
 
     fn claim(&self, party: Party, edge: &Edge) -> Option<Claim> {
@@ -188,34 +176,33 @@ impl<'j> Judge<'j> {
         };
         let target = match saved {
             Some(saved) => self.at_path(party, saved.path),
-            None if self.is_for_field(edge) => self.successor(party, edge.to),
+            None if self.is_taken_from_storage(edge) => self.successor(party, edge.to),
             None => None,
         };
         Some(Claim { edge: *edge, saved, party, target: target? })
     }
 
     /// Whether a place holds state, and no constant that a newer version of the scripts has changed.
-    fn holds_state(&self, s: &mut Scope<'_>, claim: &Claim) -> Result<bool> {
-        let Claim { edge, saved, party, .. } = claim;
-        let (s, change) = (&mut *s.scope(), saved.map_or(Change::Unknown, |it| it.change));
-        let holder = self.before.value(s, edge.from)?;
-        // The file that sets a global may be one without functions.
-        let is_global = self.is_variable(edge) && s.type_of(holder)? == Type::Table;
-        let text = self.texts.get(&self.before.name_of(edge)).filter(|text| **text != 0);
-        let is_unedited = text.is_some() && text == saved.as_ref().map(|it| &it.text);
+    fn holds_state(
+        &self,
+        Claim { edge, saved, party, target }: &Claim,
+        has_other_home: bool,
+    ) -> bool {
+        let is_changed = saved.is_some_and(|it| it.change == Change::Changed);
         if !self.before.is_saved(edge.to) {
-            let is_state = change == Change::Changed || self.old_contents[&edge.to] == EMPTY;
-            return Ok(self.is_variable(edge) && (is_state || (is_unedited && !is_global)));
+            return self.is_variable(edge) && (is_changed || self.old_contents[&edge.to] == EMPTY);
         }
+        let text = self.texts.get(&self.before.name_of(edge)).filter(|text| **text != 0);
         // The save has the table that it holds now, and had it hold another.
         let successor = self.successor(*party, edge.to);
         let is_elsewhere =
             successor.is_some_and(|it| self.old_contents[&edge.to] == self.decision.contents[&it]);
-        Ok(change == Change::Changed
+        is_changed
             || self.seen[party].change(edge.to, &self.old_contents) == Change::Changed
-            || self.is_for_field(edge)
-            || (self.is_variable(edge) && is_elsewhere)
-            || (is_unedited && (change == Change::Unknown || !is_global)))
+            || self.is_taken_from_storage(edge)
+            || (self.is_variable(edge)
+                && (is_elsewhere || has_other_home || self.is_present.contains(target)))
+            || saved.is_some_and(|it| text == Some(&it.text))
     }
 
     /// Gives the restored table with other contents that this one can be filled as, if any.
@@ -223,6 +210,10 @@ impl<'j> Judge<'j> {
         let Held { party, table, ref places } = *held;
         let (successor, is_stored) = (self.successor(party, table), self.before.is_saved(table));
         let claims = Vec::from_iter(places.iter().filter_map(|edge| self.claim(party, edge)));
+        // A field has the table here, and not in the save. So the variables only point at it for now.
+        let is_home = |it: &&Edge| self.before.nodes[it.from].is_lasting && !self.is_variable(it);
+        let homes = places.iter().filter(is_home).count();
+        let has_other_home = homes > claims.iter().map(|it| &it.edge).filter(is_home).count();
         let (mut accepted, mut twin) = (Vec::new(), None);
         for claim in &claims {
             let Claim { edge, saved, target, .. } = claim;
@@ -236,8 +227,11 @@ impl<'j> Judge<'j> {
             if is_equal && is_itself {
                 twin = twin.filter(|it| Some(*it) == successor).or(Some(*target));
             }
-            let is_right =
-                if is_equal { is_itself || is_stored } else { self.holds_state(s, claim)? };
+            let is_right = if is_equal {
+                is_itself || is_stored
+            } else {
+                self.holds_state(claim, has_other_home)
+            };
             if is_right {
                 accepted.push(*claim);
             } else if is_stored && self.is_doubtful(claim) {
@@ -255,8 +249,8 @@ impl<'j> Judge<'j> {
     fn is_doubtful(&self, Claim { edge, saved, .. }: &Claim) -> bool {
         let is_unknown = saved.is_some_and(|it| it.change == Change::Unknown);
         self.is_variable(edge)
-            || self.has_name_of_field(edge)
-            || (is_unknown && self.before.is_in_code(edge))
+            || (self.before.is_in_code(edge)
+                && (is_unknown || self.keys.contains(&(edge.to, edge.word))))
     }
 
     /// Keeps the tables within one that has the saved contents too, so that a constant stays whole.

@@ -4,24 +4,28 @@
 ---@type Host
 local host = ...
 
-local next, type, unpack = next, type, unpack
+local next, rawequal, type, unpack = next, rawequal, type, unpack
 
 --- The signals of one name that have been kept from some task.
 ---@class Missed
 ---@field name any
 ---@field held Waiter[]
+---@field last_death integer? the last that an object with no successor has raised
 ---@field unlisted Waiter[] those of them whose wait the save does not list
 ---@field [integer] { count: integer, [integer]: any } the values of each
 
 --- A task in one wait.
 ---@class Waiter
 ---@field id integer
+---@field thread thread
 ---@field name any
 ---@field calls WaitingCall[]
 ---@field code integer
 ---@field kind integer with the next, from `after_wait`
 ---@field later string[]
 ---@field successor table? if it waits for an old object, the one that comes in its place
+---@field may_pause boolean? whether it is in a loop, and has missed the signal of an object with no successor
+---@field has_paused boolean?
 ---@field missed Missed
 ---@field first integer with the next, which of those it has missed
 ---@field last integer? nothing while it is held
@@ -87,6 +91,36 @@ function held_tasks.is_in_place(waiter)
     local former = waiter.calls[at]
     if it[2] ~= former[2] or host.hashes_of(it[1]) ~= host.hashes_of(former[1]) then return false end
   end
+  return true
+end
+
+--- Ends a task's waits for times and frames at once, until it waits for a signal, ends, or goes round a loop.
+---@param waiter Waiter
+function held_tasks.hurry(waiter)
+  local has_been = {}
+  while not host.signal_wait(waiter.id) do
+    local place = ""
+    for _, it in next, host.waiting_calls(waiter.thread) do place = place .. host.hashes_of(it[1]) .. -it[2] .. " " end
+    if has_been[place] then return end
+    has_been[place], waiter.has_paused = true, true
+    host.hurry_task(waiter.id)
+  end
+end
+
+--- Gives a task all the signals that it has missed, with no pauses, for as long as it comes to wait for more.
+---@param state HeldTasks
+---@param waiter Waiter
+---@return boolean whether it does so in the end
+function held_tasks.run_through(state, waiter)
+  if not held_tasks.is_in_place(waiter) then return true end
+  held_tasks.release(state, state.by_id[waiter.id])
+  for at = waiter.first, waiter.last or 0 do
+    host.signal_task(waiter.id, waiter.name, unpack(waiter.missed[at], 1, waiter.missed[at].count))
+    held_tasks.hurry(waiter)
+    local _, name = host.signal_wait(waiter.id)
+    if not rawequal(name, waiter.name) then return false end
+  end
+  waiter.first = (waiter.last or 0) + 1
   return true
 end
 

@@ -69,6 +69,10 @@ fn add_for_signals(s: &mut Scope<'_>, dispatcher: &Dispatcher, tasks: &Tasks) ->
     dispatcher.add_host_function(s, "signal_task", signal)?;
 
     let scheduler = tasks.clone();
+    let hurry = move |s: &mut Scope, id: u64| scheduler.hurry(s, id);
+    dispatcher.add_host_function(s, "hurry_task", hurry)?;
+
+    let scheduler = tasks.clone();
     let shift =
         move |s: &mut Scope, id: u64, old: Local, new: Local| scheduler.move_wait(s, id, old, new);
     dispatcher.add_host_function(s, "move_wait", shift)

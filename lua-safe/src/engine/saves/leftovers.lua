@@ -194,7 +194,7 @@ function leftovers.begin(matcher, added, owner, listed, waits)
     is_set = {}, is_parting = true, parting = parting.new(listed or NONE), owned = {}, extras = {}, effects_of = {},
     listed = listed, spared = {}, top_levels = host.top_levels(),
   }
-  state.signals = signals.begin(matcher, added, owner, waits, {
+  state.signals = signals.begin(matcher, added, owner, listed and not owner and waits or nil, {
     is_on = function() return (state.is_parting or state.starting or state.is_staging) and not is_loading(state) end,
     run = function(work) run_staged(state, work) end,
   })

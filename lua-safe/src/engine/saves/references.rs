@@ -31,7 +31,7 @@ impl Place<'_> {
         }
     }
 
-    /// Whether it is a local that a top level has taken from a table.
+    /// Whether it is a local of a top level that is taken from `storage`.
     pub(super) fn is_fetched(&self, s: &Scope<'_>) -> Result<bool> {
         let Place::Upvalue(function, index @ ..32, _) = *self else { return Ok(false) };
         Ok(s.fetched_upvalues(function)?.is_some_and(|bits| bits >> index & 1 == 1))

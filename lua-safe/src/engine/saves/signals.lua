@@ -7,7 +7,7 @@ local host, modules = ...
 local objects, authors, waits, after_wait = modules.objects, modules.authors, modules.waits, modules.after_wait
 local held_tasks = modules.held_tasks
 
-local next, rawequal, select, script_record = next, rawequal, select, waits.script_record
+local gsub, next, rawequal, select, script_record = string.gsub, next, rawequal, select, waits.script_record
 local NONE = {}
 
 --- What `leftovers.lua` knows and does.
@@ -22,13 +22,15 @@ local NONE = {}
 ---@field is_saved table<integer, true> by serial, as are the next four
 ---@field is_spared table<integer, true> the objects of the mods that are not being replaced
 ---@field is_old table<integer, true>
----@field successors table<integer, Record>
+---@field successors table<integer, Record|false>
 ---@field by_owner table<integer, Waiter[]> the held tasks of an object that is to end
 ---@field is_listed table<string, true> the waits of the game that saved
 ---@field judge? fun(calls: WaitingCall[]): integer, string[]
 ---@field held HeldTasks
 ---@field behind Waiter[] those that have missed a signal
 ---@field by_later table<any, Waiter[]> the same, by the signals that they may wait for next
+---@field has_list boolean
+---@field woken Waiter[] by the end of an object that nothing replaces
 ---@field listeners Waiter[]
 ---@field listens table<integer, true> by id
 
@@ -59,13 +61,19 @@ local function protect(state, id, missed, sender, is_death)
   local record, subject = script_record(owner), script_record(name)
   local ending = record and not (state.is_saved[record.serial] or state.is_spared[record.serial]) and record
   if state.listens[id] or (state.is_parting and id > state.last_task) or (record and record == sender)
-    or (subject and (ending or not state.successors[subject.serial])) then
+    or (subject and ending) then
     return
   end
   local calls = host.waiting_calls(thread)
-  local waiter = { id = id, name = name, calls = calls, code = waits.code_of(calls) }
+  local waiter = { id = id, thread = thread, name = name, calls = calls, code = waits.code_of(calls) }
   local is_listed = subject or state.is_listed[waits.text_of(waiter.code, name)]
-  if is_death and not is_listed then return end
+    or state.is_listed[waits.text_of("edited", name)]
+  if (is_death and not is_listed) or (subject and not state.successors[subject.serial]) then
+    -- What it does after a pause is part of the `Stop` too, unless the saved game was in such a pause.
+    local is_over = state.is_parting and not (ending or state.is_listed[waits.pause_of(waiter.code)])
+    if is_over and state.has_list then append(state, "woken", waiter) end
+    return
+  end
   state.judge = state.judge or after_wait.judge()
   waiter.kind, waiter.later = state.judge(calls)
   if subject then
@@ -93,6 +101,7 @@ local function stage(state, sender, name, ...)
   end
   for _, id in next, host.tasks_waiting_for(name) do protect(state, id, missed, sender, is_death) end
   missed[#missed + 1] = missed.held[1] and { count = select("#", ...), ... }
+  if is_death then missed.last_death = #missed end
 end
 
 --- Comes before each signal. What it works out is charged to no script.
@@ -114,25 +123,30 @@ end
 ---@param matcher Matcher
 ---@param added Record[]
 ---@param owner integer? if only this mod's objects are replaced
----@param listed string[]
+---@param listed string[]? a save of version 1 does not say
 ---@param with Stage
 ---@return Signals
 function signals.begin(matcher, added, owner, listed, with)
   local state, old = {
     stage = with, is_parting = true, last_task = host.last_task(), is_saved = matcher.is_saved, is_spared = {},
     is_old = {}, successors = {}, by_owner = {}, is_listed = {}, held = held_tasks.new(), behind = {}, by_later = {},
-    listeners = {}, listens = {},
+    listeners = {}, listens = {}, woken = {}, has_list = listed ~= nil,
   }, {}
   host.aside(function()
-    for _, text in next, listed do state.is_listed[text] = true end
-    for _, record in next, host.tasks_waiting_for()[1] and objects.list(nil) or NONE do
+    if not host.tasks_waiting_for()[1] then return end
+    local present, watches = waits.survey()
+    for _, text in next, listed or NONE do
+      -- A wait of a task that this game lacks may be that of one whose code has been edited.
+      state.is_listed[text], state.is_listed[present[text] and text or gsub(text, "^%d+", "edited")] = true, true
+    end
+    for _, record in next, objects.list(nil) do
       if (owner or record.id) ~= record.id then
         state.is_spared[record.serial] = true
       elseif not state.is_saved[record.serial] then
         state.is_old[record.serial], old[#old + 1] = true, record
       end
     end
-    if old[1] then state.successors = modules.successors.pair(old, added, listed) end
+    state.successors = modules.successors.pair(old, added, listed or NONE, listed and watches or NONE)
   end)
   host.set_signal_gate(function(...) gate(state, ...) end)
   return state
@@ -152,7 +166,8 @@ local function sort_behind(state, replaced, groups)
   end
   for _, waiter in next, state.behind do
     local is_replaced = waiter.id <= state.last_task and is_started[waits.text_of(waiter.code, waiter.name)]
-    local is_tried = not is_replaced and waiter.kind == after_wait.DEPENDS and not waiter.successor
+    waiter.may_pause = (waiter.missed.last_death or 0) >= waiter.first and after_wait.is_in_loop(waiter.calls)
+    local is_tried = not (is_replaced or waiter.successor) and (waiter.kind == after_wait.DEPENDS or waiter.may_pause)
     if is_tried then
       append(by_code, waiter.code, waiter)
       groups[#groups + 1] = not by_code[waiter.code][2] and by_code[waiter.code] or nil
@@ -164,27 +179,38 @@ local function sort_behind(state, replaced, groups)
   state.behind = rest
 end
 
+--- Gives whether these tasks have heard what they have missed, and have not gone on. One that has missed a real end
+--- may pause on the way. Neither may create an object, unless that is the only way for it to hear at all.
+---@param state Signals
+---@param group Waiter[]
+---@return boolean
+local function try(state, group)
+  for _, waiter in next, group do
+    local newest = modules.phases.serial
+    local hear = waiter.may_pause and held_tasks.run_through or held_tasks.catch_up
+    if not hear(state.held, waiter) then return false end
+    local may_create = not state.is_parting and waiter.kind == after_wait.DEPENDS and held_tasks.is_in_place(waiter)
+    if modules.phases.serial ~= newest and (waiter.has_paused or not may_create) then return false end
+  end
+  return true
+end
+
 --- What is to be done now for the tasks that have missed signals, if anything.
 ---@param state Signals
 ---@return function?
 function signals.due(state)
-  local replaced, groups = {}, {}
+  local replaced, groups, woken = {}, {}, state.woken
+  state.woken = {}
   if state.behind[1] then host.aside(sort_behind, state, replaced, groups) end
-  return (replaced[1] or groups[1]) and function()
+  return (replaced[1] or groups[1] or woken[1]) and function()
+    for _, waiter in next, woken do held_tasks.hurry(waiter) end
     for _, waiter in next, replaced do
       if not held_tasks.catch_up(state.held, waiter) then host.cancel_tasks_between(waiter.id - 1, waiter.id) end
     end
     for _, group in next, groups do
       local is_behind = false
       for _, waiter in next, group do is_behind = is_behind or waiter.first <= (waiter.last or #waiter.missed) end
-      if is_behind then
-        host.attempt(function()
-          for _, waiter in next, group do
-            if not held_tasks.catch_up(state.held, waiter) then return false end
-          end
-          return true
-        end)
-      end
+      if is_behind then host.attempt(function() return try(state, group) end) end
     end
   end or nil
 end

@@ -85,6 +85,20 @@ impl Tasks {
         })
     }
 
+    /// Ends a task's wait now, if that is for a time or for frames.
+    pub(in crate::engine) fn hurry(&self, s: &mut Scope<'_>, id: Id) -> Result<()> {
+        self.run_listed(s, |schedule, stack| {
+            let pausing = schedule
+                .records
+                .get(&id)
+                .filter(|it| matches!(it.wait, Wait::Time(Some(_)) | Wait::Frame(_)));
+            let has_ended =
+                pausing.map(|it| it.order).is_some_and(|order| schedule.end_wait((order, id)));
+            stack.extend(has_ended.then_some(id));
+            has_ended
+        })
+    }
+
     /// Has a task that waits for the signal `old` wait for `new`.
     pub(in crate::engine) fn move_wait(
         &self,

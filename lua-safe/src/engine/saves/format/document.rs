@@ -139,7 +139,7 @@ pub(in super::super) struct Alias {
     pub name: u64,
     pub path: u64,
     pub change: Change,
-    /// Unless it has changed, a digest of the files that it is in, or else 0.
+    /// If that is not known, a digest of the files that it is in, or else 0.
     pub text: u32,
 }
 
