@@ -78,6 +78,8 @@ fn a_task_that_counts_or_lists_stays_right() {
         "while true do forget(select(2, waitSignal('died'))) end",
         "while true do local ok, who = waitSignal('died') if not ok then break end forget(who) end",
         "while not is_over do forget(select(2, waitSignal('died'))) end",
+        "for _ = 1, math.huge do forget(select(2, waitSignal('died'))) end",
+        "while true do forget(select(2, waitSignal('died'))) waitFrames(1) end",
         "while alive > 0 do forget(select(2, waitSignal('died'))) end note('won')",
         "while true do forget(select(2, waitSignal('died')))
            if alive == 0 then note('won') waitFrames(1) CreateScriptObject('Bag') end end",
@@ -340,4 +342,18 @@ fn a_task_is_known_by_its_numbers_and_after_an_edit_and_gets_no_strangers_object
     ));
     game.restore(&save).unwrap();
     game.run("bag:Destroy() assert(not storage.won)");
+}
+
+#[test]
+fn a_quest_that_the_game_takes_up_again_after_a_restore_is_there_once() {
+    let mut game = Game::new(&format!(
+        "{BAG} function OnStorageLoaded() {} end CreateScriptObject('Bag').is_boss = true OnStorageLoaded()",
+        task("repeat local _, who = waitSignal('died') until who.is_boss note('done')")
+    ));
+    let save = game.save().unwrap();
+    game.run("CreateScriptObject('Bag').is_boss = true");
+    game.restore(&save).unwrap();
+    game.log();
+    game.run("bag:Destroy()");
+    assert_eq!(game.log(), "done");
 }

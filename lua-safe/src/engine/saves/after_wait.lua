@@ -4,7 +4,7 @@
 local host, modules = ...
 local environments = modules.environments
 
-local getmetatable, next, rawget, type = getmetatable, next, rawget, type
+local getmetatable, next, rawget, select, type = getmetatable, next, rawget, select, type
 local PCALL, XPCALL = pcall, xpcall
 
 --- Calls are followed to this depth, and this many instructions are read. Beyond that a call may do anything.
@@ -35,6 +35,7 @@ local DISPATCHES = set_of("Call", "Ask", "SendEvent")
 ---@field is_open table<any, true> the addresses of the functions that are being followed
 ---@field steps integer
 ---@field later string[] the signals that it may wait for next, as far as those are known
+---@field counters (fun(): any)[] read the variables with numbers that it may assign to before that
 ---@field can_leave boolean? whether a way leads to another wait, a new object, the next round of a `for`, or the end
 ---@field can_work boolean? whether one does something and then comes back to this wait
 
@@ -142,6 +143,15 @@ local function counts_rounds(code, at, own)
   return jump + code[4 * jump - 1] < own and own < at
 end
 
+---@param search WaitSearch
+---@param body function
+---@param scope 1|2 its globals or its upvalues
+---@param key any
+local function note_counter(search, body, scope, key)
+  local function read() return rawget(select(scope, host.variables_of(body)), key) end
+  if type(read()) == "number" then search.counters[#search.counters + 1] = read end
+end
+
 --- Goes all ways through a function. Gives nothing if none returns, and else whether one has done something.
 ---@param search WaitSearch
 ---@param body any
@@ -182,6 +192,8 @@ function follow(search, body, known, has_acted, depth, own, is_innermost)
       local after = call(search, acted, depth, callee[1], callee[2], callee[3])
       if after ~= nil then go(after, at + 1) end
     else
+      if name == "SETGLOBAL" then note_counter(search, body, 1, constants[code[4 * at - 1] + 1]) end
+      if name == "SETUPVAL" then note_counter(search, body, 2, code[4 * at - 1]) end
       go(acted or ACTS[name] or false, successors(code, at))
     end
   end
@@ -215,19 +227,20 @@ function after_wait.is_in_loop(calls)
   return false
 end
 
---- Gives a function that says what a signal does to the task which is in these calls, and what it may wait for next.
----@return fun(calls: WaitingCall[]): integer, string[]
+--- Gives a function that says what a signal does to the task which is in these calls, and what else it has found.
+---@return fun(calls: WaitingCall[]): integer, WaitSearch
 function after_wait.judge()
   local waits = list_waits()
   return function(calls)
-    local search = { waits = waits, outermost = calls[1], is_open = {}, steps = 0, later = {} } ---@type WaitSearch
+    ---@type WaitSearch
+    local search = { waits = waits, outermost = calls[1], is_open = {}, steps = 0, later = {}, counters = {} }
     local acted = false ---@type boolean?
     for at = #calls, 1, -1 do
       local it = calls[at]
       if acted ~= nil then acted = follow(search, it[1], it[3], acted, 0, it[2], at == #calls) end
     end
-    if not (search.can_leave or acted ~= nil) then return after_wait.LISTENS, search.later end
-    return search.can_work and after_wait.DEPENDS or after_wait.GOES_ON, search.later
+    if not (search.can_leave or acted ~= nil) then return after_wait.LISTENS, search end
+    return search.can_work and after_wait.DEPENDS or after_wait.GOES_ON, search
   end
 end
 

@@ -21,10 +21,11 @@ local next, rawequal, type, unpack = next, rawequal, type, unpack
 ---@field name any
 ---@field calls WaitingCall[]
 ---@field code integer
----@field kind integer with the next, from `after_wait`
----@field later string[]
+---@field kind integer from `after_wait`
+---@field counters table<fun(): any, any> what its variables had when the old objects had ended
+---@field is_tried_out boolean?
 ---@field successor table? if it waits for an old object, the one that comes in its place
----@field may_pause boolean? whether it is in a loop, and has missed the signal of an object with no successor
+---@field may_pause boolean? whether it is in a loop, and has missed a real end or counts against `Start`
 ---@field has_paused boolean?
 ---@field missed Missed
 ---@field first integer with the next, which of those it has missed

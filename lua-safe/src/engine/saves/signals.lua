@@ -25,7 +25,7 @@ local NONE = {}
 ---@field successors table<integer, Record|false>
 ---@field by_owner table<integer, Waiter[]> the held tasks of an object that is to end
 ---@field is_listed table<string, true> the waits of the game that saved
----@field judge? fun(calls: WaitingCall[]): integer, string[]
+---@field judge? fun(calls: WaitingCall[]): integer, WaitSearch
 ---@field held HeldTasks
 ---@field behind Waiter[] those that have missed a signal
 ---@field by_later table<any, Waiter[]> the same, by the signals that they may wait for next
@@ -75,7 +75,9 @@ local function protect(state, id, missed, sender, is_death)
     return
   end
   state.judge = state.judge or after_wait.judge()
-  waiter.kind, waiter.later = state.judge(calls)
+  local kind, found = state.judge(calls)
+  waiter.kind, waiter.counters = kind, {}
+  for _, read in next, found.counters do waiter.counters[read] = read() end
   if subject then
     waiter.successor = state.successors[subject.serial].value
   elseif waiter.kind == after_wait.LISTENS or (ending and waiter.kind == after_wait.DEPENDS) then
@@ -86,7 +88,7 @@ local function protect(state, id, missed, sender, is_death)
   if not is_listed then append(missed, "unlisted", waiter) end
   if ending then return append(state.by_owner, ending.serial, waiter) end
   append(state, "behind", waiter)
-  for _, later in next, waiter.later do append(state.by_later, later, waiter) end
+  for _, later in next, found.later do append(state.by_later, later, waiter) end
 end
 
 ---@param state Signals
@@ -166,15 +168,21 @@ local function sort_behind(state, replaced, groups)
   end
   for _, waiter in next, state.behind do
     local is_replaced = waiter.id <= state.last_task and is_started[waits.text_of(waiter.code, waiter.name)]
-    waiter.may_pause = (waiter.missed.last_death or 0) >= waiter.first and after_wait.is_in_loop(waiter.calls)
-    local is_tried = not (is_replaced or waiter.successor) and (waiter.kind == after_wait.DEPENDS or waiter.may_pause)
+    local has_cause = (waiter.missed.last_death or 0) >= waiter.first
+    for read, before in next, waiter.counters do
+      has_cause, waiter.counters[read] = has_cause or (not state.is_parting and read() ~= before), read()
+    end
+    waiter.may_pause = has_cause and after_wait.is_in_loop(waiter.calls)
+    local is_tried = not (is_replaced or waiter.successor or waiter.is_tried_out)
+      and (waiter.kind == after_wait.DEPENDS or waiter.may_pause)
     if is_tried then
       append(by_code, waiter.code, waiter)
       groups[#groups + 1] = not by_code[waiter.code][2] and by_code[waiter.code] or nil
     end
     -- What does not work before the new objects have started may work after that.
-    local list = is_replaced and replaced or (state.is_parting or not is_tried) and rest
-    if list then list[#list + 1] = waiter end
+    waiter.is_tried_out = waiter.is_tried_out or (is_tried and not state.is_parting)
+    local list = is_replaced and replaced or rest
+    list[#list + 1] = waiter
   end
   state.behind = rest
 end

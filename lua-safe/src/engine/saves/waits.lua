@@ -54,7 +54,8 @@ local function watch_of(calls, record)
       if sums[kind] then sums[kind] = (sums[kind] + host.hash_of_text(value .. "")) % 2 ^ 32 end
     end
   end
-  return { record = record, code = waits.code_of(calls) .. "", strings = sums.string .. "", numbers = sums.number .. "" }
+  local code = waits.code_of(calls) .. ""
+  return { record = record, code = code, strings = sums.string .. "", numbers = sums.number .. "" }
 end
 
 ---@param calls WaitingCall[]
