@@ -9,6 +9,8 @@ local PCALL, XPCALL = pcall, xpcall
 
 --- Calls are followed to this depth, and this many instructions are read. Beyond that a call may do anything.
 local DEEPEST, MOST_STEPS = 8, 20000
+--- The same for all the tasks of one restore.
+local MOST_STEPS_IN_ALL = 4000000
 --- An operand from this on is a constant.
 local FIRST_CONSTANT = 256
 
@@ -230,15 +232,17 @@ end
 --- Gives a function that says what a signal does to the task which is in these calls, and what else it has found.
 ---@return fun(calls: WaitingCall[]): integer, WaitSearch
 function after_wait.judge()
-  local waits = list_waits()
+  local waits, steps = list_waits(), 0
   return function(calls)
     ---@type WaitSearch
     local search = { waits = waits, outermost = calls[1], is_open = {}, steps = 0, later = {}, counters = {} }
+    if steps > MOST_STEPS_IN_ALL then return after_wait.DEPENDS, search end
     local acted = false ---@type boolean?
     for at = #calls, 1, -1 do
       local it = calls[at]
       if acted ~= nil then acted = follow(search, it[1], it[3], acted, 0, it[2], at == #calls) end
     end
+    steps = steps + search.steps
     if not (search.can_leave or acted ~= nil) then return after_wait.LISTENS, search end
     return search.can_work and after_wait.DEPENDS or after_wait.GOES_ON, search
   end

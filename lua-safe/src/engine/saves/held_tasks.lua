@@ -12,6 +12,7 @@ local next, rawequal, type, unpack = next, rawequal, type, unpack
 ---@field held Waiter[]
 ---@field last_death integer? the last that an object with no successor has raised
 ---@field unlisted Waiter[] those of them whose wait the save does not list
+---@field by_owner table<integer, Waiter[]> those of an object that is to end, by its serial
 ---@field [integer] { count: integer, [integer]: any } the values of each
 
 --- A task in one wait.
@@ -48,7 +49,7 @@ function held_tasks.new() return { plain = {}, others = {}, by_id = {} } end
 function held_tasks.missed(state, name)
   local kind, all, key = type(name), state.plain, name
   if kind ~= "string" and kind ~= "number" and kind ~= "boolean" then all, key = state.others, host.address(name) end
-  all[key] = all[key] or { name = name, held = {}, unlisted = {} }
+  all[key] = all[key] or { name = name, held = {}, unlisted = {}, by_owner = {} }
   return all[key]
 end
 

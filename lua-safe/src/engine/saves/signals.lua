@@ -9,6 +9,8 @@ local held_tasks = modules.held_tasks
 
 local gsub, next, rawequal, select, script_record = string.gsub, next, rawequal, select, waits.script_record
 local NONE = {}
+--- Each trial copies the heap. Beyond this many, the tasks that are left are tried together.
+local MOST_TRIALS = 32
 
 --- What `leftovers.lua` knows and does.
 ---@class Stage
@@ -19,11 +21,10 @@ local NONE = {}
 ---@field stage Stage
 ---@field is_parting boolean whether the old objects are ending
 ---@field last_task integer the last from before the restore
----@field is_saved table<integer, true> by serial, as are the next four
+---@field is_saved table<integer, true> by serial, as are the next three
 ---@field is_spared table<integer, true> the objects of the mods that are not being replaced
 ---@field is_old table<integer, true>
 ---@field successors table<integer, Record|false>
----@field by_owner table<integer, Waiter[]> the held tasks of an object that is to end
 ---@field is_listed table<string, true> the waits of the game that saved
 ---@field judge? fun(calls: WaitingCall[]): integer, WaitSearch
 ---@field held HeldTasks
@@ -86,7 +87,7 @@ local function protect(state, id, missed, sender, is_death)
   end
   held_tasks.hold(state.held, waiter, missed)
   if not is_listed then append(missed, "unlisted", waiter) end
-  if ending then return append(state.by_owner, ending.serial, waiter) end
+  if ending then return append(missed.by_owner, ending.serial, waiter) end
   append(state, "behind", waiter)
   for _, later in next, found.later do append(state.by_later, later, waiter) end
 end
@@ -98,9 +99,7 @@ local function stage(state, sender, name, ...)
   local missed = held_tasks.missed(state.held, name)
   local is_death = sender and state.is_old[sender.serial] and not state.successors[sender.serial]
   if is_death then held_tasks.release_all(state.held, missed.unlisted) end
-  for _, waiter in next, sender and state.by_owner[sender.serial] or NONE do
-    if rawequal(waiter.name, name) then held_tasks.release(state.held, waiter) end
-  end
+  held_tasks.release_all(state.held, sender and missed.by_owner[sender.serial] or NONE)
   for _, id in next, host.tasks_waiting_for(name) do protect(state, id, missed, sender, is_death) end
   missed[#missed + 1] = missed.held[1] and { count = select("#", ...), ... }
   if is_death then missed.last_death = #missed end
@@ -131,7 +130,7 @@ end
 function signals.begin(matcher, added, owner, listed, with)
   local state, old = {
     stage = with, is_parting = true, last_task = host.last_task(), is_saved = matcher.is_saved, is_spared = {},
-    is_old = {}, successors = {}, by_owner = {}, is_listed = {}, held = held_tasks.new(), behind = {}, by_later = {},
+    is_old = {}, successors = {}, is_listed = {}, held = held_tasks.new(), behind = {}, by_later = {},
     listeners = {}, listens = {}, woken = {}, has_list = listed ~= nil,
   }, {}
   host.aside(function()
@@ -176,8 +175,9 @@ local function sort_behind(state, replaced, groups)
     local is_tried = not (is_replaced or waiter.successor or waiter.is_tried_out)
       and (waiter.kind == after_wait.DEPENDS or waiter.may_pause)
     if is_tried then
-      append(by_code, waiter.code, waiter)
-      groups[#groups + 1] = not by_code[waiter.code][2] and by_code[waiter.code] or nil
+      local key = (by_code[waiter.code] or #groups < MOST_TRIALS) and waiter.code or "the rest"
+      append(by_code, key, waiter)
+      groups[#groups + 1] = not by_code[key][2] and by_code[key] or nil
     end
     -- What does not work before the new objects have started may work after that.
     waiter.is_tried_out = waiter.is_tried_out or (is_tried and not state.is_parting)

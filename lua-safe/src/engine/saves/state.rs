@@ -51,9 +51,9 @@ const LATE_MODULES: [(&str, &str); 7] = [
 /// # Ok::<(), lua_safe::Error>(())
 /// ```
 ///
-/// The work counts against the budget, and what it needs meanwhile against the memory cap. Data that
-/// is truncated, damaged, newer, or about something that this state does not have gives
-/// [`ErrorKind::Conversion`].
+/// The work counts against the budget, and what it needs meanwhile against the memory cap, except
+/// for the search for the variables that hold tables of a `storage`. Data that is truncated,
+/// damaged, newer, or about something that this state does not have gives [`ErrorKind::Conversion`].
 #[derive(Clone)]
 pub struct Saves {
     pub(super) objects: ScriptObjects,
