@@ -139,3 +139,33 @@ test("the items of a list in storage take edits after a restore", function()
   game:edit("main", "{ 3 }, ", "")
   game:expect("show()", "z a9! b2 4")
 end)
+
+test("a plain assignment is no default, whatever comes before it", function()
+  for _, case in ipairs({
+    { "storage.gold = storage.gold or 1 storage.gold = 5", "storage.gold" },
+    { "storage.hero = storage.hero or { hp = 1 } storage.hero.hp = 5", "storage.hero.hp" },
+    { "setmetatable(_G, { __newindex = function(t, k, v) rawset(t, k, v) end }) speed = 5", "speed" },
+    { "sword = { hp = 5 } storage.bag = storage.bag or { sword }", "sword.hp" },
+  }) do
+    local game = start(case[1])
+    game:run(case[2] .. " = 44")
+    game:edit("main", "= 5", "= 9")
+    game:expect(case[2], "9")
+  end
+
+  local game = start("Options = Options or { sound = { volume = 5 } }")
+  game:run("Options.sound.volume = 44")
+  game:resume()
+  game:edit("main", "= 5", "= 6", "Options.sound.volume: the text only gives")
+  game:edit("main", "= 6", "= 9", "Options.sound.volume: the text only gives")
+  game:expect("Options.sound.volume", "44")
+end)
+
+test("items that a restore cannot tell apart are not taken for each other", function()
+  local game = start("storage.rats = { { hp = 5, x = 1 }, { hp = 5, x = 2 } }")
+  game:save()
+  game:run("storage.rats[1].x, storage.rats[2].x = 2, 3")
+  game:restore()
+  game:edit("main", "hp = 5, x = 1", "hp = 9, x = 1", "storage.rats[1].hp: the game has taken")
+  game:expect("storage.rats[2].hp", "5")
+end)

@@ -211,35 +211,6 @@ function path(holder, key, is_inner)
   return (core.gsub(concat(parts), "^%.", ""))
 end
 
---- Whether a top level sets a place only after it has found nothing there, as `x = x or 0` does.
----@param holder any
----@param key any
----@return boolean
-local function is_guarded(holder, key)
-  local _, writers = history.writers(holder)
-  for at = #writers, 1, -1 do
-    local stretch = writers[at]
-    if stretch.after[holder][key] ~= nil then return ((stretch.reads or EMPTY)[holder] or EMPTY)[key] == NIL end
-  end
-  return false
-end
-
---- Whether the text only gives a place a default: by such a line, or within a table that one puts into `storage`.
----@param holder any
----@param key any
----@return boolean
-function homes.is_default(holder, key)
-  if is_guarded(holder, key) then return true end
-  look()
-  for _ = 1, LONGEST_PATH do
-    local home = holders[holder]
-    if not home then return false end
-    if keys[home] == "storage" and variables[holders[home]] then return is_guarded(home, keys[holder]) end
-    holder = home
-  end
-  return false
-end
-
 ---@param holder any
 ---@param key any
 ---@param message string

@@ -98,8 +98,7 @@ local function merge_place(holder, target, key, old)
   local counted = not same(live, old) and counts.merged(holder, key, old, new, live)
   if counted then
     change(target, key, counted)
-  elseif is_written and not (same(live, old) or same(live, new) or live == NIL or old == NIL)
-    and homes.is_default(holder, key) then
+  elseif is_written and not (same(live, old) or same(live, new)) and history.is_default(holder, key) then
     homes.note(holder, key, "the text only gives this a default, and the game has changed it, so it stays")
   elseif is_written or same(live, old) then
     local is_own = type(live) == "function" or (type(live) == "table" and live ~= NIL and old == NIL)

@@ -118,7 +118,7 @@ function queues.withdraw(queue, objects)
   return found
 end
 
---- The tables of top levels whose first key is a table, once they are needed.
+--- The tables of top levels that are not weak and whose first key is a table, once they are needed.
 ---@type table<table, true>?
 local indices_by_object
 
@@ -131,7 +131,8 @@ local function filed_under(object)
   if not indices_by_object then
     indices_by_object = {}
     for made in next, records.births do
-      if type(made) == "table" and type((next(made))) == "table" then indices_by_object[made] = true end
+      local is_index = type(made) == "table" and type((next(made))) == "table"
+      if is_index and get(get(made, records.METATABLE), "__mode") == NIL then indices_by_object[made] = true end
     end
   end
   local found = {}
@@ -164,7 +165,7 @@ local function note_copied_fields(object, keys, old_value)
     entries = entries or (type(old) == "number" and homes.has_left_queue(object) and filed_under(object))
     for _, entry in next, type(old) == "number" and entries or EMPTY do
       if type(entry) == "table" and get(entry, key) == old then
-        homes.note(object, key, "the game has given the old value to another library, which keeps it")
+        homes.note(object, key, "the game has given the old value to another library, which keeps it until it is told")
         break
       end
     end

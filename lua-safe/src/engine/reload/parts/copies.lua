@@ -17,9 +17,12 @@ local births, originals, is_object = records.births, records.originals, records.
 ---@field items Original[]
 ---@field length integer
 
+--- The positions of an item's marks.
+local ALL, STRINGS = 1, 2
+
 local copies = {}
 
---- What an item is known by, best first: all its plain fields, and then its strings.
+--- Digests of all of an item's plain fields, and of its strings if it has any.
 ---@param item table
 ---@return number[]
 local function marks_of(item)
@@ -28,7 +31,7 @@ local function marks_of(item)
     local digest = not (is_object(key) or is_object(value)) and core.digest(key, value) % 2 ^ 32 or 0
     all, strings = all + digest, strings + (type(value) == "string" and digest or 0)
   end
-  return { all, strings > 0 and -strings or nil }
+  return { all, strings > 0 and strings or nil }
 end
 
 --- The tables in each storage that top levels have made, as far as such tables lead to them.
@@ -59,34 +62,45 @@ function copies.list()
   return roots
 end
 
---- Pairs the items that are the only ones with a mark. If the list is as long as it was, those that are left and
---- agree in their strings go by position.
+--- The new key for each old one, where both items are the only ones with their mark of this rank.
+---@param olds table<number, Original>
+---@param news table<number, number[]>
+---@param rank integer
+---@return table<number, number>
+local function match(olds, news, rank)
+  local old_with, new_with, found = {}, {}, {}
+  for key, item in next, olds do
+    if item.marks[rank] then old_with[item.marks[rank]] = old_with[item.marks[rank]] == nil and key end
+  end
+  for key, marks in next, news do
+    if marks[rank] then new_with[marks[rank]] = new_with[marks[rank]] == nil and key end
+  end
+  for mark, old in next, old_with do
+    if old and new_with[mark] then found[old] = new_with[mark] end
+  end
+  return found
+end
+
+--- Pairs items by their strings. The others go by all their fields if that leaves none over on one side, or else by
+--- position if neither the list's length nor those fields speak against that.
 ---@param it Original
 ---@param list table
 ---@param pair fun(it: Original, copy: any)
 local function pair_items(it, list, pair)
-  local olds, news = records.add_all({}, it.items), {}
+  local olds, news, is_in_order = records.add_all({}, it.items), {}, #list == it.length
   for key, value in next, next(olds) and list or olds do
     news[key] = type(key) == "number" and type(value) == "table" and marks_of(value) or nil
   end
-  for rank = 1, 2 do
-    local old_with, new_with = {}, {}
-    for key, item in next, olds do
-      if item.marks[rank] then old_with[item.marks[rank]] = old_with[item.marks[rank]] == nil and key end
-    end
-    for key, marks in next, news do
-      if marks[rank] then new_with[marks[rank]] = new_with[marks[rank]] == nil and key end
-    end
-    for mark, old in next, old_with do
-      local new = old and new_with[mark]
-      if new then
-        pair(olds[old], rawget(list, new))
-        olds[old], news[new] = nil, nil
-      end
-    end
+  for old, new in next, match(olds, news, STRINGS) do
+    pair(olds[old], rawget(list, new))
+    olds[old], news[new], is_in_order = nil, nil, is_in_order and old == new
   end
-  for key, item in next, olds do
-    if #list == it.length and news[key] and news[key][2] == item.marks[2] then pair(item, rawget(list, key)) end
+  local equal, other_olds = match(olds, news, ALL), records.add_all({}, olds)
+  for old, new in next, equal do other_olds[old], news[new], is_in_order = nil, nil, is_in_order and old == new end
+  if next(other_olds) and next(news) and not is_in_order then return end
+  for old, new in next, equal do pair(olds[old], rawget(list, new)) end
+  for key, item in next, other_olds do
+    if news[key] and news[key][STRINGS] == item.marks[STRINGS] then pair(item, rawget(list, key)) end
   end
 end
 

@@ -16,6 +16,7 @@ local get, set = core.get, core.set
 ---@field before Places?
 ---@field after Places?
 ---@field steps Places?
+---@field defaults Places?
 ---@field images Places?
 ---@field inputs Places? the checksums of the data files that it has read, by environment and name
 ---@field functions table<function, table>?

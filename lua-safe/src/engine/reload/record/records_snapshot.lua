@@ -29,7 +29,7 @@ local RUN = {
   calls_host = "boolean", group = "number",
 }
 local CHANNEL = { on = "table", name = "string", environment = "table", caller = "table" }
-local PLACES = { "reads", "before", "after", "steps", "images", "inputs" }
+local PLACES = { "reads", "before", "after", "steps", "defaults", "images", "inputs" }
 local OTHERS = { "functions", "calls", "locals", "cells", "born", "entries" }
 --- Runs cannot cause each other deeper than Lua lets calls nest.
 local DEEPEST = 250

@@ -195,6 +195,19 @@ local function new_value(holder, key)
 end
 history.new_value = new_value
 
+--- Whether the new order only gives a place a default: by a line such as `x = x or 0`, or in the table of such a line.
+---@param holder any
+---@param key any
+---@return boolean
+function history.is_default(holder, key)
+  local last = births[holder]
+  for _, stretch in next, new_writers[holder] or EMPTY do
+    if stretch.after[holder][key] ~= nil then last = stretch end
+  end
+  local marks = ((last or EMPTY).defaults or EMPTY)[holder] or EMPTY
+  return marks[key] or (marks[key] == nil and marks[records.WHOLE]) or false
+end
+
 --- The value of a place in the old order: before the stretch at `position`, or else at its end.
 ---@param holder any
 ---@param key any
@@ -290,7 +303,7 @@ function history.is_stale(stretch)
   return false
 end
 
-local FIELDS_OF_PLACES = { "reads", "before", "after", "steps", "images" }
+local FIELDS_OF_PLACES = { "reads", "before", "after", "steps", "defaults", "images" }
 local OTHER_FIELDS = { "functions", "calls", "locals", "cells", "born", "entries" }
 
 --- Makes the records of a stretch name the kept objects.
