@@ -109,36 +109,38 @@ function held_tasks.hurry(waiter)
   end
 end
 
---- Gives a task all the signals that it has missed, with no pauses, for as long as it comes to wait for more.
+--- Gives a task the signals that it has missed, unless it has gone on since, for as long as it is ready for the next.
 ---@param state HeldTasks
 ---@param waiter Waiter
----@return boolean whether it does so in the end
-function held_tasks.run_through(state, waiter)
+---@param is_ready fun(waiter: Waiter): boolean asked after each signal
+---@return boolean whether it was ready after all of them
+local function give_missed(state, waiter, is_ready)
   if not held_tasks.is_in_place(waiter) then return true end
   held_tasks.release(state, state.by_id[waiter.id])
   for at = waiter.first, waiter.last or 0 do
     host.signal_task(waiter.id, waiter.name, unpack(waiter.missed[at], 1, waiter.missed[at].count))
-    held_tasks.hurry(waiter)
-    local _, name = host.signal_wait(waiter.id)
-    if not rawequal(name, waiter.name) then return false end
+    if not is_ready(waiter) then return false end
   end
   waiter.first = (waiter.last or 0) + 1
   return true
 end
 
---- Gives a task the signals that it has missed, unless it has gone on since, and until it does.
+--- Gives a task all the signals that it has missed, with no pauses, for as long as it comes to wait for more.
+---@param state HeldTasks
+---@param waiter Waiter
+---@return boolean whether it does so in the end
+function held_tasks.run_through(state, waiter)
+  return give_missed(state, waiter, function()
+    held_tasks.hurry(waiter)
+    local _, name = host.signal_wait(waiter.id)
+    return rawequal(name, waiter.name)
+  end)
+end
+
+--- Gives a task the signals that it has missed, until they move it on.
 ---@param state HeldTasks
 ---@param waiter Waiter
 ---@return boolean whether these have left it where it was
-function held_tasks.catch_up(state, waiter)
-  if not held_tasks.is_in_place(waiter) then return true end
-  held_tasks.release(state, state.by_id[waiter.id])
-  for at = waiter.first, waiter.last or 0 do
-    host.signal_task(waiter.id, waiter.name, unpack(waiter.missed[at], 1, waiter.missed[at].count))
-    if not held_tasks.is_in_place(waiter) then return false end
-  end
-  waiter.first = (waiter.last or 0) + 1
-  return true
-end
+function held_tasks.catch_up(state, waiter) return give_missed(state, waiter, held_tasks.is_in_place) end
 
 return held_tasks
