@@ -107,6 +107,21 @@ test("a box that the game has moved is not put back without its square, even by 
   game:expect("world:show()", "bat45")
 end)
 
+test("an object keeps the position that its box keeps", function()
+  local game = start({
+    grid = GRID,
+    main = "world = require 'grid'()\n"
+      .. "hero = { name = 'hero', x = 5, hp = 5 } world:add(hero, hero.x)\n"
+      .. "bat = { name = 'bat', at = { 15 } } world:add(bat, bat.at[1])\n"
+      .. "coin = { name = 'coin', x = 25 } world:add(coin, coin.x)",
+  })
+  game:run("hero.x, bat.at[1] = 45, 55 world:move(hero, 45) world:move(bat, 55) world:remove(coin)")
+  game:edit("main", "x = 5, hp = 5", "x = 95, hp = 9", "hero.x: the game has moved", "world.boxes[hero]: the game")
+  game:edit("main", "{ 15 }", "{ 85 }", "bat.at[1]: the game has moved", "world.boxes[bat]: the game")
+  game:edit("main", "x = 25", "x = 75", "world.boxes[coin]: the game has moved or removed")
+  game:expect("hero.x, hero.hp, bat.at[1], coin.x, world:show()", "45 9 55 75 bat55 hero45")
+end)
+
 local ENTITIES = [[
   local World = {} World.__index = World
   function World:add(entity) self.queue[#self.queue + 1] = entity return entity end

@@ -176,6 +176,24 @@ function members.keeps(holder, key, old, new)
     or (members.shared[old] and (records.sparse[holder] or (records.lazy[old] and new == NIL))) or false
 end
 
+--- Whether an edited number of an object, or of a table of its own, is one that the box of that object does not get.
+---@param holder any
+---@param old any
+---@param new any
+---@return boolean
+function members.stays_with_box(holder, old, new)
+  if type(old) ~= "number" or type(new) ~= "number" or not next(members.held) then return false end
+  local object = members.held[holder] and holder or homes.holder_of(holder)
+  for index in next, members.held[object] and members.old[object] or EMPTY do
+    local box, new_box = history.old_value(index, object), history.new_value(index, object)
+    local is_boxed = members.frozen[box] and type(new_box) == "table" and get(index, object) ~= NIL
+    for key in next, is_boxed and history.old_image(box) or EMPTY do
+      if history.old_value(box, key) == old and history.new_value(new_box, key) == new then return true end
+    end
+  end
+  return false
+end
+
 --- Takes the items that the text had put into a list out of it.
 ---@param list table
 local function remove_texts_items(list)

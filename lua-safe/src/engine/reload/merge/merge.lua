@@ -98,6 +98,8 @@ local function merge_place(holder, target, key, old)
   local counted = not same(live, old) and counts.merged(holder, key, old, new, live)
   if counted then
     change(target, key, counted)
+  elseif members.stays_with_box(holder, old, new) then
+    homes.note(holder, key, "the game has moved this object in a library that was given this number, so it stays")
   elseif is_written and not (same(live, old) or same(live, new)) and history.is_default(holder, key) then
     homes.note(holder, key, "the text only gives this a default, and the game has changed it, so it stays")
   elseif is_written or same(live, old) then
@@ -117,7 +119,10 @@ end
 ---@param old_value fun(key: any): any
 local function merge_into(holder, target, keys, old_value)
   local has_items = false
-  for at = 1, #keys do has_items = has_items or type(keys[at]) == "number" end
+  for _, key in next, keys do
+    has_items = has_items
+      or type(key) == "number" and not members.stays_with_box(holder, old_value(key), (history.new_value(holder, key)))
+  end
   local edit = has_items and type(holder) == "table" and sequences.edit_of(holder, old_value)
   local store, complete
   if edit then store, complete = sequences.merge(holder, target, edit) end

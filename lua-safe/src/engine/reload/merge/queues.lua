@@ -183,7 +183,7 @@ function queues.note_changed_fields(object, keys, old_value)
     if type(key) == "string" and is_there ~= (get(object, key) ~= NIL) and is_there ~= (old_value(key) ~= NIL)
       and homes.has_left_queue(object) then
       homes.note(object, key, "this field " .. (is_there and "comes" or "goes") .. ", but the library that took the "
-        .. "object from its queue has sorted it without knowing that; give it to the library again")
+        .. "object from its queue has sorted it already; if a filter tests the field, give it to the library again")
     end
   end
 end
