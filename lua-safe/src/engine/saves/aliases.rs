@@ -1,6 +1,6 @@
 //! An *alias* is a variable or a field outside the save that holds a table of a storage, as after
 //! `local quests = storage.quests`. A constant that has been put into a storage looks the same. A save
-//! lists them, with what `rejoin.rs` needs to tell the two apart.
+//! lists them, with what `claims.rs` needs to tell the two apart.
 
 use super::environments::{Environment, Environments};
 use super::first_seen::FirstSeen;

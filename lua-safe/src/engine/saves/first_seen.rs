@@ -51,7 +51,7 @@ impl FirstSeen {
 
     /// Looks at these tables and at those that it has, and gives what it knows of each.
     pub(super) fn look(
-        mut self,
+        &self,
         s: &mut Scope<'_>,
         (saves, map, owner): (&Saves, &TableMap, &Environment<'_>),
         tables: impl IntoIterator<Item = Id>,
@@ -66,8 +66,8 @@ impl FirstSeen {
         // Before the first frame the game is still being set up.
         if is_frame || !self.is_first {
             let digest = |id| contents.get(id).copied().unwrap_or(0);
-            self.tables = changes.iter().map(|(id, change)| (*id, (digest(id), *change))).collect();
-            store(saves, s, owner, self.tables.iter().map(|(id, seen)| (map, *id, *seen)))?;
+            let seen = changes.iter().map(|(id, change)| (map, *id, (digest(id), *change)));
+            store(saves, s, owner, seen)?;
         }
         Ok(changes)
     }

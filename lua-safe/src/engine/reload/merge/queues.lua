@@ -154,6 +154,17 @@ function queues.note_filed(object, list, position)
   end
 end
 
+---@param entries any[]
+---@param key any
+---@param number number
+---@return boolean
+local function any_has(entries, key, number)
+  for _, entry in next, entries do
+    if type(entry) == "table" and get(entry, key) == number then return true end
+  end
+  return false
+end
+
 --- Reports the numbers of an object that the game has copied into another library since one took it from its queue.
 ---@param object any
 ---@param keys any[] the edited ones
@@ -162,11 +173,10 @@ local function note_copied_fields(object, keys, old_value)
   local entries
   for _, key in next, keys do
     local old = old_value(key)
-    entries = entries or (type(old) == "number" and homes.has_left_queue(object) and filed_under(object))
-    for _, entry in next, type(old) == "number" and entries or EMPTY do
-      if type(entry) == "table" and get(entry, key) == old then
+    if type(old) == "number" then
+      entries = entries or (homes.has_left_queue(object) and filed_under(object) or EMPTY)
+      if any_has(entries, key, old) then
         homes.note(object, key, "the game has given the old value to another library, which keeps it until it is told")
-        break
       end
     end
   end
